@@ -1,0 +1,12 @@
+#pragma once
+
+#include "backend.hpp"
+#include "refs.hpp"
+
+namespace cudagray {
+
+// Allocates zeroed system memory: pinned if the backend wants that and the host has it to give,
+// ordinary otherwise. The memory depends on neither the allocator nor an element.
+Ref<GstAllocator> make_frame_allocator(std::shared_ptr<const Backend> backend);
+
+}  // namespace cudagray

@@ -1,0 +1,22 @@
+// Owners of one reference to a GStreamer object.
+#pragma once
+
+#include <gst/gst.h>
+
+#include <memory>
+
+namespace cudagray {
+
+struct Unref {
+  void operator()(gpointer object) const { gst_object_unref(object); }
+  void operator()(GstBuffer* buffer) const { gst_buffer_unref(buffer); }
+  void operator()(GstCaps* caps) const { gst_caps_unref(caps); }
+  void operator()(GstMessage* message) const { gst_message_unref(message); }
+  void operator()(GstQuery* query) const { gst_query_unref(query); }
+  void operator()(GstStructure* structure) const { gst_structure_free(structure); }
+};
+
+template <typename Object>
+using Ref = std::unique_ptr<Object, Unref>;
+
+}  // namespace cudagray

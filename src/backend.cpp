@@ -1,0 +1,29 @@
+#include "backend.hpp"
+
+#include "cpu/cpu_backend.hpp"
+#include "cuda/cuda_backend.hpp"
+
+namespace cudagray {
+
+std::shared_ptr<Backend> open_backend(BackendChoice choice, int device_id,
+                                      const std::function<void(const char* reason)>& on_fallback) {
+  if (choice == BackendChoice::kCpu) {
+    return open_cpu_backend();
+  }
+  try {
+    return open_cuda_backend(device_id == kAnyDevice ? 0 : device_id);
+  } catch (const NoGpuError& error) {
+    // Whoever names a device means that device, under `kAuto` too.
+    if (device_id != kAnyDevice) {
+      throw NoGpuError("CUDA device " + std::to_string(device_id) +
+                       " does not exist: " + error.what());
+    }
+    if (choice == BackendChoice::kCuda) {
+      throw;
+    }
+    on_fallback(error.what());
+    return open_cpu_backend();
+  }
+}
+
+}  // namespace cudagray

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "backend.hpp"
+
+namespace cudagray {
+
+std::shared_ptr<Backend> open_cpu_backend();
+
+}  // namespace cudagray

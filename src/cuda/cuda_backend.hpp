@@ -1,0 +1,10 @@
+#pragma once
+
+#include "backend.hpp"
+
+namespace cudagray {
+
+// Throws NoGpuError where there is no driver or no device at all.
+std::shared_ptr<Backend> open_cuda_backend(int device_id);
+
+}  // namespace cudagray

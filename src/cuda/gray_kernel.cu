@@ -1,0 +1,113 @@
+// This file also compiles as host C++, for the tests' stand-in runtime and for clang-tidy.
+#include "cuda/gray_kernel.hpp"
+
+#include <cuda_runtime.h>
+
+#include "cuda/error.hpp"
+
+namespace cudagray {
+namespace {
+
+constexpr unsigned kGroupPixels = 16;
+constexpr unsigned kBlockThreads = 256;
+
+// Aligned, so that it moves in 16-byte loads and stores.
+template <unsigned kSize>
+struct alignas(16) Bytes {
+  std::uint32_t words[kSize / 4];
+
+  __device__ std::uint32_t operator[](unsigned index) const {
+    return (words[index / 4] >> (index % 4 * 8)) & 0xff;
+  }
+};
+
+// Each row is `groups` whole groups of pixels, then `singles` pixels. A thread takes one group or
+// one single: a thread that looped over a row's last pixels would hold up its whole warp.
+struct Job {
+  InputPlane in;
+  OutputPlane out;
+  Weights weights;
+  unsigned height;
+  unsigned groups;
+  unsigned singles;
+  unsigned single_blocks;
+};
+
+template <unsigned kPixelSize, typename Row>
+__device__ std::uint32_t gray_of(const Row& row, std::size_t pixel, const Weights& weights) {
+  std::uint32_t sum = weights.bias;
+  for (unsigned byte = 0; byte < kPixelSize; ++byte) {
+    sum += weights.of_byte[byte] * row[pixel * kPixelSize + byte];
+  }
+  return sum >> kWeightBits;
+}
+
+template <unsigned kPixelSize>
+__device__ void convert_single(const Job& job, unsigned index) {
+  const unsigned y = index / job.singles;
+  const unsigned x = job.groups * kGroupPixels + index % job.singles;
+  if (y < job.height) {
+    job.out.data[y * job.out.stride + x] =
+        gray_of<kPixelSize>(job.in.data + y * job.in.stride, x, job.weights);
+  }
+}
+
+template <unsigned kPixelSize>
+__device__ void convert_group(const Job& job, unsigned index) {
+  using Color = Bytes<kGroupPixels * kPixelSize>;
+  using Gray = Bytes<kGroupPixels>;
+  const unsigned y = index / job.groups;
+  const unsigned group = index % job.groups;
+  if (y < job.height) {
+    const Color color = reinterpret_cast<const Color*>(job.in.data + y * job.in.stride)[group];
+    Gray gray{};
+    for (unsigned pixel = 0; pixel < kGroupPixels; ++pixel) {
+      gray.words[pixel / 4] |= gray_of<kPixelSize>(color, pixel, job.weights) << (pixel % 4 * 8);
+    }
+    reinterpret_cast<Gray*>(job.out.data + y * job.out.stride)[group] = gray;
+  }
+}
+
+// The grid is flat because gridDim.y would limit the height to 65,535 blocks.
+template <unsigned kPixelSize>
+__global__ void gray_kernel(Job job) {
+  if (blockIdx.x < job.single_blocks) {
+    convert_single<kPixelSize>(job, blockIdx.x * kBlockThreads + threadIdx.x);
+  } else {
+    convert_group<kPixelSize>(job, (blockIdx.x - job.single_blocks) * kBlockThreads + threadIdx.x);
+  }
+}
+
+template <typename Byte>
+bool has_aligned_rows(Plane<Byte> plane) {
+  return (reinterpret_cast<std::uintptr_t>(plane.data) | plane.stride) % 16 == 0;
+}
+
+unsigned blocks_for(std::size_t threads_per_row, int height) {
+  return (threads_per_row * height + kBlockThreads - 1) / kBlockThreads;
+}
+
+}  // namespace
+
+void launch_gray_kernel(InputPlane in, OutputPlane out, FrameShape shape, const Weights& weights,
+                        cudaStream_t stream) {
+  const bool aligned = has_aligned_rows(in) && has_aligned_rows(out);
+  const unsigned groups = aligned ? shape.width / kGroupPixels : 0;
+  const unsigned singles = shape.width - groups * kGroupPixels;
+  const Job job{.in = in,
+                .out = out,
+                .weights = weights,
+                .height = static_cast<unsigned>(shape.height),
+                .groups = groups,
+                .singles = singles,
+                .single_blocks = blocks_for(singles, shape.height)};
+
+  cudaLaunchConfig_t config{};
+  config.gridDim = dim3(job.single_blocks + blocks_for(groups, shape.height));
+  config.blockDim = dim3(kBlockThreads);
+  config.stream = stream;
+  check(cudaLaunchKernelEx(&config, shape.pixel_size == 3 ? gray_kernel<3> : gray_kernel<4>, job),
+        "cudaLaunchKernelEx");
+}
+
+}  // namespace cudagray

@@ -1,0 +1,70 @@
+# nvcc runs as a custom target: meson's own CUDA language tracks no headers and cannot link
+# cudart statically.
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+have_cuda = nvcc.found()
+if have_cuda
+  nvcc_banner = run_command(nvcc, '--version', check: true).stdout()
+  nvcc_version = nvcc_banner.split('release ')[1].split(',')[0]
+  have_cuda = get_option('cuda').require(nvcc_version.version_compare('>= 12'),
+    error_message: 'nvcc @0@ is older than 12'.format(nvcc_version)).allowed()
+endif
+
+if not have_cuda
+  if get_option('cuda').auto()
+    warning('No nvcc 12 or later was found: building the CPU backend alone.')
+  endif
+  cuda_sources = files('absent.cpp')
+  cuda_headers = []
+  cuda_dep = []
+  subdir_done()
+endif
+
+# NVIDIA's and conda's toolkits sit around nvcc. Debian's is in the compiler's default paths.
+fs = import('fs')
+cuda_root = fs.parent(fs.parent(
+  run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+cuda_include_args = []
+cuda_library_dirs = []
+foreach dir : [cuda_root / 'targets' / host_machine.cpu_family() + '-linux', cuda_root]
+  if cuda_root != '/usr' and fs.exists(dir / 'include/cuda_runtime_api.h')
+    cuda_include_args = ['-isystem', dir / 'include']
+    cuda_library_dirs = [dir / 'lib64', dir / 'lib']
+    break
+  endif
+endforeach
+
+cuda_architectures = []
+nvcc_args = ['-std=c++20', '-O3', '-lineinfo', '-Xcompiler=-fPIC,-fvisibility=hidden']
+nvcc_knows = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+foreach arch : ['52', '60', '61', '70', '75', '80', '86', '87', '89', '90', '100', '110', '120']
+  if 'sm_' + arch in nvcc_knows
+    cuda_architectures += arch
+    nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+  endif
+endforeach
+# The driver compiles this PTX for any later GPU that has no machine code above.
+nvcc_args += '-gencode=arch=compute_75,code=compute_75'
+if get_option('werror')
+  nvcc_args += ['--Werror=all-warnings', '-Wno-deprecated-gpu-targets']
+endif
+
+kernel = custom_target('kernel',
+  input: 'gray_kernel.cu',
+  output: 'gray_kernel.o',
+  depfile: 'gray_kernel.d',
+  command: [nvcc, nvcc_args, '-I', meson.project_source_root() / 'src',
+            '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+)
+
+cuda_sources = files('cuda_backend.cpp', 'cuda_converter.cpp', 'device_scope.cpp', 'resources.cpp')
+cuda_headers = declare_dependency(compile_args: cuda_include_args)
+cuda_dep = declare_dependency(
+  sources: kernel,
+  dependencies: [
+    cuda_headers,
+    cpp.find_library('cudart_static', dirs: cuda_library_dirs),
+    cpp.find_library('rt'),
+    dependency('dl'),
+    dependency('threads'),
+  ],
+)

@@ -1,0 +1,39 @@
+// Every grey method is one formula: (sum of weight * byte, plus bias) >> kWeightBits.
+#pragma once
+
+#include <cstdint>
+
+#include "image.hpp"
+
+namespace cudagray {
+
+enum class Method { kBt601, kBt709, kAverage, kVideoconvert };
+
+inline constexpr int kWeightBits = 15;
+
+// One weight for each byte of a pixel, in memory order, so that converters know no formats.
+struct Weights {
+  std::uint16_t of_byte[4];
+  std::uint32_t bias;
+};
+
+constexpr Weights weights_for(Method method, PixelLayout layout) {
+  struct Formula {
+    std::uint16_t red, green, blue, bias;
+  };
+  constexpr Formula kFormulas[] = {
+      {9798, 19235, 3735, 16384},  // kBt601
+      {6966, 23436, 2366, 16384},  // kBt709
+      {10923, 10923, 10923, 0},    // kAverage
+      {9856, 19200, 3712, 0},      // kVideoconvert
+  };
+  const Formula formula = kFormulas[static_cast<int>(method)];
+
+  Weights weights{{}, formula.bias};
+  weights.of_byte[layout.red] = formula.red;
+  weights.of_byte[layout.green] = formula.green;
+  weights.of_byte[layout.blue] = formula.blue;
+  return weights;
+}
+
+}  // namespace cudagray
