@@ -1,0 +1,30 @@
+bench_sources = ['element_bench.cpp', 'main.cpp', 'measure.cpp']
+bench_deps = [test_deps, core_dep, cuda_dep]
+bench_args = []
+
+libyuv = cpp.find_library('yuv', has_headers: 'libyuv/convert.h', required: false)
+if libyuv.found()
+  bench_deps += libyuv
+  bench_args += '-DHAVE_LIBYUV'
+endif
+
+if have_cuda
+  bench_sources += 'device_bench.cpp'
+  bench_args += '-DHAVE_CUDA'
+  # NPP is in a full toolkit, or wherever pkg-config knows it to be.
+  npp = dependency('nppicc-' + nvcc_version, include_type: 'system', required: false)
+  if not npp.found()
+    npp = cpp.find_library('nppicc', dirs: cuda_library_dirs, required: false)
+  endif
+  if npp.found() and cpp.has_header('nppi_color_conversion.h', dependencies: [npp, cuda_headers])
+    bench_deps += npp
+    bench_args += '-DHAVE_NPP'
+  endif
+endif
+
+bench = executable('bench', bench_sources,
+  cpp_args: bench_args,
+  include_directories: test_include,
+  dependencies: bench_deps,
+)
+benchmark('speed', bench, env: test_env, depends: plugin, timeout: 600, verbose: true)

@@ -1,0 +1,52 @@
+// The kernel alone, where the element cannot see: the device's row padding, and odd alignments.
+#include "cuda/gray_kernel.hpp"
+#include "cuda/resources.hpp"
+#include "support/picture.hpp"
+#include "support/suite.hpp"
+
+using namespace cudagray;
+
+static void copy(void* to, const void* from, std::size_t size, cudaMemcpyKind direction,
+                 cudaStream_t stream) {
+  fail_unless_equals_int(cudaMemcpy2DAsync(to, size, from, size, size, 1, direction, stream), 0);
+  fail_unless_equals_int(cudaStreamSynchronize(stream), 0);
+}
+
+GST_START_TEST(kernel_writes_its_rows_and_nothing_else) {
+  const std::string format = __i__ == 0 ? "BGR" : "xBGR";
+  const PixelLayout pixel = __i__ == 0 ? PixelLayout{3, 2, 1, 0} : PixelLayout{4, 3, 2, 1};
+  constexpr int kHeight = 37;
+  constexpr int kRoom = 1 << 15;
+  fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);
+  const Stream stream = make_stream(0);
+  const DeviceImage in(0, {kRoom, 1, 1});
+  const DeviceImage out(0, {kRoom, 1, 1});
+
+  for (int width = 1; width <= 70; ++width) {
+    for (const auto& [from, to] : {std::pair<Layout, Layout>{{0, 288}, {16, 96}},
+                                   {{1, 288}, {16, 96}},
+                                   {{0, 284}, {16, 96}},
+                                   {{0, 288}, {8, 96}},
+                                   {{0, 288}, {16, 71}}}) {
+      const Picture picture = noise(width, kHeight);
+      const Bytes source = laid_out(packed(picture, format), kHeight, from);
+      Bytes result(kRoom, kCanary);
+      copy(in.output().data, source.data(), source.size(), cudaMemcpyHostToDevice, stream.get());
+      copy(out.output().data, result.data(), kRoom, cudaMemcpyHostToDevice, stream.get());
+
+      launch_gray_kernel({in.input().data + from.offset, from.stride},
+                         {out.output().data + to.offset, to.stride}, {width, kHeight, pixel.size},
+                         weights_for(Method::kBt601, pixel), stream.get());
+
+      copy(result.data(), out.input().data, kRoom, cudaMemcpyDeviceToHost, stream.get());
+      Bytes expected = laid_out(reference_gray(picture), kHeight, to);
+      expected.resize(kRoom, kCanary);
+      expect_same(result, expected, format + " at width " + std::to_string(width));
+    }
+  }
+}
+GST_END_TEST
+
+static const Cases kCases("kernel", [](TCase* cases) {
+  tcase_add_loop_test(cases, kernel_writes_its_rows_and_nothing_else, 0, 2);
+});

@@ -1,0 +1,33 @@
+// The element on a thread that has a CUDA context of its own. Needs the real driver.
+#include <dlfcn.h>
+
+#include "support/rig.hpp"
+
+template <typename... Arguments>
+static void call_driver(const char* name, Arguments... arguments) {
+  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
+  auto* function = reinterpret_cast<int (*)(Arguments...)>(dlsym(driver, name));
+  fail_unless(function != nullptr && function(arguments...) == 0, "%s failed", name);
+}
+
+static void expect_context_survives_a_run(void* context) {
+  call_driver("cuCtxSetCurrent", context);
+  const Picture picture = noise(33, 7);
+  expect_gray(Rig().convert(picture).get(), picture);
+  void* current = nullptr;
+  call_driver("cuCtxGetCurrent", &current);
+  fail_unless(current == context);
+}
+
+GST_START_TEST(the_threads_context_is_restored) {
+  void* context = nullptr;
+  call_driver("cuCtxCreate_v2", &context, 0U, 0);
+  expect_context_survives_a_run(context);
+  call_driver("cuCtxDestroy_v2", context);
+  expect_context_survives_a_run(nullptr);
+}
+GST_END_TEST
+
+static const Cases kCases("context", [](TCase* cases) {
+  tcase_add_test(cases, the_threads_context_is_restored);
+});

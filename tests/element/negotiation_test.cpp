@@ -1,0 +1,106 @@
+// Caps: what is offered, carried over, changed and refused.
+#include "support/rig.hpp"
+
+GST_START_TEST(sink_offers_the_ten_formats_with_rgb_first) {
+  const Rig rig;
+  const Ref<GstCaps> caps(gst_pad_peer_query_caps(rig.harness()->srcpad, nullptr));
+  fail_unless_equals_int(gst_caps_get_size(caps.get()), 1);
+  const GValue* formats = gst_structure_get_value(gst_caps_get_structure(caps.get(), 0), "format");
+  fail_unless_equals_int(gst_value_list_get_size(formats), kFormats.size());
+  for (guint i = 0; i < kFormats.size(); ++i) {
+    fail_unless_equals_string(g_value_get_string(gst_value_list_get_value(formats, i)),
+                              kFormats[i]);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(geometry_and_rate_carry_over) {
+  const std::string kept =
+      "video/x-raw,width=6,height=4,framerate=24000/1001,pixel-aspect-ratio=16/15,"
+      "interlace-mode=interleaved";
+  Rig rig;
+  rig.negotiate(kept + ",format=BGRx,colorimetry=sRGB,chroma-site=mpeg2");
+  rig.convert(default_frame(noise(6, 4), "BGRx"));
+  const Ref<GstCaps> expected(
+      gst_caps_from_string((kept + ",format=GRAY8,colorimetry=1:4:0:0").c_str()));
+  gst_check_caps_equal(rig.output_caps().get(), expected.get());
+}
+GST_END_TEST
+
+GST_START_TEST(downstream_size_reaches_upstream) {
+  const Rig rig;
+  gst_harness_set_sink_caps_str(rig.harness(), "video/x-raw,format=GRAY8,width=123");
+  const Ref<GstCaps> caps(gst_pad_peer_query_caps(rig.harness()->srcpad, nullptr));
+  int width = 0;
+  gst_structure_get_int(gst_caps_get_structure(caps.get(), 0), "width", &width);
+  fail_unless_equals_int(width, 123);
+}
+GST_END_TEST
+
+GST_START_TEST(a_later_videoconvert_keeps_black_and_white) {
+  const Picture picture{4, 1, {{0, 0, 0}, {255, 255, 255}, {0, 0, 0}, {255, 255, 255}}};
+  Rig rig;
+  Ref<GstBuffer> gray = rig.convert(picture);
+
+  GstHarness* stock = gst_harness_new("videoconvert");
+  gst_harness_set_caps(stock, rig.output_caps().release(),
+                       gst_caps_from_string(video_caps("RGB", 4, 1).c_str()));
+  const Ref<GstBuffer> rgb(gst_harness_push_and_pull(stock, gray.release()));
+  gst_harness_teardown(stock);
+  expect_same(bytes_of(rgb.get()), packed(picture, "RGB"));
+}
+GST_END_TEST
+
+GST_START_TEST(size_and_format_change_mid_stream) {
+  Rig rig;
+  unsigned seed = 0;
+  for (const auto& [format, width, height] : {std::tuple{"RGB", 64, 48},
+                                              {"BGR", 64, 48},
+                                              {"xRGB", 64, 48},
+                                              {"RGB", 641, 481},
+                                              {"BGRA", 2, 2},
+                                              {"RGB", 48, 64}}) {
+    const Picture picture = noise(width, height, ++seed);
+    expect_gray(rig.convert(picture, format).get(), picture);
+    GstVideoInfo info;
+    fail_unless(gst_video_info_from_caps(&info, rig.output_caps().get()));
+    fail_unless(info.width == width && info.height == height);
+  }
+}
+GST_END_TEST
+
+static void expect_not_negotiated(const Rig& rig, const std::string& caps) {
+  rig.negotiate(caps);
+  fail_unless(rig.push(buffer_of(Bytes(4096))) == GST_FLOW_NOT_NEGOTIATED, "took %s", caps.c_str());
+  fail_unless_equals_int(gst_harness_buffers_in_queue(rig.harness()), 0);
+}
+
+GST_START_TEST(other_input_is_refused) {
+  for (const char* format : {"I420", "NV12", "GRAY8", "RGB16", "ARGB64", "GBR", "AYUV"}) {
+    expect_not_negotiated(Rig(), video_caps(format, 8, 8));
+  }
+  expect_not_negotiated(Rig(), video_caps("RGB", 0, 8));
+  expect_not_negotiated(Rig(), video_caps("RGB", G_MAXINT, G_MAXINT));
+  expect_not_negotiated(Rig(), "video/x-raw(memory:GLMemory),format=RGBA,width=8,height=8");
+  expect_not_negotiated(Rig(), "audio/x-raw");
+}
+GST_END_TEST
+
+GST_START_TEST(other_output_is_refused) {
+  for (const char* wanted : {"format=RGB", "format=GRAY16_LE", "width=9", "colorimetry=bt709"}) {
+    const Rig rig;
+    gst_harness_set_sink_caps_str(rig.harness(), (std::string("video/x-raw,") + wanted).c_str());
+    expect_not_negotiated(rig, video_caps("RGB", 8, 8));
+  }
+}
+GST_END_TEST
+
+static const Cases kCases("negotiation", [](TCase* cases) {
+  tcase_add_test(cases, sink_offers_the_ten_formats_with_rgb_first);
+  tcase_add_test(cases, geometry_and_rate_carry_over);
+  tcase_add_test(cases, downstream_size_reaches_upstream);
+  tcase_add_test(cases, a_later_videoconvert_keeps_black_and_white);
+  tcase_add_test(cases, size_and_format_change_mid_stream);
+  tcase_add_test(cases, other_input_is_refused);
+  tcase_add_test(cases, other_output_is_refused);
+});

@@ -1,0 +1,36 @@
+// A machine without a GPU. The cpu suite hides any that there is.
+#include "support/rig.hpp"
+
+GST_START_TEST(auto_warns_once_and_runs_on_the_cpu) {
+  Rig rig("backend=auto");
+  for (const Picture& picture : {noise(33, 7), noise(33, 7, 1), noise(64, 9)}) {
+    expect_gray(rig.convert(picture).get(), picture);
+  }
+  fail_unless(rig.stats().backend == "cpu");
+  const std::vector<std::string> warnings = rig.warnings();
+  fail_unless_equals_int(warnings.size(), 1);
+  expect_contains(warnings[0], "Converting on the CPU: ");
+  expect_contains(warnings[0], "CUDA");
+}
+GST_END_TEST
+
+GST_START_TEST(cuda_fails_to_start) {
+  Element element("backend=cuda");
+  fail_if(element.start());
+  expect_contains(element.only_error(), "CUDA");
+  fail_unless(element.stats().backend == "none");
+}
+GST_END_TEST
+
+GST_START_TEST(naming_the_first_device_forbids_the_fallback) {
+  Element element("backend=auto cuda-device-id=0");
+  fail_if(element.start());
+  expect_contains(element.only_error(), "CUDA device 0 does not exist");
+}
+GST_END_TEST
+
+static const Cases kCases("no-gpu", [](TCase* cases) {
+  tcase_add_test(cases, auto_warns_once_and_runs_on_the_cpu);
+  tcase_add_test(cases, cuda_fails_to_start);
+  tcase_add_test(cases, naming_the_first_device_forbids_the_fallback);
+});

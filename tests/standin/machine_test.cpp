@@ -1,0 +1,132 @@
+// What only a stand-in can show: failures on request, odd machines, and an exact count of
+// resources.
+#include <set>
+#include <utility>
+
+#include "standin/standin.hpp"
+#include "support/pinned.hpp"
+#include "support/rig.hpp"
+
+using standin::machine;
+
+static void expect_nothing_held() {
+  fail_unless_equals_int(standin::live_device_buffers(), 0);
+  fail_unless_equals_int(standin::live_pinned_buffers(), 0);
+  fail_unless_equals_int(standin::live_streams(), 0);
+}
+
+GST_START_TEST(stats_count_every_allocation_and_stop_frees_them) {
+  Rig rig;
+  for (int frame = 0; frame < 20; ++frame) {
+    rig.convert(noise(30 + frame / 10, 7));
+    fail_unless_equals_int(standin::live_device_buffers(), 2);
+    fail_unless_equals_uint64(rig.stats().device_allocations, machine.device_allocations[0]);
+  }
+  rig.stop();
+  expect_nothing_held();
+}
+GST_END_TEST
+
+GST_START_TEST(second_device_is_used_and_the_context_restored) {
+  int applications_context = 0;
+  standin::current_context = &applications_context;
+  const Picture picture = noise(33, 7);
+  {
+    Rig rig("cuda-device-id=1");
+    expect_gray(rig.convert(picture).get(), picture);
+    fail_unless(rig.stats().device_name == "Stand-in 1");
+  }
+  fail_unless(machine.device_allocations[0] == 0 && machine.device_allocations[1] > 0);
+  fail_unless(std::exchange(standin::current_context, nullptr) == &applications_context);
+  fail_if(Element("cuda-device-id=2").start());
+}
+GST_END_TEST
+
+GST_START_TEST(host_that_cannot_pin_still_converts) {
+  machine.can_pin = false;
+  const auto [in, out] = run_between(
+      "videotestsrc num-buffers=3 pattern=red ! video/x-raw,format=RGB,width=8,height=2",
+      "fakesink");
+  fail_if(is_pinned(in.get()) || is_pinned(out.get()));
+  expect_same(bytes_of(out.get()), Bytes(16, 76));
+}
+GST_END_TEST
+
+GST_START_TEST(auto_falls_back_only_without_a_driver_or_a_device) {
+  for (const auto& [status, driver, complaint] :
+       {std::tuple<cudaError_t, int, const char*>{cudaErrorInsufficientDriver, 0, nullptr},
+        {cudaErrorNoDevice, CUDART_VERSION, nullptr},
+        {cudaErrorStubLibrary, 0, nullptr},
+        {cudaErrorInsufficientDriver, 11040, "driver supports CUDA 11.4"},
+        {cudaErrorSystemDriverMismatch, CUDART_VERSION, "cudaGetDeviceCount failed"}}) {
+    machine.device_count_status = status;
+    machine.driver_version = driver;
+    Element element("backend=auto");
+    const bool falls_back = complaint == nullptr;
+    fail_unless_equals_int(element.start(), falls_back);
+    fail_unless_equals_int(element.warnings().size(), falls_back);
+    if (!falls_back) {
+      expect_contains(element.only_error(), complaint);
+    }
+  }
+}
+GST_END_TEST
+
+// Starts, negotiates and converts, with the `nth` CUDA call failing.
+static void run_with_failure(int nth) {
+  const Picture picture = noise(33, 7);
+  Rig rig("backend=auto");
+  rig.stop();
+  machine.failed_call.clear();
+  machine.fail_countdown = nth;
+  if (rig.start()) {
+    rig.negotiate(picture);
+  }
+  std::vector<std::string> errors = rig.errors();
+  if (errors.empty()) {
+    rig.push(default_frame(picture));
+    errors = rig.errors();
+  }
+  machine.fail_countdown = 0;
+  fail_unless_equals_int(standin::pending_operations(), 0);
+  fail_if(rig.stats().backend == "cpu");
+
+  const Ref<GstBuffer> out(gst_harness_try_pull(rig.harness()));
+  if (errors.empty()) {
+    // Failing to pin is the one failure that is not an error.
+    fail_unless(out && is_pinned(out.get()) == machine.failed_call.empty());
+    expect_gray(out.get(), picture);
+  } else {
+    fail_if(out != nullptr);
+    expect_contains(errors[0], machine.failed_call);
+    expect_contains(errors[0], "the stand-in CUDA runtime says no");
+  }
+  rig.restart();
+  expect_gray(rig.convert(picture).get(), picture);
+}
+
+GST_START_TEST(each_failing_call_is_named_on_the_bus) {
+  std::set<std::string> failed_calls;
+  int nth = 0;
+  do {
+    run_with_failure(++nth);
+    expect_nothing_held();
+  } while (failed_calls.insert(machine.failed_call), !machine.failed_call.empty());
+
+  for (const char* name :
+       {"cudaGetDeviceCount", "cudaSetDevice", "cudaMallocPitch", "cudaStreamCreateWithFlags",
+        "cudaHostAlloc", "cudaMemcpy2DAsync", "cudaLaunchKernelEx", "cudaStreamSynchronize"}) {
+    fail_unless(failed_calls.contains(name), "%s never failed", name);
+  }
+}
+GST_END_TEST
+
+static const Cases kCases("machine", [](TCase* cases) {
+  const auto reset = [] { machine = {}; };
+  tcase_add_checked_fixture(cases, reset, reset);
+  tcase_add_test(cases, stats_count_every_allocation_and_stop_frees_them);
+  tcase_add_test(cases, second_device_is_used_and_the_context_restored);
+  tcase_add_test(cases, host_that_cannot_pin_still_converts);
+  tcase_add_test(cases, auto_falls_back_only_without_a_driver_or_a_device);
+  tcase_add_test(cases, each_failing_call_is_named_on_the_bus);
+});

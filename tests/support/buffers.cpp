@@ -1,0 +1,61 @@
+#include "support/buffers.hpp"
+
+#include "support/suite.hpp"
+
+std::string video_caps(const std::string& format, int width, int height) {
+  return "video/x-raw,framerate=30/1,format=" + format + ",width=" + std::to_string(width) +
+         ",height=" + std::to_string(height);
+}
+
+Ref<GstBuffer> buffer_of(const Bytes& bytes) {
+  return Ref<GstBuffer>(bytes.empty() ? gst_buffer_new()
+                                      : gst_buffer_new_memdup(bytes.data(), bytes.size()));
+}
+
+Ref<GstBuffer> default_frame(const Picture& picture, const std::string& format) {
+  const std::size_t stride = (picture.width * format.size() + 3) / 4 * 4;
+  Bytes bytes = laid_out(packed(picture, format), picture.height, {0, stride});
+  bytes.resize(stride * picture.height, kCanary);
+  return buffer_of(bytes);
+}
+
+Ref<GstBuffer> frame_with_meta(const Picture& picture, const std::string& format, Layout layout) {
+  Ref<GstBuffer> buffer = buffer_of(laid_out(packed(picture, format), picture.height, layout));
+  add_video_meta(buffer.get(), format, picture.width, picture.height, layout);
+  return buffer;
+}
+
+GstVideoMeta* add_video_meta(GstBuffer* buffer, const std::string& format, int width, int height,
+                             Layout layout) {
+  gsize offsets[GST_VIDEO_MAX_PLANES] = {layout.offset};
+  gint strides[GST_VIDEO_MAX_PLANES] = {gint(layout.stride)};
+  return gst_buffer_add_video_meta_full(buffer, GST_VIDEO_FRAME_FLAG_NONE,
+                                        gst_video_format_from_string(format.c_str()), width, height,
+                                        1, offsets, strides);
+}
+
+Bytes bytes_of(GstBuffer* buffer) {
+  Bytes bytes(gst_buffer_get_size(buffer));
+  gst_buffer_extract(buffer, 0, bytes.data(), bytes.size());
+  return bytes;
+}
+
+Bytes gray_rows(GstBuffer* buffer, int width, int height) {
+  GstVideoInfo info;
+  gst_video_info_set_format(&info, GST_VIDEO_FORMAT_GRAY8, width, height);
+  GstVideoFrame frame;
+  fail_unless(gst_video_frame_map(&frame, &info, buffer, GST_MAP_READ));
+  Bytes rows;
+  const auto* row = static_cast<const std::uint8_t*>(GST_VIDEO_FRAME_PLANE_DATA(&frame, 0));
+  for (int y = 0; y < height; ++y, row += GST_VIDEO_FRAME_PLANE_STRIDE(&frame, 0)) {
+    rows.insert(rows.end(), row, row + width);
+  }
+  gst_video_frame_unmap(&frame);
+  return rows;
+}
+
+void expect_gray(GstBuffer* buffer, const Picture& picture, const std::string& method) {
+  expect_same(
+      gray_rows(buffer, picture.width, picture.height), reference_gray(picture, method),
+      method + " at " + std::to_string(picture.width) + "x" + std::to_string(picture.height));
+}

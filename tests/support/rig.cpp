@@ -1,0 +1,160 @@
+#include "support/rig.hpp"
+
+#include <utility>
+
+Element::Element(const std::string& properties) : bus_(gst_bus_new()) {
+  const std::string description = "cudargbtogray backend=" + suite_backend() + " " + properties;
+  GError* error = nullptr;
+  GstElement* element = gst_parse_launch(description.c_str(), &error);
+  if (error != nullptr) {
+    ck_abort_msg("%s", error->message);
+  }
+  element_.reset(GST_ELEMENT(gst_object_ref_sink(element)));
+  gst_element_set_bus(get(), bus_.get());
+}
+
+Element::~Element() {
+  stop();
+  gst_bus_set_flushing(bus_.get(), TRUE);
+}
+
+void Element::set(const char* property, const char* value) const {
+  gst_util_set_object_arg(G_OBJECT(get()), property, value);
+}
+
+bool Element::start() const {
+  return gst_element_set_state(get(), GST_STATE_PLAYING) == GST_STATE_CHANGE_SUCCESS;
+}
+
+void Element::stop() const { gst_element_set_state(get(), GST_STATE_NULL); }
+
+Stats Element::stats() const {
+  GstStructure* structure = nullptr;
+  g_object_get(get(), "stats", &structure, nullptr);
+  const Ref<GstStructure> owner(structure);
+  Stats stats{gst_structure_get_string(structure, "backend"),
+              gst_structure_get_string(structure, "device-name"), 0, 0};
+  fail_unless(gst_structure_get_uint64(structure, "frames-converted", &stats.frames_converted));
+  fail_unless(gst_structure_get_uint64(structure, "device-allocations", &stats.device_allocations));
+  return stats;
+}
+
+std::vector<Ref<GstMessage>> Element::messages(GstMessageType type) {
+  while (GstMessage* message = gst_bus_pop(bus_.get())) {
+    unread_.emplace_back(message);
+  }
+  std::vector<Ref<GstMessage>> found;
+  for (Ref<GstMessage>& message : unread_) {
+    if (GST_MESSAGE_TYPE(message.get()) == type) {
+      found.push_back(std::move(message));
+    }
+  }
+  std::erase(unread_, nullptr);
+  return found;
+}
+
+std::vector<std::string> Element::texts(GstMessageType type) {
+  const auto parse =
+      type == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning;
+  std::vector<std::string> found;
+  for (const Ref<GstMessage>& message : messages(type)) {
+    g_autoptr(GError) error = nullptr;
+    parse(message.get(), &error, nullptr);
+    found.emplace_back(error->message);
+  }
+  return found;
+}
+
+std::string Element::only_error() {
+  const std::vector<std::string> all = errors();
+  fail_unless_equals_int(all.size(), 1);
+  return all.front();
+}
+
+Rig::Rig(const std::string& properties)
+    : Element(properties), harness_(gst_harness_new_with_element(get(), "sink", "src")) {
+  const auto answer = [](GstPad*, GstPadProbeInfo* info, gpointer rig) {
+    GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
+    const auto& allocation = static_cast<Rig*>(rig)->downstream_allocation;
+    if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION || !allocation) {
+      return GST_PAD_PROBE_OK;
+    }
+    allocation(query);
+    return GST_PAD_PROBE_HANDLED;
+  };
+  gst_pad_add_probe(harness_->sinkpad,
+                    GstPadProbeType(GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH),
+                    answer, this, nullptr);
+}
+
+Rig::~Rig() { gst_harness_teardown(harness_); }
+
+void Rig::negotiate(const std::string& caps) const {
+  const Ref<GstCaps> parsed(gst_caps_from_string(caps.c_str()));
+  gst_harness_push_event(harness_, gst_event_new_caps(parsed.get()));
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  gst_harness_push_event(harness_, gst_event_new_segment(&segment));
+}
+
+void Rig::negotiate(const Picture& picture, const std::string& format) const {
+  negotiate(video_caps(format, picture.width, picture.height));
+}
+
+void Rig::restart() const {
+  stop();
+  gst_pad_set_active(harness_->srcpad, FALSE);  // Forgets the old caps, as a source would.
+  gst_pad_set_active(harness_->srcpad, TRUE);
+  fail_unless(start());
+  gst_harness_push_event(harness_, gst_event_new_stream_start("restarted"));
+}
+
+GstFlowReturn Rig::push(Ref<GstBuffer> buffer) const {
+  return gst_harness_push(harness_, buffer.release());
+}
+
+Ref<GstBuffer> Rig::convert(Ref<GstBuffer> buffer) {
+  const GstFlowReturn flow = push(std::move(buffer));
+  for (const std::string& error : errors()) {
+    ck_abort_msg("%s", error.c_str());
+  }
+  fail_unless_equals_int(flow, GST_FLOW_OK);
+  fail_unless_equals_int(gst_harness_buffers_in_queue(harness_), 1);
+  return Ref<GstBuffer>(gst_harness_pull(harness_));
+}
+
+Ref<GstBuffer> Rig::convert(const Picture& picture, const std::string& format) {
+  negotiate(picture, format);
+  return convert(default_frame(picture, format));
+}
+
+Ref<GstCaps> Rig::output_caps() const {
+  return Ref<GstCaps>(gst_pad_get_current_caps(harness_->sinkpad));
+}
+
+std::pair<Ref<GstBuffer>, Ref<GstBuffer>> run_between(const std::string& before,
+                                                      const std::string& after) {
+  const std::string description =
+      before + " ! cudargbtogray name=gray backend=" + suite_backend() + " ! " + after;
+  const Ref<GstElement> pipeline(
+      GST_ELEMENT(gst_object_ref_sink(gst_parse_launch(description.c_str(), nullptr))));
+  const Ref<GstElement> element(gst_bin_get_by_name(GST_BIN(pipeline.get()), "gray"));
+
+  std::pair<Ref<GstBuffer>, Ref<GstBuffer>> seen;
+  const auto keep_first = [](GstPad*, GstPadProbeInfo* info, gpointer slot) {
+    static_cast<Ref<GstBuffer>*>(slot)->reset(gst_buffer_ref(GST_PAD_PROBE_INFO_BUFFER(info)));
+    return GST_PAD_PROBE_REMOVE;
+  };
+  for (const auto& [name, slot] : {std::pair{"sink", &seen.first}, {"src", &seen.second}}) {
+    const Ref<GstPad> pad(gst_element_get_static_pad(element.get(), name));
+    gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_BUFFER, keep_first, slot, nullptr);
+  }
+
+  gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
+  const Ref<GstMessage> end(
+      gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), GST_CLOCK_TIME_NONE,
+                                 GstMessageType(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
+  gst_element_set_state(pipeline.get(), GST_STATE_NULL);
+  fail_unless_equals_int(GST_MESSAGE_TYPE(end.get()), GST_MESSAGE_EOS);
+  return seen;
+}

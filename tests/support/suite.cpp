@@ -1,0 +1,36 @@
+#include "support/suite.hpp"
+
+#include <utility>
+#include <vector>
+
+namespace {
+
+std::string backend_under_test;
+
+auto& linked_cases() {
+  static std::vector<std::pair<const char*, void (*)(TCase*)>> cases;
+  return cases;
+}
+
+}  // namespace
+
+Cases::Cases(const char* name, void (*add)(TCase*)) { linked_cases().emplace_back(name, add); }
+
+int run_suite(const char* name, const char* backend) {
+  g_assert_false(linked_cases().empty());
+  backend_under_test = backend;
+  Suite* suite = suite_create(name);
+  for (const auto& [case_name, add] : linked_cases()) {
+    TCase* test_case = tcase_create(case_name);
+    tcase_set_timeout(test_case, 120);
+    add(test_case);
+    suite_add_tcase(suite, test_case);
+  }
+  return gst_check_run_suite(suite, name, name) == 0 ? 0 : 1;
+}
+
+const std::string& suite_backend() { return backend_under_test; }
+
+void expect_contains(const std::string& text, const std::string& part) {
+  fail_unless(text.find(part) != std::string::npos, "no '%s' in '%s'", part.c_str(), text.c_str());
+}
