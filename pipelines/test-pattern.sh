@@ -1,0 +1,10 @@
+#!/bin/sh
+# Colour bars to a grey PNG.
+# Usage: test-pattern.sh [OUTPUT.png]
+set -eu
+
+# videotestsrc draws straight into the pinned memory that cudargbtogray offers it.
+exec gst-launch-1.0 -v \
+  videotestsrc num-buffers=1 ! video/x-raw,format=RGB,width=1280,height=720 ! \
+  cudargbtogray ! \
+  pngenc ! filesink location="${1:-gray.png}"
