@@ -8,12 +8,12 @@
 namespace cudagray {
 namespace {
 
-constexpr unsigned kGroupPixels = 16;
+constexpr unsigned kGroupPixels = 8;  // Faster than 4, 16 or 32: see docs/performance.md.
 constexpr unsigned kBlockThreads = 256;
 
-// Aligned, so that it moves in 16-byte loads and stores.
+// Aligned, so that it moves in loads and stores of 8 or 16 bytes.
 template <unsigned kSize>
-struct alignas(16) Bytes {
+struct alignas(kSize % 16 == 0 ? 16 : 8) Bytes {
   std::uint32_t words[kSize / 4];
 
   __device__ std::uint32_t operator[](unsigned index) const {
