@@ -123,8 +123,13 @@ gboolean set_caps(GstBaseTransform* self, GstCaps* in_caps, GstCaps* out_caps) {
 gboolean propose_allocation(GstBaseTransform* self, GstQuery* /*decided*/, GstQuery* query) {
   GstCaps* caps = nullptr;
   gst_query_parse_allocation(query, &caps, nullptr);
-  return caps != nullptr && guarded(self, "propose a buffer pool",
-                                    [&] { propose_input_pool(query, state_of(self).backend); });
+  // Upstream may ask about caps that it will never send, which is no reason to stop the stream.
+  if (caps == nullptr || !gst_caps_is_fixed(caps) ||
+      !gst_caps_can_intersect(caps, rgb_caps().get())) {
+    return FALSE;
+  }
+  return guarded(self, "propose a buffer pool",
+                 [&] { propose_input_pool(query, state_of(self).backend); });
 }
 
 gboolean decide_allocation(GstBaseTransform* self, GstQuery* query) {

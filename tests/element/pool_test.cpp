@@ -23,6 +23,18 @@ GST_START_TEST(upstream_is_offered_a_pool_and_video_meta) {
 }
 GST_END_TEST
 
+GST_START_TEST(query_about_other_caps_fails_without_an_error) {
+  Rig rig;
+  rig.negotiate(noise(8, 8));
+  for (const std::string& text : {video_caps("I420", 8, 8), std::string("audio/x-raw")}) {
+    const Ref<GstCaps> caps(gst_caps_from_string(text.c_str()));
+    const Ref<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
+    fail_if(gst_pad_peer_query(rig.harness()->srcpad, query.get()));
+  }
+  fail_unless(rig.errors().empty());
+}
+GST_END_TEST
+
 GST_START_TEST(stock_neighbors_use_our_pools) {
   const auto [in, out] = run_between("videotestsrc num-buffers=3",
                                      "videoconvert ! video/x-raw,format=I420 ! fakesink");
@@ -133,6 +145,7 @@ GST_END_TEST
 
 static const Cases kCases("pools", [](TCase* cases) {
   tcase_add_test(cases, upstream_is_offered_a_pool_and_video_meta);
+  tcase_add_test(cases, query_about_other_caps_fails_without_an_error);
   tcase_add_test(cases, stock_neighbors_use_our_pools);
   tcase_add_test(cases, downstream_row_alignment_is_honored);
   tcase_add_test(cases, downstream_allocator_is_honored);
