@@ -1,5 +1,6 @@
 #!/bin/sh
 # A camera, shown live in grey. Stop it with Ctrl-C.
+# The window needs a video sink, such as those of gstreamer1.0-x or gstreamer1.0-gl.
 # Usage: camera.sh [DEVICE]
 set -eu
 

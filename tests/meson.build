@@ -46,9 +46,11 @@ foreach name, program : suites
   env = name == 'standin' ? {'GST_REGISTRY': meson.current_build_dir() / 'standin.bin'} : test_env
   test(name, program, suite: name, env: env, depends: plugin, timeout: 600)
 endforeach
-foreach name : ['opencv', 'pipelines']
-  test(name, python, args: files('launch' / name + '_test.py'), suite: name, env: test_env,
-       depends: plugin, timeout: 600)
+foreach name : ['cpu', 'gpu']
+  test('opencv-' + name, python, args: [files('launch/opencv_test.py'), name], suite: name,
+       env: test_env, depends: plugin, timeout: 600)
 endforeach
+test('pipelines', python, args: files('launch/pipelines_test.py'), suite: 'pipelines',
+     env: test_env, depends: plugin, timeout: 600)
 
 subdir('bench')

@@ -23,6 +23,8 @@ constexpr Target kTargets[] = {
     {"NPP, RGB", "kernel, RGB", false, 1.25},
     {"kernel, RGB, width - 1", "kernel, RGB", true, 1.15},
     {"kernel, RGBx", "device copy, RGBx", true, 1.05},
+    // The driver's copy is slow at some sizes, so RGBx is also held to RGB's copy, byte for byte.
+    {"kernel, RGBx", "device copy, RGB", true, 1.05 * 5 / 4},
     {"kernel, RGBx, width - 1", "kernel, RGBx", true, 1.15},
     {"element, proposed pool", "pinned upload", true, 1.5},
     {"videoconvert", "element, proposed pool", false, 25},
