@@ -1,6 +1,6 @@
 #!/bin/sh
 # A video to a grey video, without its sound.
-# Usage: video-file.sh INPUT OUTPUT.webm|.mkv|.mp4
+# Usage: video-file.sh INPUT OUTPUT.webm|.mkv|.mp4 (.mp4 needs an even width and height)
 set -eu
 vp9="vp9enc deadline=1 cpu-used=8 min-quantizer=16 max-quantizer=16"
 case ${2-} in
