@@ -33,6 +33,16 @@ class DemoTest(unittest.TestCase):
         self.assertEqual(result.suffix, ".webm")
         self.assertIn(b"V_VP9", result.read_bytes())
 
+    def test_files_beside_the_output_are_left_alone(self):
+        with tempfile.TemporaryDirectory() as folder:
+            output = Path(folder, "gray.png")
+            neighbor = Path(folder, "gray.png.partial")
+            neighbor.write_text("kept")
+            self.result_of(self.result_of(), output)
+            self.assertEqual(sorted(Path(folder).iterdir()), [output, neighbor])
+            self.assertEqual(neighbor.read_text(), "kept")
+            self.assertEqual(output.stat().st_mode, neighbor.stat().st_mode)
+
     def test_bad_input_is_one_line_and_keeps_the_output(self):
         with tempfile.TemporaryDirectory() as folder:
             output = Path(folder, "kept.png")
