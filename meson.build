@@ -20,10 +20,12 @@ subdir('gst')
 gst_check = dependency('gstreamer-check-1.0', version: gst_version, include_type: 'system',
                        required: get_option('tests'))
 if gst_check.found()
+  subdir('pipelines')
   subdir('tests')
 endif
 
 summary('Backends', have_cuda ? 'CUDA and CPU' : 'CPU alone')
+summary('CUDAMemory', have_cuda_memory, bool_yn: true)
 if have_cuda
   summary({'nvcc': nvcc_version, 'GPU architectures': ' '.join(cuda_architectures)})
 endif

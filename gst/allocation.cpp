@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "caps.hpp"
 #include "frame_pool.hpp"
+#include "interop/interop.hpp"
 
 namespace cudagray {
 namespace {
@@ -14,6 +14,7 @@ namespace {
 // What an allocation query asks for.
 struct Request {
   GstCaps* caps = nullptr;
+  FrameFormat format{};
   bool wants_pool = false;
   bool video_meta = false;
   Ref<GstBufferPool> pool;
@@ -23,6 +24,11 @@ struct Request {
   Ref<GstAllocator> allocator;
   GstAllocationParams params{};
 };
+
+// By name, so that a build without GStreamer's CUDA library knows its types too.
+bool is_a(gpointer object, const char* type_name) {
+  return object != nullptr && g_type_is_a(G_OBJECT_TYPE(object), g_type_from_name(type_name));
+}
 
 Request request_of(GstQuery* query) {
   Request request;
@@ -41,7 +47,16 @@ Request request_of(GstQuery* query) {
     gst_query_parse_nth_allocation_param(query, 0, &allocator, &request.params);
     request.allocator.reset(allocator);
   }
-  request.size = std::max<guint>(request.size, video_info_of(request.caps).size);
+  // A stock CUDA pool aborts on GRAY8 in 1.22, and its allocator serves no other pool.
+  if (is_a(request.pool.get(), "GstCudaBufferPool")) {
+    request.pool.reset();
+    request.size = 0;
+  }
+  if (is_a(request.allocator.get(), "GstCudaAllocator")) {
+    request.allocator.reset();
+  }
+  request.format = format_of(request.caps);
+  request.size = std::max<guint>(request.size, request.format.info.size);
   return request;
 }
 
@@ -79,38 +94,64 @@ bool configure(GstBufferPool* pool, const Request& request) {
          gst_buffer_pool_set_config(pool, amended.release());
 }
 
-Ref<GstBufferPool> configured_frame_pool(const Request& request,
-                                         std::shared_ptr<const Backend> backend) {
-  Ref<GstBufferPool> pool = make_frame_pool(std::move(backend));
+Ref<GstBufferPool> own_pool(Request& request, const PoolSource& source) {
+  Ref<GstBufferPool> pool =
+      request.format.location == Location::kDevice
+          ? make_device_pool(source.context, GST_VIDEO_INFO_FORMAT(&request.format.info))
+          : make_frame_pool(source.backend);
   if (!configure(pool.get(), request)) {
-    throw std::runtime_error("the buffer pool refused its configuration");
+    throw std::runtime_error(pool_failure(request.format));
+  }
+  // A device pool's frames are larger, by their pitch.
+  const Ref<GstStructure> config(gst_buffer_pool_get_config(pool.get()));
+  gst_buffer_pool_config_get_params(config.get(), nullptr, &request.size, nullptr, nullptr);
+  return pool;
+}
+
+// Never downstream's, which would be a stock CUDA pool or built on one.
+Ref<GstBufferPool> device_output_pool(Request& request, const PoolSource& source) {
+  // Two frames, because sinks keep the last one while the next is converted.
+  request.min_buffers = std::max(request.min_buffers, request.max_buffers == 1 ? 1U : 2U);
+  Ref<GstBufferPool> pool = own_pool(request, source);
+  // Allocates now, at negotiation, and not at the first frame.
+  if (!gst_buffer_pool_set_active(pool.get(), TRUE)) {
+    throw std::runtime_error(pool_failure(request.format));
   }
   return pool;
+}
+
+Ref<GstBufferPool> host_output_pool(Request& request, const PoolSource& source) {
+  Ref<GstBufferPool> pool = std::move(request.pool);
+  const bool usable = pool && !is_courtesy_pool(pool.get()) && configure(pool.get(), request);
+  return usable ? std::move(pool) : own_pool(request, source);
 }
 
 }  // namespace
 
 // The allocator is not proposed by itself: a source without a pool would pin memory for every
 // frame, which costs more than it saves.
-void propose_input_pool(GstQuery* query, std::shared_ptr<const Backend> backend) {
+void propose_input_pool(GstQuery* query, const PoolSource& source) {
   gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
-  const Request request = request_of(query);
-  const Ref<GstBufferPool> pool =
-      request.wants_pool ? configured_frame_pool(request, std::move(backend)) : nullptr;
+  Request request = request_of(query);
+  const Ref<GstBufferPool> pool = request.wants_pool ? own_pool(request, source) : nullptr;
   gst_query_add_allocation_pool(query, pool.get(), request.size, 0, 0);
 }
 
-void choose_output_pool(GstQuery* query, std::shared_ptr<const Backend> backend) {
+void choose_output_pool(GstQuery* query, const PoolSource& source) {
   Request request = request_of(query);
-  Ref<GstBufferPool> pool = std::move(request.pool);
-  if (!pool || is_courtesy_pool(pool.get()) || !configure(pool.get(), request)) {
-    pool = configured_frame_pool(request, std::move(backend));
-  }
+  const Ref<GstBufferPool> pool = request.format.location == Location::kDevice
+                                      ? device_output_pool(request, source)
+                                      : host_output_pool(request, source);
   if (gst_query_get_n_allocation_pools(query) == 0) {
     gst_query_add_allocation_pool(query, nullptr, 0, 0, 0);
   }
   gst_query_set_nth_allocation_pool(query, 0, pool.get(), request.size, request.min_buffers,
                                     request.max_buffers);
+}
+
+std::string pool_failure(const FrameFormat& format) {
+  return "the buffer pool cannot provide a frame of " + std::to_string(format.info.size) +
+         " bytes in " + (format.location == Location::kDevice ? "device" : "system") + " memory";
 }
 
 }  // namespace cudagray

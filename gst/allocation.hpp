@@ -4,14 +4,24 @@
 #include <gst/gst.h>
 
 #include "backend.hpp"
+#include "caps.hpp"
 
 namespace cudagray {
 
-// Answers upstream's query with a frame pool and with support for GstVideoMeta.
-void propose_input_pool(GstQuery* query, std::shared_ptr<const Backend> backend);
+// Where our pools get their memory.
+struct PoolSource {
+  std::shared_ptr<const Backend> backend;  // For system memory.
+  Context context;                         // For CUDAMemory.
+};
 
-// Puts a configured pool first in downstream's answer: a frame pool, unless downstream needs
-// memory of its own.
-void choose_output_pool(GstQuery* query, std::shared_ptr<const Backend> backend);
+// Answers upstream's query with a pool and with support for GstVideoMeta.
+void propose_input_pool(GstQuery* query, const PoolSource& source);
+
+// Puts a configured pool first in downstream's answer: ours, unless downstream needs system memory
+// of its own.
+void choose_output_pool(GstQuery* query, const PoolSource& source);
+
+// Pools give no reason for a failure, so this says what was asked of one.
+std::string pool_failure(const FrameFormat& format);
 
 }  // namespace cudagray

@@ -8,14 +8,26 @@
 
 namespace cudagray {
 
-Ref<GstCaps> rgb_caps();
-Ref<GstCaps> gray_caps();
+// System memory first, then CUDAMemory if it is on offer.
+Ref<GstCaps> rgb_caps(bool with_cuda_memory);
+Ref<GstCaps> gray_caps(bool with_cuda_memory);
 
-// What the opposite pad can carry while the pad in `direction` carries `caps`.
-Ref<GstCaps> opposite_caps(GstPadDirection direction, GstCaps* caps, GstCaps* filter);
+// What the opposite pad can carry while the pad in `direction` carries `caps`. System memory comes
+// first whatever the filter's order, so a neighbour that can do either keeps to system memory.
+Ref<GstCaps> opposite_caps(GstPadDirection direction, GstCaps* caps, GstCaps* filter,
+                           bool with_cuda_memory);
+
+// Fixed caps from `ours`: the first of them that are `accepted`, or else the very first.
+Ref<GstCaps> choose_caps(GstCaps* ours, GstCaps* accepted);
+
+// What fixed caps say of a pad's frames.
+struct FrameFormat {
+  GstVideoInfo info;
+  Location location;
+};
 
 // Throws unless `caps` describe one video format.
-GstVideoInfo video_info_of(const GstCaps* caps);
+FrameFormat format_of(const GstCaps* caps);
 
 FrameShape shape_of(const GstVideoInfo& info);
 PixelLayout layout_of(const GstVideoInfo& info);

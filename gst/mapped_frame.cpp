@@ -3,12 +3,17 @@
 #include <sstream>
 #include <utility>
 
-#include "caps.hpp"
+#include "interop/interop.hpp"
 
 namespace cudagray {
 namespace {
 
+// A frame as its caps, its memory or its meta describes it.
 struct Rows {
+  const char* source;
+  GstVideoFormat format;
+  gint64 width;
+  gint64 height;
   gsize offset;
   gint stride;
 };
@@ -25,21 +30,40 @@ const char* name_of(GstVideoFormat format) {
   return name != nullptr ? name : "unknown";
 }
 
-Rows checked_rows(GstBuffer* buffer, const GstVideoInfo& info, const char* side) {
-  const FrameShape shape = shape_of(info);
-  const GstVideoFormat format = GST_VIDEO_INFO_FORMAT(&info);
+Rows rows_of(const char* source, const GstVideoInfo& info) {
+  return {source,        GST_VIDEO_INFO_FORMAT(&info), info.width, info.height, info.offset[0],
+          info.stride[0]};
+}
 
-  Rows rows{info.offset[0], info.stride[0]};
-  if (const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer)) {
-    if (meta->format != format || std::cmp_less(meta->width, shape.width) ||
-        std::cmp_less(meta->height, shape.height)) {
-      refuse("the caps say ", shape.width, "x", shape.height, " ", name_of(format), ", but the ",
-             side, " buffer's video meta says ", meta->width, "x", meta->height, " ",
-             name_of(meta->format));
+Rows claimed_rows(GstBuffer* buffer, const FrameFormat& format, const char* side) {
+  Rows rows = rows_of("caps", format.info);
+  if (format.location == Location::kDevice) {
+    const GstVideoInfo* layout = cuda_layout_of(buffer);
+    if (layout == nullptr) {
+      const guint count = gst_buffer_n_memory(buffer);
+      refuse("the caps say CUDAMemory, which is one GstCudaMemory, but the ", side, " buffer has ",
+             count == 1 ? gst_buffer_peek_memory(buffer, 0)->allocator->mem_type
+                        : std::to_string(count) + " memories");
     }
-    rows = {meta->offset[0], meta->stride[0]};
+    rows = rows_of("CUDA memory", *layout);
   }
+  if (const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer)) {
+    rows = {"video meta", meta->format,    meta->width,
+            meta->height, meta->offset[0], meta->stride[0]};
+  }
+  return rows;
+}
 
+Rows checked_rows(GstBuffer* buffer, const FrameFormat& expected, const char* side) {
+  const FrameShape shape = shape_of(expected.info);
+  const GstVideoFormat format = GST_VIDEO_INFO_FORMAT(&expected.info);
+
+  const Rows rows = claimed_rows(buffer, expected, side);
+  if (rows.format != format || rows.width < shape.width || rows.height < shape.height) {
+    refuse("the caps say ", shape.width, "x", shape.height, " ", name_of(format), ", but the ",
+           side, " buffer's ", rows.source, " says ", rows.width, "x", rows.height, " ",
+           name_of(rows.format));
+  }
   if (std::cmp_less(rows.stride, shape.row_bytes())) {
     refuse("a row of ", shape.width, " ", name_of(format), " pixels needs a stride of at least ",
            shape.row_bytes(), ", but the ", side, " buffer's is ", rows.stride);
@@ -57,11 +81,13 @@ Rows checked_rows(GstBuffer* buffer, const GstVideoInfo& info, const char* side)
 
 }  // namespace
 
-MappedFrame::MappedFrame(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlags access)
+MappedFrame::MappedFrame(GstBuffer* buffer, const FrameFormat& format, GstMapFlags access)
     : buffer_(buffer) {
   const char* side = (access & GST_MAP_WRITE) != 0 ? "output" : "input";
-  const Rows rows = checked_rows(buffer, info, side);
-  if (!gst_buffer_map(buffer, &map_, access)) {
+  const Rows rows = checked_rows(buffer, format, side);
+  const bool mapped = format.location == Location::kDevice ? map_on_device(buffer, &map_, access)
+                                                           : gst_buffer_map(buffer, &map_, access);
+  if (!mapped) {
     refuse("the ", side, " buffer cannot be mapped");
   }
   plane_ = {map_.data + rows.offset, static_cast<std::size_t>(rows.stride)};

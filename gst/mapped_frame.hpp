@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "image.hpp"
+#include "caps.hpp"
 
 namespace cudagray {
 
@@ -15,10 +15,10 @@ class BadFrameError : public std::runtime_error {
 };
 
 // A mapped buffer whose rows are all known to lie inside its memory, which gst_video_frame_map
-// does not check.
+// does not check. The planes point to the device if the format says so.
 class MappedFrame {
  public:
-  MappedFrame(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlags access);
+  MappedFrame(GstBuffer* buffer, const FrameFormat& format, GstMapFlags access);
   ~MappedFrame();
   MappedFrame(const MappedFrame&) = delete;
   MappedFrame& operator=(const MappedFrame&) = delete;

@@ -1,7 +1,9 @@
-element = static_library('element',
+subdir('interop')
+
+element = static_library('element', interop_sources,
   'allocation.cpp', 'caps.cpp', 'enums.cpp', 'frame_allocator.cpp', 'frame_pool.cpp',
-  'mapped_frame.cpp', 'rgb_to_gray.cpp',
-  dependencies: [gst_deps, core_dep],
+  'mapped_frame.cpp', 'properties.cpp', 'rgb_to_gray.cpp',
+  dependencies: [gst_deps, gst_cuda_dep, core_dep],
   gnu_symbol_visibility: 'hidden',
 )
 element_dep = declare_dependency(
@@ -10,12 +12,14 @@ element_dep = declare_dependency(
   dependencies: [gst_deps, core_dep],
 )
 
+plugin_source = files('plugin.cpp')
+plugin_args = [
+  '-DPACKAGE="@0@"'.format(meson.project_name()),
+  '-DVERSION="@0@"'.format(meson.project_version()),
+]
 # The version script keeps our copy of cudart apart from the application's.
-plugin = shared_module('gstcudagray', 'plugin.cpp',
-  cpp_args: [
-    '-DPACKAGE="@0@"'.format(meson.project_name()),
-    '-DVERSION="@0@"'.format(meson.project_version()),
-  ],
+plugin = shared_module('gstcudagray', plugin_source,
+  cpp_args: plugin_args,
   dependencies: [element_dep, cuda_dep],
   link_args: [
     '-Wl,--no-undefined',

@@ -1,51 +1,15 @@
 #include "rgb_to_gray.hpp"
 
-#include <gst/base/gstbasetransform.h>
-
-#include <mutex>
+#include <sstream>
+#include <tuple>
+#include <utility>
 
 #include "allocation.hpp"
-#include "backend.hpp"
-#include "caps.hpp"
 #include "debug.hpp"
-#include "enums.hpp"
+#include "interop/interop.hpp"
 #include "mapped_frame.hpp"
-
-namespace cudagray {
-namespace {
-
-struct Settings {
-  Method method = Method::kBt601;
-  BackendChoice backend = BackendChoice::kAuto;
-  int device_id = kAnyDevice;
-};
-
-struct State {
-  // Guards the three members below. Nothing else is locked, posted or converted under it.
-  std::mutex mutex;
-  Settings settings;
-  std::shared_ptr<Backend> backend;  // Written only by start, and kept past stop for `stats`.
-  guint64 frames_converted = 0;
-
-  // The streaming thread's own.
-  GstVideoInfo in_info{};
-  GstVideoInfo out_info{};
-  std::unique_ptr<Converter> converter;
-
-  Settings current_settings() {
-    const std::lock_guard lock(mutex);
-    return settings;
-  }
-};
-
-}  // namespace
-}  // namespace cudagray
-
-// Not a GstVideoFilter, which pushes unwritten output when a frame cannot be mapped.
-struct GstCudaRgbToGray {
-  GstBaseTransform parent;
-  gpointer state;
-};
+#include "properties.hpp"
+#include "state.hpp"
 
 struct GstCudaRgbToGrayClass {
   GstBaseTransformClass parent;
@@ -56,10 +20,8 @@ G_DEFINE_TYPE(GstCudaRgbToGray, gst_cuda_rgb_to_gray, GST_TYPE_BASE_TRANSFORM)
 namespace cudagray {
 namespace {
 
-enum Property : guint { kMethod = 1, kBackend, kDeviceId, kStats };
-
-State& state_of(gpointer element) {
-  return *static_cast<State*>(static_cast<GstCudaRgbToGray*>(element)->state);
+GstBaseTransformClass* parent_class() {
+  return static_cast<GstBaseTransformClass*>(gst_cuda_rgb_to_gray_parent_class);
 }
 
 // Runs `work` and turns an exception, which must not reach GStreamer's C, into a bus error.
@@ -79,62 +41,153 @@ bool guarded(GstBaseTransform* self, const char* task, Work work) noexcept {
 gboolean start(GstBaseTransform* self) {
   return guarded(self, "start", [&] {
     State& state = state_of(self);
-    const auto begin_run = [&](std::shared_ptr<Backend> backend) {
+    const auto begin_run = [&](std::shared_ptr<Backend> backend, Context context) {
       const std::lock_guard lock(state.mutex);
-      state.backend = std::move(backend);
+      state.backend.swap(backend);  // The old ones are freed outside the lock.
+      std::swap(state.context, context);
+      state.running = state.backend != nullptr;
       state.frames_converted = 0;
     };
     const auto warn = [&](const char* reason) {
       GST_ELEMENT_WARNING(self, RESOURCE, NOT_FOUND, ("Converting on the CPU: %s", reason),
                           ("Set backend=cpu to choose the CPU, or backend=cuda to forbid it."));
     };
-    const Settings settings = state.current_settings();
-    begin_run(nullptr);  // A failed start must not show the previous run's stats.
-    begin_run(open_backend(settings.backend, settings.device_id, warn));
-    GST_INFO_OBJECT(self, "backend %s on %s", state.backend->name(), state.backend->device_name());
+    begin_run(nullptr, {});  // A failed start must not show the previous run's stats.
+
+    const Settings settings = state.read(&State::settings);
+    const Context found = settings.backend == BackendChoice::kCpu
+                              ? Context{}
+                              : find_context(GST_ELEMENT(self), settings.device_id);
+    const std::shared_ptr<Backend> backend = open_backend(settings.backend, found, warn);
+    const Context used = backend->context();
+    const bool is_primary = used.handle != nullptr && !is_shared(used);
+    begin_run(backend, is_primary ? announce_context(GST_ELEMENT(self), used) : used);
+    GST_INFO_OBJECT(self, "backend %s on %s", backend->name(), backend->device_name());
     g_object_notify(G_OBJECT(self), "stats");
   });
 }
 
 gboolean stop(GstBaseTransform* self) {
-  state_of(self).converter.reset();
+  State& state = state_of(self);
+  state.converter.reset();
+  state.route = {};
+  Context released;
+  const std::lock_guard lock(state.mutex);
+  std::swap(state.context, released);
+  state.running = false;
   return TRUE;
 }
 
-GstCaps* transform_caps(GstBaseTransform* /*self*/, GstPadDirection direction, GstCaps* caps,
+gboolean query(GstBaseTransform* self, GstPadDirection direction, GstQuery* question) {
+  if (GST_QUERY_TYPE(question) == GST_QUERY_CONTEXT &&
+      answer_context_query(GST_ELEMENT(self), question, state_of(self).read(&State::context))) {
+    return TRUE;
+  }
+  return parent_class()->query(self, direction, question);
+}
+
+// Pads are linked before the start, and linking must not start CUDA to look for a GPU.
+bool offers_cuda_memory(State& state) {
+  if (state.read(&State::running)) {
+    return is_shared(state.read(&State::context));
+  }
+  return state.read(&State::settings).backend != BackendChoice::kCpu && can_load_cuda_library();
+}
+
+GstCaps* transform_caps(GstBaseTransform* self, GstPadDirection direction, GstCaps* caps,
                         GstCaps* filter) {
-  return opposite_caps(direction, caps, filter).release();
+  return opposite_caps(direction, caps, filter, offers_cuda_memory(state_of(self))).release();
+}
+
+// While the source pad has no peer, the base class passes the input caps as `accepted`.
+GstCaps* fixate_caps(GstBaseTransform* self, GstPadDirection direction, GstCaps* caps,
+                     GstCaps* accepted) {
+  const Ref<GstCaps> owner(accepted);
+  const Ref<GstCaps> ours(transform_caps(self, direction, caps, nullptr));
+  return choose_caps(ours.get(), accepted).release();
+}
+
+void prepare_converter(State& state) {
+  const Route route{shape_of(state.in.info), state.in.location, state.out.location, state.context};
+  if (!state.converter || route != state.route) {
+    state.converter.reset();  // First, so that the device need not hold both sizes.
+    state.converter = state.backend->make_converter(route);
+    state.route = route;
+  }
 }
 
 gboolean set_caps(GstBaseTransform* self, GstCaps* in_caps, GstCaps* out_caps) {
   return guarded(self, "prepare for these caps", [&] {
     State& state = state_of(self);
-    const GstVideoInfo in_info = video_info_of(in_caps);
-    const GstVideoInfo out_info = video_info_of(out_caps);
-    if (!state.converter || shape_of(in_info) != shape_of(state.in_info)) {
-      state.converter.reset();  // First, so that the device need not hold both sizes.
-      state.converter = state.backend->make_converter(shape_of(in_info));
-    }
-    state.in_info = in_info;
-    state.out_info = out_info;
+    std::tie(state.in, state.out) = std::pair(format_of(in_caps), format_of(out_caps));
+    prepare_converter(state);
   });
 }
 
+PoolSource pool_source_of(State& state) {
+  return {state.read(&State::backend), state.read(&State::context)};
+}
+
 gboolean propose_allocation(GstBaseTransform* self, GstQuery* /*decided*/, GstQuery* query) {
+  const PoolSource source = pool_source_of(state_of(self));
   GstCaps* caps = nullptr;
   gst_query_parse_allocation(query, &caps, nullptr);
   // Upstream may ask about caps that it will never send, which is no reason to stop the stream.
   if (caps == nullptr || !gst_caps_is_fixed(caps) ||
-      !gst_caps_can_intersect(caps, rgb_caps().get())) {
+      !gst_caps_can_intersect(caps, rgb_caps(is_shared(source.context)).get())) {
     return FALSE;
   }
-  return guarded(self, "propose a buffer pool",
-                 [&] { propose_input_pool(query, state_of(self).backend); });
+  return guarded(self, "propose a buffer pool", [&] { propose_input_pool(query, source); });
 }
 
 gboolean decide_allocation(GstBaseTransform* self, GstQuery* query) {
   return guarded(self, "choose a buffer pool",
-                 [&] { choose_output_pool(query, state_of(self).backend); });
+                 [&] { choose_output_pool(query, pool_source_of(state_of(self))); });
+}
+
+// A kernel reaches only its own context's memory, so the work and the output move to the input.
+void move_to(GstBaseTransform* self, Context context) {
+  State& state = state_of(self);
+  if (context.device_id != state.context.device_id) {
+    std::ostringstream text;
+    text << "it is on CUDA device " << context.device_id << " (context " << context.handle
+         << "), but this element runs on CUDA device " << state.context.device_id << " (context "
+         << state.context.handle << "); set cuda-device-id=" << context.device_id;
+    throw BadFrameError(text.str());
+  }
+  GST_INFO_OBJECT(self, "moving to the input's CUDA context, %p", context.handle);
+  {
+    const std::lock_guard lock(state.mutex);
+    std::swap(state.context, context);
+  }
+  gst_base_transform_reconfigure_src(self);
+  prepare_converter(state);
+}
+
+// Runs before the base class renegotiates, and before it takes an output buffer from the pool.
+GstFlowReturn submit_input_buffer(GstBaseTransform* self, gboolean discont, GstBuffer* buffer) {
+  Ref<GstBuffer> input(buffer);
+  const State& state = state_of(self);
+  const auto follow_input = [&] {
+    if (std::optional<Context> foreign = foreign_context_of(buffer, state.context)) {
+      move_to(self, std::move(*foreign));
+    }
+  };
+  if (state.converter && state.in.location == Location::kDevice &&
+      !guarded(self, "convert a frame", follow_input)) {
+    return GST_FLOW_ERROR;
+  }
+  return parent_class()->submit_input_buffer(self, discont, input.release());
+}
+
+// The base class says nothing on the bus when a pool cannot grow.
+GstFlowReturn prepare_output_buffer(GstBaseTransform* self, GstBuffer* in, GstBuffer** out) {
+  const GstFlowReturn flow = parent_class()->prepare_output_buffer(self, in, out);
+  if (flow == GST_FLOW_ERROR) {
+    guarded(self, "convert a frame",
+            [&] { throw std::runtime_error(pool_failure(state_of(self).out)); });
+  }
+  return flow;
 }
 
 // A meta still holds unless it depends on something other than the picture's geometry.
@@ -168,9 +221,10 @@ GstFlowReturn transform(GstBaseTransform* self, GstBuffer* in_buffer, GstBuffer*
     return GST_FLOW_NOT_NEGOTIATED;
   }
   const bool converted = guarded(self, "convert a frame", [&] {
-    const Weights weights = weights_for(state.current_settings().method, layout_of(state.in_info));
-    const MappedFrame in(in_buffer, state.in_info, GST_MAP_READ);
-    const MappedFrame out(out_buffer, state.out_info, GST_MAP_WRITE);
+    const Weights weights =
+        weights_for(state.read(&State::settings).method, layout_of(state.in.info));
+    const MappedFrame in(in_buffer, state.in, GST_MAP_READ);
+    const MappedFrame out(out_buffer, state.out, GST_MAP_WRITE);
     state.converter->convert(in.input(), out.output(), weights);
 
     const std::lock_guard lock(state.mutex);
@@ -179,89 +233,9 @@ GstFlowReturn transform(GstBaseTransform* self, GstBuffer* in_buffer, GstBuffer*
   return converted ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
-GstStructure* stats_of(const State& state) {
-  const Backend* backend = state.backend.get();
-  // clang-format off
-  return gst_structure_new("application/x-cudagray-stats",
-      "backend", G_TYPE_STRING, backend ? backend->name() : "none",
-      "device-name", G_TYPE_STRING, backend ? backend->device_name() : "none",
-      "frames-converted", G_TYPE_UINT64, state.frames_converted,
-      "device-allocations", G_TYPE_UINT64, guint64{backend ? backend->device_allocations() : 0},
-      nullptr);
-  // clang-format on
-}
-
-void set_property(GObject* object, guint id, const GValue* value, GParamSpec* spec) {
-  State& state = state_of(object);
-  const std::lock_guard lock(state.mutex);
-  switch (id) {
-    case kMethod:
-      state.settings.method = static_cast<Method>(g_value_get_enum(value));
-      break;
-    case kBackend:
-      state.settings.backend = static_cast<BackendChoice>(g_value_get_enum(value));
-      break;
-    case kDeviceId:
-      state.settings.device_id = g_value_get_int(value);
-      break;
-    default:
-      G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
-  }
-}
-
-void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
-  State& state = state_of(object);
-  const std::lock_guard lock(state.mutex);
-  switch (id) {
-    case kMethod:
-      g_value_set_enum(value, static_cast<gint>(state.settings.method));
-      break;
-    case kBackend:
-      g_value_set_enum(value, static_cast<gint>(state.settings.backend));
-      break;
-    case kDeviceId:
-      g_value_set_int(value, state.settings.device_id);
-      break;
-    case kStats:
-      g_value_take_boxed(value, stats_of(state));
-      break;
-    default:
-      G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
-  }
-}
-
 void finalize(GObject* object) {
   delete &state_of(object);
-  G_OBJECT_CLASS(gst_cuda_rgb_to_gray_parent_class)->finalize(object);
-}
-
-void install_properties(GObjectClass* klass) {
-  constexpr Settings kDefaults;
-  const auto flags = [](guint bits) {
-    return static_cast<GParamFlags>(bits | G_PARAM_STATIC_STRINGS);
-  };
-  const GParamFlags until_start = flags(G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY);
-  const GParamFlags any_time =
-      flags(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING | GST_PARAM_CONTROLLABLE);
-
-  g_object_class_install_property(
-      klass, kMethod,
-      g_param_spec_enum("method", "Method", "How red, green and blue are weighted", method_type(),
-                        static_cast<gint>(kDefaults.method), any_time));
-  g_object_class_install_property(
-      klass, kBackend,
-      g_param_spec_enum("backend", "Backend", "Where frames are converted; the output is the same",
-                        backend_choice_type(), static_cast<gint>(kDefaults.backend), until_start));
-  g_object_class_install_property(
-      klass, kDeviceId,
-      g_param_spec_int("cuda-device-id", "CUDA device ID",
-                       "The GPU to use, which must exist (-1 = the first, if there is one)",
-                       kAnyDevice, G_MAXINT, kDefaults.device_id, until_start));
-  g_object_class_install_property(
-      klass, kStats,
-      g_param_spec_boxed("stats", "Statistics",
-                         "Backend, device, frames and device allocations since the last start",
-                         GST_TYPE_STRUCTURE, flags(G_PARAM_READABLE)));
+  G_OBJECT_CLASS(parent_class())->finalize(object);
 }
 
 }  // namespace
@@ -271,8 +245,6 @@ static void gst_cuda_rgb_to_gray_class_init(GstCudaRgbToGrayClass* klass) {
   using namespace cudagray;
 
   GObjectClass* object_class = G_OBJECT_CLASS(klass);
-  object_class->set_property = set_property;
-  object_class->get_property = get_property;
   object_class->finalize = finalize;
   install_properties(object_class);
 
@@ -280,18 +252,24 @@ static void gst_cuda_rgb_to_gray_class_init(GstCudaRgbToGrayClass* klass) {
   gst_element_class_set_static_metadata(
       element_class, "CUDA RGB to grey converter", "Filter/Converter/Video/Hardware",
       "Converts RGB video to full-range GRAY8 on an NVIDIA GPU", "The gst-cuda-gray authors");
+  const Ref<GstCaps> rgb = rgb_caps(built_with_cuda_memory());
+  const Ref<GstCaps> gray = gray_caps(built_with_cuda_memory());
   gst_element_class_add_pad_template(
-      element_class, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, rgb_caps().get()));
+      element_class, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, rgb.get()));
   gst_element_class_add_pad_template(
-      element_class, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, gray_caps().get()));
+      element_class, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, gray.get()));
 
   GstBaseTransformClass* transform_class = GST_BASE_TRANSFORM_CLASS(klass);
   transform_class->start = start;
   transform_class->stop = stop;
+  transform_class->query = query;
   transform_class->transform_caps = transform_caps;
+  transform_class->fixate_caps = fixate_caps;
   transform_class->set_caps = set_caps;
   transform_class->propose_allocation = propose_allocation;
   transform_class->decide_allocation = decide_allocation;
+  transform_class->submit_input_buffer = submit_input_buffer;
+  transform_class->prepare_output_buffer = prepare_output_buffer;
   transform_class->transform_meta = transform_meta;
   transform_class->before_transform = sync_controlled_properties;
   transform_class->transform = transform;

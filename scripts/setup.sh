@@ -10,6 +10,11 @@ base_packages=(
   gstreamer1.0-libav
 )
 
+# GStreamer's CUDA library, for CUDAMemory. It brings in many packages, and is of no use without nvcc.
+if command -v nvcc >/dev/null || [[ -x /usr/local/cuda/bin/nvcc ]]; then
+  base_packages+=(libgstreamer-plugins-bad1.0-dev gstreamer1.0-plugins-bad)
+fi
+
 die() {
   echo "${0##*/}: $*" >&2
   exit 1

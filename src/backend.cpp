@@ -5,13 +5,14 @@
 
 namespace cudagray {
 
-std::shared_ptr<Backend> open_backend(BackendChoice choice, int device_id,
+std::shared_ptr<Backend> open_backend(BackendChoice choice, const Context& context,
                                       const std::function<void(const char* reason)>& on_fallback) {
   if (choice == BackendChoice::kCpu) {
     return open_cpu_backend();
   }
+  const int device_id = context.device_id;
   try {
-    return open_cuda_backend(device_id == kAnyDevice ? 0 : device_id);
+    return open_cuda_backend(device_id == kAnyDevice ? Context{0} : context);
   } catch (const NoGpuError& error) {
     // Whoever names a device means that device, under `kAuto` too.
     if (device_id != kAnyDevice) {

@@ -8,12 +8,23 @@
 #include <stdexcept>
 #include <string>
 
+#include "context.hpp"
 #include "image.hpp"
 #include "weights.hpp"
 
 namespace cudagray {
 
-// Converts host frames of one shape. Construction allocates all that it will need.
+// All that a converter is built for. The CPU backend takes host frames alone.
+struct Route {
+  FrameShape shape;
+  Location from;
+  Location to;
+  Context context;  // Of the work, and of any frame on the device.
+
+  bool operator==(const Route&) const = default;
+};
+
+// Converts frames along one route. Construction allocates all that it will need.
 class Converter {
  public:
   virtual ~Converter() = default;
@@ -22,7 +33,7 @@ class Converter {
   virtual void convert(InputPlane in, OutputPlane out, const Weights& weights) = 0;
 };
 
-// A backend owns nothing on a device, so it may be kept after the element has stopped.
+// A backend holds no device memory, so it may be kept after the element has stopped.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -31,7 +42,10 @@ class Backend {
   [[nodiscard]] virtual const char* device_name() const = 0;
   [[nodiscard]] virtual std::uint64_t device_allocations() const = 0;
 
-  virtual std::unique_ptr<Converter> make_converter(FrameShape shape) = 0;
+  // The context that it was opened in. The handle is null on the CPU, and only there.
+  [[nodiscard]] virtual Context context() const = 0;
+
+  virtual std::unique_ptr<Converter> make_converter(const Route& route) = 0;
 
   // Page-locked host memory, or null if the backend has no use for it. May outlive the backend.
   [[nodiscard]] virtual std::shared_ptr<void> allocate_pinned(std::size_t size) const = 0;
@@ -45,9 +59,7 @@ class NoGpuError : public std::runtime_error {
 
 enum class BackendChoice { kAuto, kCuda, kCpu };
 
-inline constexpr int kAnyDevice = -1;
-
-std::shared_ptr<Backend> open_backend(BackendChoice choice, int device_id,
+std::shared_ptr<Backend> open_backend(BackendChoice choice, const Context& context,
                                       const std::function<void(const char* reason)>& on_fallback);
 
 }  // namespace cudagray

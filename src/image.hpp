@@ -27,6 +27,8 @@ struct FrameShape {
   bool operator==(const FrameShape&) const = default;
 };
 
+enum class Location { kHost, kDevice };
+
 template <typename Byte>
 struct Plane {
   Byte* data;

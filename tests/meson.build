@@ -8,6 +8,7 @@ shared_cases = static_library('shared-cases',
   'support/suite.cpp',
   'element/backend_test.cpp', 'element/layout_test.cpp', 'element/metadata_test.cpp',
   'element/negotiation_test.cpp', 'element/pixels_test.cpp', 'element/pool_test.cpp',
+  cpp_args: '-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory),
   include_directories: test_include,
   dependencies: test_deps,
 )
@@ -16,21 +17,34 @@ suite_dep = declare_dependency(
   include_directories: test_include,
   dependencies: test_deps,
 )
+
 cuda_cases = files('core/kernel_test.cpp', 'element/cuda_test.cpp')
+if have_cuda_memory
+  cuda_cases += files('interop/frames_test.cpp', 'interop/ordering_test.cpp',
+    'interop/pool_test.cpp', 'interop/sharing_test.cpp', 'support/device.cpp')
+endif
+# Compiled once, and linked to the real runtime and to the stand-in.
+cuda_suite_dep = suite_dep
+if have_cuda
+  cuda_suite_dep = declare_dependency(
+    link_whole: static_library('cuda-cases', cuda_cases,
+      include_directories: test_include,
+      dependencies: [test_deps, gst_app, gst_cuda_dep, core_dep, cuda_headers]),
+    dependencies: [suite_dep, gst_app, gst_cuda_dep, core_dep],
+  )
+endif
 
 suites = {
   'cpu': executable('cpu-suite', 'cpu_suite.cpp', 'element/no_gpu_test.cpp',
     dependencies: suite_dep),
-  'gpu': executable('gpu-suite', 'gpu_suite.cpp',
-    have_cuda ? cuda_cases + files('element/context_test.cpp') : [],
-    dependencies: [suite_dep, core_dep, cuda_dep]),
+  'gpu': executable('gpu-suite', 'gpu_suite.cpp', have_cuda ? 'element/context_test.cpp' : [],
+    dependencies: [cuda_suite_dep, cuda_dep]),
 }
 if have_cuda
+  subdir('standin')
   suites += {
-    'standin': executable('standin-suite', 'standin_suite.cpp', cuda_cases,
-      'standin/host_kernel.cpp', 'standin/machine_test.cpp', 'standin/runtime.cpp',
-      include_directories: 'standin',
-      dependencies: [suite_dep, element_dep, cuda_headers]),
+    'standin': executable('standin-suite', 'standin_suite.cpp', standin_cases,
+      dependencies: [cuda_suite_dep, standin_element_dep]),
   }
 endif
 
@@ -41,9 +55,10 @@ test_env = {
   'GST_PLUGIN_PATH': plugin_dir,
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
 }
+# The stand-in's element must not meet the built plugin's.
+standin_env = {'GST_PLUGIN_PATH': '', 'GST_REGISTRY': meson.current_build_dir() / 'standin.bin'}
 foreach name, program : suites
-  # The stand-in's element is linked in, and must not meet the built plugin's.
-  env = name == 'standin' ? {'GST_REGISTRY': meson.current_build_dir() / 'standin.bin'} : test_env
+  env = name == 'standin' ? standin_env : test_env
   test(name, program, suite: name, env: env, depends: plugin, timeout: 600)
 endforeach
 foreach name : ['cpu', 'gpu']
@@ -52,5 +67,19 @@ foreach name : ['cpu', 'gpu']
 endforeach
 test('pipelines', python, args: files('launch/pipelines_test.py'), suite: 'pipelines',
      env: test_env, depends: plugin, timeout: 600)
+
+embedding_test = files('launch/embedding_test.py')
+test('strided-frames', python, args: [embedding_test, 'strided-frames', strided_frames],
+     suite: 'cpu', env: test_env, depends: plugin, timeout: 600)
+if have_cuda_memory
+  test('device-pointer', python, args: [embedding_test, 'device-pointer', '--needs-gpu', device_pointer],
+       suite: 'gpu', env: test_env, depends: plugin, timeout: 600)
+  test('device-pointer-standin', python,
+       args: [embedding_test, 'device-pointer', standin_example,
+              '--gst-plugin-load=' + standin_plugin.full_path()],
+       suite: 'standin', env: standin_env, depends: standin_plugin, timeout: 600)
+  test('nvcodec', python, args: files('launch/nvcodec_test.py'), suite: 'gpu',
+       env: test_env, depends: plugin, timeout: 600)
+endif
 
 subdir('bench')

@@ -34,9 +34,10 @@ class CpuBackend final : public Backend {
   const char* name() const override { return "cpu"; }
   const char* device_name() const override { return "CPU"; }
   std::uint64_t device_allocations() const override { return 0; }
+  Context context() const override { return {}; }
 
-  std::unique_ptr<Converter> make_converter(FrameShape shape) override {
-    return std::make_unique<CpuConverter>(shape);
+  std::unique_ptr<Converter> make_converter(const Route& route) override {
+    return std::make_unique<CpuConverter>(route.shape);
   }
 
   std::shared_ptr<void> allocate_pinned(std::size_t /*size*/) const override { return nullptr; }

@@ -3,7 +3,7 @@
 
 namespace cudagray {
 
-std::shared_ptr<Backend> open_cuda_backend(int /*device_id*/) {
+std::shared_ptr<Backend> open_cuda_backend(const Context& /*context*/) {
   throw NoGpuError("this plugin was built without CUDA");
 }
 

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <utility>
 
+#include "cuda/context_scope.hpp"
 #include "cuda/cuda_converter.hpp"
-#include "cuda/device_scope.hpp"
 #include "cuda/error.hpp"
 
 namespace cudagray {
@@ -38,50 +38,55 @@ int count_devices() {
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(int device_id) : device_id_(device_id) {
-    // Creates the context now, so that a busy or full GPU fails the start and not a frame.
-    const DeviceScope scope(device_id);
+  explicit CudaBackend(Context context) : context_(std::move(context)) {
+    // Creates a primary context now, so that a busy or full GPU fails the start and not a frame.
+    const ContextScope scope(context_);
+    context_.handle = scope.current();
     cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, device_id), "cudaGetDeviceProperties");
+    check(cudaGetDeviceProperties(&properties, context_.device_id), "cudaGetDeviceProperties");
     device_name_ = properties.name;
   }
 
   const char* name() const override { return "cuda"; }
   const char* device_name() const override { return device_name_.c_str(); }
   std::uint64_t device_allocations() const override { return allocations_; }
+  Context context() const override { return context_; }
 
-  std::unique_ptr<Converter> make_converter(FrameShape shape) override {
-    DeviceImage color = allocate_image(shape);
-    DeviceImage gray = allocate_image(shape.gray());
-    return std::make_unique<CudaConverter>(device_id_, shape, std::move(color), std::move(gray));
+  std::unique_ptr<Converter> make_converter(const Route& route) override {
+    std::optional<DeviceImage> color = staging_for(route.from, route.context, route.shape);
+    std::optional<DeviceImage> gray = staging_for(route.to, route.context, route.shape.gray());
+    return std::make_unique<CudaConverter>(route, std::move(color), std::move(gray));
   }
 
   std::shared_ptr<void> allocate_pinned(std::size_t size) const override {
-    return make_pinned_memory(device_id_, size);
+    return make_pinned_memory(context_, size);
   }
 
  private:
-  DeviceImage allocate_image(FrameShape shape) {
-    DeviceImage image(device_id_, shape);
+  std::optional<DeviceImage> staging_for(Location side, const Context& context, FrameShape shape) {
+    if (side == Location::kDevice) {
+      return std::nullopt;
+    }
+    DeviceImage image(context, shape);
     ++allocations_;
     return image;
   }
 
-  int device_id_;
+  Context context_;
   std::string device_name_;
   std::atomic<std::uint64_t> allocations_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<Backend> open_cuda_backend(int device_id) {
+std::shared_ptr<Backend> open_cuda_backend(const Context& context) {
   const int count = count_devices();
-  if (device_id >= count) {
-    throw std::runtime_error("CUDA device " + std::to_string(device_id) +
+  if (context.device_id >= count) {
+    throw std::runtime_error("CUDA device " + std::to_string(context.device_id) +
                              " does not exist: this machine has " + std::to_string(count) +
                              ", numbered from 0");
   }
-  return std::make_shared<CudaBackend>(device_id);
+  return std::make_shared<CudaBackend>(context);
 }
 
 }  // namespace cudagray

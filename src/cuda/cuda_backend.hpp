@@ -5,6 +5,6 @@
 namespace cudagray {
 
 // Throws NoGpuError where there is no driver or no device at all.
-std::shared_ptr<Backend> open_cuda_backend(int device_id);
+std::shared_ptr<Backend> open_cuda_backend(const Context& context);
 
 }  // namespace cudagray

@@ -2,25 +2,40 @@
 
 #include <utility>
 
-#include "cuda/device_scope.hpp"
+#include "cuda/context_scope.hpp"
 #include "cuda/error.hpp"
 #include "cuda/gray_kernel.hpp"
 
 namespace cudagray {
+namespace {
 
-CudaConverter::CudaConverter(int device_id, FrameShape shape, DeviceImage color, DeviceImage gray)
-    : device_id_(device_id),
-      shape_(shape),
+// Others may have queued work on a device frame in the default stream, and a blocking stream runs
+// after that. Host frames have no reason to wait for it.
+unsigned stream_flags_for(const Route& route) {
+  const bool on_host = route.from == Location::kHost && route.to == Location::kHost;
+  return on_host ? cudaStreamNonBlocking : cudaStreamDefault;
+}
+
+}  // namespace
+
+CudaConverter::CudaConverter(const Route& route, std::optional<DeviceImage> color,
+                             std::optional<DeviceImage> gray)
+    : route_(route),
       color_(std::move(color)),
       gray_(std::move(gray)),
-      stream_(make_stream(device_id)) {}
+      stream_(make_stream(route.context, stream_flags_for(route))) {}
 
 void CudaConverter::convert(InputPlane in, OutputPlane out, const Weights& weights) {
-  const DeviceScope scope(device_id_);
+  const ContextScope scope(route_.context);
   try {
-    copy(in, color_.output(), shape_, cudaMemcpyHostToDevice);
-    launch_gray_kernel(color_.input(), gray_.output(), shape_, weights, stream_.get());
-    copy(gray_.input(), out, shape_.gray(), cudaMemcpyDeviceToHost);
+    if (color_) {
+      copy(in, color_->output(), route_.shape, cudaMemcpyHostToDevice);
+    }
+    launch_gray_kernel(color_ ? color_->input() : in, gray_ ? gray_->output() : out, route_.shape,
+                       weights, stream_.get());
+    if (gray_) {
+      copy(gray_->input(), out, route_.shape.gray(), cudaMemcpyDeviceToHost);
+    }
   } catch (...) {
     // The caller is about to unmap both frames. The first failure is the one worth reporting.
     cudaStreamSynchronize(stream_.get());

@@ -1,24 +1,26 @@
 #pragma once
 
+#include <optional>
+
 #include "backend.hpp"
 #include "cuda/resources.hpp"
 
 namespace cudagray {
 
-// Takes a host frame through two device images: upload, kernel, download, sync.
+// Upload, kernel, download, sync. Only a side on the host has a device image and a copy.
 class CudaConverter final : public Converter {
  public:
-  CudaConverter(int device_id, FrameShape shape, DeviceImage color, DeviceImage gray);
+  CudaConverter(const Route& route, std::optional<DeviceImage> color,
+                std::optional<DeviceImage> gray);
 
   void convert(InputPlane in, OutputPlane out, const Weights& weights) override;
 
  private:
   void copy(InputPlane from, OutputPlane to, FrameShape shape, cudaMemcpyKind direction);
 
-  int device_id_;
-  FrameShape shape_;
-  DeviceImage color_;
-  DeviceImage gray_;
+  Route route_;
+  std::optional<DeviceImage> color_;
+  std::optional<DeviceImage> gray_;
   Stream stream_;
 };
 

@@ -48,18 +48,18 @@ if get_option('werror')
   nvcc_args += ['--Werror=all-warnings', '-Wno-deprecated-gpu-targets']
 endif
 
+nvcc_command = [nvcc, nvcc_args, '-I', meson.project_source_root() / 'src',
+                '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 kernel = custom_target('kernel',
   input: 'gray_kernel.cu',
   output: 'gray_kernel.o',
   depfile: 'gray_kernel.d',
-  command: [nvcc, nvcc_args, '-I', meson.project_source_root() / 'src',
-            '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  command: nvcc_command,
 )
 
-cuda_sources = files('cuda_backend.cpp', 'cuda_converter.cpp', 'device_scope.cpp', 'resources.cpp')
+cuda_sources = files('context_scope.cpp', 'cuda_backend.cpp', 'cuda_converter.cpp', 'resources.cpp')
 cuda_headers = declare_dependency(compile_args: cuda_include_args)
-cuda_dep = declare_dependency(
-  sources: kernel,
+cudart_dep = declare_dependency(
   dependencies: [
     cuda_headers,
     cpp.find_library('cudart_static', dirs: cuda_library_dirs),
@@ -68,3 +68,4 @@ cuda_dep = declare_dependency(
     dependency('threads'),
   ],
 )
+cuda_dep = declare_dependency(sources: kernel, dependencies: cudart_dep)

@@ -1,6 +1,6 @@
 #include "cuda/resources.hpp"
 
-#include "cuda/device_scope.hpp"
+#include "cuda/context_scope.hpp"
 #include "cuda/error.hpp"
 
 namespace cudagray {
@@ -8,34 +8,34 @@ namespace cudagray {
 // A buffer can be freed long after its element, when there is no bus left to report on.
 void Release::operator()(void* resource) const noexcept {
   try {
-    const DeviceScope scope(device_id);
+    const ContextScope scope(context);
     function(resource);
   } catch (const std::exception&) {
     function(resource);  // A handle names its own context, so this can still succeed.
   }
 }
 
-Stream make_stream(int device_id) {
-  const DeviceScope scope(device_id);
+Stream make_stream(const Context& context, unsigned flags) {
+  const ContextScope scope(context);
   cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
+  check(cudaStreamCreateWithFlags(&stream, flags), "cudaStreamCreateWithFlags");
   const auto destroy = [](void* handle) {
     return cudaStreamDestroy(static_cast<cudaStream_t>(handle));
   };
-  return {stream, Release{device_id, destroy}};
+  return {stream, Release{context, destroy}};
 }
 
-PinnedMemory make_pinned_memory(int device_id, std::size_t size) {
-  const DeviceScope scope(device_id);
+PinnedMemory make_pinned_memory(const Context& context, std::size_t size) {
+  const ContextScope scope(context);
   void* memory = nullptr;
   check(cudaHostAlloc(&memory, size, cudaHostAllocPortable),
         "cudaHostAlloc of " + std::to_string(size) + " bytes");
-  return {memory, Release{device_id, cudaFreeHost}};
+  return {memory, Release{context, cudaFreeHost}};
 }
 
-DeviceImage::DeviceImage(int device_id, FrameShape shape)
-    : memory_(nullptr, Release{device_id, cudaFree}) {
-  const DeviceScope scope(device_id);
+DeviceImage::DeviceImage(const Context& context, FrameShape shape)
+    : memory_(nullptr, Release{context, cudaFree}) {
+  const ContextScope scope(context);
   void* memory = nullptr;
   check(cudaMallocPitch(&memory, &pitch_, shape.row_bytes(), shape.height),
         "cudaMallocPitch of " + std::to_string(shape.row_bytes() * shape.height) + " bytes");

@@ -1,16 +1,17 @@
-// Owners of CUDA resources. Each frees on its own device, from any thread.
+// Owners of CUDA resources. Each frees in its own context, from any thread.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 #include <memory>
 
+#include "context.hpp"
 #include "image.hpp"
 
 namespace cudagray {
 
 struct Release {
-  int device_id;
+  Context context;
   cudaError_t (*function)(void*);
 
   void operator()(void* resource) const noexcept;
@@ -19,15 +20,14 @@ struct Release {
 using Stream = std::unique_ptr<CUstream_st, Release>;
 using PinnedMemory = std::unique_ptr<void, Release>;
 
-// Non-blocking, so that it never waits for the application's work on the default stream.
-Stream make_stream(int device_id);
+Stream make_stream(const Context& context, unsigned flags);
 
-PinnedMemory make_pinned_memory(int device_id, std::size_t size);
+PinnedMemory make_pinned_memory(const Context& context, std::size_t size);
 
 // A frame in device memory, with aligned rows.
 class DeviceImage {
  public:
-  DeviceImage(int device_id, FrameShape shape);
+  DeviceImage(const Context& context, FrameShape shape);
 
   [[nodiscard]] InputPlane input() const { return {memory_.get(), pitch_}; }
   [[nodiscard]] OutputPlane output() const { return {memory_.get(), pitch_}; }

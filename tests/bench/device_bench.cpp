@@ -16,6 +16,8 @@ using namespace cudagray;
 
 namespace {
 
+using Launch = std::function<void(InputPlane, OutputPlane)>;
+
 struct Slot {
   DeviceImage in;
   DeviceImage out;
@@ -25,7 +27,7 @@ std::vector<Slot> random_slots(FrameShape in, FrameShape out) {
   const std::vector<std::uint8_t> pixels = random_bytes(in.row_bytes() * in.height);
   std::vector<Slot> slots;
   while (slots.size() < rotation_length(pixels.size())) {
-    slots.push_back({DeviceImage(0, in), DeviceImage(0, out)});
+    slots.push_back({DeviceImage({0}, in), DeviceImage({0}, out)});
     const OutputPlane plane = slots.back().in.output();
     CHECK(cudaMemcpy2D(plane.data, plane.stride, pixels.data(), in.row_bytes(), in.row_bytes(),
                        in.height, cudaMemcpyHostToDevice));
@@ -35,8 +37,7 @@ std::vector<Slot> random_slots(FrameShape in, FrameShape out) {
 }
 
 // Replays the launches from a graph, which keeps the host's launch cost out of the figure.
-double time_on_device(const std::vector<Slot>& slots, cudaStream_t stream,
-                      const std::function<void(InputPlane, OutputPlane)>& launch) {
+double time_on_device(const std::vector<Slot>& slots, cudaStream_t stream, const Launch& launch) {
   constexpr int kRounds = 4;
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t replay = nullptr;
@@ -78,15 +79,27 @@ double time_copy(Size size, int pixel_size, cudaStream_t stream) {
   });
 }
 
-double time_kernel(FrameShape shape, cudaStream_t stream) {
+// Launches and syncs from the host. Like the element's pool, it takes turns between two outputs.
+double time_with_sync(FrameShape shape, cudaStream_t stream, const Launch& launch) {
+  const std::vector<Slot> slots = random_slots(shape, shape.gray());
+  return time_on_host([&](std::size_t i) {
+    launch(slots[i % slots.size()].in.input(), slots[i % 2].out.output());
+    CHECK(cudaStreamSynchronize(stream));
+  });
+}
+
+double time_replayed(FrameShape shape, cudaStream_t stream, const Launch& launch) {
+  return time_on_device(random_slots(shape, shape.gray()), stream, launch);
+}
+
+Launch our_kernel(FrameShape shape, cudaStream_t stream) {
   const Weights weights = weights_for(Method::kBt601, {shape.pixel_size, 0, 1, 2});
-  return time_on_device(
-      random_slots(shape, shape.gray()), stream,
-      [&](InputPlane in, OutputPlane out) { launch_gray_kernel(in, out, shape, weights, stream); });
+  return
+      [=](InputPlane in, OutputPlane out) { launch_gray_kernel(in, out, shape, weights, stream); };
 }
 
 #ifdef HAVE_NPP
-double time_npp(FrameShape shape, cudaStream_t stream) {
+Launch npp(FrameShape shape, cudaStream_t stream) {
   cudaDeviceProp device{};
   CHECK(cudaGetDeviceProperties(&device, 0));
   NppStreamContext context{};
@@ -101,13 +114,12 @@ double time_npp(FrameShape shape, cudaStream_t stream) {
 
   const auto convert =
       shape.pixel_size == 3 ? nppiRGBToGray_8u_C3C1R_Ctx : nppiRGBToGray_8u_AC4C1R_Ctx;
-  return time_on_device(random_slots(shape, shape.gray()), stream,
-                        [&](InputPlane in, OutputPlane out) {
-                          if (convert(in.data, int(in.stride), out.data, int(out.stride),
-                                      {shape.width, shape.height}, context) != NPP_SUCCESS) {
-                            throw std::runtime_error("NPP failed");
-                          }
-                        });
+  return [=](InputPlane in, OutputPlane out) {
+    if (convert(in.data, int(in.stride), out.data, int(out.stride), {shape.width, shape.height},
+                context) != NPP_SUCCESS) {
+      throw std::runtime_error("NPP failed");
+    }
+  };
 }
 #endif
 
@@ -115,27 +127,35 @@ double time_npp(FrameShape shape, cudaStream_t stream) {
 
 void measure_kernels(Size size, Column& column) {
   CHECK(cudaSetDevice(0));
-  const Stream stream = make_stream(0);
+  const Stream owner = make_stream({0}, cudaStreamNonBlocking);
+  cudaStream_t stream = owner.get();
   for (const auto& [format, pixel_size] : {std::pair<std::string, int>{"RGB", 3}, {"RGBx", 4}}) {
     const FrameShape shape{size.width, size.height, pixel_size};
-    column.emplace_back("device copy, " + format, time_copy(size, pixel_size, stream.get()));
-    column.emplace_back("kernel, " + format, time_kernel(shape, stream.get()));
+    const FrameShape narrower{size.width - 1, size.height, pixel_size};
+    column.emplace_back("device copy, " + format, time_copy(size, pixel_size, stream));
+    column.emplace_back("kernel, " + format,
+                        time_replayed(shape, stream, our_kernel(shape, stream)));
     column.emplace_back("kernel, " + format + ", width - 1",
-                        time_kernel({size.width - 1, size.height, pixel_size}, stream.get()));
+                        time_replayed(narrower, stream, our_kernel(narrower, stream)));
 #ifdef HAVE_NPP
-    column.emplace_back("NPP, " + format, time_npp(shape, stream.get()));
+    column.emplace_back("NPP, " + format, time_replayed(shape, stream, npp(shape, stream)));
 #endif
   }
+  const FrameShape rgb{size.width, size.height, 3};
+  column.emplace_back("kernel and sync", time_with_sync(rgb, stream, our_kernel(rgb, stream)));
+#ifdef HAVE_NPP
+  column.emplace_back("NPP and sync", time_with_sync(rgb, stream, npp(rgb, stream)));
+#endif
 }
 
 void measure_link(Size size, Column& column) {
   CHECK(cudaSetDevice(0));
-  const Stream stream = make_stream(0);
+  const Stream stream = make_stream({0}, cudaStreamNonBlocking);
   const std::vector<std::uint8_t> pixels = random_bytes(size.bytes(3));
-  const DeviceImage device(0, {int(pixels.size()), 1, 1});
+  const DeviceImage device({0}, {int(pixels.size()), 1, 1});
   std::vector<PinnedMemory> frames;
   while (frames.size() < rotation_length(pixels.size())) {
-    frames.push_back(make_pinned_memory(0, pixels.size()));
+    frames.push_back(make_pinned_memory({0}, pixels.size()));
     std::memcpy(frames.back().get(), pixels.data(), pixels.size());
   }
   column.emplace_back("pinned upload", time_on_host([&](std::size_t i) {

@@ -1,6 +1,7 @@
 // Prints every figure, then the speed targets. A miss is no failure: the targets are an H100's.
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdio>
 
 #include "bench/measure.hpp"
@@ -16,6 +17,7 @@ struct Target {
   const char* denominator;
   bool at_most;
   double limit;
+  const char* added_to_denominator = nullptr;
 };
 
 constexpr Target kTargets[] = {
@@ -26,6 +28,9 @@ constexpr Target kTargets[] = {
     // The driver's copy is slow at some sizes, so RGBx is also held to RGB's copy, byte for byte.
     {"kernel, RGBx", "device copy, RGB", true, 1.05 * 5 / 4},
     {"kernel, RGBx, width - 1", "kernel, RGBx", true, 1.15},
+    {"element, device to device", "kernel and sync", true, 1.5},
+    {"element, device to device", "NPP and sync", true, 1, "identity"},
+    {"element, device to host", "pinned download", true, 1.25},
     {"element, proposed pool", "pinned upload", true, 1.5},
     {"videoconvert", "element, proposed pool", false, 25},
 };
@@ -46,21 +51,26 @@ void print_figures(const std::vector<Column>& columns) {
 }
 
 void print_targets(const Column& column) {
-  const auto find = [&](const char* name) {
-    return std::find_if(column.begin(), column.end(),
-                        [&](const auto& row) { return row.first == name; });
+  const auto time_of = [&](const char* name) {
+    const auto row = std::find_if(column.begin(), column.end(),
+                                  [&](const auto& entry) { return entry.first == name; });
+    return row != column.end() ? row->second : NAN;
   };
   std::puts("\n| ratio of times at 4K | target | measured |\n|---|---|---|");
   for (const Target& target : kTargets) {
-    std::printf("| %s / %s | at %s %g | ", target.numerator, target.denominator,
+    std::string label = target.denominator;
+    double denominator = time_of(target.denominator);
+    if (const char* added = target.added_to_denominator) {
+      label = std::string("(") + target.denominator + " + " + added + ")";
+      denominator += time_of(added);
+    }
+    std::printf("| %s / %s | at %s %g | ", target.numerator, label.c_str(),
                 target.at_most ? "most" : "least", target.limit);
-    const auto numerator = find(target.numerator);
-    const auto denominator = find(target.denominator);
-    if (numerator == column.end() || denominator == column.end()) {
+    const double ratio = time_of(target.numerator) / denominator;
+    if (std::isnan(ratio)) {
       std::puts("not measured |");
       continue;
     }
-    const double ratio = numerator->second / denominator->second;
     const bool met = target.at_most ? ratio <= target.limit : ratio >= target.limit;
     std::printf("%.2f, %s |\n", ratio, met ? "met" : "MISSED");
   }

@@ -1,6 +1,6 @@
 bench_sources = ['element_bench.cpp', 'main.cpp', 'measure.cpp']
 bench_deps = [test_deps, core_dep, cuda_dep]
-bench_args = []
+bench_args = ['-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory)]
 
 libyuv = cpp.find_library('yuv', has_headers: 'libyuv/convert.h', required: false)
 if libyuv.found()

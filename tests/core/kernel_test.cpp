@@ -18,9 +18,9 @@ GST_START_TEST(kernel_writes_its_rows_and_nothing_else) {
   constexpr int kHeight = 37;
   constexpr int kRoom = 1 << 15;
   fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);
-  const Stream stream = make_stream(0);
-  const DeviceImage in(0, {kRoom, 1, 1});
-  const DeviceImage out(0, {kRoom, 1, 1});
+  const Stream stream = make_stream({0}, cudaStreamNonBlocking);
+  const DeviceImage in({0}, {kRoom, 1, 1});
+  const DeviceImage out({0}, {kRoom, 1, 1});
 
   for (int width = 1; width <= 70; ++width) {
     for (const auto& [from, to] : {std::pair<Layout, Layout>{{0, 288}, {16, 96}},

@@ -4,13 +4,69 @@
 GST_START_TEST(sink_offers_the_ten_formats_with_rgb_first) {
   const Rig rig;
   const Ref<GstCaps> caps(gst_pad_peer_query_caps(rig.harness()->srcpad, nullptr));
-  fail_unless_equals_int(gst_caps_get_size(caps.get()), 1);
-  const GValue* formats = gst_structure_get_value(gst_caps_get_structure(caps.get(), 0), "format");
-  fail_unless_equals_int(gst_value_list_get_size(formats), kFormats.size());
-  for (guint i = 0; i < kFormats.size(); ++i) {
-    fail_unless_equals_string(g_value_get_string(gst_value_list_get_value(formats, i)),
-                              kFormats[i]);
+  fail_if(gst_caps_is_empty(caps.get()));
+  for (guint memory = 0; memory < gst_caps_get_size(caps.get()); ++memory) {
+    const GValue* formats =
+        gst_structure_get_value(gst_caps_get_structure(caps.get(), memory), "format");
+    fail_unless_equals_int(gst_value_list_get_size(formats), kFormats.size());
+    for (guint i = 0; i < kFormats.size(); ++i) {
+      fail_unless_equals_string(g_value_get_string(gst_value_list_get_value(formats, i)),
+                                kFormats[i]);
+    }
   }
+}
+GST_END_TEST
+
+GST_START_TEST(cuda_memory_is_offered_last_and_only_on_the_gpu) {
+  std::vector expected = {kSystemMemory};
+  if (on_cuda() && HAVE_CUDA_MEMORY) {
+    expected.push_back(kCudaMemory);
+  }
+  for (const char* pad : {"sink", "src"}) {
+    fail_unless(Element().offered_memories(pad) == expected);
+    fail_unless(Rig().offered_memories(pad) == expected);
+    fail_unless(Element("backend=cpu").offered_memories(pad) == std::vector{kSystemMemory});
+    fail_unless(Rig("backend=cpu").offered_memories(pad) == std::vector{kSystemMemory});
+  }
+
+  // This is how cudadownload asks. It would stop downloading if it got its own order back.
+  const Rig rig;
+  const Ref<GstCaps> filter = caps_of(kCudaMemory + ";" + kSystemMemory);
+  const Ref<GstCaps> answer(gst_pad_peer_query_caps(rig.harness()->srcpad, filter.get()));
+  fail_unless(memories_of(answer.get()) == expected);
+
+  rig.set("backend", on_cuda() ? "cpu" : "cuda");  // Takes effect at the next start.
+  fail_unless(rig.offered_memories("sink") == expected);
+}
+GST_END_TEST
+
+GST_START_TEST(a_downstream_with_a_choice_gets_the_same_system_caps) {
+  const Ref<GstCaps> expected = caps_of(video_caps("GRAY8", 6, 4) + ",colorimetry=1:4:0:0");
+  for (const std::string& accepted :
+       {std::string("ANY"), std::string("video/x-raw(ANY)"), kCudaMemory + ";" + kSystemMemory}) {
+    Rig rig;
+    gst_harness_set_sink_caps_str(rig.harness(), accepted.c_str());
+    rig.convert(noise(6, 4));
+    gst_check_caps_equal(rig.output_caps().get(), expected.get());
+  }
+
+  // Applications link the source pad once they have seen its caps.
+  const Rig rig;
+  gst_pad_unlink(rig.pad("src").get(), rig.harness()->sinkpad);
+  rig.negotiate(noise(6, 4));
+  const Ref<GstCaps> unlinked(gst_pad_get_current_caps(rig.pad("src").get()));
+  gst_check_caps_equal(unlinked.get(), expected.get());
+}
+GST_END_TEST
+
+GST_START_TEST(downstream_fills_in_a_missing_frame_rate) {
+  Rig rig;
+  gst_harness_set_sink_caps_str(rig.harness(), "video/x-raw,framerate=25/1");
+  rig.negotiate("video/x-raw,format=RGB,width=6,height=4");
+  rig.convert(default_frame(noise(6, 4)));
+  GstVideoInfo info;
+  fail_unless(gst_video_info_from_caps(&info, rig.output_caps().get()));
+  fail_unless_equals_int(info.fps_n, 25);
 }
 GST_END_TEST
 
@@ -83,6 +139,8 @@ GST_START_TEST(other_input_is_refused) {
   expect_not_negotiated(Rig(), video_caps("RGB", G_MAXINT, G_MAXINT));
   expect_not_negotiated(Rig(), "video/x-raw(memory:GLMemory),format=RGBA,width=8,height=8");
   expect_not_negotiated(Rig(), "audio/x-raw");
+  expect_not_negotiated(Rig(), video_caps("NV12", 8, 8, kCudaMemory));
+  expect_not_negotiated(Rig("backend=cpu"), video_caps("RGB", 8, 8, kCudaMemory));
 }
 GST_END_TEST
 
@@ -92,11 +150,17 @@ GST_START_TEST(other_output_is_refused) {
     gst_harness_set_sink_caps_str(rig.harness(), (std::string("video/x-raw,") + wanted).c_str());
     expect_not_negotiated(rig, video_caps("RGB", 8, 8));
   }
+  const Rig rig("backend=cpu");
+  gst_harness_set_sink_caps_str(rig.harness(), kCudaMemory.c_str());
+  expect_not_negotiated(rig, video_caps("RGB", 8, 8));
 }
 GST_END_TEST
 
 static const Cases kCases("negotiation", [](TCase* cases) {
   tcase_add_test(cases, sink_offers_the_ten_formats_with_rgb_first);
+  tcase_add_test(cases, cuda_memory_is_offered_last_and_only_on_the_gpu);
+  tcase_add_test(cases, a_downstream_with_a_choice_gets_the_same_system_caps);
+  tcase_add_test(cases, downstream_fills_in_a_missing_frame_rate);
   tcase_add_test(cases, geometry_and_rate_carry_over);
   tcase_add_test(cases, downstream_size_reaches_upstream);
   tcase_add_test(cases, a_later_videoconvert_keeps_black_and_white);

@@ -14,6 +14,14 @@ GST_START_TEST(auto_warns_once_and_runs_on_the_cpu) {
 }
 GST_END_TEST
 
+GST_START_TEST(auto_offers_no_cuda_memory_and_no_context) {
+  Rig rig("backend=auto");
+  fail_unless(rig.offered_memories("sink") == std::vector{kSystemMemory});
+  fail_unless(rig.offered_memories("src") == std::vector{kSystemMemory});
+  fail_unless(rig.messages(GST_MESSAGE_HAVE_CONTEXT).empty());
+}
+GST_END_TEST
+
 GST_START_TEST(cuda_fails_to_start) {
   Element element("backend=cuda");
   fail_if(element.start());
@@ -31,6 +39,7 @@ GST_END_TEST
 
 static const Cases kCases("no-gpu", [](TCase* cases) {
   tcase_add_test(cases, auto_warns_once_and_runs_on_the_cpu);
+  tcase_add_test(cases, auto_offers_no_cuda_memory_and_no_context);
   tcase_add_test(cases, cuda_fails_to_start);
   tcase_add_test(cases, naming_the_first_device_forbids_the_fallback);
 });

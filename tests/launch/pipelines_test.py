@@ -6,6 +6,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from support import bt601
+
 PIPELINES = Path(__file__).resolve().parents[2] / "pipelines"
 RED_AS_GRAY = 76
 
@@ -50,11 +52,7 @@ class PipelinesTest(unittest.TestCase):
             " ! pngenc ! filesink location=color.png"
         )
         self.example("picture.sh", "color.png", "my gray.png")
-        expected = bytes(
-            (9798 * r + 19235 * g + 3735 * b + 16384) // 32768
-            for r, g, b in zip(rgb[0::3], rgb[1::3], rgb[2::3])
-        )
-        self.assertEqual(self.decode("my gray.png", "GRAY8"), expected)
+        self.assertEqual(self.decode("my gray.png", "GRAY8"), bt601(rgb))
 
     def test_picture_takes_the_first_frame_of_a_video(self):
         self.make_red_video("red.mov")

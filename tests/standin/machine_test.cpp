@@ -3,17 +3,9 @@
 #include <set>
 #include <utility>
 
-#include "standin/standin.hpp"
+#include "standin/fixture.hpp"
 #include "support/pinned.hpp"
 #include "support/rig.hpp"
-
-using standin::machine;
-
-static void expect_nothing_held() {
-  fail_unless_equals_int(standin::live_device_buffers(), 0);
-  fail_unless_equals_int(standin::live_pinned_buffers(), 0);
-  fail_unless_equals_int(standin::live_streams(), 0);
-}
 
 GST_START_TEST(stats_count_every_allocation_and_stop_frees_them) {
   Rig rig;
@@ -24,12 +16,13 @@ GST_START_TEST(stats_count_every_allocation_and_stop_frees_them) {
   }
   rig.stop();
   expect_nothing_held();
+  fail_unless_equals_int(machine.default_stream_operations, 0);
 }
 GST_END_TEST
 
 GST_START_TEST(second_device_is_used_and_the_context_restored) {
-  int applications_context = 0;
-  standin::current_context = &applications_context;
+  void* applications_context = standin::create_context(0);
+  standin::current_context = applications_context;
   const Picture picture = noise(33, 7);
   {
     Rig rig("cuda-device-id=1");
@@ -37,7 +30,8 @@ GST_START_TEST(second_device_is_used_and_the_context_restored) {
     fail_unless(rig.stats().device_name == "Stand-in 1");
   }
   fail_unless(machine.device_allocations[0] == 0 && machine.device_allocations[1] > 0);
-  fail_unless(std::exchange(standin::current_context, nullptr) == &applications_context);
+  fail_unless(std::exchange(standin::current_context, nullptr) == applications_context);
+  standin::destroy_context(applications_context);
   fail_if(Element("cuda-device-id=2").start());
 }
 GST_END_TEST
@@ -105,8 +99,24 @@ static void run_with_failure(int nth) {
   expect_gray(rig.convert(picture).get(), picture);
 }
 
+// A first start differs from a later one, which finds the context that the first announced.
+static bool first_start_succeeds(int nth) {
+  Element element("backend=auto");
+  machine.fail_countdown = nth;
+  const bool started = element.start();
+  machine.fail_countdown = 0;
+  if (!started) {
+    expect_contains(element.only_error(), machine.failed_call);
+  }
+  return started;
+}
+
 GST_START_TEST(each_failing_call_is_named_on_the_bus) {
   std::set<std::string> failed_calls;
+  fail_unless(Element().start());  // Gets past the calls that a process makes only once.
+  for (int nth = 1; !first_start_succeeds(nth); ++nth) {
+    failed_calls.insert(machine.failed_call);
+  }
   int nth = 0;
   do {
     run_with_failure(++nth);
@@ -122,8 +132,7 @@ GST_START_TEST(each_failing_call_is_named_on_the_bus) {
 GST_END_TEST
 
 static const Cases kCases("machine", [](TCase* cases) {
-  const auto reset = [] { machine = {}; };
-  tcase_add_checked_fixture(cases, reset, reset);
+  use_fresh_machine(cases);
   tcase_add_test(cases, stats_count_every_allocation_and_stop_frees_them);
   tcase_add_test(cases, second_device_is_used_and_the_context_restored);
   tcase_add_test(cases, host_that_cannot_pin_still_converts);

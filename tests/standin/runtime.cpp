@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -10,27 +11,40 @@
 #include "standin/standin.hpp"
 
 struct CUstream_st {
-  int device;
+  void* context;
+  bool blocking;
   std::vector<std::function<void()>> pending;
 };
+
+standin::Machine standin::machine;
+thread_local void* standin::current_context = nullptr;
 
 using standin::current_context;
 using standin::machine;
 
 namespace {
 
-using Blocks = std::map<const char*, std::size_t>;
+struct Block {
+  std::size_t size;
+  void* context;
+};
+using Blocks = std::map<const char*, Block>;
+
+struct Context {
+  int device;
+  CUstream_st default_stream{this, false, {}};
+};
 
 std::mutex mutex;
 Blocks device_blocks;
 Blocks pinned_blocks;
 std::set<cudaStream_t> streams;
-char primary_contexts[2];
+Context primary_contexts[2] = {{0}, {1}};
+std::set<void*> contexts = {&primary_contexts[0], &primary_contexts[1]};
 
-int current_device() {
-  return current_context == &primary_contexts[0]   ? 0
-         : current_context == &primary_contexts[1] ? 1
-                                                   : -1;
+// Null if the thread has no context, or one that was destroyed.
+Context* current() {
+  return contexts.contains(current_context) ? static_cast<Context*>(current_context) : nullptr;
 }
 
 // Runs the body of a runtime call, unless it is that call's turn to fail.
@@ -44,38 +58,70 @@ cudaError_t call(const char* name, Body body) {
   return body();
 }
 
-bool holds(const Blocks& blocks, const void* start, std::size_t size) {
+const Block* block_of(const Blocks& blocks, const void* start, std::size_t size) {
   const auto* first = static_cast<const char*>(start);
   auto block = blocks.upper_bound(first);
-  return block != blocks.begin() && (--block, first + size <= block->first + block->second);
+  const bool inside =
+      block != blocks.begin() && (--block, first + size <= block->first + block->second.size);
+  return inside ? &block->second : nullptr;
 }
 
 // Exact sizes, for ASan's sake, filled with something other than zero.
 cudaError_t allocate(Blocks& blocks, void** memory, std::size_t size) {
-  if (current_device() < 0) {
+  if (current() == nullptr) {
     return cudaErrorDeviceUninitialized;
   }
   if (posix_memalign(memory, 256, size) != 0) {
     return cudaErrorMemoryAllocation;
   }
-  blocks[static_cast<char*>(std::memset(*memory, 0xcd, size))] = size;
+  blocks[static_cast<char*>(std::memset(*memory, 0xcd, size))] = {size, current_context};
   return cudaSuccess;
+}
+
+cudaError_t allocate_on_device(void** memory, std::size_t size) {
+  const cudaError_t status =
+      machine.device_is_full ? cudaErrorMemoryAllocation : allocate(device_blocks, memory, size);
+  if (status == cudaSuccess) {
+    ++machine.device_allocations[current()->device];
+  }
+  return status;
+}
+
+void run(const std::vector<std::function<void()>>& operations) {
+  for (const auto& operation : operations) {
+    operation();
+  }
+}
+
+void finish_default_stream(void* context) {
+  run(std::exchange(static_cast<Context*>(context)->default_stream.pending, {}));
 }
 
 cudaError_t release(Blocks& blocks, void* memory) {
   const std::lock_guard lock(mutex);
-  if (blocks.erase(static_cast<char*>(memory)) == 0) {
+  const auto block = blocks.extract(static_cast<char*>(memory));
+  if (block.empty()) {
     std::abort();  // Destructors report nothing, so an error code would go unseen.
   }
+  finish_default_stream(block.mapped().context);
   std::free(memory);
   return cudaSuccess;
 }
 
+// Null unless `stream` is one of the current context's.
+cudaStream_t resolve(cudaStream_t stream) {
+  if (stream == nullptr) {
+    return current() != nullptr ? &current()->default_stream : nullptr;
+  }
+  return streams.contains(stream) && stream->context == current_context ? stream : nullptr;
+}
+
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
-  if (!streams.contains(stream) || stream->device != current_device()) {
+  if (resolve(stream) == nullptr) {
     return cudaErrorInvalidResourceHandle;
   }
-  stream->pending.push_back(std::move(work));
+  machine.default_stream_operations += stream == nullptr ? 1 : 0;
+  resolve(stream)->pending.push_back(std::move(work));
   return cudaSuccess;
 }
 
@@ -96,6 +142,24 @@ cudaError_t find_driver_function(const std::string& name, void** function) {
 
 }  // namespace
 
+void* standin::create_context(int device) {
+  const std::lock_guard lock(mutex);
+  return *contexts.insert(new Context{device}).first;
+}
+
+void standin::destroy_context(void* context) {
+  const std::lock_guard lock(mutex);
+  const auto has_block = [&](const auto& entry) { return entry.second.context == context; };
+  const auto has_stream = [&](cudaStream_t stream) { return stream->context == context; };
+  if (contexts.erase(context) == 0 || std::any_of(streams.begin(), streams.end(), has_stream) ||
+      std::any_of(device_blocks.begin(), device_blocks.end(), has_block) ||
+      std::any_of(pinned_blocks.begin(), pinned_blocks.end(), has_block)) {
+    std::abort();
+  }
+  delete static_cast<Context*>(context);
+}
+
+int standin::live_contexts() { return int(contexts.size() - std::size(primary_contexts)); }
 int standin::live_device_buffers() { return int(device_blocks.size()); }
 int standin::live_pinned_buffers() { return int(pinned_blocks.size()); }
 int standin::live_streams() { return int(streams.size()); }
@@ -108,8 +172,15 @@ int standin::pending_operations() {
   return int(count);
 }
 
-cudaError_t standin::launch(const cudaLaunchConfig_t& config, std::function<void()> grid) {
+cudaError_t standin::launch(const cudaLaunchConfig_t& config,
+                            const std::vector<const void*>& pointers, std::function<void()> grid) {
   return call("cudaLaunchKernelEx", [&] {
+    for (const void* pointer : pointers) {
+      const Block* block = block_of(device_blocks, pointer, 1);
+      if (block == nullptr || block->context != current_context) {
+        return cudaErrorIllegalAddress;
+      }
+    }
     const dim3 blocks = config.gridDim;
     const dim3 threads = config.blockDim;
     const bool flat = blocks.y * blocks.z * threads.y * threads.z == 1;
@@ -162,12 +233,12 @@ cudaError_t cudaMallocPitch(void** memory, std::size_t* pitch, std::size_t width
                             std::size_t height) {
   return call(__func__, [&] {
     *pitch = (width / 512 + 1) * 512;
-    const cudaError_t status = allocate(device_blocks, memory, *pitch * (height - 1) + width);
-    if (status == cudaSuccess) {
-      ++machine.device_allocations[current_device()];
-    }
-    return status;
+    return allocate_on_device(memory, *pitch * (height - 1) + width);
   });
+}
+
+cudaError_t cudaMalloc(void** memory, std::size_t size) {
+  return call(__func__, [&] { return allocate_on_device(memory, size); });
 }
 
 cudaError_t cudaFree(void* memory) { return release(device_blocks, memory); }
@@ -182,17 +253,17 @@ cudaError_t cudaFreeHost(void* memory) { return release(pinned_blocks, memory); 
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* memory) {
   const std::lock_guard lock(mutex);
-  attributes->type =
-      holds(pinned_blocks, memory, 1) ? cudaMemoryTypeHost : cudaMemoryTypeUnregistered;
+  attributes->type = block_of(pinned_blocks, memory, 1) != nullptr ? cudaMemoryTypeHost
+                                                                   : cudaMemoryTypeUnregistered;
   return cudaSuccess;
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
   return call(__func__, [&] {
-    if (flags != cudaStreamNonBlocking || current_device() < 0) {
-      return cudaErrorInvalidValue;
+    if (current() == nullptr) {
+      return cudaErrorDeviceUninitialized;
     }
-    streams.insert(*stream = new CUstream_st{current_device(), {}});
+    streams.insert(*stream = new CUstream_st{current_context, flags != cudaStreamNonBlocking, {}});
     return cudaSuccess;
   });
 }
@@ -208,13 +279,32 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 
 // A sync that fails has lost its work, as after a real fault.
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  std::unique_lock lock(mutex);
+  stream = resolve(stream);
+  if (stream == nullptr) {
+    return cudaErrorInvalidResourceHandle;
+  }
   const auto pending = std::exchange(stream->pending, {});
+  lock.unlock();
   return call(__func__, [&] {
-    for (const auto& work : pending) {
-      work();
+    if (stream->blocking) {
+      finish_default_stream(stream->context);
     }
-    return cudaSuccess;
+    return run(pending), cudaSuccess;
   });
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
+  return call(__func__, [&] { return enqueue(stream, [=] { function(data); }); });
+}
+
+cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t size, cudaStream_t stream) {
+  return call(__func__, [&] { return enqueue(stream, [=] { std::memset(memory, value, size); }); });
+}
+
+cudaError_t cudaMemcpy(void* to, const void* from, std::size_t size, cudaMemcpyKind direction) {
+  const cudaError_t status = cudaMemcpy2DAsync(to, size, from, size, size, 1, direction, nullptr);
+  return status == cudaSuccess ? cudaStreamSynchronize(nullptr) : status;
 }
 
 cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
@@ -224,11 +314,14 @@ cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
     if (to_pitch < width || from_pitch < width) {
       return cudaErrorInvalidPitchValue;
     }
-    const bool to_device = holds(device_blocks, to, to_pitch * (height - 1) + width);
-    const bool from_device = holds(device_blocks, from, from_pitch * (height - 1) + width);
-    if (to_device != (direction == cudaMemcpyHostToDevice) || to_device == from_device) {
+    const bool to_device = block_of(device_blocks, to, to_pitch * (height - 1) + width) != nullptr;
+    const bool from_device =
+        block_of(device_blocks, from, from_pitch * (height - 1) + width) != nullptr;
+    if (to_device == (direction == cudaMemcpyDeviceToHost) ||
+        from_device == (direction == cudaMemcpyHostToDevice)) {
       return cudaErrorInvalidValue;
     }
+    ++machine.copies;
     return enqueue(stream, [=] {
       for (std::size_t y = 0; y < height; ++y) {
         std::memcpy(static_cast<char*>(to) + y * to_pitch,

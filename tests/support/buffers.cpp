@@ -2,9 +2,24 @@
 
 #include "support/suite.hpp"
 
-std::string video_caps(const std::string& format, int width, int height) {
-  return "video/x-raw,framerate=30/1,format=" + format + ",width=" + std::to_string(width) +
+std::string video_caps(const std::string& format, int width, int height,
+                       const std::string& memory) {
+  return memory + ",framerate=30/1,format=" + format + ",width=" + std::to_string(width) +
          ",height=" + std::to_string(height);
+}
+
+Ref<GstCaps> caps_of(const std::string& text) {
+  return Ref<GstCaps>(gst_caps_from_string(text.c_str()));
+}
+
+std::vector<std::string> memories_of(const GstCaps* caps) {
+  std::vector<std::string> memories;
+  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    const bool cuda =
+        gst_caps_features_contains(gst_caps_get_features(caps, i), "memory:CUDAMemory");
+    memories.push_back(cuda ? kCudaMemory : kSystemMemory);
+  }
+  return memories;
 }
 
 Ref<GstBuffer> buffer_of(const Bytes& bytes) {

@@ -8,7 +8,16 @@
 
 using cudagray::Ref;
 
-std::string video_caps(const std::string& format, int width, int height);
+inline const std::string kSystemMemory = "video/x-raw";
+inline const std::string kCudaMemory = "video/x-raw(memory:CUDAMemory)";
+
+std::string video_caps(const std::string& format, int width, int height,
+                       const std::string& memory = kSystemMemory);
+
+Ref<GstCaps> caps_of(const std::string& text);
+
+// kSystemMemory or kCudaMemory, for each structure in turn.
+std::vector<std::string> memories_of(const GstCaps* caps);
 
 Ref<GstBuffer> buffer_of(const Bytes& bytes);
 

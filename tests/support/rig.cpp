@@ -2,7 +2,7 @@
 
 #include <utility>
 
-Element::Element(const std::string& properties) : bus_(gst_bus_new()) {
+Element::Element(const std::string& properties, GstContext* context) : bus_(gst_bus_new()) {
   const std::string description = "cudargbtogray backend=" + suite_backend() + " " + properties;
   GError* error = nullptr;
   GstElement* element = gst_parse_launch(description.c_str(), &error);
@@ -11,6 +11,9 @@ Element::Element(const std::string& properties) : bus_(gst_bus_new()) {
   }
   element_.reset(GST_ELEMENT(gst_object_ref_sink(element)));
   gst_element_set_bus(get(), bus_.get());
+  if (context != nullptr) {
+    gst_element_set_context(get(), context);
+  }
 }
 
 Element::~Element() {
@@ -37,6 +40,14 @@ Stats Element::stats() const {
   fail_unless(gst_structure_get_uint64(structure, "frames-converted", &stats.frames_converted));
   fail_unless(gst_structure_get_uint64(structure, "device-allocations", &stats.device_allocations));
   return stats;
+}
+
+Ref<GstPad> Element::pad(const char* name) const {
+  return Ref<GstPad>(gst_element_get_static_pad(get(), name));
+}
+
+std::vector<std::string> Element::offered_memories(const char* pad_name) const {
+  return memories_of(Ref<GstCaps>(gst_pad_query_caps(pad(pad_name).get(), nullptr)).get());
 }
 
 std::vector<Ref<GstMessage>> Element::messages(GstMessageType type) {
@@ -71,8 +82,8 @@ std::string Element::only_error() {
   return all.front();
 }
 
-Rig::Rig(const std::string& properties)
-    : Element(properties), harness_(gst_harness_new_with_element(get(), "sink", "src")) {
+Rig::Rig(const std::string& properties, GstContext* context)
+    : Element(properties, context), harness_(gst_harness_new_with_element(get(), "sink", "src")) {
   const auto answer = [](GstPad*, GstPadProbeInfo* info, gpointer rig) {
     GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
     const auto& allocation = static_cast<Rig*>(rig)->downstream_allocation;
@@ -90,8 +101,7 @@ Rig::Rig(const std::string& properties)
 Rig::~Rig() { gst_harness_teardown(harness_); }
 
 void Rig::negotiate(const std::string& caps) const {
-  const Ref<GstCaps> parsed(gst_caps_from_string(caps.c_str()));
-  gst_harness_push_event(harness_, gst_event_new_caps(parsed.get()));
+  gst_harness_push_event(harness_, gst_event_new_caps(caps_of(caps).get()));
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_TIME);
   gst_harness_push_event(harness_, gst_event_new_segment(&segment));

@@ -16,9 +16,10 @@ struct Stats {
 };
 
 // A cudargbtogray with a bus, on the suite's backend unless `properties` name another.
+// `context` is the application's, set before the start.
 class Element {
  public:
-  explicit Element(const std::string& properties = "");
+  explicit Element(const std::string& properties = "", GstContext* context = nullptr);
   ~Element();
 
   GstElement* get() const { return element_.get(); }
@@ -26,6 +27,9 @@ class Element {
   bool start() const;
   void stop() const;
   Stats stats() const;
+  Ref<GstPad> pad(const char* name) const;
+  // The kinds of memory that a pad offers now, in its order of preference.
+  std::vector<std::string> offered_memories(const char* pad_name) const;
 
   // These take their messages off the bus, and leave the other kinds for later.
   std::vector<Ref<GstMessage>> messages(GstMessageType type);
@@ -44,7 +48,7 @@ class Element {
 // A started Element between a test source and a test sink.
 class Rig : public Element {
  public:
-  explicit Rig(const std::string& properties = "");
+  explicit Rig(const std::string& properties = "", GstContext* context = nullptr);
   ~Rig();
 
   GstHarness* harness() const { return harness_; }

@@ -1,4 +1,4 @@
-#include "cuda/device_scope.hpp"
+#include "cuda/context_scope.hpp"
 
 #include "cuda/error.hpp"
 
@@ -25,25 +25,35 @@ Function* driver_function(const char* name) {
 // The runtime cannot restore a context: cudaSetDevice replaces one that the caller created, and
 // starts a new one on GPU 0 where the caller had none. So these two come from the driver, whose
 // status codes are the runtime's.
-struct DeviceScope::ContextApi {
+struct ContextScope::ContextApi {
   cudaError_t (*get_current)(void**) = driver_function<cudaError_t(void**)>("cuCtxGetCurrent");
   cudaError_t (*set_current)(void*) = driver_function<cudaError_t(void*)>("cuCtxSetCurrent");
 };
 
-const DeviceScope::ContextApi& DeviceScope::context_api() {
+const ContextScope::ContextApi& ContextScope::context_api() {
   static const ContextApi api;
   return api;
 }
 
-DeviceScope::DeviceScope(int device_id) : api_(context_api()) {
+ContextScope::ContextScope(const Context& context) : api_(context_api()) {
   check(api_.get_current(&previous_context_), "cuCtxGetCurrent");
-  const cudaError_t status = cudaSetDevice(device_id);
+  if (context.handle != nullptr) {
+    check(api_.set_current(context.handle), "cuCtxSetCurrent");
+    return;
+  }
+  const cudaError_t status = cudaSetDevice(context.device_id);
   if (status != cudaSuccess) {
     api_.set_current(previous_context_);
   }
   check(status, "cudaSetDevice");
 }
 
-DeviceScope::~DeviceScope() { api_.set_current(previous_context_); }
+ContextScope::~ContextScope() { api_.set_current(previous_context_); }
+
+void* ContextScope::current() const {
+  void* handle = nullptr;
+  check(api_.get_current(&handle), "cuCtxGetCurrent");
+  return handle;
+}
 
 }  // namespace cudagray

@@ -1,0 +1,121 @@
+// GStreamer's CUDA allocator does not know GRAY8, xRGB or xBGR, and on 1.22 aborts on them. This
+// pool allocates RGBA rows of at least as many bytes, and names the real format in a GstVideoMeta.
+#include "caps.hpp"
+#include "interop/library.hpp"
+
+struct GstCudaGrayDevicePool {
+  GstBufferPool parent;
+  GstCudaContext* context;
+  GstVideoInfo info;
+};
+
+struct GstCudaGrayDevicePoolClass {
+  GstBufferPoolClass parent;
+};
+
+G_DEFINE_TYPE(GstCudaGrayDevicePool, gst_cuda_gray_device_pool, GST_TYPE_BUFFER_POOL)
+
+namespace cudagray {
+namespace {
+
+GstCudaGrayDevicePool* self_of(gpointer object) {
+  return static_cast<GstCudaGrayDevicePool*>(object);
+}
+
+GstBufferPoolClass* parent_class() {
+  return static_cast<GstBufferPoolClass*>(gst_cuda_gray_device_pool_parent_class);
+}
+
+GstMemory* allocate_rows(const GstCudaGrayDevicePool& self) {
+  GstVideoInfo rgba;
+  gst_video_info_set_format(&rgba, GST_VIDEO_FORMAT_RGBA, (shape_of(self.info).row_bytes() + 3) / 4,
+                            self.info.height);
+  const Ref<GstAllocator> allocator(gst_allocator_find(GST_CUDA_MEMORY_TYPE_NAME));
+#if GST_CHECK_VERSION(1, 24, 0)
+  return gst_cuda_allocator_alloc(GST_CUDA_ALLOCATOR(allocator.get()), self.context, nullptr,
+                                  &rgba);
+#else
+  return gst_cuda_allocator_alloc(GST_CUDA_ALLOCATOR(allocator.get()), self.context, &rgba);
+#endif
+}
+
+const gchar** get_options(GstBufferPool* /*pool*/) {
+  static const gchar* options[] = {GST_BUFFER_POOL_OPTION_VIDEO_META, nullptr};
+  return options;
+}
+
+gboolean set_config(GstBufferPool* pool, GstStructure* config) {
+  GstCudaGrayDevicePool& self = *self_of(pool);
+  GstCaps* caps = nullptr;
+  guint min_buffers = 0;
+  guint max_buffers = 0;
+  gst_buffer_pool_config_get_params(config, &caps, nullptr, &min_buffers, &max_buffers);
+  if (caps == nullptr || !gst_video_info_from_caps(&self.info, caps)) {
+    return FALSE;
+  }
+  // A pool discards buffers of any size but the configured one, and only the driver knows the
+  // pitch.
+  const Ref<GstMemory> trial(allocate_rows(self));
+  if (!trial) {
+    return FALSE;
+  }
+  gst_buffer_pool_config_set_params(config, caps, trial->size, min_buffers, max_buffers);
+  return parent_class()->set_config(pool, config);
+}
+
+GstFlowReturn alloc_buffer(GstBufferPool* pool, GstBuffer** buffer,
+                           GstBufferPoolAcquireParams* /*params*/) {
+  const GstCudaGrayDevicePool& self = *self_of(pool);
+  GstMemory* memory = allocate_rows(self);
+  if (memory == nullptr) {
+    return GST_FLOW_ERROR;
+  }
+  GstVideoInfo& rows = GST_CUDA_MEMORY_CAST(memory)->info;
+  *buffer = gst_buffer_new();
+  gst_buffer_append_memory(*buffer, memory);
+  gst_buffer_add_video_meta_full(*buffer, GST_VIDEO_FRAME_FLAG_NONE,
+                                 GST_VIDEO_INFO_FORMAT(&self.info), self.info.width,
+                                 self.info.height, 1, rows.offset, rows.stride);
+  return GST_FLOW_OK;
+}
+
+// When the device fills up midway, the base class leaks the frames that it has already got.
+gboolean start(GstBufferPool* pool) {
+  const gboolean started = parent_class()->start(pool);
+  if (!started) {
+    parent_class()->stop(pool);
+  }
+  return started;
+}
+
+void finalize(GObject* object) {
+  gst_clear_object(&self_of(object)->context);
+  G_OBJECT_CLASS(parent_class())->finalize(object);
+}
+
+}  // namespace
+
+Ref<GstBufferPool> make_device_pool(const Context& context, GstVideoFormat format) {
+  // Stock CUDA elements take no pool but the stock one.
+  if (format != GST_VIDEO_FORMAT_GRAY8 && format != GST_VIDEO_FORMAT_xRGB &&
+      format != GST_VIDEO_FORMAT_xBGR) {
+    return Ref<GstBufferPool>(gst_cuda_buffer_pool_new(gst_context_of(context)));
+  }
+  gpointer object =
+      gst_object_ref_sink(g_object_new(gst_cuda_gray_device_pool_get_type(), nullptr));
+  self_of(object)->context = GST_CUDA_CONTEXT(gst_object_ref(gst_context_of(context)));
+  return Ref<GstBufferPool>(GST_BUFFER_POOL(object));
+}
+
+}  // namespace cudagray
+
+static void gst_cuda_gray_device_pool_class_init(GstCudaGrayDevicePoolClass* klass) {
+  G_OBJECT_CLASS(klass)->finalize = cudagray::finalize;
+  GstBufferPoolClass* pool_class = GST_BUFFER_POOL_CLASS(klass);
+  pool_class->get_options = cudagray::get_options;
+  pool_class->set_config = cudagray::set_config;
+  pool_class->start = cudagray::start;
+  pool_class->alloc_buffer = cudagray::alloc_buffer;
+}
+
+static void gst_cuda_gray_device_pool_init(GstCudaGrayDevicePool* /*self*/) {}

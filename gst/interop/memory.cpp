@@ -1,0 +1,42 @@
+// Buffers of GstCudaMemory.
+#include "interop/library.hpp"
+
+namespace cudagray {
+namespace {
+
+// Several memories would be merged into a copy on the host when they are mapped.
+GstCudaMemory* cuda_memory_of(GstBuffer* buffer) {
+  if (gst_buffer_n_memory(buffer) != 1) {
+    return nullptr;
+  }
+  GstMemory* memory = gst_buffer_peek_memory(buffer, 0);
+  return gst_is_cuda_memory(memory) ? GST_CUDA_MEMORY_CAST(memory) : nullptr;
+}
+
+}  // namespace
+
+std::optional<Context> foreign_context_of(GstBuffer* buffer, const Context& ours) {
+  const GstCudaMemory* memory = cuda_memory_of(buffer);
+  // Two GstCudaContexts can wrap one context.
+  if (memory == nullptr || gst_cuda_context_get_handle(memory->context) == ours.handle) {
+    return std::nullopt;
+  }
+  return shared_context(memory->context);
+}
+
+const GstVideoInfo* cuda_layout_of(GstBuffer* buffer) {
+  const GstCudaMemory* memory = cuda_memory_of(buffer);
+  return memory != nullptr ? &memory->info : nullptr;
+}
+
+bool map_on_device(GstBuffer* buffer, GstMapInfo* map, GstMapFlags access) {
+  if (!gst_buffer_map(buffer, map, static_cast<GstMapFlags>(access | GST_MAP_CUDA))) {
+    return false;
+  }
+#if GST_CHECK_VERSION(1, 24, 0)
+  gst_cuda_memory_sync(GST_CUDA_MEMORY_CAST(map->memory));  // After the map, which may upload.
+#endif
+  return true;
+}
+
+}  // namespace cudagray

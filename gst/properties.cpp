@@ -1,0 +1,96 @@
+#include "properties.hpp"
+
+#include "enums.hpp"
+#include "state.hpp"
+
+namespace cudagray {
+namespace {
+
+enum Property : guint { kMethod = 1, kBackend, kDeviceId, kStats };
+
+GstStructure* stats_of(const State& state) {
+  const Backend* backend = state.backend.get();
+  // clang-format off
+  return gst_structure_new("application/x-cudagray-stats",
+      "backend", G_TYPE_STRING, backend ? backend->name() : "none",
+      "device-name", G_TYPE_STRING, backend ? backend->device_name() : "none",
+      "frames-converted", G_TYPE_UINT64, state.frames_converted,
+      "device-allocations", G_TYPE_UINT64, guint64{backend ? backend->device_allocations() : 0},
+      nullptr);
+  // clang-format on
+}
+
+void set_property(GObject* object, guint id, const GValue* value, GParamSpec* spec) {
+  State& state = state_of(object);
+  const std::lock_guard lock(state.mutex);
+  switch (id) {
+    case kMethod:
+      state.settings.method = static_cast<Method>(g_value_get_enum(value));
+      break;
+    case kBackend:
+      state.settings.backend = static_cast<BackendChoice>(g_value_get_enum(value));
+      break;
+    case kDeviceId:
+      state.settings.device_id = g_value_get_int(value);
+      break;
+    default:
+      G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+  }
+}
+
+void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
+  State& state = state_of(object);
+  const std::lock_guard lock(state.mutex);
+  switch (id) {
+    case kMethod:
+      g_value_set_enum(value, static_cast<gint>(state.settings.method));
+      break;
+    case kBackend:
+      g_value_set_enum(value, static_cast<gint>(state.settings.backend));
+      break;
+    case kDeviceId:
+      g_value_set_int(value, state.settings.device_id);
+      break;
+    case kStats:
+      g_value_take_boxed(value, stats_of(state));
+      break;
+    default:
+      G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+  }
+}
+
+}  // namespace
+
+void install_properties(GObjectClass* klass) {
+  klass->set_property = set_property;
+  klass->get_property = get_property;
+
+  constexpr Settings kDefaults;
+  const auto flags = [](guint bits) {
+    return static_cast<GParamFlags>(bits | G_PARAM_STATIC_STRINGS);
+  };
+  const GParamFlags until_start = flags(G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY);
+  const GParamFlags any_time =
+      flags(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING | GST_PARAM_CONTROLLABLE);
+
+  g_object_class_install_property(
+      klass, kMethod,
+      g_param_spec_enum("method", "Method", "How red, green and blue are weighted", method_type(),
+                        static_cast<gint>(kDefaults.method), any_time));
+  g_object_class_install_property(
+      klass, kBackend,
+      g_param_spec_enum("backend", "Backend", "Where frames are converted; the output is the same",
+                        backend_choice_type(), static_cast<gint>(kDefaults.backend), until_start));
+  g_object_class_install_property(
+      klass, kDeviceId,
+      g_param_spec_int("cuda-device-id", "CUDA device ID",
+                       "The GPU to use, which must exist (-1 = the pipeline's, or the first)",
+                       kAnyDevice, G_MAXINT, kDefaults.device_id, until_start));
+  g_object_class_install_property(
+      klass, kStats,
+      g_param_spec_boxed("stats", "Statistics",
+                         "Backend, device, frames and device allocations since the last start",
+                         GST_TYPE_STRUCTURE, flags(G_PARAM_READABLE)));
+}
+
+}  // namespace cudagray

@@ -1,0 +1,10 @@
+// The element's properties.
+#pragma once
+
+#include <glib-object.h>
+
+namespace cudagray {
+
+void install_properties(GObjectClass* klass);
+
+}  // namespace cudagray

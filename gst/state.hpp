@@ -1,0 +1,53 @@
+// The element's instance, and the C++ state behind it.
+#pragma once
+
+#include <gst/base/gstbasetransform.h>
+
+#include <mutex>
+
+#include "backend.hpp"
+#include "caps.hpp"
+
+namespace cudagray {
+
+struct Settings {
+  Method method = Method::kBt601;
+  BackendChoice backend = BackendChoice::kAuto;
+  int device_id = kAnyDevice;
+};
+
+struct State {
+  // Guards this group of members. Nothing else is locked, posted or converted under it.
+  std::mutex mutex;
+  Settings settings;
+  std::shared_ptr<Backend> backend;  // Written only by start, and kept past stop for `stats`.
+  bool running = false;
+  Context context;  // Written only by start, stop and the streaming thread.
+  guint64 frames_converted = 0;
+
+  // The streaming thread's own.
+  FrameFormat in{};
+  FrameFormat out{};
+  Route route{};
+  std::unique_ptr<Converter> converter;
+
+  template <typename Member>
+  Member read(Member State::*member) {
+    const std::lock_guard lock(mutex);
+    return this->*member;
+  }
+};
+
+}  // namespace cudagray
+
+// Not a GstVideoFilter, which pushes unwritten output when a frame cannot be mapped.
+struct GstCudaRgbToGray {
+  GstBaseTransform parent;
+  cudagray::State* state;
+};
+
+namespace cudagray {
+
+inline State& state_of(gpointer element) { return *static_cast<GstCudaRgbToGray*>(element)->state; }
+
+}  // namespace cudagray

@@ -1,0 +1,91 @@
+// Work that others have queued on a frame. Each delays its stream, so that a missing wait shows.
+#include "support/device.hpp"
+
+static void delay(cudaStream_t stream) {
+  expect_success(cudaLaunchHostFunc(
+      stream, [](void*) { g_usleep(30'000); }, nullptr));
+}
+
+// Every byte of frame n is n, and so is its grey.
+static Picture numbered(std::uint8_t number) {
+  return {320, 240, std::vector<Color>(320UL * 240, {number, number, number})};
+}
+
+static void expect_waits_for(MemoryRig& rig, GstBuffer* frame, cudaStream_t stream) {
+  rig.negotiate_for(numbered(0));
+  for (std::uint8_t number = 1; number <= 10; ++number) {
+    {
+      const DeviceView view(frame, GST_MAP_WRITE);
+      delay(stream);
+      expect_success(cudaMemsetAsync(view.data(), number, view.size(), stream));
+    }
+    rig.expect_output(rig.convert(Ref<GstBuffer>(gst_buffer_ref(frame))).get(), numbered(number));
+  }
+}
+
+#if GST_CHECK_VERSION(1, 24, 0)
+GST_START_TEST(input_waits_for_the_producers_stream) {
+  MemoryRig rig(kCudaMemory, __i__ == 0 ? kCudaMemory : kSystemMemory);
+  GstCudaStream* stream = gst_cuda_stream_new(rig.context().get());
+  const Ref<GstBuffer> frame = blank_device_frame(
+      rig.context().get(), "RGB", 320, 240,
+      [&](GstStructure* config) { gst_buffer_pool_config_set_cuda_stream(config, stream); });
+  expect_waits_for(rig, frame.get(), gst_cuda_stream_get_handle(stream));
+  gst_cuda_stream_unref(stream);
+}
+GST_END_TEST
+#endif
+
+GST_START_TEST(input_waits_for_the_default_stream) {
+  MemoryRig rig(kCudaMemory, __i__ == 0 ? kCudaMemory : kSystemMemory);
+  expect_waits_for(rig, rig.frame_of(numbered(0)).get(), nullptr);
+}
+GST_END_TEST
+
+// On 1.22 a deep copy is such a reader.
+GST_START_TEST(output_is_not_reused_under_a_reader_on_the_default_stream) {
+  MemoryRig rig(kSystemMemory, kCudaMemory);
+  Ref<GstBuffer> out = rig.convert(numbered(1));
+  const Ref<GstBuffer> copy(gst_buffer_copy_deep(rig.convert(numbered(2)).get()));
+  {
+    const DeviceView from(out.get(), GST_MAP_READ);
+    const DeviceView to(copy.get(), GST_MAP_WRITE);
+    delay(nullptr);
+    expect_success(cudaMemcpy2DAsync(to.data(), to.pitch(), from.data(), from.pitch(), 320, 240,
+                                     cudaMemcpyDeviceToDevice, nullptr));
+  }
+  out.reset();
+  for (std::uint8_t number = 3; number < 6; ++number) {
+    rig.convert(default_frame(numbered(number)));
+  }
+  expect_gray(copy.get(), numbered(1));
+}
+GST_END_TEST
+
+GST_START_TEST(host_frames_do_not_wait_for_the_default_stream) {
+  MemoryRig rig(kSystemMemory, kSystemMemory);
+  rig.convert(numbered(1));
+  // Holds the stream until the frame is through. The limit only keeps a failure from hanging.
+  static GAsyncQueue* const gate = g_async_queue_new();
+  bool opened = false;
+  const auto hold = [](void* result) {
+    *static_cast<bool*>(result) = g_async_queue_timeout_pop(gate, 20'000'000) != nullptr;
+  };
+  gst_cuda_context_push(rig.context().get());
+  expect_success(cudaLaunchHostFunc(nullptr, hold, &opened));
+  expect_gray(rig.convert(default_frame(numbered(2))).get(), numbered(2));
+  g_async_queue_push(gate, gate);
+  expect_success(cudaStreamSynchronize(nullptr));
+  gst_cuda_context_pop(nullptr);
+  fail_unless(opened);
+}
+GST_END_TEST
+
+static const Cases kCases("ordering", [](TCase* cases) {
+#if GST_CHECK_VERSION(1, 24, 0)
+  tcase_add_loop_test(cases, input_waits_for_the_producers_stream, 0, 2);
+#endif
+  tcase_add_loop_test(cases, input_waits_for_the_default_stream, 0, 2);
+  tcase_add_test(cases, output_is_not_reused_under_a_reader_on_the_default_stream);
+  tcase_add_test(cases, host_frames_do_not_wait_for_the_default_stream);
+});

@@ -1,0 +1,24 @@
+"""What the launch tests share: the reference formula, and the rule for a missing GPU."""
+
+import os
+import subprocess
+import sys
+
+
+def bt601(rgb):
+    pixels = zip(rgb[0::3], rgb[1::3], rgb[2::3])
+    return bytes((9798 * r + 19235 * g + 3735 * b + 16384) // 32768 for r, g, b in pixels)
+
+
+def skip(reason):
+    print("SKIP:", reason)
+    sys.exit(77)
+
+
+def require_gpu():
+    """Only a fallback to the CPU is a skip. A broken plugin or GPU must fail."""
+    backend = "cuda" if os.environ.get("CUDAGRAY_REQUIRE_GPU") == "1" else "auto"
+    pipeline = f"videotestsrc num-buffers=1 ! cudargbtogray backend={backend} ! fakesink"
+    log = subprocess.check_output(["gst-launch-1.0", "-v", *pipeline.split()], text=True)
+    if "backend=(string)cpu" in log:
+        skip("no GPU, or a build without CUDA")

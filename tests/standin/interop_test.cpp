@@ -1,0 +1,127 @@
+// CUDAMemory where only a stand-in can look: a second GPU, a full one, and exact counts.
+#include <utility>
+
+#include "standin/fixture.hpp"
+#include "support/device.hpp"
+
+GST_START_TEST(a_frame_costs_one_copy_for_each_host_side_and_no_allocation) {
+  const auto& [from, to] = kRoutes[__i__];
+  {
+    const Picture picture = noise(33, 7);
+    MemoryRig rig(from, to, "", new_context().get());
+    const Ref<GstBuffer> in = rig.frame_of(picture);
+    rig.negotiate_for(picture);
+    machine = {};
+    Ref<GstBuffer> last;  // Sinks keep one.
+    for (int frame = 0; frame < 10; ++frame) {
+      last = rig.convert(Ref<GstBuffer>(gst_buffer_ref(in.get())));
+    }
+    const int host_sides = int(from == kSystemMemory) + int(to == kSystemMemory);
+    fail_unless_equals_int(machine.copies, 10 * host_sides);
+    fail_unless_equals_int(machine.device_allocations[0], 0);
+    fail_unless_equals_int(machine.default_stream_operations, 0);
+    fail_unless_equals_int(standin::pending_operations(), 0);
+  }
+  expect_nothing_held();
+}
+GST_END_TEST
+
+GST_START_TEST(input_from_another_device_is_refused_by_name) {
+  const Picture picture = noise(33, 7);
+  const Ref<GstCudaContext> second_gpu = new_context(1);
+  MemoryRig rig(kCudaMemory, kCudaMemory);
+  rig.negotiate_for(picture);
+  fail_unless_equals_int(rig.push(device_frame(second_gpu.get(), picture)), GST_FLOW_ERROR);
+  const std::string error = rig.only_error();
+  expect_contains(error, "it is on CUDA device 1 (context 0x");
+  expect_contains(error, "this element runs on CUDA device 0 (context 0x");
+  expect_contains(error, "set cuda-device-id=1");
+  fail_unless_equals_int(gst_harness_buffers_in_queue(rig.harness()), 0);
+
+  rig.set("cuda-device-id", "1");
+  rig.restart();
+  rig.negotiate_for(picture);
+  rig.expect_output(rig.convert(device_frame(second_gpu.get(), picture)).get(), picture);
+}
+GST_END_TEST
+
+GST_START_TEST(a_shared_context_picks_the_device_unless_one_is_named) {
+  const Ref<GstCudaContext> second_gpu = new_context(1);
+  for (const auto& [id, name] : {std::pair<std::string, std::string>{"-1", "Stand-in 1"},
+                                 {"0", "Stand-in 0"},
+                                 {"1", "Stand-in 1"}}) {
+    MemoryRig rig(kCudaMemory, kCudaMemory, "cuda-device-id=" + id, second_gpu.get());
+    fail_unless(rig.stats().device_name == name);
+    fail_unless((rig.context() == second_gpu) == (id != "0"));
+    rig.expect_converts(noise(33, 7));
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(a_siblings_device_id_does_not_move_the_default) {
+  const MemoryRig named(kSystemMemory, kSystemMemory, "cuda-device-id=1");
+  const MemoryRig sibling(kSystemMemory, kSystemMemory, "", named.context().get());
+  fail_unless(sibling.stats().device_name == "Stand-in 0");
+}
+GST_END_TEST
+
+GST_START_TEST(a_full_device_is_an_error_with_the_size) {
+  const Picture picture = noise(32, 8);
+  const bool at_negotiation = __i__ == 0;
+  {
+    MemoryRig rig(kCudaMemory, kCudaMemory);
+    const Ref<GstBuffer> in = rig.frame_of(picture);
+    machine.device_is_full = at_negotiation;
+    rig.negotiate_for(picture);
+    machine.device_is_full = true;
+    // Nothing is pulled, so the pool has to grow.
+    while (rig.push(Ref<GstBuffer>(gst_buffer_ref(in.get()))) == GST_FLOW_OK) {
+      fail_unless(gst_harness_buffers_in_queue(rig.harness()) <= 2);
+    }
+    expect_contains(rig.errors().at(0), "a frame of 256 bytes in device memory");
+    machine.device_is_full = false;
+    while (Ref<GstBuffer>(gst_harness_try_pull(rig.harness()))) {
+    }
+    rig.restart();
+    rig.expect_converts(picture);
+  }
+  expect_nothing_held();
+}
+GST_END_TEST
+
+GST_START_TEST(each_failing_call_gives_an_error_or_the_right_frame) {
+  const Picture picture = noise(33, 7);
+  bool failed = true;
+  for (int nth = 1; failed; ++nth) {
+    {
+      MemoryRig rig(kCudaMemory, __i__ == 0 ? kCudaMemory : kSystemMemory);
+      Ref<GstBuffer> in = device_frame(new_context().get(), picture);  // So that the element moves.
+      machine.fail_countdown = nth;
+      rig.negotiate_for(picture);
+      rig.push(std::move(in));
+      failed = std::exchange(machine.fail_countdown, 0) == 0;
+      fail_unless_equals_int(standin::pending_operations(), 0);
+      if (const Ref<GstBuffer> out{gst_harness_try_pull(rig.harness())}) {
+        rig.expect_output(out.get(), picture);
+      } else {
+        fail_if(!failed || rig.errors().empty());
+      }
+      rig.errors();
+      rig.restart();
+      rig.expect_converts(picture);
+    }
+    expect_nothing_held();
+  }
+}
+GST_END_TEST
+
+static const Cases kCases("interop-machine", [](TCase* cases) {
+  use_fresh_machine(cases);
+  tcase_add_loop_test(cases, a_frame_costs_one_copy_for_each_host_side_and_no_allocation, 0,
+                      kRoutes.size());
+  tcase_add_test(cases, input_from_another_device_is_refused_by_name);
+  tcase_add_test(cases, a_shared_context_picks_the_device_unless_one_is_named);
+  tcase_add_test(cases, a_siblings_device_id_does_not_move_the_default);
+  tcase_add_loop_test(cases, a_full_device_is_an_error_with_the_size, 0, 2);
+  tcase_add_loop_test(cases, each_failing_call_gives_an_error_or_the_right_frame, 0, 2);
+});

@@ -1,0 +1,31 @@
+# Named as the driver, so that GStreamer's CUDA library finds it already loaded. It has this
+# directory to itself, which keeps it off the library path of the programs that use a real GPU.
+standin_driver = shared_library('cuda', 'driver.cpp', 'runtime.cpp',
+  soversion: '1',
+  include_directories: test_include,
+  dependencies: cuda_headers,
+)
+# With this include path, kernels compile as host C++.
+standin_dep = declare_dependency(
+  link_with: standin_driver,
+  include_directories: ['.', test_include],
+  dependencies: cuda_headers,
+)
+host_kernel = static_library('host-kernel', 'host_kernel.cpp', dependencies: [standin_dep, core_dep])
+standin_element_dep = declare_dependency(
+  link_whole: host_kernel,
+  dependencies: [element_dep, standin_dep],
+)
+
+standin_cases = files('machine_test.cpp')
+if have_cuda_memory
+  standin_cases += files('interop_test.cpp')
+  standin_plugin = shared_module('gstcudagray', plugin_source,
+    cpp_args: plugin_args,
+    dependencies: standin_element_dep,
+  )
+  standin_example = executable('device-pointer', device_pointer_source, 'host_histogram.cpp',
+    include_directories: '../../pipelines',
+    dependencies: [gst_deps, gst_app, gst_cuda_dep, standin_dep],
+  )
+endif
