@@ -6,7 +6,6 @@
 #include <gst/cuda/gstcudamemory.h>
 #include <gst/cuda/gstcudautils.h>
 
-#include <cstdio>
 #include <cstdlib>
 
 #include "histogram.hpp"
@@ -84,7 +83,7 @@ int main(int argc, char** argv) {
 
   gst_element_set_state(pipeline, GST_STATE_PLAYING);
   while (GstSample* sample = pull(pipeline, GST_APP_SINK(sink))) {
-    std::printf("mean level %.6f\n", mean_level(sample, static_cast<unsigned*>(bins)));
+    g_print("mean level %.6f\n", mean_level(sample, static_cast<unsigned*>(bins)));
     gst_sample_unref(sample);
   }
   gst_element_set_state(pipeline, GST_STATE_NULL);

@@ -46,7 +46,7 @@ GST_END_TEST
 GST_START_TEST(output_is_not_reused_under_a_reader_on_the_default_stream) {
   MemoryRig rig(kSystemMemory, kCudaMemory);
   Ref<GstBuffer> out = rig.convert(numbered(1));
-  const Ref<GstBuffer> copy(gst_buffer_copy_deep(rig.convert(numbered(2)).get()));
+  const Ref<GstBuffer> copy(gst_buffer_copy_deep(rig.convert(default_frame(numbered(2))).get()));
   {
     const DeviceView from(out.get(), GST_MAP_READ);
     const DeviceView to(copy.get(), GST_MAP_WRITE);
