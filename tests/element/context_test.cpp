@@ -1,4 +1,5 @@
-// The element on a thread that has a CUDA context of its own. Needs the real driver.
+// The element beside an application that manages CUDA contexts itself. Needs the real driver.
+#include <cuda_runtime_api.h>
 #include <dlfcn.h>
 
 #include "support/rig.hpp"
@@ -28,6 +29,19 @@ GST_START_TEST(the_threads_context_is_restored) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_device_reset_between_runs_does_no_harm) {
+  const Picture picture = noise(33, 7);
+  Rig rig;
+  rig.convert(picture);
+  rig.stop();
+  fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);
+  fail_unless_equals_int(cudaDeviceReset(), cudaSuccess);
+  rig.restart();
+  expect_gray(rig.convert(picture).get(), picture);
+}
+GST_END_TEST
+
 static const Cases kCases("context", [](TCase* cases) {
   tcase_add_test(cases, the_threads_context_is_restored);
+  tcase_add_test(cases, a_device_reset_between_runs_does_no_harm);
 });

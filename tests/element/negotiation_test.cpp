@@ -42,10 +42,10 @@ GST_END_TEST
 
 GST_START_TEST(a_downstream_with_a_choice_gets_the_same_system_caps) {
   const Ref<GstCaps> expected = caps_of(video_caps("GRAY8", 6, 4) + ",colorimetry=1:4:0:0");
-  for (const std::string& accepted :
-       {std::string("ANY"), std::string("video/x-raw(ANY)"), kCudaMemory + ";" + kSystemMemory}) {
+  for (const char* accepted :
+       {"ANY", "video/x-raw(ANY)", "video/x-raw(memory:CUDAMemory); video/x-raw"}) {
     Rig rig;
-    gst_harness_set_sink_caps_str(rig.harness(), accepted.c_str());
+    gst_harness_set_sink_caps_str(rig.harness(), accepted);
     rig.convert(noise(6, 4));
     gst_check_caps_equal(rig.output_caps().get(), expected.get());
   }

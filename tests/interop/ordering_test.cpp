@@ -62,30 +62,10 @@ GST_START_TEST(output_is_not_reused_under_a_reader_on_the_default_stream) {
 }
 GST_END_TEST
 
-GST_START_TEST(host_frames_do_not_wait_for_the_default_stream) {
-  MemoryRig rig(kSystemMemory, kSystemMemory);
-  rig.convert(numbered(1));
-  // Holds the stream until the frame is through. The limit only keeps a failure from hanging.
-  static GAsyncQueue* const gate = g_async_queue_new();
-  bool opened = false;
-  const auto hold = [](void* result) {
-    *static_cast<bool*>(result) = g_async_queue_timeout_pop(gate, 20'000'000) != nullptr;
-  };
-  gst_cuda_context_push(rig.context().get());
-  expect_success(cudaLaunchHostFunc(nullptr, hold, &opened));
-  expect_gray(rig.convert(default_frame(numbered(2))).get(), numbered(2));
-  g_async_queue_push(gate, gate);
-  expect_success(cudaStreamSynchronize(nullptr));
-  gst_cuda_context_pop(nullptr);
-  fail_unless(opened);
-}
-GST_END_TEST
-
 static const Cases kCases("ordering", [](TCase* cases) {
 #if GST_CHECK_VERSION(1, 24, 0)
   tcase_add_loop_test(cases, input_waits_for_the_producers_stream, 0, 2);
 #endif
   tcase_add_loop_test(cases, input_waits_for_the_default_stream, 0, 2);
   tcase_add_test(cases, output_is_not_reused_under_a_reader_on_the_default_stream);
-  tcase_add_test(cases, host_frames_do_not_wait_for_the_default_stream);
 });

@@ -26,6 +26,24 @@ GST_START_TEST(a_frame_costs_one_copy_for_each_host_side_and_no_allocation) {
 }
 GST_END_TEST
 
+GST_START_TEST(only_device_frames_wait_for_the_default_stream) {
+  const auto& [from, to] = kRoutes[__i__];
+  const Picture picture = noise(33, 7);
+  MemoryRig rig(from, to);
+  rig.negotiate_for(picture);
+  Ref<GstBuffer> in = rig.frame_of(picture);
+
+  bool ran = false;
+  const auto work = [](void* flag) { *static_cast<bool*>(flag) = true; };
+  gst_cuda_context_push(rig.context().get());
+  expect_success(cudaLaunchHostFunc(nullptr, work, &ran));
+  rig.convert(std::move(in));
+  fail_unless(ran == (from == kCudaMemory || to == kCudaMemory));
+  expect_success(cudaStreamSynchronize(nullptr));
+  gst_cuda_context_pop(nullptr);
+}
+GST_END_TEST
+
 GST_START_TEST(input_from_another_device_is_refused_by_name) {
   const Picture picture = noise(33, 7);
   const Ref<GstCudaContext> second_gpu = new_context(1);
@@ -119,6 +137,7 @@ static const Cases kCases("interop-machine", [](TCase* cases) {
   use_fresh_machine(cases);
   tcase_add_loop_test(cases, a_frame_costs_one_copy_for_each_host_side_and_no_allocation, 0,
                       kRoutes.size());
+  tcase_add_loop_test(cases, only_device_frames_wait_for_the_default_stream, 0, kRoutes.size());
   tcase_add_test(cases, input_from_another_device_is_refused_by_name);
   tcase_add_test(cases, a_shared_context_picks_the_device_unless_one_is_named);
   tcase_add_test(cases, a_siblings_device_id_does_not_move_the_default);
