@@ -1,7 +1,7 @@
 # Named as the driver, so that GStreamer's CUDA library finds it already loaded. It has this
 # directory to itself, which keeps it off the library path of the programs that use a real GPU.
 standin_driver = shared_library('cuda', 'driver.cpp', 'runtime.cpp',
-  soversion: '1',
+  name_suffix: 'so.1',
   include_directories: test_include,
   dependencies: cuda_headers,
 )
@@ -20,7 +20,10 @@ standin_element_dep = declare_dependency(
 standin_cases = files('machine_test.cpp')
 if have_cuda_memory
   standin_cases += files('interop_test.cpp')
-  standin_plugin = shared_module('gstcudagray', plugin_source,
+  # Not a .so, or a GST_PLUGIN_PATH that covers the build tree would find it.
+  standin_plugin = shared_module('cudagray', plugin_source,
+    name_prefix: 'libgst',
+    name_suffix: 'standin',
     cpp_args: plugin_args,
     dependencies: standin_element_dep,
   )
