@@ -31,8 +31,8 @@ struct State {
   Route route{};
   std::unique_ptr<Converter> converter;
 
-  template <typename Member>
-  Member read(Member State::*member) {
+  // A copy of one guarded member, as in `read(&State::settings)`.
+  auto read(auto member) {
     const std::lock_guard lock(mutex);
     return this->*member;
   }

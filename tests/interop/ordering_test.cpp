@@ -2,8 +2,8 @@
 #include "support/device.hpp"
 
 static void delay(cudaStream_t stream) {
-  expect_success(cudaLaunchHostFunc(
-      stream, [](void*) { g_usleep(30'000); }, nullptr));
+  const auto sleep = [](void*) { g_usleep(30'000); };
+  expect_success(cudaLaunchHostFunc(stream, sleep, nullptr));
 }
 
 // Every byte of frame n is n, and so is its grey.
