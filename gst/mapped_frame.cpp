@@ -19,7 +19,7 @@ struct Rows {
 };
 
 template <typename... Parts>
-[[noreturn]] void refuse(Parts... parts) {
+[[noreturn]] void refuse(const Parts&... parts) {
   std::ostringstream text;
   (text << ... << parts);
   throw BadFrameError(text.str());

@@ -51,7 +51,9 @@ Context* current() {
 template <typename Body>
 cudaError_t call(const char* name, Body body) {
   const std::lock_guard lock(mutex);
-  if (machine.fail_countdown > 0 && --machine.fail_countdown == 0) {
+  const bool fails = machine.fail_countdown == 1;
+  machine.fail_countdown = std::max(machine.fail_countdown - 1, 0);
+  if (fails) {
     machine.failed_call = name;
     return cudaErrorUnknown;
   }
@@ -60,10 +62,12 @@ cudaError_t call(const char* name, Body body) {
 
 const Block* block_of(const Blocks& blocks, const void* start, std::size_t size) {
   const auto* first = static_cast<const char*>(start);
-  auto block = blocks.upper_bound(first);
-  const bool inside =
-      block != blocks.begin() && (--block, first + size <= block->first + block->second.size);
-  return inside ? &block->second : nullptr;
+  const auto next = blocks.upper_bound(first);
+  if (next == blocks.begin()) {
+    return nullptr;
+  }
+  const auto& [base, block] = *std::prev(next);
+  return first + size <= base + block.size ? &block : nullptr;
 }
 
 // Exact sizes, for ASan's sake, filled with something other than zero.
