@@ -77,8 +77,7 @@ GST_START_TEST(geometry_and_rate_carry_over) {
   Rig rig;
   rig.negotiate(kept + ",format=BGRx,colorimetry=sRGB,chroma-site=mpeg2");
   rig.convert(default_frame(noise(6, 4), "BGRx"));
-  const Ref<GstCaps> expected(
-      gst_caps_from_string((kept + ",format=GRAY8,colorimetry=1:4:0:0").c_str()));
+  const Ref<GstCaps> expected = caps_of(kept + ",format=GRAY8,colorimetry=1:4:0:0");
   gst_check_caps_equal(rig.output_caps().get(), expected.get());
 }
 GST_END_TEST
@@ -100,7 +99,7 @@ GST_START_TEST(a_later_videoconvert_keeps_black_and_white) {
 
   GstHarness* stock = gst_harness_new("videoconvert");
   gst_harness_set_caps(stock, rig.output_caps().release(),
-                       gst_caps_from_string(video_caps("RGB", 4, 1).c_str()));
+                       caps_of(video_caps("RGB", 4, 1)).release());
   const Ref<GstBuffer> rgb(gst_harness_push_and_pull(stock, gray.release()));
   gst_harness_teardown(stock);
   expect_same(bytes_of(rgb.get()), packed(picture, "RGB"));

@@ -3,12 +3,10 @@
 import random
 import re
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 import pcm_h264
-from support import bt601, require_gpu, skip
+from support import FolderTestCase, bt601, require_gpu, skip
 
 CUDA = "video/x-raw(memory:CUDAMemory)"
 WIDTH, HEIGHT, FRAMES = 336, 240, 12
@@ -22,12 +20,7 @@ def installed(element):
     return subprocess.run(["gst-inspect-1.0", "--exists", element], check=False).returncode == 0
 
 
-class NvcodecTest(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
+class NvcodecTest(FolderTestCase):
     def launch(self, pipeline):
         """The bytes that reach the pipeline's end, and its log."""
         command = ["gst-launch-1.0", "-v", *pipeline.split(), "!", "filesink", "location=out"]

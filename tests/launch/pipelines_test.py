@@ -2,22 +2,16 @@
 
 import random
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
-from support import bt601
+from support import FolderTestCase, bt601
 
 PIPELINES = Path(__file__).resolve().parents[2] / "pipelines"
 RED_AS_GRAY = 76
 
 
-class PipelinesTest(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
+class PipelinesTest(FolderTestCase):
     def launch(self, pipeline):
         subprocess.run(["gst-launch-1.0", "-q", *pipeline.split()], cwd=self.folder, check=True)
 

@@ -1,8 +1,18 @@
-"""What the launch tests share: the reference formula, and the rule for a missing GPU."""
+"""What the launch tests share: the reference formula, a work folder, and the rule for a missing GPU."""
 
 import os
 import subprocess
 import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+
+class FolderTestCase(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
 
 
 def bt601(rgb):
