@@ -23,7 +23,7 @@ class MappedFrame {
   MappedFrame(const MappedFrame&) = delete;
   MappedFrame& operator=(const MappedFrame&) = delete;
 
-  [[nodiscard]] InputPlane input() const { return {plane_.data, plane_.stride}; }
+  [[nodiscard]] InputPlane input() const { return plane_.read_only(); }
   [[nodiscard]] OutputPlane output() const { return plane_; }
 
  private:

@@ -6,18 +6,20 @@
 namespace cudagray {
 namespace {
 
-enum Property : guint { kMethod = 1, kBackend, kDeviceId, kStats };
+enum Property : guint { kMethod = 1, kBackend, kDeviceId, kThreads, kTiming, kStats };
 
 GstStructure* stats_of(const State& state) {
   const Backend* backend = state.backend.get();
   // clang-format off
-  return gst_structure_new("application/x-cudagray-stats",
+  GstStructure* stats = gst_structure_new("application/x-cudagray-stats",
       "backend", G_TYPE_STRING, backend ? backend->name() : "none",
       "device-name", G_TYPE_STRING, backend ? backend->device_name() : "none",
       "frames-converted", G_TYPE_UINT64, state.frames_converted,
       "device-allocations", G_TYPE_UINT64, guint64{backend ? backend->device_allocations() : 0},
       nullptr);
   // clang-format on
+  state.timing_totals.write_means(stats);
+  return stats;
 }
 
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec* spec) {
@@ -32,6 +34,12 @@ void set_property(GObject* object, guint id, const GValue* value, GParamSpec* sp
       break;
     case kDeviceId:
       state.settings.device_id = g_value_get_int(value);
+      break;
+    case kThreads:
+      state.settings.n_threads = g_value_get_uint(value);
+      break;
+    case kTiming:
+      state.settings.timing = g_value_get_boolean(value) != FALSE;
       break;
     default:
       G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
@@ -50,6 +58,12 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
       break;
     case kDeviceId:
       g_value_set_int(value, state.settings.device_id);
+      break;
+    case kThreads:
+      g_value_set_uint(value, state.settings.n_threads);
+      break;
+    case kTiming:
+      g_value_set_boolean(value, state.settings.timing);
       break;
     case kStats:
       g_value_take_boxed(value, stats_of(state));
@@ -87,9 +101,20 @@ void install_properties(GObjectClass* klass) {
                        "The GPU to use, which must exist (-1 = the pipeline's, or the first)",
                        kAnyDevice, G_MAXINT, kDefaults.device_id, until_start));
   g_object_class_install_property(
+      klass, kThreads,
+      g_param_spec_uint("n-threads", "Threads",
+                        "Threads that convert on the CPU, or copy ordinary memory for the GPU "
+                        "(0 = a few, by the frame's size)",
+                        0, G_MAXINT, kDefaults.n_threads, until_start));
+  g_object_class_install_property(
+      klass, kTiming,
+      g_param_spec_boolean("timing", "Timing",
+                           "Post each frame's upload, kernel, download and total time on the bus",
+                           kDefaults.timing, flags(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING)));
+  g_object_class_install_property(
       klass, kStats,
       g_param_spec_boxed("stats", "Statistics",
-                         "Backend, device, frames and device allocations since the last start",
+                         "Backend, device, frames, allocations and mean times since the last start",
                          GST_TYPE_STRUCTURE, flags(G_PARAM_READABLE)));
 }
 

@@ -10,6 +10,7 @@
 #include "mapped_frame.hpp"
 #include "properties.hpp"
 #include "state.hpp"
+#include "thread_pool.hpp"
 
 struct GstCudaRgbToGrayClass {
   GstBaseTransformClass parent;
@@ -47,6 +48,7 @@ gboolean start(GstBaseTransform* self) {
       std::swap(state.context, context);
       state.running = state.backend != nullptr;
       state.frames_converted = 0;
+      state.timing_totals = {};
     };
     const auto warn = [&](const char* reason) {
       GST_ELEMENT_WARNING(self, RESOURCE, NOT_FOUND, ("Converting on the CPU: %s", reason),
@@ -59,6 +61,7 @@ gboolean start(GstBaseTransform* self) {
                               ? Context{}
                               : find_context(GST_ELEMENT(self), settings.device_id);
     const std::shared_ptr<Backend> backend = open_backend(settings.backend, found, warn);
+    state.workers = make_thread_pool(settings.n_threads);
     const Context used = backend->context();
     const bool is_primary = used.handle != nullptr && !is_shared(used);
     begin_run(backend, is_primary ? announce_context(GST_ELEMENT(self), used) : used);
@@ -70,6 +73,7 @@ gboolean start(GstBaseTransform* self) {
 gboolean stop(GstBaseTransform* self) {
   State& state = state_of(self);
   state.converter.reset();
+  state.workers.reset();
   state.route = {};
   Context released;
   const std::lock_guard lock(state.mutex);
@@ -111,7 +115,7 @@ void prepare_converter(State& state) {
   const Route route{shape_of(state.in.info), state.in.location, state.out.location, state.context};
   if (!state.converter || route != state.route) {
     state.converter.reset();  // First, so that the device need not hold both sizes.
-    state.converter = state.backend->make_converter(route);
+    state.converter = state.backend->make_converter(route, *state.workers);
     state.route = route;
   }
 }
@@ -215,20 +219,41 @@ void sync_controlled_properties(GstBaseTransform* self, GstBuffer* buffer) {
   }
 }
 
+void convert(State& state, GstBuffer* in_buffer, GstBuffer* out_buffer, Method method,
+             StageTimes* times) {
+  const MappedFrame in(in_buffer, state.in, GST_MAP_READ);
+  const MappedFrame out(out_buffer, state.out, GST_MAP_WRITE);
+  state.converter->convert(in.input(), out.output(), weights_for(method, layout_of(state.in.info)),
+                           times);
+  const std::lock_guard lock(state.mutex);
+  ++state.frames_converted;
+}
+
+void report_times(GstBaseTransform* self, GstBuffer* frame, const FrameTimes& times) {
+  {
+    State& state = state_of(self);
+    const std::lock_guard lock(state.mutex);
+    state.timing_totals.add(times);
+  }
+  gst_element_post_message(GST_ELEMENT(self), new_timing_message(GST_OBJECT(self), frame, times));
+}
+
 GstFlowReturn transform(GstBaseTransform* self, GstBuffer* in_buffer, GstBuffer* out_buffer) {
   State& state = state_of(self);
   if (!state.converter) {
     return GST_FLOW_NOT_NEGOTIATED;
   }
   const bool converted = guarded(self, "convert a frame", [&] {
-    const Weights weights =
-        weights_for(state.read(&State::settings).method, layout_of(state.in.info));
-    const MappedFrame in(in_buffer, state.in, GST_MAP_READ);
-    const MappedFrame out(out_buffer, state.out, GST_MAP_WRITE);
-    state.converter->convert(in.input(), out.output(), weights);
-
-    const std::lock_guard lock(state.mutex);
-    ++state.frames_converted;
+    const Settings settings = state.read(&State::settings);
+    if (settings.timing) {
+      FrameTimes times;
+      const Clock::time_point begin = Clock::now();
+      convert(state, in_buffer, out_buffer, settings.method, &times.stages);
+      times.total = Clock::now() - begin;
+      report_times(self, in_buffer, times);
+    } else {
+      convert(state, in_buffer, out_buffer, settings.method, nullptr);
+    }
   });
   return converted ? GST_FLOW_OK : GST_FLOW_ERROR;
 }

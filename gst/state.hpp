@@ -7,6 +7,7 @@
 
 #include "backend.hpp"
 #include "caps.hpp"
+#include "timing_report.hpp"
 
 namespace cudagray {
 
@@ -14,6 +15,8 @@ struct Settings {
   Method method = Method::kBt601;
   BackendChoice backend = BackendChoice::kAuto;
   int device_id = kAnyDevice;
+  guint n_threads = 0;
+  bool timing = false;
 };
 
 struct State {
@@ -24,11 +27,13 @@ struct State {
   bool running = false;
   Context context;  // Written only by start, stop and the streaming thread.
   guint64 frames_converted = 0;
+  TimingTotals timing_totals;
 
   // The streaming thread's own.
   FrameFormat in{};
   FrameFormat out{};
   Route route{};
+  std::unique_ptr<Workers> workers;
   std::unique_ptr<Converter> converter;
 
   // A copy of one guarded member, as in `read(&State::settings)`.

@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 base_packages=(
   g++ meson ninja-build pkg-config libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
   gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-ugly
-  gstreamer1.0-libav
+  gstreamer1.0-libav libhwy-dev
 )
 
 # GStreamer's CUDA library, for CUDAMemory. It brings in many packages, and is of no use without nvcc.

@@ -10,7 +10,9 @@
 
 #include "context.hpp"
 #include "image.hpp"
+#include "timing.hpp"
 #include "weights.hpp"
+#include "workers.hpp"
 
 namespace cudagray {
 
@@ -29,8 +31,10 @@ class Converter {
  public:
   virtual ~Converter() = default;
 
-  // When this returns, or throws, no queued work still touches either plane.
-  virtual void convert(InputPlane in, OutputPlane out, const Weights& weights) = 0;
+  // When this returns, or throws, no queued work still touches either plane. The stages are
+  // timed only if there are `times` to fill.
+  virtual void convert(InputPlane in, OutputPlane out, const Weights& weights,
+                       StageTimes* times) = 0;
 };
 
 // A backend holds no device memory, so it may be kept after the element has stopped.
@@ -45,7 +49,8 @@ class Backend {
   // The context that it was opened in. The handle is null on the CPU, and only there.
   [[nodiscard]] virtual Context context() const = 0;
 
-  virtual std::unique_ptr<Converter> make_converter(const Route& route) = 0;
+  // `workers` must outlive the converter.
+  virtual std::unique_ptr<Converter> make_converter(const Route& route, Workers& workers) = 0;
 
   // Page-locked host memory, or null if the backend has no use for it. May outlive the backend.
   [[nodiscard]] virtual std::shared_ptr<void> allocate_pinned(std::size_t size) const = 0;

@@ -14,6 +14,13 @@ struct PixelLayout {
   int blue;
 };
 
+struct RowRange {
+  int begin;
+  int end;
+
+  [[nodiscard]] int count() const { return end - begin; }
+};
+
 // What caps fix for a whole stream. The stride is not here: it may change with every frame.
 struct FrameShape {
   int width;
@@ -23,7 +30,9 @@ struct FrameShape {
   [[nodiscard]] std::size_t row_bytes() const {
     return static_cast<std::size_t>(width) * pixel_size;
   }
+  [[nodiscard]] std::size_t bytes() const { return row_bytes() * height; }
   [[nodiscard]] FrameShape gray() const { return {width, height, 1}; }
+  [[nodiscard]] FrameShape part(RowRange rows) const { return {width, rows.count(), pixel_size}; }
   bool operator==(const FrameShape&) const = default;
 };
 
@@ -33,6 +42,13 @@ template <typename Byte>
 struct Plane {
   Byte* data;
   std::size_t stride;
+
+  [[nodiscard]] Byte* row(int y) const { return data + y * stride; }
+  [[nodiscard]] Plane part(RowRange rows) const { return {row(rows.begin), stride}; }
+  [[nodiscard]] bool is_aligned(std::size_t bytes) const {
+    return (reinterpret_cast<std::uintptr_t>(data) | stride) % bytes == 0;
+  }
+  [[nodiscard]] Plane<const Byte> read_only() const { return {data, stride}; }
 };
 
 using InputPlane = Plane<const std::uint8_t>;

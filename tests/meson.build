@@ -8,6 +8,7 @@ shared_cases = static_library('shared-cases',
   'support/suite.cpp',
   'element/backend_test.cpp', 'element/layout_test.cpp', 'element/metadata_test.cpp',
   'element/negotiation_test.cpp', 'element/pixels_test.cpp', 'element/pool_test.cpp',
+  'element/threads_test.cpp', 'element/timing_test.cpp',
   cpp_args: '-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory),
   include_directories: test_include,
   dependencies: test_deps,
@@ -18,7 +19,8 @@ suite_dep = declare_dependency(
   dependencies: test_deps,
 )
 
-cuda_cases = files('core/kernel_test.cpp', 'element/cuda_test.cpp')
+cuda_cases = files('core/bands_test.cpp', 'core/kernel_test.cpp', 'element/cuda_test.cpp',
+  'element/overlap_test.cpp')
 if have_cuda_memory
   cuda_cases += files('interop/frames_test.cpp', 'interop/ordering_test.cpp',
     'interop/pool_test.cpp', 'interop/sharing_test.cpp', 'support/device.cpp')
@@ -35,8 +37,8 @@ if have_cuda
 endif
 
 suites = {
-  'cpu': executable('cpu-suite', 'cpu_suite.cpp', 'element/no_gpu_test.cpp',
-    dependencies: suite_dep),
+  'cpu': executable('cpu-suite', 'cpu_suite.cpp', 'core/simd_test.cpp', 'element/no_gpu_test.cpp',
+    dependencies: [suite_dep, core_dep, highway]),
   'gpu': executable('gpu-suite', 'gpu_suite.cpp', have_cuda ? 'element/context_test.cpp' : [],
     dependencies: [cuda_suite_dep, cuda_dep]),
 }
@@ -78,6 +80,14 @@ if have_cuda_memory
        args: [embedding_test, 'device-pointer', standin_example,
               '--gst-plugin-load=' + standin_plugin.full_path()],
        suite: 'standin', env: standin_env, depends: standin_plugin, timeout: 600)
+  if cpp.has_header('nvtx3/nvToolsExt.h', dependencies: cuda_headers)
+    profiler = shared_module('profiler', 'standin/profiler.cpp', name_suffix: 'nvtx',
+      dependencies: cuda_headers)
+    test('nvtx', python,
+         args: [files('launch/nvtx_test.py'), profiler,
+                '--gst-plugin-load=' + standin_plugin.full_path()],
+         suite: 'standin', env: standin_env, depends: standin_plugin, timeout: 600)
+  endif
   test('nvcodec', python, args: files('launch/nvcodec_test.py'), suite: 'gpu',
        env: test_env, depends: plugin, timeout: 600)
 endif

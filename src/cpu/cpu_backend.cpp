@@ -1,32 +1,30 @@
 #include "cpu/cpu_backend.hpp"
 
+#include "cpu/gray_rows.hpp"
+#include "row_pass.hpp"
+
 namespace cudagray {
 namespace {
 
-template <int kPixelSize>
-void convert_row(const std::uint8_t* in, std::uint8_t* out, int width, Weights weights) {
-  for (int x = 0; x < width; ++x, in += kPixelSize) {
-    std::uint32_t sum = weights.bias;
-    for (int byte = 0; byte < kPixelSize; ++byte) {
-      sum += weights.of_byte[byte] * in[byte];
-    }
-    out[x] = static_cast<std::uint8_t>(sum >> kWeightBits);
-  }
-}
-
 class CpuConverter final : public Converter {
  public:
-  explicit CpuConverter(FrameShape shape) : shape_(shape) {}
+  CpuConverter(FrameShape shape, Workers& workers) : shape_(shape), workers_(workers) {}
 
-  void convert(InputPlane in, OutputPlane out, const Weights& weights) override {
-    const auto row_function = shape_.pixel_size == 3 ? convert_row<3> : convert_row<4>;
-    for (int y = 0; y < shape_.height; ++y) {
-      row_function(in.data + y * in.stride, out.data + y * out.stride, shape_.width, weights);
+  void convert(InputPlane in, OutputPlane out, const Weights& weights, StageTimes* times) override {
+    const Clock::time_point start = times != nullptr ? Clock::now() : Clock::time_point();
+    const auto work = [&](RowRange rows) {
+      convert_rows(in.part(rows), out.part(rows), shape_.part(rows), weights);
+    };
+    RowPass(workers_, {0, shape_.height}, shape_.row_bytes(), std::cref(work))
+        .finish_to(shape_.height);
+    if (times != nullptr) {
+      *times = {.kernel = Clock::now() - start};
     }
   }
 
  private:
   FrameShape shape_;
+  Workers& workers_;
 };
 
 class CpuBackend final : public Backend {
@@ -36,8 +34,8 @@ class CpuBackend final : public Backend {
   std::uint64_t device_allocations() const override { return 0; }
   Context context() const override { return {}; }
 
-  std::unique_ptr<Converter> make_converter(const Route& route) override {
-    return std::make_unique<CpuConverter>(route.shape);
+  std::unique_ptr<Converter> make_converter(const Route& route, Workers& workers) override {
+    return std::make_unique<CpuConverter>(route.shape, workers);
   }
 
   std::shared_ptr<void> allocate_pinned(std::size_t /*size*/) const override { return nullptr; }

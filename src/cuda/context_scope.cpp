@@ -1,30 +1,11 @@
 #include "cuda/context_scope.hpp"
 
-#include "cuda/error.hpp"
+#include "cuda/driver.hpp"
 
 namespace cudagray {
-namespace {
-
-template <typename Function>
-Function* driver_function(const char* name) {
-  void* address = nullptr;
-#if CUDART_VERSION >= 13000
-  check(cudaGetDriverEntryPointByVersion(name, &address, CUDART_VERSION, cudaEnableDefault),
-        "cudaGetDriverEntryPointByVersion");
-#else
-  check(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault), "cudaGetDriverEntryPoint");
-#endif
-  if (address == nullptr) {
-    throw std::runtime_error(std::string("the CUDA driver has no ") + name);
-  }
-  return reinterpret_cast<Function*>(address);
-}
-
-}  // namespace
 
 // The runtime cannot restore a context: cudaSetDevice replaces one that the caller created, and
-// starts a new one on GPU 0 where the caller had none. So these two come from the driver, whose
-// status codes are the runtime's.
+// starts a new one on GPU 0 where the caller had none. So these two come from the driver.
 struct ContextScope::ContextApi {
   cudaError_t (*get_current)(void**) = driver_function<cudaError_t(void**)>("cuCtxGetCurrent");
   cudaError_t (*set_current)(void*) = driver_function<cudaError_t(void*)>("cuCtxSetCurrent");

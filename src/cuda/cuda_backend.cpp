@@ -52,10 +52,10 @@ class CudaBackend final : public Backend {
   std::uint64_t device_allocations() const override { return allocations_; }
   Context context() const override { return context_; }
 
-  std::unique_ptr<Converter> make_converter(const Route& route) override {
-    std::optional<DeviceImage> color = staging_for(route.from, route.context, route.shape);
-    std::optional<DeviceImage> gray = staging_for(route.to, route.context, route.shape.gray());
-    return std::make_unique<CudaConverter>(route, std::move(color), std::move(gray));
+  std::unique_ptr<Converter> make_converter(const Route& route, Workers& workers) override {
+    auto converter = std::make_unique<CudaConverter>(route, workers);
+    allocations_ += int{route.from == Location::kHost} + int{route.to == Location::kHost};
+    return converter;
   }
 
   std::shared_ptr<void> allocate_pinned(std::size_t size) const override {
@@ -63,15 +63,6 @@ class CudaBackend final : public Backend {
   }
 
  private:
-  std::optional<DeviceImage> staging_for(Location side, const Context& context, FrameShape shape) {
-    if (side == Location::kDevice) {
-      return std::nullopt;
-    }
-    DeviceImage image(context, shape);
-    ++allocations_;
-    return image;
-  }
-
   Context context_;
   std::string device_name_;
   std::atomic<std::uint64_t> allocations_ = 0;

@@ -1,13 +1,23 @@
 #include "cuda/cuda_converter.hpp"
 
-#include <utility>
+#include <algorithm>
+#include <optional>
 
+#include "cpu/copy_rows.hpp"
 #include "cuda/context_scope.hpp"
 #include "cuda/error.hpp"
 #include "cuda/gray_kernel.hpp"
+#include "cuda/trace.hpp"
+#include "row_pass.hpp"
 
 namespace cudagray {
 namespace {
+
+// Up to this, the kernel writes to the host sooner than a separate download would.
+constexpr std::size_t kMostBytesWrittenToHost = 1'000'000;
+
+// More than is left of a frame on an idle link. After it, the link is shared, and a sleep is cheap.
+constexpr std::chrono::microseconds kLongestSpin(300);
 
 // Others may have queued work on a device frame in the default stream, and a blocking stream runs
 // after that. Host frames have no reason to wait for it.
@@ -16,40 +26,194 @@ unsigned stream_flags_for(const Route& route) {
   return on_host ? cudaStreamNonBlocking : cudaStreamDefault;
 }
 
-}  // namespace
-
-CudaConverter::CudaConverter(const Route& route, std::optional<DeviceImage> color,
-                             std::optional<DeviceImage> gray)
-    : route_(route),
-      color_(std::move(color)),
-      gray_(std::move(gray)),
-      stream_(make_stream(route.context, stream_flags_for(route))) {}
-
-void CudaConverter::convert(InputPlane in, OutputPlane out, const Weights& weights) {
-  const ContextScope scope(route_.context);
-  try {
-    if (color_) {
-      copy(in, color_->output(), route_.shape, cudaMemcpyHostToDevice);
-    }
-    launch_gray_kernel(color_ ? color_->input() : in, gray_ ? gray_->output() : out, route_.shape,
-                       weights, stream_.get());
-    if (gray_) {
-      copy(gray_->input(), out, route_.shape.gray(), cudaMemcpyDeviceToHost);
-    }
-  } catch (...) {
-    // The caller is about to unmap both frames. The first failure is the one worth reporting.
-    cudaStreamSynchronize(stream_.get());
-    throw;
-  }
-  check(cudaStreamSynchronize(stream_.get()), "cudaStreamSynchronize");
+// What crosses the link sets the pace: the input if it does, or else the output.
+FrameShape paced_by(const Route& route) {
+  return route.from == Location::kHost ? route.shape : route.shape.gray();
 }
 
-void CudaConverter::copy(InputPlane from, OutputPlane to, FrameShape shape,
-                         cudaMemcpyKind direction) {
+bool is_done(cudaError_t status, const char* query) {
+  if (status != cudaErrorNotReady) {
+    check(status, query);
+  }
+  return status == cudaSuccess;
+}
+
+}  // namespace
+
+// One frame's way. The planes are the ones that CUDA sees, which may be staging frames.
+struct CudaConverter::Frame {
+  InputPlane in;
+  OutputPlane out;
+  Weights weights;
+  const Bands& bands;
+  bool staged_in;
+  bool staged_out;
+  bool out_is_pinned;
+
+  // The thread sleeps until this band is uploaded. Waking takes about as long as the last two.
+  [[nodiscard]] bool rings_alarm(std::size_t band) const {
+    return !staged_in && !staged_out && band + 3 == bands.size();
+  }
+};
+
+CudaConverter::CudaConverter(const Route& route, Workers& workers)
+    : route_(route),
+      workers_(workers),
+      direct_bands_(route.from == Location::kHost ? tapered_bands(route.shape)
+                                                  : Bands{{0, route.shape.height}}),
+      staged_bands_(even_bands(paced_by(route))),
+      staging_(route),
+      main_stream_(make_stream(route.context, stream_flags_for(route))),
+      side_stream_(make_stream(route.context, stream_flags_for(route))),
+      uploaded_(make_event(route.context, cudaEventDisableTiming)),
+      alarm_(make_event(route.context, cudaEventDisableTiming | cudaEventBlockingSync)),
+      timer_(route.context, 3 * std::max(direct_bands_.size(), staged_bands_.size())) {
+  while (downloaded_.size() < staged_bands_.size()) {
+    downloaded_.push_back(make_event(route.context, cudaEventDisableTiming));
+  }
+}
+
+void CudaConverter::convert(InputPlane in, OutputPlane out, const Weights& weights,
+                            StageTimes* times) {
+  const TraceRange range("frame");
+  const ContextScope scope(route_.context);
+  const Frame frame = plan(in, out, weights);
+  timer_.reset(times != nullptr);
+  try {
+    queue_bands(frame, in);
+    if (frame.staged_out) {
+      unstage(frame, out);
+    }
+    wait(frame);
+  } catch (...) {
+    // The caller is about to unmap both frames. The first failure is the one worth reporting.
+    cudaStreamSynchronize(main_stream_.get());
+    cudaStreamSynchronize(side_stream_.get());
+    throw;
+  }
+  if (times != nullptr) {
+    *times = timer_.read();
+  }
+}
+
+CudaConverter::Frame CudaConverter::plan(InputPlane in, OutputPlane out, const Weights& weights) {
+  const OutputPlane color = staging_.color().pinned;
+  const OutputPlane gray = staging_.gray().pinned;
+  const bool staged_in = color.data != nullptr && !is_pinned(in, route_.shape);
+  const bool staged_out = gray.data != nullptr && !is_pinned(out.read_only(), route_.shape.gray());
+  return {.in = staged_in ? color.read_only() : in,
+          .out = staged_out ? gray : out,
+          .weights = weights,
+          .bands = staged_in || staged_out ? staged_bands_ : direct_bands_,
+          .staged_in = staged_in,
+          .staged_out = staged_out,
+          .out_is_pinned = gray.data != nullptr};
+}
+
+void CudaConverter::queue_bands(const Frame& frame, InputPlane in) {
+  const auto stage = [&](RowRange rows) {
+    const TraceRange range("stage input");
+    copy_rows_past_cache(in.part(rows), staging_.color().pinned.part(rows),
+                         route_.shape.part(rows));
+  };
+  std::optional<RowPass> pass;
+  if (frame.staged_in) {
+    pass.emplace(workers_, RowRange{0, route_.shape.height}, route_.shape.row_bytes(),
+                 std::cref(stage));
+  }
+  for (std::size_t band = 0; band < frame.bands.size(); ++band) {
+    if (pass) {
+      pass->finish_to(frame.bands[band].end);
+    }
+    queue_band(frame, band);
+  }
+}
+
+void CudaConverter::queue_band(const Frame& frame, std::size_t band) {
+  const TraceRange range("queue band");
+  const RowRange rows = frame.bands[band];
+  const FrameShape shape = route_.shape.part(rows);
+  InputPlane in = frame.in.part(rows);
+  const OutputPlane out = frame.out.part(rows);
+  cudaStream_t stream = main_stream_.get();
+
+  if (route_.from == Location::kHost) {
+    const OutputPlane color = staging_.color().device.part(rows);
+    queue_copy(in, color, shape, cudaMemcpyHostToDevice, stream);
+    in = color.read_only();
+    // The last band holds up no upload, and saves itself the change of stream.
+    if (band + 1 < frame.bands.size()) {
+      const Event& uploaded = frame.rings_alarm(band) ? alarm_ : uploaded_;
+      record(uploaded, stream);
+      stream = side_stream_.get();
+      check(cudaStreamWaitEvent(stream, uploaded.get()), "cudaStreamWaitEvent");
+    }
+  }
+
+  // A timed frame always has a download, so that there is one to time.
+  const bool in_place = route_.to == Location::kDevice ||
+                        (frame.out_is_pinned && has_fast_alignment(in, out) &&
+                         shape.gray().bytes() <= kMostBytesWrittenToHost && !timer_.is_on());
+  const OutputPlane gray = in_place ? out : staging_.gray().device.part(rows);
+  timer_.begin(&StageTimes::kernel, stream);
+  launch_gray_kernel(in, gray, shape, frame.weights, stream);
+  timer_.end(stream);
+  if (!in_place) {
+    queue_copy(gray.read_only(), out, shape.gray(), cudaMemcpyDeviceToHost, stream);
+  }
+  if (frame.staged_out) {
+    record(downloaded_[band], stream);
+  }
+}
+
+void CudaConverter::queue_copy(InputPlane from, OutputPlane to, FrameShape shape,
+                               cudaMemcpyKind direction, cudaStream_t stream) {
+  const bool up = direction == cudaMemcpyHostToDevice;
+  timer_.begin(up ? &StageTimes::upload : &StageTimes::download, stream);
   check(cudaMemcpy2DAsync(to.data, to.stride, from.data, from.stride, shape.row_bytes(),
-                          shape.height, direction, stream_.get()),
-        direction == cudaMemcpyHostToDevice ? "cudaMemcpy2DAsync to the device"
-                                            : "cudaMemcpy2DAsync from the device");
+                          shape.height, direction, stream),
+        up ? "cudaMemcpy2DAsync to the device" : "cudaMemcpy2DAsync from the device");
+  timer_.end(stream);
+}
+
+// Takes all the bands that have arrived in one pass, so that helpers are woken seldom.
+void CudaConverter::unstage(const Frame& frame, OutputPlane out) {
+  const FrameShape shape = route_.shape.gray();
+  const auto copy = [&](RowRange rows) {
+    const TraceRange range("stage output");
+    copy_rows(frame.out.read_only().part(rows), out.part(rows), shape.part(rows));
+  };
+  for (std::size_t band = 0; band < frame.bands.size();) {
+    check(cudaEventSynchronize(downloaded_[band].get()), "cudaEventSynchronize");
+    RowRange rows = frame.bands[band];
+    while (++band < frame.bands.size() &&
+           is_done(cudaEventQuery(downloaded_[band].get()), "cudaEventQuery")) {
+      rows.end = frame.bands[band].end;
+    }
+    RowPass(workers_, rows, shape.row_bytes(), std::cref(copy)).finish_to(rows.end);
+  }
+}
+
+// A stream sync spins, which is prompt but takes a core. So long waits for an upload sleep first.
+void CudaConverter::wait(const Frame& frame) {
+  const TraceRange range("wait");
+  const auto sleep = [&] { check(cudaEventSynchronize(alarm_.get()), "cudaEventSynchronize"); };
+  if (route_.from == Location::kHost) {
+    if (frame.bands.size() >= 3 && frame.rings_alarm(frame.bands.size() - 3)) {
+      sleep();
+    }
+    const Clock::time_point limit = Clock::now() + kLongestSpin;
+    while (!is_done(cudaStreamQuery(main_stream_.get()), "cudaStreamQuery")) {
+      if (Clock::now() > limit) {
+        record(alarm_, main_stream_.get());
+        sleep();
+      }
+    }
+  }
+  check(cudaStreamSynchronize(main_stream_.get()), "cudaStreamSynchronize");
+  if (frame.bands.size() > 1) {
+    check(cudaStreamSynchronize(side_stream_.get()), "cudaStreamSynchronize");
+  }
 }
 
 }  // namespace cudagray

@@ -1,27 +1,45 @@
 #pragma once
 
-#include <optional>
+#include <vector>
 
 #include "backend.hpp"
+#include "cuda/bands.hpp"
 #include "cuda/resources.hpp"
+#include "cuda/stage_timer.hpp"
+#include "cuda/staging.hpp"
 
 namespace cudagray {
 
-// Upload, kernel, download, sync. Only a side on the host has a device image and a copy.
+// Upload, kernel and download, band by band, then a sync. The main stream uploads without a pause,
+// while the side stream converts and downloads the bands that have arrived.
 class CudaConverter final : public Converter {
  public:
-  CudaConverter(const Route& route, std::optional<DeviceImage> color,
-                std::optional<DeviceImage> gray);
+  CudaConverter(const Route& route, Workers& workers);
 
-  void convert(InputPlane in, OutputPlane out, const Weights& weights) override;
+  void convert(InputPlane in, OutputPlane out, const Weights& weights, StageTimes* times) override;
 
  private:
-  void copy(InputPlane from, OutputPlane to, FrameShape shape, cudaMemcpyKind direction);
+  struct Frame;
+
+  Frame plan(InputPlane in, OutputPlane out, const Weights& weights);
+  void queue_bands(const Frame& frame, InputPlane in);
+  void queue_band(const Frame& frame, std::size_t band);
+  void queue_copy(InputPlane from, OutputPlane to, FrameShape shape, cudaMemcpyKind direction,
+                  cudaStream_t stream);
+  void unstage(const Frame& frame, OutputPlane out);
+  void wait(const Frame& frame);
 
   Route route_;
-  std::optional<DeviceImage> color_;
-  std::optional<DeviceImage> gray_;
-  Stream stream_;
+  Workers& workers_;
+  Bands direct_bands_;
+  Bands staged_bands_;
+  Staging staging_;
+  Stream main_stream_;
+  Stream side_stream_;
+  Event uploaded_;
+  Event alarm_;  // Wakes a thread that sleeps on it.
+  std::vector<Event> downloaded_;
+  StageTimer timer_;
 };
 
 }  // namespace cudagray

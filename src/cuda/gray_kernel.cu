@@ -8,12 +8,13 @@
 namespace cudagray {
 namespace {
 
-constexpr unsigned kGroupPixels = 8;  // Faster than 4, 16 or 32: see docs/performance.md.
 constexpr unsigned kBlockThreads = 256;
 
-// Aligned, so that it moves in loads and stores of 8 or 16 bytes.
+// Aligned, so that it moves in the widest loads and stores that its size allows.
 template <unsigned kSize>
-struct alignas(kSize % 16 == 0 ? 16 : 8) Bytes {
+struct alignas(kSize % 16 == 0  ? 16
+               : kSize % 8 == 0 ? 8
+                                : 4) Bytes {
   std::uint32_t words[kSize / 4];
 
   __device__ std::uint32_t operator[](unsigned index) const {
@@ -42,7 +43,7 @@ __device__ std::uint32_t gray_of(const Row& row, std::size_t pixel, const Weight
   return sum >> kWeightBits;
 }
 
-template <unsigned kPixelSize>
+template <unsigned kPixelSize, unsigned kGroupPixels>
 __device__ void convert_single(const Job& job, unsigned index) {
   const unsigned y = index / job.singles;
   const unsigned x = job.groups * kGroupPixels + index % job.singles;
@@ -52,7 +53,7 @@ __device__ void convert_single(const Job& job, unsigned index) {
   }
 }
 
-template <unsigned kPixelSize>
+template <unsigned kPixelSize, unsigned kGroupPixels>
 __device__ void convert_group(const Job& job, unsigned index) {
   using Color = Bytes<kGroupPixels * kPixelSize>;
   using Gray = Bytes<kGroupPixels>;
@@ -69,18 +70,14 @@ __device__ void convert_group(const Job& job, unsigned index) {
 }
 
 // The grid is flat because gridDim.y would limit the height to 65,535 blocks.
-template <unsigned kPixelSize>
+template <unsigned kPixelSize, unsigned kGroupPixels>
 __global__ void gray_kernel(Job job) {
   if (blockIdx.x < job.single_blocks) {
-    convert_single<kPixelSize>(job, blockIdx.x * kBlockThreads + threadIdx.x);
+    convert_single<kPixelSize, kGroupPixels>(job, blockIdx.x * kBlockThreads + threadIdx.x);
   } else {
-    convert_group<kPixelSize>(job, (blockIdx.x - job.single_blocks) * kBlockThreads + threadIdx.x);
+    convert_group<kPixelSize, kGroupPixels>(
+        job, (blockIdx.x - job.single_blocks) * kBlockThreads + threadIdx.x);
   }
-}
-
-template <typename Byte>
-bool has_aligned_rows(Plane<Byte> plane) {
-  return (reinterpret_cast<std::uintptr_t>(plane.data) | plane.stride) % 16 == 0;
 }
 
 unsigned blocks_for(std::size_t threads_per_row, int height) {
@@ -91,9 +88,10 @@ unsigned blocks_for(std::size_t threads_per_row, int height) {
 
 void launch_gray_kernel(InputPlane in, OutputPlane out, FrameShape shape, const Weights& weights,
                         cudaStream_t stream) {
-  const bool aligned = has_aligned_rows(in) && has_aligned_rows(out);
-  const unsigned groups = aligned ? shape.width / kGroupPixels : 0;
-  const unsigned singles = shape.width - groups * kGroupPixels;
+  // 8 is the fastest: see docs/performance.md. 4 suits GStreamer's default stride at any width.
+  const unsigned group_pixels = out.is_aligned(8) ? 8 : 4;
+  const unsigned groups = has_fast_alignment(in, out) ? shape.width / group_pixels : 0;
+  const unsigned singles = shape.width - groups * group_pixels;
   const Job job{.in = in,
                 .out = out,
                 .weights = weights,
@@ -106,8 +104,10 @@ void launch_gray_kernel(InputPlane in, OutputPlane out, FrameShape shape, const 
   config.gridDim = dim3(job.single_blocks + blocks_for(groups, shape.height));
   config.blockDim = dim3(kBlockThreads);
   config.stream = stream;
-  check(cudaLaunchKernelEx(&config, shape.pixel_size == 3 ? gray_kernel<3> : gray_kernel<4>, job),
-        "cudaLaunchKernelEx");
+  const auto kernel = shape.pixel_size == 3
+                          ? (group_pixels == 8 ? gray_kernel<3, 8> : gray_kernel<3, 4>)
+                          : (group_pixels == 8 ? gray_kernel<4, 8> : gray_kernel<4, 4>);
+  check(cudaLaunchKernelEx(&config, kernel, job), "cudaLaunchKernelEx");
 }
 
 }  // namespace cudagray

@@ -7,8 +7,12 @@
 
 namespace cudagray {
 
-// Queues the conversion of device planes. It touches no byte outside their rows. Any alignment
-// is right; rows that start on multiples of 16 bytes are fast.
+// Any alignment is right, but without this one the kernel moves single bytes.
+inline bool has_fast_alignment(InputPlane in, OutputPlane out) {
+  return in.is_aligned(16) && out.is_aligned(4);
+}
+
+// Queues the conversion of planes that the device can reach. It touches no byte outside their rows.
 void launch_gray_kernel(InputPlane in, OutputPlane out, FrameShape shape, const Weights& weights,
                         cudaStream_t stream);
 

@@ -57,7 +57,8 @@ kernel = custom_target('kernel',
   command: nvcc_command,
 )
 
-cuda_sources = files('context_scope.cpp', 'cuda_backend.cpp', 'cuda_converter.cpp', 'resources.cpp')
+cuda_sources = files('bands.cpp', 'context_scope.cpp', 'cuda_backend.cpp', 'cuda_converter.cpp',
+  'resources.cpp', 'stage_timer.cpp', 'staging.cpp', 'trace.cpp')
 cuda_headers = declare_dependency(compile_args: cuda_include_args)
 cudart_dep = declare_dependency(
   dependencies: [

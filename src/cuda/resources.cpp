@@ -25,6 +25,16 @@ Stream make_stream(const Context& context, unsigned flags) {
   return {stream, Release{context, destroy}};
 }
 
+Event make_event(const Context& context, unsigned flags) {
+  const ContextScope scope(context);
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, flags), "cudaEventCreateWithFlags");
+  const auto destroy = [](void* handle) {
+    return cudaEventDestroy(static_cast<cudaEvent_t>(handle));
+  };
+  return {event, Release{context, destroy}};
+}
+
 PinnedMemory make_pinned_memory(const Context& context, std::size_t size) {
   const ContextScope scope(context);
   void* memory = nullptr;
@@ -33,13 +43,15 @@ PinnedMemory make_pinned_memory(const Context& context, std::size_t size) {
   return {memory, Release{context, cudaFreeHost}};
 }
 
-DeviceImage::DeviceImage(const Context& context, FrameShape shape)
-    : memory_(nullptr, Release{context, cudaFree}) {
+DeviceMemory make_device_memory(const Context& context, std::size_t size) {
   const ContextScope scope(context);
   void* memory = nullptr;
-  check(cudaMallocPitch(&memory, &pitch_, shape.row_bytes(), shape.height),
-        "cudaMallocPitch of " + std::to_string(shape.row_bytes() * shape.height) + " bytes");
-  memory_.reset(static_cast<std::uint8_t*>(memory));
+  check(cudaMalloc(&memory, size), "cudaMalloc of " + std::to_string(size) + " bytes");
+  return {memory, Release{context, cudaFree}};
+}
+
+void record(const Event& event, cudaStream_t stream) {
+  check(cudaEventRecord(event.get(), stream), "cudaEventRecord");
 }
 
 }  // namespace cudagray

@@ -6,7 +6,6 @@
 #include <memory>
 
 #include "context.hpp"
-#include "image.hpp"
 
 namespace cudagray {
 
@@ -18,23 +17,15 @@ struct Release {
 };
 
 using Stream = std::unique_ptr<CUstream_st, Release>;
+using Event = std::unique_ptr<CUevent_st, Release>;
 using PinnedMemory = std::unique_ptr<void, Release>;
+using DeviceMemory = std::unique_ptr<void, Release>;
 
 Stream make_stream(const Context& context, unsigned flags);
-
+Event make_event(const Context& context, unsigned flags);
 PinnedMemory make_pinned_memory(const Context& context, std::size_t size);
+DeviceMemory make_device_memory(const Context& context, std::size_t size);
 
-// A frame in device memory, with aligned rows.
-class DeviceImage {
- public:
-  DeviceImage(const Context& context, FrameShape shape);
-
-  [[nodiscard]] InputPlane input() const { return {memory_.get(), pitch_}; }
-  [[nodiscard]] OutputPlane output() const { return {memory_.get(), pitch_}; }
-
- private:
-  std::unique_ptr<std::uint8_t, Release> memory_;
-  std::size_t pitch_ = 0;
-};
+void record(const Event& event, cudaStream_t stream);
 
 }  // namespace cudagray

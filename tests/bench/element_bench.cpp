@@ -1,104 +1,63 @@
-// Our element between each kind of memory, beside its peers.
-#include <gst/check/gstharness.h>
-
-#include <optional>
-#include <stdexcept>
-
-#ifdef HAVE_LIBYUV
-#include <libyuv/convert.h>
-#endif
-
-#include "bench/measure.hpp"
-#include "support/source_pool.hpp"
-
-using cudagray::Ref;
+// Our element between each kind of memory, beside GStreamer's own.
+#include "bench/cases.hpp"
 
 namespace {
 
-constexpr const char* kHost = "video/x-raw";
-constexpr const char* kDevice = "video/x-raw(memory:CUDAMemory)";
-
-struct Case {
-  const char* description;
-  const char* from = kHost;
-  const char* to = kHost;
-  bool proposed_pool = true;
-  const char* output_format = "GRAY8";
-};
-
-void fill(GstBuffer* frame, const std::vector<std::uint8_t>& pixels) {
-  // A device frame is larger than its pixels, and is uploaded when the element first maps it.
-  for (gsize offset = 0; offset < gst_buffer_get_size(frame); offset += pixels.size()) {
-    gst_buffer_fill(frame, offset, pixels.data(), pixels.size());
-  }
+Case element_case(const std::string& name, const Setup& setup, Size size, Ring& ring) {
+  return {name, [&ring, harness = make_harness(setup, size)] { convert(harness, ring.next()); }};
 }
 
-// The time from a push until the output has been pulled and released.
-double time_element(const Case& test, Size size) {
-  const std::string fields = ",framerate=30/1,width=" + std::to_string(size.width) +
-                             ",height=" + std::to_string(size.height) + ",format=";
-  const std::unique_ptr<GstHarness, void (*)(GstHarness*)> harness(
-      gst_harness_new_parse(test.description), gst_harness_teardown);
-  gst_harness_set_caps_str(harness.get(), (test.from + fields + "RGB").c_str(),
-                           (test.to + fields + test.output_format).c_str());
-
-  const std::vector<std::uint8_t> pixels = random_bytes(size.bytes(3));
-  std::optional<SourcePool> pool;
-  if (test.proposed_pool) {
-    pool.emplace(harness.get());
-  }
-  std::vector<Ref<GstBuffer>> frames;
-  while (frames.size() < rotation_length(pixels.size())) {
-    frames.push_back(
-        pool ? pool->acquire()
-             : Ref<GstBuffer>(gst_buffer_new_allocate(nullptr, pixels.size(), nullptr)));
-    fill(frames.back().get(), pixels);
-  }
-  const auto convert = [&](std::size_t i) {
-    if (gst_harness_push(harness.get(), gst_buffer_ref(frames[i % frames.size()].get())) !=
-        GST_FLOW_OK) {
-      throw std::runtime_error(std::string(test.description) + " refused a frame");
-    }
-    gst_buffer_unref(gst_harness_pull(harness.get()));
-  };
-  for (std::size_t i = 0; test.from == kDevice && i < frames.size(); ++i) {
-    convert(i);
-  }
-  return time_on_host(convert);
+// Its rows are aligned to 4 bytes and no more. Its time is scaled up to the full width.
+Case narrower_case(const std::string& name, const Setup& setup, Size size, Ring& ring) {
+  Case test = element_case(name + ", width - 5", setup, {size.width - 5, size.height}, ring);
+  test.frames = (size.width - 5.0) / size.width;
+  return test;
 }
 
-#ifdef HAVE_LIBYUV
-double time_libyuv(Size size) {
-  const std::vector frames(rotation_length(size.bytes(3)), random_bytes(size.bytes(3)));
-  std::vector<std::uint8_t> gray(size.bytes(1));
-  return time_on_host([&](std::size_t i) {
-    libyuv::RAWToJ400(frames[i % frames.size()].data(), size.width * 3, gray.data(), size.width,
-                      size.width, size.height);
-  });
+// Each element has its own ring, since device frames belong to a context.
+Case device_input_case(const std::string& name, const char* to, Size size) {
+  const Harness harness = make_harness({kOnGpu, kDevice, to}, size);
+  const auto ring = std::make_shared<Ring>(size, harness);
+  for (std::size_t i = 0; i < ring->length(); ++i) {
+    convert(harness, ring->next());  // A frame is uploaded when the element first maps it.
+  }
+  return {name, [=] { convert(harness, ring->next()); }};
 }
-#endif
 
 }  // namespace
 
-void measure_elements(Size size, bool with_gpu, Column& column) {
-  const auto add = [&](const char* name, const Case& test) {
-    column.emplace_back(name, time_element(test, size));
-  };
-  constexpr const char* kOnGpu = "cudargbtogray backend=cuda";
-  if (with_gpu && HAVE_CUDA_MEMORY) {
-    add("identity", {.description = "identity", .proposed_pool = false, .output_format = "RGB"});
-    add("element, device to device", {kOnGpu, kDevice, kDevice});
-    add("element, device to host", {kOnGpu, kDevice, kHost});
-    add("element, host to device", {kOnGpu, kHost, kDevice});
-  }
-  if (with_gpu) {
-    add("element, proposed pool", {kOnGpu});
-    add("element, ordinary memory", {.description = kOnGpu, .proposed_pool = false});
-  }
-  add("element, backend=cpu", {"cudargbtogray backend=cpu"});
-  add("videoconvert", {"videoconvert"});
-  add("videoconvert n-threads=16", {"videoconvert n-threads=16"});
-#ifdef HAVE_LIBYUV
-  column.emplace_back("libyuv, 1 thread", time_libyuv(size));
-#endif
+void add_device_frame_cases(Size size, Ring& pinned, Cases& cases) {
+  cases.push_back(
+      element_case("identity", {.description = "identity", .output_format = "RGB"}, size, pinned));
+  cases.push_back(device_input_case("element, device to device", kDevice, size));
+  cases.push_back(device_input_case("element, device to host", kHost, size));
+  cases.push_back(element_case("element, host to device", {kOnGpu, kHost, kDevice}, size, pinned));
+}
+
+void add_pinned_cases(Size size, Ring& pinned, Cases& cases) {
+  cases.push_back(element_case("element, pinned", {kOnGpu}, size, pinned));
+  cases.push_back(narrower_case("element, pinned", {kOnGpu}, size, pinned));
+  cases.push_back(element_case("element, pinned, timing=true",
+                               {kOnGpu + std::string(" timing=true")}, size, pinned));
+}
+
+void add_ordinary_cases(Size size, Ring& ordinary, Cases& cases) {
+  cases.push_back(element_case("element, ordinary", {kOnGpu}, size, ordinary));
+  cases.push_back(narrower_case("element, ordinary", {kOnGpu}, size, ordinary));
+  cases.push_back(element_case("element, ordinary in and out",
+                               {.description = kOnGpu, .ordinary_output = true}, size, ordinary));
+}
+
+void add_cpu_cases(Size size, Ring& ordinary, Cases& cases) {
+  const std::string on_cpu = "cudargbtogray backend=cpu n-threads=";
+  cases.push_back(element_case("backend=cpu, 1 thread", {on_cpu + "1"}, size, ordinary));
+  cases.push_back(narrower_case("backend=cpu, 1 thread", {on_cpu + "1"}, size, ordinary));
+  cases.push_back(element_case("backend=cpu, 1 thread, RGBx",
+                               {.description = on_cpu + "1", .input_format = "RGBx"}, size,
+                               ordinary));
+  cases.push_back(element_case("backend=cpu", {on_cpu + "0"}, size, ordinary));
+  cases.push_back(element_case("backend=cpu, 16 threads", {on_cpu + "16"}, size, ordinary));
+  cases.push_back(element_case("videoconvert", {"videoconvert"}, size, ordinary));
+  cases.push_back(
+      element_case("videoconvert, 16 threads", {"videoconvert n-threads=16"}, size, ordinary));
 }

@@ -2,7 +2,38 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 #include <random>
+#include <thread>
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+struct Record {
+  std::vector<double> samples;
+  double cpu_time = 0;
+};
+
+void take_turn(const Case& test, Record& record) {
+  std::this_thread::sleep_for(2ms);  // Lets the last case's threads stop spinning.
+  const Clock::time_point warm = Clock::now() + 3ms;
+  do {
+    test.run();
+  } while (Clock::now() < warm);
+
+  const std::clock_t cpu_start = std::clock();
+  const Clock::time_point end = Clock::now() + 30ms;
+  for (Clock::time_point start = Clock::now(); start < end; start = Clock::now()) {
+    test.run();
+    record.samples.push_back(
+        std::chrono::duration<double, std::micro>(Clock::now() - start).count());
+  }
+  record.cpu_time += double(std::clock() - cpu_start) * 1e6 / CLOCKS_PER_SEC;
+}
+
+}  // namespace
 
 std::vector<std::uint8_t> random_bytes(std::size_t count) {
   std::vector<std::uint8_t> bytes(count);
@@ -18,20 +49,17 @@ double median(std::vector<double> samples) {
   return samples[samples.size() / 2];
 }
 
-double time_on_host(const std::function<void(std::size_t)>& frame) {
-  using Clock = std::chrono::steady_clock;
-  constexpr std::size_t kWarmUp = 5;
-  constexpr std::size_t kFewest = 21;
-  std::size_t index = 0;
-  for (; index < kWarmUp; ++index) {
-    frame(index);
+void time_in_turns(const Cases& cases, Column& column) {
+  constexpr int kRounds = 12;
+  std::vector<Record> records(cases.size());
+  for (int round = 0; round < kRounds; ++round) {
+    for (std::size_t i = 0; i < cases.size(); ++i) {
+      take_turn(cases[i], records[i]);
+    }
   }
-  std::vector<double> samples;
-  const auto end = Clock::now() + std::chrono::milliseconds(500);
-  for (; samples.size() < kFewest || Clock::now() < end; ++index) {
-    const auto start = Clock::now();
-    frame(index);
-    samples.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    const auto& [samples, cpu_time] = records[i];
+    column.push_back({cases[i].name, median(samples) / cases[i].frames,
+                      cpu_time / double(samples.size()) / cases[i].frames});
   }
-  return median(samples);
 }

@@ -1,6 +1,7 @@
 // The benchmark's method and its table of results.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -13,8 +14,23 @@ struct Size {
   std::size_t bytes(int pixel_size) const { return std::size_t(width) * height * pixel_size; }
 };
 
-// Microseconds a frame at one size, by the name of the case, in the order measured.
-using Column = std::vector<std::pair<std::string, double>>;
+// Times are microseconds a frame. The CPU time is the whole process's.
+struct Figure {
+  std::string name;
+  double value;
+  double cpu_time = NAN;
+};
+
+// The figures at one size, in the order measured.
+using Column = std::vector<Figure>;
+
+struct Case {
+  std::string name;
+  std::function<void()> run;
+  double frames = 1;  // That one run converts.
+};
+
+using Cases = std::vector<Case>;
 
 std::vector<std::uint8_t> random_bytes(std::size_t count);
 
@@ -23,9 +39,6 @@ std::size_t rotation_length(std::size_t bytes);
 
 double median(std::vector<double> samples);
 
-// The median time of `frame(0)`, `frame(1)`, ... on the host's clock, after a warm-up.
-double time_on_host(const std::function<void(std::size_t)>& frame);
-
-void measure_kernels(Size size, Column& column);
-void measure_link(Size size, Column& column);
-void measure_elements(Size size, bool with_gpu, Column& column);
+// Adds each case's median wall time and mean CPU time. The cases take short turns, so that a busy
+// spell on the host or the link falls on all of them alike.
+void time_in_turns(const Cases& cases, Column& column);

@@ -1,5 +1,6 @@
-bench_sources = ['element_bench.cpp', 'main.cpp', 'measure.cpp']
-bench_deps = [test_deps, core_dep, cuda_dep]
+bench_sources = ['cpu_peers.cpp', 'element_bench.cpp', 'frames.cpp', 'main.cpp', 'measure.cpp',
+  'pipelines_bench.cpp', 'report.cpp', '../support/fixed_pool.cpp']
+bench_deps = [test_deps, gst_app, core_dep, cuda_dep]
 bench_args = ['-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory)]
 
 libyuv = cpp.find_library('yuv', has_headers: 'libyuv/convert.h', required: false)
@@ -8,8 +9,14 @@ if libyuv.found()
   bench_args += '-DHAVE_LIBYUV'
 endif
 
+opencv = dependency('opencv4', include_type: 'system', required: false)
+if opencv.found()
+  bench_deps += opencv
+  bench_args += '-DHAVE_OPENCV'
+endif
+
 if have_cuda
-  bench_sources += 'device_bench.cpp'
+  bench_sources += ['kernel_bench.cpp', 'launch.cpp', 'link_bench.cpp']
   bench_args += '-DHAVE_CUDA'
   # NPP is in a full toolkit, or wherever pkg-config knows it to be.
   npp = dependency('nppicc-' + nvcc_version, include_type: 'system', required: false)

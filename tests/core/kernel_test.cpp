@@ -1,6 +1,6 @@
 // The kernel alone, where the element cannot see: the device's row padding, and odd alignments.
 #include "cuda/gray_kernel.hpp"
-#include "cuda/resources.hpp"
+#include "support/device_image.hpp"
 #include "support/picture.hpp"
 #include "support/suite.hpp"
 
@@ -19,14 +19,16 @@ GST_START_TEST(kernel_writes_its_rows_and_nothing_else) {
   constexpr int kRoom = 1 << 15;
   fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);
   const Stream stream = make_stream({0}, cudaStreamNonBlocking);
-  const DeviceImage in({0}, {kRoom, 1, 1});
-  const DeviceImage out({0}, {kRoom, 1, 1});
+  const DeviceImage in({kRoom, 1, 1});
+  const DeviceImage out({kRoom, 1, 1});
 
   for (int width = 1; width <= 70; ++width) {
     for (const auto& [from, to] : {std::pair<Layout, Layout>{{0, 288}, {16, 96}},
                                    {{1, 288}, {16, 96}},
                                    {{0, 284}, {16, 96}},
                                    {{0, 288}, {8, 96}},
+                                   {{0, 288}, {4, 96}},
+                                   {{0, 288}, {16, 76}},
                                    {{0, 288}, {16, 71}}}) {
       const Picture picture = noise(width, kHeight);
       const Bytes source = laid_out(packed(picture, format), kHeight, from);

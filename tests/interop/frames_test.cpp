@@ -1,5 +1,8 @@
 // Pixels and layouts, along each route between system memory and CUDAMemory.
+#include "support/band_edges.hpp"
 #include "support/device.hpp"
+#include "support/fixed_pool.hpp"
+#include "support/source_pool.hpp"
 
 GST_START_TEST(every_format_and_size_converts) {
   MemoryRig rig(kRoutes[__i__].first, kRoutes[__i__].second);
@@ -14,6 +17,39 @@ GST_END_TEST
 
 GST_START_TEST(all_colors_convert_on_the_device) {
   MemoryRig(kCudaMemory, kCudaMemory).expect_converts(all_colors());
+}
+GST_END_TEST
+
+GST_START_TEST(band_edges_from_the_host_to_the_device) {
+  const auto [width, height] = kBandEdges.at(__i__);
+  MemoryRig rig(kSystemMemory, kCudaMemory);
+  rig.expect_converts(noise(width, height));
+
+  const Picture picture = noise(width, height, 1);
+  const Bytes pixels = bytes_of(default_frame(picture).get());
+  const SourcePool pool(rig.harness());
+  Ref<GstBuffer> pinned = pool.acquire();
+  gst_buffer_fill(pinned.get(), 0, pixels.data(), pixels.size());
+  rig.expect_output(rig.convert(std::move(pinned)).get(), picture);
+}
+GST_END_TEST
+
+GST_START_TEST(band_edges_from_the_device_to_ordinary_memory) {
+  const auto [width, height] = kBandEdges.at(__i__);
+  const Ref<GstBuffer> ordinary = buffer_of(Bytes((width + 3UL) * height));
+  MemoryRig rig(kCudaMemory, kSystemMemory);
+  rig.downstream_allocation = [&](GstQuery* query) { offer_copies_of(ordinary.get(), query); };
+  rig.expect_converts(noise(width, height));
+}
+GST_END_TEST
+
+GST_START_TEST(only_a_side_on_the_host_has_a_copy_to_time) {
+  const auto& [from, to] = kRoutes[__i__];
+  MemoryRig rig(from, to, "timing=true");
+  rig.expect_converts(noise(641, 481));
+  fail_unless((rig.stat("mean-upload-time") > 0) == (from == kSystemMemory));
+  fail_unless(rig.stat("mean-kernel-time") > 0);
+  fail_unless((rig.stat("mean-download-time") > 0) == (to == kSystemMemory));
 }
 GST_END_TEST
 
@@ -127,6 +163,9 @@ GST_END_TEST
 static const Cases kCases("device-frames", [](TCase* cases) {
   tcase_add_loop_test(cases, every_format_and_size_converts, 0, kRoutes.size());
   tcase_add_test(cases, all_colors_convert_on_the_device);
+  tcase_add_loop_test(cases, band_edges_from_the_host_to_the_device, 0, kBandEdges.size());
+  tcase_add_loop_test(cases, band_edges_from_the_device_to_ordinary_memory, 0, kBandEdges.size());
+  tcase_add_loop_test(cases, only_a_side_on_the_host_has_a_copy_to_time, 0, kRoutes.size());
   tcase_add_loop_test(cases, only_a_side_on_the_host_is_staged, 0, kRoutes.size());
   tcase_add_test(cases, kinds_of_memory_change_mid_stream);
   tcase_add_test(cases, device_input_downstream_of_anything_gives_system_memory);

@@ -1,6 +1,7 @@
 """Runs the examples in pipelines/ that need no hardware, and checks the pictures that they make."""
 
 import random
+import re
 import subprocess
 import unittest
 from pathlib import Path
@@ -61,6 +62,11 @@ class PipelinesTest(FolderTestCase):
             with self.subTest(output):
                 self.example("video-file.sh", "my video.mov", output)
                 self.assert_near(self.decode(output, "RGB"), 5 * 64 * 48 * 3, RED_AS_GRAY)
+
+    def test_gst_launch_shows_the_timing_of_each_frame(self):
+        pipeline = "videotestsrc num-buffers=3 ! cudargbtogray timing=true ! fakesink"
+        log = subprocess.check_output(["gst-launch-1.0", "-m", *pipeline.split()], text=True)
+        self.assertEqual(len(re.findall(r"cudagray-timing, .*total-time=\(guint64\)[1-9]", log)), 3)
 
     def test_test_pattern_has_the_bars_in_gray(self):
         self.example("test-pattern.sh", "bars.png")

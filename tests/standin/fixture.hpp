@@ -15,5 +15,6 @@ inline void expect_nothing_held() {
   fail_unless_equals_int(standin::live_device_buffers(), 0);
   fail_unless_equals_int(standin::live_pinned_buffers(), 0);
   fail_unless_equals_int(standin::live_streams(), 0);
+  fail_unless_equals_int(standin::live_events(), 0);
   fail_unless_equals_int(standin::live_contexts(), 0);
 }

@@ -4,7 +4,7 @@
 #include "standin/fixture.hpp"
 #include "support/device.hpp"
 
-GST_START_TEST(a_frame_costs_one_copy_for_each_host_side_and_no_allocation) {
+GST_START_TEST(a_small_frame_costs_an_upload_at_most_and_no_allocation) {
   const auto& [from, to] = kRoutes[__i__];
   {
     const Picture picture = noise(33, 7);
@@ -16,8 +16,7 @@ GST_START_TEST(a_frame_costs_one_copy_for_each_host_side_and_no_allocation) {
     for (int frame = 0; frame < 10; ++frame) {
       last = rig.convert(Ref<GstBuffer>(gst_buffer_ref(in.get())));
     }
-    const int host_sides = int(from == kSystemMemory) + int(to == kSystemMemory);
-    fail_unless_equals_int(machine.copies, 10 * host_sides);
+    fail_unless_equals_int(machine.copies, from == kSystemMemory ? 10 : 0);
     fail_unless_equals_int(machine.device_allocations[0], 0);
     fail_unless_equals_int(machine.default_stream_operations, 0);
     fail_unless_equals_int(standin::pending_operations(), 0);
@@ -135,7 +134,7 @@ GST_END_TEST
 
 static const Cases kCases("interop-machine", [](TCase* cases) {
   use_fresh_machine(cases);
-  tcase_add_loop_test(cases, a_frame_costs_one_copy_for_each_host_side_and_no_allocation, 0,
+  tcase_add_loop_test(cases, a_small_frame_costs_an_upload_at_most_and_no_allocation, 0,
                       kRoutes.size());
   tcase_add_loop_test(cases, only_device_frames_wait_for_the_default_stream, 0, kRoutes.size());
   tcase_add_test(cases, input_from_another_device_is_refused_by_name);

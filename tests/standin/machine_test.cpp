@@ -11,8 +11,9 @@ GST_START_TEST(stats_count_every_allocation_and_stop_frees_them) {
   Rig rig;
   for (int frame = 0; frame < 20; ++frame) {
     rig.convert(noise(30 + frame / 10, 7));
-    fail_unless_equals_int(standin::live_device_buffers(), 2);
-    fail_unless_equals_uint64(rig.stats().device_allocations, machine.device_allocations[0]);
+    fail_unless_equals_int(standin::live_device_buffers(), 1);
+    // The two device buffers share a block.
+    fail_unless_equals_int(rig.stats().device_allocations, 2 * machine.device_allocations[0]);
   }
   rig.stop();
   expect_nothing_held();
@@ -88,7 +89,7 @@ static void run_with_failure(int nth) {
   const Ref<GstBuffer> out(gst_harness_try_pull(rig.harness()));
   if (errors.empty()) {
     // Failing to pin is the one failure that is not an error.
-    fail_unless(out && is_pinned(out.get()) == machine.failed_call.empty());
+    fail_unless(out && (is_pinned(out.get()) || !machine.failed_call.empty()));
     expect_gray(out.get(), picture);
   } else {
     fail_if(out != nullptr);
@@ -124,7 +125,7 @@ GST_START_TEST(each_failing_call_is_named_on_the_bus) {
   } while (failed_calls.insert(machine.failed_call), !machine.failed_call.empty());
 
   for (const char* name :
-       {"cudaGetDeviceCount", "cudaSetDevice", "cudaMallocPitch", "cudaStreamCreateWithFlags",
+       {"cudaGetDeviceCount", "cudaSetDevice", "cudaMalloc", "cudaStreamCreateWithFlags",
         "cudaHostAlloc", "cudaMemcpy2DAsync", "cudaLaunchKernelEx", "cudaStreamSynchronize"}) {
     fail_unless(failed_calls.contains(name), "%s never failed", name);
   }

@@ -1,6 +1,6 @@
 # Named as the driver, so that GStreamer's CUDA library finds it already loaded. It has this
 # directory to itself, which keeps it off the library path of the programs that use a real GPU.
-standin_driver = shared_library('cuda', 'driver.cpp', 'runtime.cpp',
+standin_driver = shared_library('cuda', 'driver.cpp', 'runtime.cpp', 'streams.cpp',
   name_suffix: 'so.1',
   include_directories: test_include,
   dependencies: cuda_headers,
@@ -17,7 +17,7 @@ standin_element_dep = declare_dependency(
   dependencies: [element_dep, standin_dep],
 )
 
-standin_cases = files('machine_test.cpp')
+standin_cases = files('machine_test.cpp', 'work_test.cpp')
 if have_cuda_memory
   standin_cases += files('interop_test.cpp')
   # Not a .so, or a GST_PLUGIN_PATH that covers the build tree would find it.

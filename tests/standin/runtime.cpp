@@ -1,64 +1,40 @@
-#include <algorithm>
+// Devices, contexts, memory, copies and launches.
+#include <cuda.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <map>
-#include <mutex>
 #include <set>
-#include <utility>
 #include <vector>
 
-#include "standin/standin.hpp"
-
-struct CUstream_st {
-  void* context;
-  bool blocking;
-  std::vector<std::function<void()>> pending;
-};
+#include "standin/internal.hpp"
 
 standin::Machine standin::machine;
+std::mutex standin::mutex;
 thread_local void* standin::current_context = nullptr;
 
+using standin::call;
+using standin::Context;
+using standin::current;
 using standin::current_context;
+using standin::enqueue;
 using standin::machine;
+using standin::mutex;
 
 namespace {
 
 struct Block {
+  const char* start;
   std::size_t size;
   void* context;
 };
 using Blocks = std::map<const char*, Block>;
 
-struct Context {
-  int device;
-  CUstream_st default_stream{this, false, {}};
-};
-
-std::mutex mutex;
 Blocks device_blocks;
 Blocks pinned_blocks;
-std::set<cudaStream_t> streams;
 Context primary_contexts[2] = {{0}, {1}};
 std::set<void*> contexts = {&primary_contexts[0], &primary_contexts[1]};
-
-// Null if the thread has no context, or one that was destroyed.
-Context* current() {
-  return contexts.contains(current_context) ? static_cast<Context*>(current_context) : nullptr;
-}
-
-// Runs the body of a runtime call, unless it is that call's turn to fail.
-template <typename Body>
-cudaError_t call(const char* name, Body body) {
-  const std::lock_guard lock(mutex);
-  const bool fails = machine.fail_countdown == 1;
-  machine.fail_countdown = std::max(machine.fail_countdown - 1, 0);
-  if (fails) {
-    machine.failed_call = name;
-    return cudaErrorUnknown;
-  }
-  return body();
-}
 
 const Block* block_of(const Blocks& blocks, const void* start, std::size_t size) {
   const auto* first = static_cast<const char*>(start);
@@ -78,7 +54,8 @@ cudaError_t allocate(Blocks& blocks, void** memory, std::size_t size) {
   if (posix_memalign(memory, 256, size) != 0) {
     return cudaErrorMemoryAllocation;
   }
-  blocks[static_cast<char*>(std::memset(*memory, 0xcd, size))] = {size, current_context};
+  blocks[static_cast<char*>(std::memset(*memory, 0xcd, size))] = {static_cast<char*>(*memory), size,
+                                                                  current_context};
   return cudaSuccess;
 }
 
@@ -91,41 +68,14 @@ cudaError_t allocate_on_device(void** memory, std::size_t size) {
   return status;
 }
 
-void run(const std::vector<std::function<void()>>& operations) {
-  for (const auto& operation : operations) {
-    operation();
-  }
-}
-
-void finish_default_stream(void* context) {
-  run(std::exchange(static_cast<Context*>(context)->default_stream.pending, {}));
-}
-
 cudaError_t release(Blocks& blocks, void* memory) {
   const std::lock_guard lock(mutex);
   const auto block = blocks.extract(static_cast<char*>(memory));
   if (block.empty()) {
     std::abort();  // Destructors report nothing, so an error code would go unseen.
   }
-  finish_default_stream(block.mapped().context);
+  standin::finish_default_stream(block.mapped().context);
   std::free(memory);
-  return cudaSuccess;
-}
-
-// Null unless `stream` is one of the current context's.
-cudaStream_t resolve(cudaStream_t stream) {
-  if (stream == nullptr) {
-    return current() != nullptr ? &current()->default_stream : nullptr;
-  }
-  return streams.contains(stream) && stream->context == current_context ? stream : nullptr;
-}
-
-cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
-  if (resolve(stream) == nullptr) {
-    return cudaErrorInvalidResourceHandle;
-  }
-  machine.default_stream_operations += stream == nullptr ? 1 : 0;
-  resolve(stream)->pending.push_back(std::move(work));
   return cudaSuccess;
 }
 
@@ -135,16 +85,40 @@ cudaError_t get_context(void** context) {
 
 cudaError_t set_context(void* context) { return current_context = context, cudaSuccess; }
 
+// Answers for pinned memory alone.
+cudaError_t get_attributes(unsigned count, const CUpointer_attribute* asked, void* const* answers,
+                           const void* memory) {
+  return call("cuPointerGetAttributes", [&] {
+    const Block* block = block_of(pinned_blocks, memory, 1);
+    for (unsigned i = 0; block != nullptr && i < count; ++i) {
+      if (asked[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
+        *static_cast<unsigned*>(answers[i]) = CU_MEMORYTYPE_HOST;
+      } else if (asked[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE) {
+        *static_cast<std::size_t*>(answers[i]) = block->size;
+      } else {
+        *static_cast<const void**>(answers[i]) =
+            asked[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR ? block->start : memory;
+      }
+    }
+    return cudaSuccess;
+  });
+}
+
 cudaError_t find_driver_function(const std::string& name, void** function) {
   return call("cudaGetDriverEntryPoint", [&] {
-    *function = name == "cuCtxGetCurrent"   ? reinterpret_cast<void*>(get_context)
-                : name == "cuCtxSetCurrent" ? reinterpret_cast<void*>(set_context)
-                                            : nullptr;
+    *function = name == "cuCtxGetCurrent"          ? reinterpret_cast<void*>(get_context)
+                : name == "cuCtxSetCurrent"        ? reinterpret_cast<void*>(set_context)
+                : name == "cuPointerGetAttributes" ? reinterpret_cast<void*>(get_attributes)
+                                                   : nullptr;
     return cudaSuccess;
   });
 }
 
 }  // namespace
+
+Context* standin::current() {
+  return contexts.contains(current_context) ? static_cast<Context*>(current_context) : nullptr;
+}
 
 void* standin::create_context(int device) {
   const std::lock_guard lock(mutex);
@@ -154,8 +128,7 @@ void* standin::create_context(int device) {
 void standin::destroy_context(void* context) {
   const std::lock_guard lock(mutex);
   const auto has_block = [&](const auto& entry) { return entry.second.context == context; };
-  const auto has_stream = [&](cudaStream_t stream) { return stream->context == context; };
-  if (contexts.erase(context) == 0 || std::any_of(streams.begin(), streams.end(), has_stream) ||
+  if (contexts.erase(context) == 0 || has_streams_or_events(context) ||
       std::any_of(device_blocks.begin(), device_blocks.end(), has_block) ||
       std::any_of(pinned_blocks.begin(), pinned_blocks.end(), has_block)) {
     std::abort();
@@ -166,30 +139,23 @@ void standin::destroy_context(void* context) {
 int standin::live_contexts() { return int(contexts.size() - std::size(primary_contexts)); }
 int standin::live_device_buffers() { return int(device_blocks.size()); }
 int standin::live_pinned_buffers() { return int(pinned_blocks.size()); }
-int standin::live_streams() { return int(streams.size()); }
-
-int standin::pending_operations() {
-  std::size_t count = 0;
-  for (cudaStream_t stream : streams) {
-    count += stream->pending.size();
-  }
-  return int(count);
-}
 
 cudaError_t standin::launch(const cudaLaunchConfig_t& config,
                             const std::vector<const void*>& pointers, std::function<void()> grid) {
   return call("cudaLaunchKernelEx", [&] {
     for (const void* pointer : pointers) {
       const Block* block = block_of(device_blocks, pointer, 1);
-      if (block == nullptr || block->context != current_context) {
+      if (block != nullptr ? block->context != current_context
+                           : block_of(pinned_blocks, pointer, 1) == nullptr) {
         return cudaErrorIllegalAddress;
       }
     }
+    ++machine.launches;
     const dim3 blocks = config.gridDim;
     const dim3 threads = config.blockDim;
     const bool flat = blocks.y * blocks.z * threads.y * threads.z == 1;
     return flat && blocks.x > 0 && threads.x > 0 && threads.x <= 1024
-               ? enqueue(config.stream, std::move(grid))
+               ? enqueue(config.stream, std::move(grid), kKernelTime)
                : cudaErrorInvalidConfiguration;
   });
 }
@@ -249,57 +215,30 @@ cudaError_t cudaFree(void* memory) { return release(device_blocks, memory); }
 
 cudaError_t cudaHostAlloc(void** memory, std::size_t size, unsigned) {
   return call(__func__, [&] {
+    ++machine.pinned_allocations;
     return machine.can_pin ? allocate(pinned_blocks, memory, size) : cudaErrorMemoryAllocation;
   });
 }
 
 cudaError_t cudaFreeHost(void* memory) { return release(pinned_blocks, memory); }
 
+cudaError_t cudaHostRegister(void* memory, std::size_t size, unsigned) {
+  const auto* start = static_cast<char*>(memory);
+  return call(__func__, [&] {
+    return pinned_blocks[start] = {start, size, current_context}, cudaSuccess;
+  });
+}
+
+cudaError_t cudaHostUnregister(void* memory) {
+  const std::lock_guard lock(mutex);
+  return pinned_blocks.erase(static_cast<char*>(memory)) == 1 ? cudaSuccess : cudaErrorInvalidValue;
+}
+
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* memory) {
   const std::lock_guard lock(mutex);
   attributes->type = block_of(pinned_blocks, memory, 1) != nullptr ? cudaMemoryTypeHost
                                                                    : cudaMemoryTypeUnregistered;
   return cudaSuccess;
-}
-
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
-  return call(__func__, [&] {
-    if (current() == nullptr) {
-      return cudaErrorDeviceUninitialized;
-    }
-    streams.insert(*stream = new CUstream_st{current_context, flags != cudaStreamNonBlocking, {}});
-    return cudaSuccess;
-  });
-}
-
-cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  const std::lock_guard lock(mutex);
-  if (streams.erase(stream) == 0 || !stream->pending.empty()) {
-    std::abort();
-  }
-  delete stream;
-  return cudaSuccess;
-}
-
-// A sync that fails has lost its work, as after a real fault.
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  std::unique_lock lock(mutex);
-  stream = resolve(stream);
-  if (stream == nullptr) {
-    return cudaErrorInvalidResourceHandle;
-  }
-  const auto pending = std::exchange(stream->pending, {});
-  lock.unlock();
-  return call(__func__, [&] {
-    if (stream->blocking) {
-      finish_default_stream(stream->context);
-    }
-    return run(pending), cudaSuccess;
-  });
-}
-
-cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  return call(__func__, [&] { return enqueue(stream, [=] { function(data); }); });
 }
 
 cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t size, cudaStream_t stream) {
@@ -325,13 +264,17 @@ cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
         from_device == (direction == cudaMemcpyHostToDevice)) {
       return cudaErrorInvalidValue;
     }
+    const bool pinned = to_device ? block_of(pinned_blocks, from, from_pitch * (height - 1) + width)
+                                  : block_of(pinned_blocks, to, to_pitch * (height - 1) + width);
+    machine.copies_of_ordinary_memory += to_device != from_device && !pinned ? 1 : 0;
     ++machine.copies;
-    return enqueue(stream, [=] {
+    const auto copy = [=] {
       for (std::size_t y = 0; y < height; ++y) {
         std::memcpy(static_cast<char*>(to) + y * to_pitch,
                     static_cast<const char*>(from) + y * from_pitch, width);
       }
-    });
+    };
+    return enqueue(stream, copy, to_device ? standin::kUploadTime : standin::kDownloadTime);
   });
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,15 +1,21 @@
 // A CUDA runtime and driver for machines without a GPU, with two devices. It is stricter than the
-// real one: copies and launches happen only at a sync, pitches are always padded, and a kernel
-// reaches only its own context's memory. It says nothing about generated code, races or speed.
+// real one: work happens only when something waits for it, pitches are always padded, and a kernel
+// reaches no other context's device memory. It says nothing about generated code, races or speed.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
+#include <chrono>
 #include <functional>
 #include <string>
 #include <vector>
 
 namespace standin {
+
+// What each operation takes by the clock that events read.
+inline constexpr std::chrono::nanoseconds kUploadTime(100);
+inline constexpr std::chrono::nanoseconds kKernelTime(10);
+inline constexpr std::chrono::nanoseconds kDownloadTime(1);
 
 // What a test may set and read while no other thread is in the runtime.
 struct Machine {
@@ -23,7 +29,12 @@ struct Machine {
   std::string failed_call;
 
   int device_allocations[2] = {};
+  int pinned_allocations = 0;
+  int events_created = 0;
   int copies = 0;
+  int copies_of_ordinary_memory = 0;
+  int launches = 0;
+  int timed_records = 0;
   int default_stream_operations = 0;
 };
 
@@ -31,13 +42,14 @@ extern Machine machine;
 extern thread_local void* current_context;
 
 void* create_context(int device);
-// Aborts if the context still has memory or streams.
+// Aborts if the context still has memory, streams or events.
 void destroy_context(void* context);
 
 int live_contexts();
 int live_device_buffers();
 int live_pinned_buffers();
 int live_streams();
+int live_events();
 int pending_operations();
 
 cudaError_t launch(const cudaLaunchConfig_t& config, const std::vector<const void*>& pointers,

@@ -2,6 +2,18 @@
 
 #include <utility>
 
+static Ref<GstStructure> stats_of(GstElement* element) {
+  GstStructure* stats = nullptr;
+  g_object_get(element, "stats", &stats, nullptr);
+  return Ref<GstStructure>(stats);
+}
+
+guint64 uint64_field(const GstStructure* structure, const char* name) {
+  guint64 value = 0;
+  fail_unless(gst_structure_get_uint64(structure, name, &value), "no %s", name);
+  return value;
+}
+
 Element::Element(const std::string& properties, GstContext* context) : bus_(gst_bus_new()) {
   const std::string description = "cudargbtogray backend=" + suite_backend() + " " + properties;
   GError* error = nullptr;
@@ -32,15 +44,14 @@ bool Element::start() const {
 void Element::stop() const { gst_element_set_state(get(), GST_STATE_NULL); }
 
 Stats Element::stats() const {
-  GstStructure* structure = nullptr;
-  g_object_get(get(), "stats", &structure, nullptr);
-  const Ref<GstStructure> owner(structure);
-  Stats stats{gst_structure_get_string(structure, "backend"),
-              gst_structure_get_string(structure, "device-name"), 0, 0};
-  fail_unless(gst_structure_get_uint64(structure, "frames-converted", &stats.frames_converted));
-  fail_unless(gst_structure_get_uint64(structure, "device-allocations", &stats.device_allocations));
-  return stats;
+  const Ref<GstStructure> stats = stats_of(get());
+  return {gst_structure_get_string(stats.get(), "backend"),
+          gst_structure_get_string(stats.get(), "device-name"),
+          uint64_field(stats.get(), "frames-converted"),
+          uint64_field(stats.get(), "device-allocations")};
 }
+
+guint64 Element::stat(const char* name) const { return uint64_field(stats_of(get()).get(), name); }
 
 Ref<GstPad> Element::pad(const char* name) const {
   return Ref<GstPad>(gst_element_get_static_pad(get(), name));

@@ -15,6 +15,8 @@ struct Stats {
   guint64 device_allocations;
 };
 
+guint64 uint64_field(const GstStructure* structure, const char* name);
+
 // A cudargbtogray with a bus, on the suite's backend unless `properties` name another.
 // `context` is the application's, set before the start.
 class Element {
@@ -27,6 +29,7 @@ class Element {
   bool start() const;
   void stop() const;
   Stats stats() const;
+  guint64 stat(const char* name) const;
   Ref<GstPad> pad(const char* name) const;
   // The kinds of memory that a pad offers now, in its order of preference.
   std::vector<std::string> offered_memories(const char* pad_name) const;

@@ -1,0 +1,64 @@
+#include "cuda/staging.hpp"
+
+#include <cuda.h>
+
+#include <array>
+
+#include "cuda/driver.hpp"
+
+namespace cudagray {
+namespace {
+
+constexpr std::size_t kRowAlignment = 64;  // A cache line.
+
+std::size_t stride_for(Location side, FrameShape shape) {
+  const std::size_t padded =
+      (shape.row_bytes() + kRowAlignment - 1) / kRowAlignment * kRowAlignment;
+  return side == Location::kHost ? padded : 0;
+}
+
+OutputPlane plane_in(void* block, std::size_t offset, std::size_t stride) {
+  return {block != nullptr && stride != 0 ? static_cast<std::uint8_t*>(block) + offset : nullptr,
+          stride};
+}
+
+}  // namespace
+
+// Both sides share one block, because the driver rounds each allocation up to 2 MiB.
+Staging::Staging(const Route& route) {
+  const std::size_t color_stride = stride_for(route.from, route.shape);
+  const std::size_t gray_stride = stride_for(route.to, route.shape.gray());
+  const std::size_t gray_offset = color_stride * route.shape.height;
+  const std::size_t size = gray_offset + gray_stride * route.shape.height;
+  if (size == 0) {
+    return;
+  }
+  device_ = make_device_memory(route.context, size);
+  try {
+    pinned_ = make_pinned_memory(route.context, size);
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
+    // The driver can copy ordinary memory itself, only more slowly.
+  }
+  color_ = {plane_in(device_.get(), 0, color_stride), plane_in(pinned_.get(), 0, color_stride)};
+  gray_ = {plane_in(device_.get(), gray_offset, gray_stride),
+           plane_in(pinned_.get(), gray_offset, gray_stride)};
+}
+
+// Only the driver says how far a pinned block reaches, and an application may pin part of a buffer.
+bool is_pinned(InputPlane plane, FrameShape shape) {
+  using Query = cudaError_t(unsigned, const CUpointer_attribute*, void* const*, const void*);
+  static Query* const query = driver_function<Query>("cuPointerGetAttributes");
+  constexpr std::array kAsked = {
+      CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+      CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  unsigned type = 0;
+  const std::uint8_t* on_device = nullptr;
+  const std::uint8_t* block = nullptr;
+  std::size_t size = 0;
+  void* const answers[] = {&type, &on_device, &block, &size};
+  check(query(kAsked.size(), kAsked.data(), answers, plane.data), "cuPointerGetAttributes");
+  return type == CU_MEMORYTYPE_HOST && on_device == plane.data &&
+         plane.row(shape.height - 1) + shape.row_bytes() <= block + size;
+}
+
+}  // namespace cudagray

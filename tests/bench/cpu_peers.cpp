@@ -1,0 +1,36 @@
+// The libraries that users would call on the CPU.
+#ifdef HAVE_LIBYUV
+#include <libyuv.h>
+#endif
+#ifdef HAVE_OPENCV
+#include <opencv2/imgproc.hpp>
+#endif
+
+#include "bench/cases.hpp"
+
+// Like the element's pool, it takes turns between two outputs.
+template <typename Convert>
+static Case peer_case(const std::string& name, Size size, Ring& ring, Convert convert) {
+  return {name, [=, &ring, gray = std::vector<std::uint8_t>(2 * size.bytes(1)), i = 0]() mutable {
+            convert(ring.next_pixels(), &gray[(i ^= 1) * size.bytes(1)]);
+          }};
+}
+
+void add_cpu_peers([[maybe_unused]] Size size, [[maybe_unused]] Ring& ordinary,
+                   [[maybe_unused]] Cases& cases) {
+#ifdef HAVE_LIBYUV
+  cases.push_back(peer_case("libyuv", size, ordinary, [=](auto* in, auto* out) {
+    libyuv::RAWToJ400(in, size.width * 3, out, size.width, size.width, size.height);
+  }));
+  cases.push_back(peer_case("libyuv, RGBx", size, ordinary, [=](auto* in, auto* out) {
+    libyuv::ARGBToJ400(in, size.width * 4, out, size.width, size.width, size.height);
+  }));
+#endif
+#ifdef HAVE_OPENCV
+  cv::setNumThreads(16);
+  cases.push_back(peer_case("OpenCV, 16 threads", size, ordinary, [=](auto* in, auto* out) {
+    cv::cvtColor(cv::Mat(size.height, size.width, CV_8UC3, const_cast<std::uint8_t*>(in)),
+                 cv::Mat(size.height, size.width, CV_8UC1, out), cv::COLOR_RGB2GRAY);
+  }));
+#endif
+}

@@ -1,0 +1,110 @@
+// The kernel on device frames, beside its limit and its peer.
+#include "bench/cases.hpp"
+#include "bench/launch.hpp"
+#include "support/device_image.hpp"
+
+using namespace cudagray;
+
+namespace {
+
+struct Slot {
+  DeviceImage in;
+  DeviceImage out;
+};
+
+std::vector<Slot> random_slots(FrameShape in, FrameShape out) {
+  const std::vector<std::uint8_t> pixels = random_bytes(in.row_bytes() * in.height);
+  std::vector<Slot> slots;
+  while (slots.size() < rotation_length(pixels.size())) {
+    slots.push_back({DeviceImage(in), DeviceImage(out)});
+    const OutputPlane plane = slots.back().in.output();
+    CHECK(cudaMemcpy2D(plane.data, plane.stride, pixels.data(), in.row_bytes(), in.row_bytes(),
+                       in.height, cudaMemcpyHostToDevice));
+  }
+  CHECK(cudaDeviceSynchronize());
+  return slots;
+}
+
+// Replays the launches from a graph, which keeps the host's launch cost out of the figure.
+double time_on_device(const std::vector<Slot>& slots, cudaStream_t stream, const Launch& launch) {
+  constexpr int kRounds = 4;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replay = nullptr;
+  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+  for (int round = 0; round < kRounds; ++round) {
+    for (const Slot& slot : slots) {
+      launch(slot.in.input(), slot.out.output());
+    }
+  }
+  CHECK(cudaStreamEndCapture(stream, &graph));
+  CHECK(cudaGraphInstantiate(&replay, graph, 0));
+
+  cudaEvent_t start = nullptr;
+  cudaEvent_t end = nullptr;
+  CHECK(cudaEventCreate(&start));
+  CHECK(cudaEventCreate(&end));
+  std::vector<double> samples(101);
+  for (double& sample : samples) {
+    float milliseconds = 0;
+    CHECK(cudaEventRecord(start, stream));
+    CHECK(cudaGraphLaunch(replay, stream));
+    CHECK(cudaEventRecord(end, stream));
+    CHECK(cudaEventSynchronize(end));
+    CHECK(cudaEventElapsedTime(&milliseconds, start, end));
+    sample = milliseconds * 1000.0 / kRounds / double(slots.size());
+  }
+  CHECK(cudaEventDestroy(start));
+  CHECK(cudaEventDestroy(end));
+  CHECK(cudaGraphExecDestroy(replay));
+  CHECK(cudaGraphDestroy(graph));
+  return median(samples);
+}
+
+// One contiguous copy whose reads and writes add up to the kernel's.
+double time_copy(Size size, int pixel_size, cudaStream_t stream) {
+  const FrameShape half{int(size.bytes(pixel_size + 1) / 2), 1, 1};
+  return time_on_device(random_slots(half, half), stream, [&](InputPlane in, OutputPlane out) {
+    CHECK(cudaMemcpyAsync(out.data, in.data, half.width, cudaMemcpyDeviceToDevice, stream));
+  });
+}
+
+// Launches and syncs from the host. Like the element's pool, it takes turns between two outputs.
+std::function<void()> with_sync(FrameShape shape, cudaStream_t stream, const Launch& launch) {
+  const auto slots = std::make_shared<std::vector<Slot>>(random_slots(shape, shape.gray()));
+  return [=, i = std::size_t{0}]() mutable {
+    ++i;
+    launch((*slots)[i % slots->size()].in.input(), (*slots)[i % 2].out.output());
+    CHECK(cudaStreamSynchronize(stream));
+  };
+}
+
+double time_replayed(FrameShape shape, cudaStream_t stream, const Launch& launch) {
+  return time_on_device(random_slots(shape, shape.gray()), stream, launch);
+}
+
+}  // namespace
+
+void measure_kernels(Size size, Column& column) {
+  cudaStream_t stream = bench_stream();
+  for (const auto& [format, pixel_size] : {std::pair<std::string, int>{"RGB", 3}, {"RGBx", 4}}) {
+    const FrameShape shape{size.width, size.height, pixel_size};
+    const FrameShape narrower{size.width - 1, size.height, pixel_size};
+    column.push_back({"device copy, " + format, time_copy(size, pixel_size, stream)});
+    column.push_back(
+        {"kernel, " + format, time_replayed(shape, stream, our_kernel(shape, stream))});
+    column.push_back({"kernel, " + format + ", width - 1",
+                      time_replayed(narrower, stream, our_kernel(narrower, stream))});
+#ifdef HAVE_NPP
+    column.push_back({"NPP, " + format, time_replayed(shape, stream, npp(shape, stream))});
+#endif
+  }
+}
+
+void add_launch_cases(Size size, Cases& cases) {
+  cudaStream_t stream = bench_stream();
+  const FrameShape rgb{size.width, size.height, 3};
+  cases.push_back({"kernel and sync", with_sync(rgb, stream, our_kernel(rgb, stream))});
+#ifdef HAVE_NPP
+  cases.push_back({"NPP and sync", with_sync(rgb, stream, npp(rgb, stream))});
+#endif
+}

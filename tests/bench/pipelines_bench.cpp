@@ -1,0 +1,73 @@
+// Many pipelines in one process, each on its own streaming thread.
+#include <gst/app/gstappsrc.h>
+
+#include <semaphore>
+
+#include "bench/cases.hpp"
+
+using cudagray::Ref;
+
+namespace {
+
+constexpr int kPipelines = 32;
+constexpr int kFramesEach = 16;
+
+class Pipeline {
+ public:
+  explicit Pipeline(Size size) {
+    const std::string description =
+        "appsrc name=source max-bytes=0 caps=" + caps_text(kHost, "RGB", size) + " ! " + kOnGpu +
+        " ! fakesink name=sink sync=false signal-handoffs=true";
+    pipeline_.reset(
+        GST_ELEMENT(gst_object_ref_sink(gst_parse_launch(description.c_str(), nullptr))));
+    source_ = element("source");
+    g_signal_connect_swapped(element("sink").get(), "handoff", G_CALLBACK(count_frame), this);
+    gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
+  }
+
+  ~Pipeline() { gst_element_set_state(pipeline_.get(), GST_STATE_NULL); }
+
+  void push(GstBuffer* frame) const {
+    gst_app_src_push_buffer(GST_APP_SRC(source_.get()), gst_buffer_ref(frame));
+  }
+
+  void wait_for_batch() {
+    if (!batches_.try_acquire_for(std::chrono::minutes(1))) {
+      throw std::runtime_error("a pipeline has stalled");
+    }
+  }
+
+ private:
+  static void count_frame(Pipeline* self) {
+    if (++self->frames_ % kFramesEach == 0) {
+      self->batches_.release();
+    }
+  }
+
+  Ref<GstElement> element(const char* name) const {
+    return Ref<GstElement>(gst_bin_get_by_name(GST_BIN(pipeline_.get()), name));
+  }
+
+  Ref<GstElement> pipeline_;
+  Ref<GstElement> source_;
+  int frames_ = 0;
+  std::binary_semaphore batches_{0};
+};
+
+}  // namespace
+
+void add_pipelines_case(Size size, Ring& pinned, Cases& cases) {
+  std::vector<std::shared_ptr<Pipeline>> pipelines;
+  while (pipelines.size() < kPipelines) {
+    pipelines.push_back(std::make_shared<Pipeline>(size));
+  }
+  const auto run = [pipelines, &pinned] {
+    for (int frame = 0; frame < kPipelines * kFramesEach; ++frame) {
+      pipelines[frame % kPipelines]->push(pinned.next());
+    }
+    for (const auto& pipeline : pipelines) {
+      pipeline->wait_for_batch();
+    }
+  };
+  cases.push_back({"32 pipelines, pinned", run, kPipelines * kFramesEach});
+}

@@ -1,0 +1,117 @@
+#include "bench/report.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+namespace {
+
+// A bit for each of kSizes.
+enum Sizes { kVga = 1, k1080p = 2, k4K = 4, k8K = 8, kAll = 15 };
+enum Bound { kAtMost, kAtLeast };
+
+struct Target {
+  const char* numerator;
+  const char* denominator;
+  Bound bound;
+  double limit;
+  int sizes = k4K;
+  const char* added_to_denominator = nullptr;
+};
+
+constexpr Target kTargets[] = {
+    {"element, pinned", "pinned upload", kAtMost, 1.22, k4K | k8K},
+    {"element, pinned", "pinned upload", kAtMost, 1.35, k1080p},
+    {"element, pinned", "NPP round trip, pinned", kAtMost, 1, kVga | k4K | k8K},
+    {"pinned upload, queued", "32 pipelines, pinned", kAtLeast, 0.85, k1080p},
+    {"videoconvert", "element, pinned", kAtLeast, 25},
+    {"textbook round trip", "element, ordinary", kAtLeast, 2},
+    {"videoconvert, 16 threads", "element, ordinary", kAtLeast, 1},
+    {"backend=cpu, 1 thread", "libyuv", kAtMost, 1, k1080p | k4K},
+    {"backend=cpu, 1 thread, RGBx", "libyuv, RGBx", kAtMost, 1, k1080p | k4K},
+    {"backend=cpu, 16 threads", "OpenCV, 16 threads", kAtMost, 1},
+    {"element, pinned, width - 5", "element, pinned", kAtMost, 1.1, kAll},
+    {"element, ordinary, width - 5", "element, ordinary", kAtMost, 1.1, kAll},
+    {"backend=cpu, 1 thread, width - 5", "backend=cpu, 1 thread", kAtMost, 1.1, kAll},
+    {"one element", "one frame in and out", kAtMost, 1.25, k1080p | k4K | k8K},
+    {"element, device to device", "kernel and sync", kAtMost, 1.5},
+    {"element, device to device", "NPP and sync", kAtMost, 1, k4K, "identity"},
+    {"element, device to host", "pinned download", kAtMost, 1.25},
+    {"kernel, RGB", "device copy, RGB", kAtMost, 1.05},
+    {"NPP, RGB", "kernel, RGB", kAtLeast, 1.25},
+    {"kernel, RGB, width - 1", "kernel, RGB", kAtMost, 1.15},
+    {"kernel, RGBx", "device copy, RGBx", kAtMost, 1.05},
+    // The driver's copy is slow at some sizes, so RGBx is also held to RGB's copy, byte for byte.
+    {"kernel, RGBx", "device copy, RGB", kAtMost, 1.05 * 5 / 4},
+    {"kernel, RGBx, width - 1", "kernel, RGBx", kAtMost, 1.15},
+};
+
+Figure find(const Column& column, const std::string& name) {
+  const auto found = std::find_if(column.begin(), column.end(),
+                                  [&](const Figure& figure) { return figure.name == name; });
+  return found != column.end() ? *found : Figure{name, NAN};
+}
+
+void print_heading(const char* title, const char* rule) {
+  std::printf("\n| %s |", title);
+  for (const Size size : kSizes) {
+    std::printf(" %dx%d |", size.width, size.height);
+  }
+  std::printf("\n%s---:|---:|---:|---:|\n", rule);
+}
+
+void print_number(const char* format, double number) {
+  if (!std::isnan(number)) {
+    std::printf(format, number < 100 ? 1 : 0, number);
+  }
+}
+
+void print_ratio(const Target& target, const Column& column) {
+  double denominator = find(column, target.denominator).value;
+  if (target.added_to_denominator != nullptr) {
+    denominator += find(column, target.added_to_denominator).value;
+  }
+  const double ratio = find(column, target.numerator).value / denominator;
+  if (std::isnan(ratio)) {
+    std::printf(" not measured");
+  } else {
+    const bool met = target.bound == kAtMost ? ratio <= target.limit : ratio >= target.limit;
+    std::printf(" %.2f%s", ratio, met ? "" : " MISSED");
+  }
+}
+
+}  // namespace
+
+void print_figures(const char* title, const Table& table) {
+  print_heading(title, "|---|");
+  const auto by_length = [](const Column& a, const Column& b) { return a.size() < b.size(); };
+  for (const Figure& row : *std::max_element(table.begin(), table.end(), by_length)) {
+    std::printf("| %s |", row.name.c_str());
+    for (const Column& column : table) {
+      const Figure figure = find(column, row.name);
+      print_number(" %.*f", figure.value);
+      print_number(" (%.*f)", figure.cpu_time);
+      std::printf(" |");
+    }
+    std::puts("");
+  }
+}
+
+void print_targets(const Table& times, const Table& memory) {
+  print_heading("ratio | target", "|---|---|");
+  for (const Target& target : kTargets) {
+    const char* added = target.added_to_denominator;
+    const std::string label =
+        added ? std::string("(") + target.denominator + " + " + added + ")" : target.denominator;
+    std::printf("| %s / %s | at %s %g |", target.numerator, label.c_str(),
+                target.bound == kAtMost ? "most" : "least", target.limit);
+    for (std::size_t size = 0; size < kSizes.size(); ++size) {
+      Column column = times[size];
+      column.insert(column.end(), memory[size].begin(), memory[size].end());
+      if ((target.sizes >> size & 1) != 0) {
+        print_ratio(target, column);
+      }
+      std::printf(" |");
+    }
+    std::puts("");
+  }
+}

@@ -1,0 +1,137 @@
+// The CPU's row functions, on every instruction set that this host has.
+#include <hwy/highway.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cpu/copy_rows.hpp"
+#include "cpu/gray_rows.hpp"
+#include "support/picture.hpp"
+#include "support/suite.hpp"
+
+using namespace cudagray;
+
+namespace {
+
+// A page for each row, between pages that cannot be touched. Rows lie at one end of theirs.
+class GuardedRows {
+ public:
+  static constexpr int kHeight = 9;  // Two groups of rows abreast, and one alone.
+
+  GuardedRows() {
+    fail_unless(pages_ != MAP_FAILED);
+    for (int y = 0; y < kHeight; ++y) {
+      fail_unless_equals_int(mprotect(page(y), page_, PROT_READ | PROT_WRITE), 0);
+    }
+  }
+
+  ~GuardedRows() { munmap(pages_, size_); }
+
+  // Fills the pages with canaries, and the rows with `tight`.
+  OutputPlane lay(const Bytes& tight, bool at_end) {
+    row_ = tight.size() / kHeight;
+    offset_ = at_end ? page_ - row_ : 0;
+    for (int y = 0; y < kHeight; ++y) {
+      std::fill_n(page(y), page_, kCanary);
+      std::copy_n(&tight[y * row_], row_, page(y) + offset_);
+    }
+    return {page(0) + offset_, 2 * page_};
+  }
+
+  void expect(const Bytes& tight, const std::string& what) const {
+    Bytes actual;
+    for (int y = 0; y < kHeight; ++y) {
+      actual.insert(actual.end(), page(y), page(y) + page_);
+    }
+    Bytes expected = laid_out(tight, kHeight, {offset_, page_});
+    expected.resize(actual.size(), kCanary);
+    expect_same(actual, expected, what + " at " + std::to_string(row_) + " bytes a row");
+  }
+
+ private:
+  std::uint8_t* page(int y) const {
+    return static_cast<std::uint8_t*>(pages_) + (2 * y + 1) * page_;
+  }
+
+  std::size_t page_ = sysconf(_SC_PAGESIZE);
+  std::size_t size_ = (2 * kHeight + 1) * page_;
+  void* pages_ = mmap(nullptr, size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  std::size_t row_ = 0;
+  std::size_t offset_ = 0;
+};
+
+template <typename Test>
+void on_every_target(Test test) {
+  const auto targets = hwy::SupportedAndGeneratedTargets();
+  fail_if(targets.empty());
+  for (const auto target : targets) {
+    hwy::SetSupportedTargetsForTest(target);
+    hwy::GetChosenTarget().Update(target);
+    test(std::string(hwy::TargetName(target)));
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+PixelLayout layout_of(const std::string& format) {
+  return {int(format.size()), int(format.find('R')), int(format.find('G')), int(format.find('B'))};
+}
+
+}  // namespace
+
+GST_START_TEST(every_color_on_every_target) {
+  const Picture picture = all_colors();
+  const Bytes expected = reference_gray(picture, kMethods.at(__i__));
+  for (const std::string format : {"RGB", "xBGR"}) {
+    const Bytes pixels = packed(picture, format);
+    on_every_target([&](const std::string& target) {
+      Bytes gray(expected.size(), kCanary);
+      convert_rows({pixels.data(), 4096 * format.size()}, {gray.data(), 4096},
+                   {4096, 4096, int(format.size())}, weights_for(Method(__i__), layout_of(format)));
+      expect_same(gray, expected, target + " " + format);
+    });
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(no_target_touches_a_byte_outside_a_row) {
+  const std::string format = kFormats.at(__i__);
+  GuardedRows in;
+  GuardedRows out;
+  for (int width = 1; width <= 200; ++width) {
+    const Picture picture = noise(width, GuardedRows::kHeight);
+    on_every_target([&](const std::string& target) {
+      for (const bool at_end : {false, true}) {
+        convert_rows(in.lay(packed(picture, format), at_end).read_only(),
+                     out.lay(Bytes(picture.pixels.size()), at_end),
+                     {width, picture.height, int(format.size())},
+                     weights_for(Method::kBt601, layout_of(format)));
+        out.expect(reference_gray(picture), target + " " + format);
+      }
+    });
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(no_target_copies_a_byte_outside_a_row) {
+  GuardedRows in;
+  GuardedRows out;
+  for (int width = 1; width <= 200; ++width) {
+    const Bytes pixels = packed(noise(width, GuardedRows::kHeight), "RGB");
+    on_every_target([&](const std::string& target) {
+      for (const bool at_end : {false, true}) {
+        copy_rows_past_cache(in.lay(pixels, at_end).read_only(),
+                             out.lay(Bytes(pixels.size()), false),
+                             {width, GuardedRows::kHeight, 3});
+        out.expect(pixels, target);
+      }
+    });
+  }
+}
+GST_END_TEST
+
+static const Cases kCases("simd", [](TCase* cases) {
+  tcase_add_loop_test(cases, every_color_on_every_target, 0, kMethods.size());
+  tcase_add_loop_test(cases, no_target_touches_a_byte_outside_a_row, 0, kFormats.size());
+  tcase_add_test(cases, no_target_copies_a_byte_outside_a_row);
+});

@@ -1,0 +1,102 @@
+// Frames that are cut into bands, from and to pinned and ordinary memory.
+#include <cuda_runtime_api.h>
+
+#include "support/band_edges.hpp"
+#include "support/fixed_pool.hpp"
+#include "support/rig.hpp"
+
+namespace {
+
+enum class Pinning { kNone, kWhole, kStart, kBothEnds };
+
+// A buffer that is pinned as an application would pin it.
+class HostFrame {
+ public:
+  HostFrame(Bytes bytes, Pinning pinning) : bytes_(std::move(bytes)) {
+    const std::size_t part = bytes_.size() / 4;
+    if (pinning != Pinning::kNone) {
+      pin(0, pinning == Pinning::kWhole ? bytes_.size() : part);
+    }
+    if (pinning == Pinning::kBothEnds) {
+      pin(bytes_.size() - part, part);
+    }
+  }
+
+  ~HostFrame() {
+    for (void* part : pinned_) {
+      fail_unless_equals_int(cudaHostUnregister(part), cudaSuccess);
+    }
+  }
+
+  Bytes& bytes() { return bytes_; }
+
+  Ref<GstBuffer> wrapped(const char* format, const Picture& picture, Layout layout) {
+    Ref<GstBuffer> buffer(gst_buffer_new_wrapped_full({}, bytes_.data(), bytes_.size(), 0,
+                                                      bytes_.size(), nullptr, nullptr));
+    add_video_meta(buffer.get(), format, picture.width, picture.height, layout);
+    return buffer;
+  }
+
+ private:
+  void pin(std::size_t offset, std::size_t size) {
+    void* part = pinned_.emplace_back(&bytes_[offset]);
+    fail_unless_equals_int(cudaHostRegister(part, size, cudaHostRegisterPortable), cudaSuccess);
+  }
+
+  Bytes bytes_;
+  std::vector<void*> pinned_;
+};
+
+// Checks the bytes around the output's rows too.
+void expect_converts(Rig& rig, const Picture& picture, const char* format, Pinning from, Pinning to,
+                     std::size_t output_alignment = 4) {
+  const Layout in_layout{3, picture.width * strlen(format) + 5};
+  const Layout out_layout{output_alignment * 16,
+                          (picture.width / output_alignment + 1) * output_alignment};
+  const Bytes expected = laid_out(reference_gray(picture), picture.height, out_layout);
+  HostFrame in(laid_out(packed(picture, format), picture.height, in_layout), from);
+  HostFrame out(Bytes(expected.size(), kCanary), to);
+
+  rig.downstream_allocation = [&](GstQuery* query) {
+    offer_memory_of(out.wrapped("GRAY8", picture, out_layout).get(), query);
+  };
+  gst_harness_push_upstream_event(rig.harness(), gst_event_new_reconfigure());
+  rig.negotiate(picture, format);
+  rig.convert(in.wrapped(format, picture, in_layout));
+  rig.downstream_allocation = nullptr;
+  expect_same(out.bytes(), expected,
+              std::to_string(picture.width) + "x" + std::to_string(picture.height) +
+                  " from pinning " + std::to_string(int(from)) + " to " + std::to_string(int(to)));
+}
+
+}  // namespace
+
+GST_START_TEST(band_edges_between_pinned_and_ordinary_memory) {
+  const auto [width, height] = kBandEdges.at(__i__);
+  fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);
+  Rig rig;
+  unsigned seed = 0;  // New pixels each time, so that a stale band cannot pass.
+  for (const Pinning from : {Pinning::kWhole, Pinning::kNone}) {
+    for (const Pinning to : {Pinning::kWhole, Pinning::kNone}) {
+      expect_converts(rig, noise(width, height, ++seed), "RGB", from, to);
+    }
+  }
+  expect_converts(rig, noise(width, height, ++seed), "xBGR", Pinning::kWhole, Pinning::kWhole, 1);
+  rig.set("timing", "true");
+  expect_converts(rig, noise(width, height, ++seed), "xBGR", Pinning::kNone, Pinning::kNone, 1);
+}
+GST_END_TEST
+
+GST_START_TEST(frames_that_are_pinned_in_part) {
+  fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);
+  Rig rig;
+  for (const Pinning pinning : {Pinning::kStart, Pinning::kBothEnds}) {
+    expect_converts(rig, noise(1283, 719, unsigned(pinning)), "RGB", pinning, pinning);
+  }
+}
+GST_END_TEST
+
+static const Cases kCases("overlap", [](TCase* cases) {
+  tcase_add_loop_test(cases, band_edges_between_pinned_and_ordinary_memory, 0, kBandEdges.size());
+  tcase_add_test(cases, frames_that_are_pinned_in_part);
+});

@@ -1,0 +1,196 @@
+// Streams and events. A wait runs only the work that it depends on, so a missing one shows.
+#include <cstdlib>
+#include <set>
+#include <utility>
+
+#include "standin/internal.hpp"
+
+struct CUevent_st {
+  void* context;
+  unsigned flags;
+  cudaStream_t stream = nullptr;
+  std::size_t place = 0;
+  std::chrono::nanoseconds time = {};
+};
+
+using standin::call;
+using standin::current;
+using standin::current_context;
+using standin::enqueue;
+using standin::machine;
+
+namespace {
+
+std::set<cudaStream_t> streams;
+std::set<cudaEvent_t> events;
+
+// Null unless `stream` is one of the current context's.
+cudaStream_t resolve(cudaStream_t stream) {
+  if (stream == nullptr) {
+    return current() != nullptr ? &current()->default_stream : nullptr;
+  }
+  return streams.contains(stream) && stream->context == current_context ? stream : nullptr;
+}
+
+std::size_t place_of(cudaStream_t stream) { return stream->queued - stream->pending.size(); }
+
+bool has_reached(cudaStream_t stream, std::size_t place) {
+  return stream == nullptr || place_of(stream) >= place;
+}
+
+void run_to(cudaStream_t stream, std::size_t place) {
+  if (stream != nullptr && stream->blocking) {
+    standin::finish_default_stream(stream->context);
+  }
+  while (!has_reached(stream, place)) {
+    const std::function<void()> work = std::move(stream->pending.front());
+    stream->pending.pop_front();
+    work();
+  }
+}
+
+// Each query gets one operation further.
+cudaError_t query(cudaStream_t stream, std::size_t place) {
+  if (!has_reached(stream, place)) {
+    run_to(stream, place_of(stream) + 1);
+  }
+  return has_reached(stream, place) ? cudaSuccess : cudaErrorNotReady;
+}
+
+}  // namespace
+
+cudaError_t standin::enqueue(cudaStream_t stream, std::function<void()> work,
+                             std::chrono::nanoseconds duration) {
+  cudaStream_t queue = resolve(stream);
+  if (queue == nullptr) {
+    return cudaErrorInvalidResourceHandle;
+  }
+  machine.default_stream_operations += stream == nullptr ? 1 : 0;
+  ++queue->queued;
+  queue->pending.emplace_back([=, work = std::move(work)] { work(), queue->clock += duration; });
+  return cudaSuccess;
+}
+
+void standin::finish_default_stream(void* context) {
+  cudaStream_t stream = &static_cast<Context*>(context)->default_stream;
+  run_to(stream, stream->queued);
+}
+
+bool standin::has_streams_or_events(void* context) {
+  const auto is_there = [&](const auto* resource) { return resource->context == context; };
+  return std::any_of(streams.begin(), streams.end(), is_there) ||
+         std::any_of(events.begin(), events.end(), is_there);
+}
+
+int standin::live_streams() { return int(streams.size()); }
+int standin::live_events() { return int(events.size()); }
+
+int standin::pending_operations() {
+  std::size_t count = 0;
+  for (cudaStream_t stream : streams) {
+    count += stream->pending.size();
+  }
+  return int(count);
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return call(__func__, [&] {
+    if (current() == nullptr) {
+      return cudaErrorDeviceUninitialized;
+    }
+    streams.insert(*stream = new CUstream_st{current_context, flags != cudaStreamNonBlocking});
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  const std::lock_guard lock(standin::mutex);
+  if (streams.erase(stream) == 0 || !stream->pending.empty()) {
+    std::abort();
+  }
+  delete stream;
+  return cudaSuccess;
+}
+
+// A sync that fails has lost its work, as after a real fault.
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  std::unique_lock lock(standin::mutex);
+  stream = resolve(stream);
+  if (stream == nullptr) {
+    return cudaErrorInvalidResourceHandle;
+  }
+  lock.unlock();
+  const cudaError_t status =
+      call(__func__, [&] { return run_to(stream, stream->queued), cudaSuccess; });
+  if (status != cudaSuccess) {
+    lock.lock();
+    stream->pending.clear();
+  }
+  return status;
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  return call(__func__, [&] { return query(stream, stream->queued); });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
+  return call(__func__, [&] {
+    return enqueue(stream, [mark = *event] { run_to(mark.stream, mark.place); });
+  });
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
+  return call(__func__, [&] { return enqueue(stream, [=] { function(data); }); });
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  return call(__func__, [&] {
+    if (current() == nullptr) {
+      return cudaErrorDeviceUninitialized;
+    }
+    ++machine.events_created;
+    return events.insert(*event = new CUevent_st{current_context, flags}), cudaSuccess;
+  });
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  const std::lock_guard lock(standin::mutex);
+  if (events.erase(event) == 0) {
+    std::abort();
+  }
+  delete event;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return call(__func__, [&] {
+    if (event->context != current_context || resolve(stream) == nullptr) {
+      return cudaErrorInvalidResourceHandle;
+    }
+    machine.timed_records += (event->flags & cudaEventDisableTiming) == 0 ? 1 : 0;
+    event->stream = resolve(stream);
+    event->place = event->stream->queued + 1;
+    return enqueue(stream, [event, queue = event->stream] { event->time = queue->clock; });
+  });
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return call(__func__, [&] { return run_to(event->stream, event->place), cudaSuccess; });
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return call(__func__, [&] { return query(event->stream, event->place); });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t begin, cudaEvent_t end) {
+  return call("cudaEventElapsedTime", [&] {
+    if (begin->stream == nullptr || begin->stream != end->stream ||
+        ((begin->flags | end->flags) & cudaEventDisableTiming) != 0) {
+      return cudaErrorInvalidResourceHandle;
+    }
+    *milliseconds = std::chrono::duration<float, std::milli>(end->time - begin->time).count();
+    return has_reached(end->stream, end->place) ? cudaSuccess : cudaErrorNotReady;
+  });
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

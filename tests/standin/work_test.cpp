@@ -1,0 +1,73 @@
+// The exact work that a frame in several bands gives CUDA.
+#include "standin/fixture.hpp"
+#include "support/fixed_pool.hpp"
+#include "support/rig.hpp"
+
+namespace {
+
+// Ordinary memory on both sides, and one frame already through.
+struct OrdinaryRig : Rig {
+  explicit OrdinaryRig(const std::string& properties = "") : Rig(properties) {
+    downstream_allocation = [&](GstQuery* query) { offer_copies_of(blank.get(), query); };
+    convert(picture);
+    machine = {};
+  }
+
+  const Picture picture = noise(1920, 1080);
+  const Ref<GstBuffer> blank = buffer_of(Bytes(picture.pixels.size()));
+};
+
+}  // namespace
+
+GST_START_TEST(ordinary_frames_are_staged_and_allocate_nothing) {
+  OrdinaryRig rig;
+  rig.convert(default_frame(rig.picture));
+  fail_unless(machine.launches > 1);
+  fail_unless_equals_int(machine.copies_of_ordinary_memory, 0);
+  fail_unless_equals_int(machine.timed_records, 0);
+  rig.set("timing", "true");
+  rig.convert(default_frame(rig.picture));
+  fail_unless_equals_int(machine.device_allocations[0], 0);
+  fail_unless_equals_int(machine.pinned_allocations, 0);
+  fail_unless_equals_int(machine.events_created, 0);
+  fail_unless_equals_int(standin::pending_operations(), 0);
+}
+GST_END_TEST
+
+GST_START_TEST(each_stage_is_the_sum_over_its_bands) {
+  OrdinaryRig rig;
+  rig.set("timing", "true");
+  rig.convert(default_frame(rig.picture));
+  const int bands = machine.launches;
+  fail_unless_equals_int(rig.stat("mean-upload-time"), bands * standin::kUploadTime.count());
+  fail_unless_equals_int(rig.stat("mean-kernel-time"), bands * standin::kKernelTime.count());
+  fail_unless_equals_int(rig.stat("mean-download-time"), bands * standin::kDownloadTime.count());
+}
+GST_END_TEST
+
+GST_START_TEST(a_failure_in_any_band_leaves_no_work_and_no_frame) {
+  OrdinaryRig rig(__i__ == 0 ? "n-threads=3" : "n-threads=3 timing=true");
+  const Ref<GstBuffer> in = default_frame(rig.picture);
+  for (int nth = 1;; ++nth) {
+    machine = {};
+    machine.fail_countdown = nth;
+    const GstFlowReturn flow = rig.push(Ref<GstBuffer>(gst_buffer_ref(in.get())));
+    machine.fail_countdown = 0;
+    fail_unless_equals_int(standin::pending_operations(), 0);
+    if (machine.failed_call.empty()) {
+      expect_gray(Ref<GstBuffer>(gst_harness_pull(rig.harness())).get(), rig.picture);
+      break;
+    }
+    fail_unless_equals_int(flow, GST_FLOW_ERROR);
+    fail_unless_equals_int(gst_harness_buffers_in_queue(rig.harness()), 0);
+    expect_contains(rig.only_error(), machine.failed_call);
+  }
+}
+GST_END_TEST
+
+static const Cases kCases("work", [](TCase* cases) {
+  use_fresh_machine(cases);
+  tcase_add_test(cases, ordinary_frames_are_staged_and_allocate_nothing);
+  tcase_add_test(cases, each_stage_is_the_sum_over_its_bands);
+  tcase_add_loop_test(cases, a_failure_in_any_band_leaves_no_work_and_no_frame, 0, 2);
+});

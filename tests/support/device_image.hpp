@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cuda/error.hpp"
+#include "cuda/resources.hpp"
+#include "image.hpp"
+
+// A frame on the current device, with the pitch that GStreamer's CUDA pools would give it.
+class DeviceImage {
+ public:
+  explicit DeviceImage(cudagray::FrameShape shape) {
+    void* memory = nullptr;
+    cudagray::check(cudaMallocPitch(&memory, &pitch_, shape.row_bytes(), shape.height),
+                    "cudaMallocPitch");
+    memory_ = {memory, cudagray::Release{{0}, cudaFree}};
+  }
+
+  cudagray::OutputPlane output() const {
+    return {static_cast<std::uint8_t*>(memory_.get()), pitch_};
+  }
+  cudagray::InputPlane input() const { return output().read_only(); }
+
+ private:
+  cudagray::DeviceMemory memory_;
+  std::size_t pitch_ = 0;
+};
