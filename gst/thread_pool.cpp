@@ -9,7 +9,7 @@ namespace cudagray {
 namespace {
 
 constexpr unsigned kMostAutomaticThreads = 4;
-constexpr std::size_t kBytesWorthAThread = 1UL << 20;
+constexpr std::size_t kBytesWorthAThread = 400'000;
 
 // GstSharedTaskPool is this same GThreadPool, but can only join a task by waiting for a thread to
 // wake and run it, even when the work is already done.

@@ -1,6 +1,7 @@
 // Highway includes this file again for each instruction set.
 #include "cpu/copy_rows.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
@@ -16,22 +17,24 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// An ordinary store would first read the line that it is about to replace.
-void copy_rows_past_cache(InputPlane from, OutputPlane to, FrameShape shape) {
+// Whole cache lines go past the cache: an ordinary store would first read the line it replaces.
+void copy_rows(InputPlane from, OutputPlane to, FrameShape shape) {
   constexpr std::size_t kLine = 64;
   constexpr std::size_t kPrefetchBytes = 4096;
   const hn::CappedTag<std::uint8_t, kLine> tag;
-  const std::size_t whole = shape.row_bytes() / kLine * kLine;
+  const std::size_t size = shape.row_bytes();
   for (int y = 0; y < shape.height; ++y) {
     const std::uint8_t* in = from.row(y);
     std::uint8_t* out = to.row(y);
-    for (std::size_t line = 0; line < whole; line += kLine) {
-      hwy::Prefetch(in + line + kPrefetchBytes);
-      for (std::size_t x = line; x < line + kLine; x += hn::Lanes(tag)) {
+    std::size_t done = std::min(-reinterpret_cast<std::uintptr_t>(out) % kLine, size);
+    std::memcpy(out, in, done);
+    for (; done + kLine <= size; done += kLine) {
+      hwy::Prefetch(in + done + kPrefetchBytes);
+      for (std::size_t x = done; x < done + kLine; x += hn::Lanes(tag)) {
         hn::Stream(hn::LoadU(tag, in + x), tag, out + x);
       }
     }
-    std::memcpy(out + whole, in + whole, shape.row_bytes() - whole);
+    std::memcpy(out + done, in + done, size - done);
   }
   hwy::FlushStream();
 }
@@ -43,16 +46,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace cudagray {
 
-HWY_EXPORT(copy_rows_past_cache);
-
-void copy_rows_past_cache(InputPlane from, OutputPlane to, FrameShape shape) {
-  HWY_DYNAMIC_DISPATCH(copy_rows_past_cache)(from, to, shape);
-}
+HWY_EXPORT(copy_rows);
 
 void copy_rows(InputPlane from, OutputPlane to, FrameShape shape) {
-  for (int y = 0; y < shape.height; ++y) {
-    std::memcpy(to.row(y), from.row(y), shape.row_bytes());
-  }
+  HWY_DYNAMIC_DISPATCH(copy_rows)(from, to, shape);
 }
 
 }  // namespace cudagray

@@ -1,13 +1,10 @@
-// Copies between planes that touch no byte outside the rows.
 #pragma once
 
 #include "image.hpp"
 
 namespace cudagray {
 
+// Faster than memcpy on rows that no cache holds. It touches no byte outside them.
 void copy_rows(InputPlane from, OutputPlane to, FrameShape shape);
-
-// For rows that a device reads next, and no CPU. Those of `to` must start on cache lines.
-void copy_rows_past_cache(InputPlane from, OutputPlane to, FrameShape shape);
 
 }  // namespace cudagray

@@ -10,7 +10,7 @@ namespace {
 // A band costs about as much to queue as this takes to upload: see docs/performance.md.
 constexpr std::size_t kShortestBandBytes = 800'000;
 constexpr std::size_t kMostTaperedBands = 5;
-constexpr std::size_t kMostEvenBands = 8;
+constexpr std::size_t kMostEvenBands = 16;
 
 // `shares_above(n)` is the part of the frame above band n, in any unit.
 template <typename Shares>

@@ -7,6 +7,7 @@
 #include "cuda/context_scope.hpp"
 #include "cuda/error.hpp"
 #include "cuda/gray_kernel.hpp"
+#include "cuda/link_share.hpp"
 #include "cuda/trace.hpp"
 #include "row_pass.hpp"
 
@@ -16,14 +17,17 @@ namespace {
 // Up to this, the kernel writes to the host sooner than a separate download would.
 constexpr std::size_t kMostBytesWrittenToHost = 1'000'000;
 
-// More than is left of a frame on an idle link. After it, the link is shared, and a sleep is cheap.
-constexpr std::chrono::microseconds kLongestSpin(300);
+// A sleeping thread may take as long to wake as this takes to upload.
+constexpr std::size_t kWakeBytes = 8'000'000;
+
+bool is_host_to_host(const Route& route) {
+  return route.from == Location::kHost && route.to == Location::kHost;
+}
 
 // Others may have queued work on a device frame in the default stream, and a blocking stream runs
 // after that. Host frames have no reason to wait for it.
 unsigned stream_flags_for(const Route& route) {
-  const bool on_host = route.from == Location::kHost && route.to == Location::kHost;
-  return on_host ? cudaStreamNonBlocking : cudaStreamDefault;
+  return is_host_to_host(route) ? cudaStreamNonBlocking : cudaStreamDefault;
 }
 
 // What crosses the link sets the pace: the input if it does, or else the output.
@@ -31,9 +35,21 @@ FrameShape paced_by(const Route& route) {
   return route.from == Location::kHost ? route.shape : route.shape.gray();
 }
 
-bool is_done(cudaError_t status, const char* query) {
+// The last band that leaves enough of the upload to hide a wake-up.
+std::optional<std::size_t> alarm_band_of(const Bands& bands, FrameShape shape) {
+  std::optional<std::size_t> alarm;
+  for (std::size_t band = 0; band < bands.size(); ++band) {
+    if (shape.part({bands[band].end, shape.height}).bytes() >= kWakeBytes) {
+      alarm = band;
+    }
+  }
+  return alarm;
+}
+
+bool has_happened(const Event& event) {
+  const cudaError_t status = cudaEventQuery(event.get());
   if (status != cudaErrorNotReady) {
-    check(status, query);
+    check(status, "cudaEventQuery");
   }
   return status == cudaSuccess;
 }
@@ -49,18 +65,15 @@ struct CudaConverter::Frame {
   bool staged_in;
   bool staged_out;
   bool out_is_pinned;
-
-  // The thread sleeps until this band is uploaded. Waking takes about as long as the last two.
-  [[nodiscard]] bool rings_alarm(std::size_t band) const {
-    return !staged_in && !staged_out && band + 3 == bands.size();
-  }
+  bool crowded;  // Other frames keep the link busy, so overlap gains nothing and a spin is long.
+  std::optional<std::size_t> alarm_band;  // The thread sleeps until this one is uploaded.
 };
 
 CudaConverter::CudaConverter(const Route& route, Workers& workers)
     : route_(route),
       workers_(workers),
-      direct_bands_(route.from == Location::kHost ? tapered_bands(route.shape)
-                                                  : Bands{{0, route.shape.height}}),
+      one_band_{{0, route.shape.height}},
+      direct_bands_(is_host_to_host(route) ? tapered_bands(route.shape) : one_band_),
       staged_bands_(even_bands(paced_by(route))),
       staging_(route),
       main_stream_(make_stream(route.context, stream_flags_for(route))),
@@ -77,7 +90,9 @@ void CudaConverter::convert(InputPlane in, OutputPlane out, const Weights& weigh
                             StageTimes* times) {
   const TraceRange range("frame");
   const ContextScope scope(route_.context);
-  const Frame frame = plan(in, out, weights);
+  const LinkShare share(route_.context.device_id,
+                        route_.from == Location::kHost ? route_.shape.bytes() : 0);
+  const Frame frame = plan(in, out, weights, share.bytes_ahead());
   timer_.reset(times != nullptr);
   try {
     queue_bands(frame, in);
@@ -96,25 +111,31 @@ void CudaConverter::convert(InputPlane in, OutputPlane out, const Weights& weigh
   }
 }
 
-CudaConverter::Frame CudaConverter::plan(InputPlane in, OutputPlane out, const Weights& weights) {
+CudaConverter::Frame CudaConverter::plan(InputPlane in, OutputPlane out, const Weights& weights,
+                                         std::size_t bytes_ahead) const {
   const OutputPlane color = staging_.color().pinned;
   const OutputPlane gray = staging_.gray().pinned;
   const bool staged_in = color.data != nullptr && !is_pinned(in, route_.shape);
   const bool staged_out = gray.data != nullptr && !is_pinned(out.read_only(), route_.shape.gray());
+  const bool crowded = route_.from == Location::kHost &&
+                       bytes_ahead >= std::max(2 * route_.shape.bytes(), kWakeBytes);
+  const bool staged = staged_in || staged_out;
+  const Bands& unstaged = crowded ? one_band_ : direct_bands_;
   return {.in = staged_in ? color.read_only() : in,
           .out = staged_out ? gray : out,
           .weights = weights,
-          .bands = staged_in || staged_out ? staged_bands_ : direct_bands_,
+          .bands = staged ? staged_bands_ : unstaged,
           .staged_in = staged_in,
           .staged_out = staged_out,
-          .out_is_pinned = gray.data != nullptr};
+          .out_is_pinned = gray.data != nullptr,
+          .crowded = crowded,
+          .alarm_band = staged ? std::nullopt : alarm_band_of(unstaged, route_.shape)};
 }
 
 void CudaConverter::queue_bands(const Frame& frame, InputPlane in) {
   const auto stage = [&](RowRange rows) {
     const TraceRange range("stage input");
-    copy_rows_past_cache(in.part(rows), staging_.color().pinned.part(rows),
-                         route_.shape.part(rows));
+    copy_rows(in.part(rows), staging_.color().pinned.part(rows), route_.shape.part(rows));
   };
   std::optional<RowPass> pass;
   if (frame.staged_in) {
@@ -143,7 +164,7 @@ void CudaConverter::queue_band(const Frame& frame, std::size_t band) {
     in = color.read_only();
     // The last band holds up no upload, and saves itself the change of stream.
     if (band + 1 < frame.bands.size()) {
-      const Event& uploaded = frame.rings_alarm(band) ? alarm_ : uploaded_;
+      const Event& uploaded = band == frame.alarm_band ? alarm_ : uploaded_;
       record(uploaded, stream);
       stream = side_stream_.get();
       check(cudaStreamWaitEvent(stream, uploaded.get()), "cudaStreamWaitEvent");
@@ -186,29 +207,21 @@ void CudaConverter::unstage(const Frame& frame, OutputPlane out) {
   for (std::size_t band = 0; band < frame.bands.size();) {
     check(cudaEventSynchronize(downloaded_[band].get()), "cudaEventSynchronize");
     RowRange rows = frame.bands[band];
-    while (++band < frame.bands.size() &&
-           is_done(cudaEventQuery(downloaded_[band].get()), "cudaEventQuery")) {
+    while (++band < frame.bands.size() && has_happened(downloaded_[band])) {
       rows.end = frame.bands[band].end;
     }
     RowPass(workers_, rows, shape.row_bytes(), std::cref(copy)).finish_to(rows.end);
   }
 }
 
-// A stream sync spins, which is prompt but takes a core. So long waits for an upload sleep first.
+// A stream sync spins, which is prompt but takes a core. So the thread sleeps first where it can.
 void CudaConverter::wait(const Frame& frame) {
   const TraceRange range("wait");
-  const auto sleep = [&] { check(cudaEventSynchronize(alarm_.get()), "cudaEventSynchronize"); };
-  if (route_.from == Location::kHost) {
-    if (frame.bands.size() >= 3 && frame.rings_alarm(frame.bands.size() - 3)) {
-      sleep();
-    }
-    const Clock::time_point limit = Clock::now() + kLongestSpin;
-    while (!is_done(cudaStreamQuery(main_stream_.get()), "cudaStreamQuery")) {
-      if (Clock::now() > limit) {
-        record(alarm_, main_stream_.get());
-        sleep();
-      }
-    }
+  if (frame.crowded) {
+    record(alarm_, main_stream_.get());
+  }
+  if (frame.crowded || frame.alarm_band) {
+    check(cudaEventSynchronize(alarm_.get()), "cudaEventSynchronize");
   }
   check(cudaStreamSynchronize(main_stream_.get()), "cudaStreamSynchronize");
   if (frame.bands.size() > 1) {

@@ -21,7 +21,7 @@ class CudaConverter final : public Converter {
  private:
   struct Frame;
 
-  Frame plan(InputPlane in, OutputPlane out, const Weights& weights);
+  Frame plan(InputPlane in, OutputPlane out, const Weights& weights, std::size_t bytes_ahead) const;
   void queue_bands(const Frame& frame, InputPlane in);
   void queue_band(const Frame& frame, std::size_t band);
   void queue_copy(InputPlane from, OutputPlane to, FrameShape shape, cudaMemcpyKind direction,
@@ -31,6 +31,7 @@ class CudaConverter final : public Converter {
 
   Route route_;
   Workers& workers_;
+  Bands one_band_;
   Bands direct_bands_;
   Bands staged_bands_;
   Staging staging_;

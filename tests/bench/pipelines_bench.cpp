@@ -1,7 +1,7 @@
 // Many pipelines in one process, each on its own streaming thread.
 #include <gst/app/gstappsrc.h>
 
-#include <semaphore>
+#include <stdexcept>
 
 #include "bench/cases.hpp"
 
@@ -32,7 +32,7 @@ class Pipeline {
   }
 
   void wait_for_batch() {
-    if (!batches_.try_acquire_for(std::chrono::minutes(1))) {
+    if (g_async_queue_timeout_pop(batches_.get(), G_TIME_SPAN_MINUTE) == nullptr) {
       throw std::runtime_error("a pipeline has stalled");
     }
   }
@@ -40,7 +40,7 @@ class Pipeline {
  private:
   static void count_frame(Pipeline* self) {
     if (++self->frames_ % kFramesEach == 0) {
-      self->batches_.release();
+      g_async_queue_push(self->batches_.get(), self);
     }
   }
 
@@ -51,7 +51,7 @@ class Pipeline {
   Ref<GstElement> pipeline_;
   Ref<GstElement> source_;
   int frames_ = 0;
-  std::binary_semaphore batches_{0};
+  std::shared_ptr<GAsyncQueue> batches_{g_async_queue_new(), g_async_queue_unref};
 };
 
 }  // namespace

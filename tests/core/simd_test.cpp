@@ -120,9 +120,8 @@ GST_START_TEST(no_target_copies_a_byte_outside_a_row) {
     const Bytes pixels = packed(noise(width, GuardedRows::kHeight), "RGB");
     on_every_target([&](const std::string& target) {
       for (const bool at_end : {false, true}) {
-        copy_rows_past_cache(in.lay(pixels, at_end).read_only(),
-                             out.lay(Bytes(pixels.size()), false),
-                             {width, GuardedRows::kHeight, 3});
+        copy_rows(in.lay(pixels, at_end).read_only(), out.lay(Bytes(pixels.size()), at_end),
+                  {width, GuardedRows::kHeight, 3});
         out.expect(pixels, target);
       }
     });

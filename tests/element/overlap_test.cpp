@@ -1,9 +1,13 @@
 // Frames that are cut into bands, from and to pinned and ordinary memory.
 #include <cuda_runtime_api.h>
 
+#include <barrier>
+#include <thread>
+
 #include "support/band_edges.hpp"
 #include "support/fixed_pool.hpp"
 #include "support/rig.hpp"
+#include "support/source_pool.hpp"
 
 namespace {
 
@@ -96,7 +100,35 @@ GST_START_TEST(frames_that_are_pinned_in_part) {
 }
 GST_END_TEST
 
+// Enough of them that each finds the link busy with the others' frames.
+GST_START_TEST(many_streams_at_once) {
+  const Picture picture = noise(1920, 1080);
+  const Bytes pixels = packed(picture, "RGB");
+  const std::array expected = {reference_gray(picture, kMethods[0]),
+                               reference_gray(picture, kMethods[1])};
+  constexpr int kStreams = 8;
+  std::barrier together(kStreams);
+  std::vector<std::jthread> streams;
+  for (int stream = 0; stream < kStreams; ++stream) {
+    streams.emplace_back([&, stream] {
+      Rig rig;
+      rig.negotiate(picture);
+      const SourcePool pool(rig.harness());
+      const Ref<GstBuffer> in = stream % 4 == 0 ? buffer_of(pixels) : pool.acquire();
+      gst_buffer_fill(in.get(), 0, pixels.data(), pixels.size());
+      for (int frame = 0; frame < 6; ++frame) {
+        rig.set("method", kMethods[frame % 2]);
+        together.arrive_and_wait();
+        const Ref<GstBuffer> out = rig.convert(Ref<GstBuffer>(gst_buffer_ref(in.get())));
+        expect_same(bytes_of(out.get()), expected[frame % 2]);
+      }
+    });
+  }
+}
+GST_END_TEST
+
 static const Cases kCases("overlap", [](TCase* cases) {
   tcase_add_loop_test(cases, band_edges_between_pinned_and_ordinary_memory, 0, kBandEdges.size());
   tcase_add_test(cases, frames_that_are_pinned_in_part);
+  tcase_add_test(cases, many_streams_at_once);
 });

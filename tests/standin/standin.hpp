@@ -34,6 +34,7 @@ struct Machine {
   int copies = 0;
   int copies_of_ordinary_memory = 0;
   int launches = 0;
+  int sleeps = 0;
   int timed_records = 0;
   int default_stream_operations = 0;
 };

@@ -49,14 +49,6 @@ void run_to(cudaStream_t stream, std::size_t place) {
   }
 }
 
-// Each query gets one operation further.
-cudaError_t query(cudaStream_t stream, std::size_t place) {
-  if (!has_reached(stream, place)) {
-    run_to(stream, place_of(stream) + 1);
-  }
-  return has_reached(stream, place) ? cudaSuccess : cudaErrorNotReady;
-}
-
 }  // namespace
 
 cudaError_t standin::enqueue(cudaStream_t stream, std::function<void()> work,
@@ -130,10 +122,6 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return status;
 }
 
-cudaError_t cudaStreamQuery(cudaStream_t stream) {
-  return call(__func__, [&] { return query(stream, stream->queued); });
-}
-
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
   return call(__func__, [&] {
     return enqueue(stream, [mark = *event] { run_to(mark.stream, mark.place); });
@@ -176,11 +164,20 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return call(__func__, [&] { return run_to(event->stream, event->place), cudaSuccess; });
+  return call(__func__, [&] {
+    machine.sleeps += (event->flags & cudaEventBlockingSync) != 0 ? 1 : 0;
+    return run_to(event->stream, event->place), cudaSuccess;
+  });
 }
 
+// Each query gets one operation further.
 cudaError_t cudaEventQuery(cudaEvent_t event) {
-  return call(__func__, [&] { return query(event->stream, event->place); });
+  return call(__func__, [&] {
+    if (!has_reached(event->stream, event->place)) {
+      run_to(event->stream, place_of(event->stream) + 1);
+    }
+    return has_reached(event->stream, event->place) ? cudaSuccess : cudaErrorNotReady;
+  });
 }
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t begin, cudaEvent_t end) {

@@ -1,7 +1,9 @@
 // The exact work that a frame in several bands gives CUDA.
+#include "cuda/link_share.hpp"
 #include "standin/fixture.hpp"
 #include "support/fixed_pool.hpp"
 #include "support/rig.hpp"
+#include "support/source_pool.hpp"
 
 namespace {
 
@@ -45,6 +47,31 @@ GST_START_TEST(each_stage_is_the_sum_over_its_bands) {
 }
 GST_END_TEST
 
+GST_START_TEST(size_and_load_decide_the_bands_and_the_sleep) {
+  struct Row {
+    int width, height, busy_device;
+    std::size_t bytes_ahead;
+    int bands, sleeps;
+  };
+  for (const Row row : {Row{640, 480, 0, 0, 1, 0},
+                        {1920, 1080, 0, 0, 3, 0},
+                        {3840, 2160, 0, 0, 5, 1},
+                        {1920, 1080, 0, 7'000'000, 3, 0},
+                        {1920, 1080, 0, 20'000'000, 1, 1},
+                        {1920, 1080, 1, 20'000'000, 3, 0}}) {
+    const cudagray::LinkShare others(row.busy_device, row.bytes_ahead);
+    Rig rig;
+    rig.negotiate(video_caps("RGB", row.width, row.height));
+    const SourcePool pool(rig.harness());
+    machine = {};
+    rig.convert(pool.acquire());
+    fail_unless_equals_int(machine.launches, row.bands);
+    fail_unless_equals_int(machine.sleeps, row.sleeps);
+    fail_unless_equals_int(standin::pending_operations(), 0);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(a_failure_in_any_band_leaves_no_work_and_no_frame) {
   OrdinaryRig rig(__i__ == 0 ? "n-threads=3" : "n-threads=3 timing=true");
   const Ref<GstBuffer> in = default_frame(rig.picture);
@@ -69,5 +96,6 @@ static const Cases kCases("work", [](TCase* cases) {
   use_fresh_machine(cases);
   tcase_add_test(cases, ordinary_frames_are_staged_and_allocate_nothing);
   tcase_add_test(cases, each_stage_is_the_sum_over_its_bands);
+  tcase_add_test(cases, size_and_load_decide_the_bands_and_the_sleep);
   tcase_add_loop_test(cases, a_failure_in_any_band_leaves_no_work_and_no_frame, 0, 2);
 });
