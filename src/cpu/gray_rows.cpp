@@ -67,7 +67,7 @@ HWY_INLINE U8 gray_of_3_bytes(const std::uint8_t* in, const Weights& weights) {
 HWY_INLINE U16 weigh_whole_pixels(const std::uint8_t* in, const Weights& weights) {
   const U8 pixels = hn::LoadU(kU8, in);
   const std::uint16_t* w = weights.of_byte;
-  auto sum = hn::Set(kI32, static_cast<std::int32_t>(weights.bias));
+  auto sum = hn::Zero(kI32);
   auto rest = hn::Zero(kI32);
   sum =
       hn::ReorderWidenMulAccumulate(kI32, hn::BitCast(kI16, even_bytes(pixels)),
@@ -75,7 +75,10 @@ HWY_INLINE U16 weigh_whole_pixels(const std::uint8_t* in, const Weights& weights
   sum =
       hn::ReorderWidenMulAccumulate(kI32, hn::BitCast(kI16, odd_bytes(pixels)),
                                     hn::BitCast(kI16, hn::Set(kI32, w[1] | w[3] << 16)), sum, rest);
-  return hn::BitCast(kU16, hn::ShiftRight<kWeightBits>(hn::RearrangeToOddPlusEven(sum, rest)));
+  // The bias comes last: until this step, a lane need not be one pixel, and on NEON it is not.
+  sum = hn::Add(hn::RearrangeToOddPlusEven(sum, rest),
+                hn::Set(kI32, static_cast<std::int32_t>(weights.bias)));
+  return hn::BitCast(kU16, hn::ShiftRight<kWeightBits>(sum));
 }
 
 HWY_INLINE U8 gray_of_4_bytes(const std::uint8_t* in, const Weights& weights) {

@@ -17,8 +17,11 @@ namespace {
 // Up to this, the kernel writes to the host sooner than a separate download would.
 constexpr std::size_t kMostBytesWrittenToHost = 1'000'000;
 
-// A sleeping thread may take as long to wake as this takes to upload.
-constexpr std::size_t kWakeBytes = 8'000'000;
+// A sleeping thread wakes late. With this much still to upload, that does not delay the frame.
+constexpr std::size_t kWakeBytes = 20'000'000;
+
+// With this much ahead on the link, and twice its own size, a frame mostly waits for its turn.
+constexpr std::size_t kCrowdedBytes = 8'000'000;
 
 bool is_host_to_host(const Route& route) {
   return route.from == Location::kHost && route.to == Location::kHost;
@@ -118,7 +121,7 @@ CudaConverter::Frame CudaConverter::plan(InputPlane in, OutputPlane out, const W
   const bool staged_in = color.data != nullptr && !is_pinned(in, route_.shape);
   const bool staged_out = gray.data != nullptr && !is_pinned(out.read_only(), route_.shape.gray());
   const bool crowded = route_.from == Location::kHost &&
-                       bytes_ahead >= std::max(2 * route_.shape.bytes(), kWakeBytes);
+                       bytes_ahead >= std::max(2 * route_.shape.bytes(), kCrowdedBytes);
   const bool staged = staged_in || staged_out;
   const Bands& unstaged = crowded ? one_band_ : direct_bands_;
   return {.in = staged_in ? color.read_only() : in,

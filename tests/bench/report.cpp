@@ -13,7 +13,7 @@ struct Target {
   const char* numerator;
   const char* denominator;
   Bound bound;
-  double limit;
+  float limit;
   int sizes = k4K;
   const char* added_to_denominator = nullptr;
 };

@@ -68,7 +68,7 @@ void on_every_target(Test test) {
   for (const auto target : targets) {
     hwy::SetSupportedTargetsForTest(target);
     hwy::GetChosenTarget().Update(target);
-    test(std::string(hwy::TargetName(target)));
+    test(std::string(hwy::TargetName(target)) + " ");
   }
   hwy::SetSupportedTargetsForTest(0);
 }
@@ -88,7 +88,7 @@ GST_START_TEST(every_color_on_every_target) {
       Bytes gray(expected.size(), kCanary);
       convert_rows({pixels.data(), 4096 * format.size()}, {gray.data(), 4096},
                    {4096, 4096, int(format.size())}, weights_for(Method(__i__), layout_of(format)));
-      expect_same(gray, expected, target + " " + format);
+      expect_same(gray, expected, target + format);
     });
   }
 }
@@ -106,7 +106,7 @@ GST_START_TEST(no_target_touches_a_byte_outside_a_row) {
                      out.lay(Bytes(picture.pixels.size()), at_end),
                      {width, picture.height, int(format.size())},
                      weights_for(Method::kBt601, layout_of(format)));
-        out.expect(reference_gray(picture), target + " " + format);
+        out.expect(reference_gray(picture), target + format);
       }
     });
   }

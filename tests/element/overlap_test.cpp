@@ -108,9 +108,9 @@ GST_START_TEST(many_streams_at_once) {
                                reference_gray(picture, kMethods[1])};
   constexpr int kStreams = 8;
   std::barrier together(kStreams);
-  std::vector<std::jthread> streams;
+  std::vector<std::jthread> streams(kStreams);
   for (int stream = 0; stream < kStreams; ++stream) {
-    streams.emplace_back([&, stream] {
+    streams[stream] = std::jthread([&, stream] {
       Rig rig;
       rig.negotiate(picture);
       const SourcePool pool(rig.harness());
