@@ -17,9 +17,6 @@ namespace {
 // Up to this, the kernel writes to the host sooner than a separate download would.
 constexpr std::size_t kMostBytesWrittenToHost = 1'000'000;
 
-// A sleeping thread wakes late. With this much still to upload, that does not delay the frame.
-constexpr std::size_t kWakeBytes = 20'000'000;
-
 // With this much ahead on the link, and twice its own size, a frame mostly waits for its turn.
 constexpr std::size_t kCrowdedBytes = 8'000'000;
 
@@ -36,17 +33,6 @@ unsigned stream_flags_for(const Route& route) {
 // What crosses the link sets the pace: the input if it does, or else the output.
 FrameShape paced_by(const Route& route) {
   return route.from == Location::kHost ? route.shape : route.shape.gray();
-}
-
-// The last band that leaves enough of the upload to hide a wake-up.
-std::optional<std::size_t> alarm_band_of(const Bands& bands, FrameShape shape) {
-  std::optional<std::size_t> alarm;
-  for (std::size_t band = 0; band < bands.size(); ++band) {
-    if (shape.part({bands[band].end, shape.height}).bytes() >= kWakeBytes) {
-      alarm = band;
-    }
-  }
-  return alarm;
 }
 
 bool has_happened(const Event& event) {
@@ -69,7 +55,6 @@ struct CudaConverter::Frame {
   bool staged_out;
   bool out_is_pinned;
   bool crowded;  // Other frames keep the link busy, so overlap gains nothing and a spin is long.
-  std::optional<std::size_t> alarm_band;  // The thread sleeps until this one is uploaded.
 };
 
 CudaConverter::CudaConverter(const Route& route, Workers& workers)
@@ -122,17 +107,15 @@ CudaConverter::Frame CudaConverter::plan(InputPlane in, OutputPlane out, const W
   const bool staged_out = gray.data != nullptr && !is_pinned(out.read_only(), route_.shape.gray());
   const bool crowded = route_.from == Location::kHost &&
                        bytes_ahead >= std::max(2 * route_.shape.bytes(), kCrowdedBytes);
-  const bool staged = staged_in || staged_out;
   const Bands& unstaged = crowded ? one_band_ : direct_bands_;
   return {.in = staged_in ? color.read_only() : in,
           .out = staged_out ? gray : out,
           .weights = weights,
-          .bands = staged ? staged_bands_ : unstaged,
+          .bands = staged_in || staged_out ? staged_bands_ : unstaged,
           .staged_in = staged_in,
           .staged_out = staged_out,
           .out_is_pinned = gray.data != nullptr,
-          .crowded = crowded,
-          .alarm_band = staged ? std::nullopt : alarm_band_of(unstaged, route_.shape)};
+          .crowded = crowded};
 }
 
 void CudaConverter::queue_bands(const Frame& frame, InputPlane in) {
@@ -167,10 +150,9 @@ void CudaConverter::queue_band(const Frame& frame, std::size_t band) {
     in = color.read_only();
     // The last band holds up no upload, and saves itself the change of stream.
     if (band + 1 < frame.bands.size()) {
-      const Event& uploaded = band == frame.alarm_band ? alarm_ : uploaded_;
-      record(uploaded, stream);
+      record(uploaded_, stream);
       stream = side_stream_.get();
-      check(cudaStreamWaitEvent(stream, uploaded.get()), "cudaStreamWaitEvent");
+      check(cudaStreamWaitEvent(stream, uploaded_.get()), "cudaStreamWaitEvent");
     }
   }
 
@@ -217,13 +199,12 @@ void CudaConverter::unstage(const Frame& frame, OutputPlane out) {
   }
 }
 
-// A stream sync spins, which is prompt but takes a core. So the thread sleeps first where it can.
+// A stream sync spins, which is prompt but takes a core. A sleep ends late, so it is for long
+// waits.
 void CudaConverter::wait(const Frame& frame) {
   const TraceRange range("wait");
   if (frame.crowded) {
     record(alarm_, main_stream_.get());
-  }
-  if (frame.crowded || frame.alarm_band) {
     check(cudaEventSynchronize(alarm_.get()), "cudaEventSynchronize");
   }
   check(cudaStreamSynchronize(main_stream_.get()), "cudaStreamSynchronize");

@@ -8,7 +8,7 @@ inline constexpr std::array<std::pair<int, int>, 9> kBandEdges = {{
     {1283, 719},     // Two bands.
     {1915, 1081},    // Three.
     {2557, 1601},    // Four, the first too large for the kernel to write to the host.
-    {5115, 2881},    // The most, and large enough for the thread to sleep.
+    {3835, 2161},    // The most.
     {2'800'001, 1},  // Fewer rows than bands...
     {2'100'003, 2},
     {2'800'001, 3},
