@@ -88,8 +88,10 @@ static void run_with_failure(int nth) {
 
   const Ref<GstBuffer> out(gst_harness_try_pull(rig.harness()));
   if (errors.empty()) {
-    // Failing to pin is the one failure that is not an error.
+    // Failing to pin is the one failure that is not an error. It costs the output or the staging
+    // frames their pinned block.
     fail_unless(out && (is_pinned(out.get()) || !machine.failed_call.empty()));
+    fail_unless_equals_int(standin::live_pinned_buffers(), machine.failed_call.empty() ? 2 : 1);
     expect_gray(out.get(), picture);
   } else {
     fail_if(out != nullptr);
