@@ -13,7 +13,7 @@ struct Slot {
 };
 
 std::vector<Slot> random_slots(FrameShape in, FrameShape out) {
-  const std::vector<std::uint8_t> pixels = random_bytes(in.row_bytes() * in.height);
+  const std::vector<std::uint8_t> pixels = random_bytes(in.bytes());
   std::vector<Slot> slots;
   while (slots.size() < rotation_length(pixels.size())) {
     slots.push_back({DeviceImage(in), DeviceImage(out)});
