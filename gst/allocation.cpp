@@ -84,10 +84,11 @@ bool configure(GstBufferPool* pool, const Request& request) {
   if (request.video_meta) {
     gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
   }
-  if (gst_buffer_pool_set_config(pool, config)) {
-    return true;
-  }
-  // A pool may refuse a configuration and offer an amended one.
+  return gst_buffer_pool_set_config(pool, config);
+}
+
+// Downstream's pool may refuse a configuration and offer an amended one.
+bool accept_amendment(GstBufferPool* pool, const Request& request) {
   Ref<GstStructure> amended(gst_buffer_pool_get_config(pool));
   return gst_buffer_pool_config_validate_params(amended.get(), request.caps, request.size,
                                                 request.min_buffers, request.max_buffers) &&
@@ -122,7 +123,8 @@ Ref<GstBufferPool> device_output_pool(Request& request, const PoolSource& source
 
 Ref<GstBufferPool> host_output_pool(Request& request, const PoolSource& source) {
   Ref<GstBufferPool> pool = std::move(request.pool);
-  const bool usable = pool && !is_courtesy_pool(pool.get()) && configure(pool.get(), request);
+  const bool usable = pool && !is_courtesy_pool(pool.get()) &&
+                      (configure(pool.get(), request) || accept_amendment(pool.get(), request));
   return usable ? std::move(pool) : own_pool(request, source);
 }
 
@@ -132,6 +134,7 @@ Ref<GstBufferPool> host_output_pool(Request& request, const PoolSource& source) 
 // frame, which costs more than it saves.
 void propose_input_pool(GstQuery* query, const PoolSource& source) {
   gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+  gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
   Request request = request_of(query);
   const Ref<GstBufferPool> pool = request.wants_pool ? own_pool(request, source) : nullptr;
   gst_query_add_allocation_pool(query, pool.get(), request.size, 0, 0);

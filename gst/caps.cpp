@@ -1,13 +1,19 @@
 #include "caps.hpp"
 
-#include <stdexcept>
-#include <string>
+#include <algorithm>
+#include <span>
 #include <utility>
+
+#include "format_error.hpp"
 
 namespace cudagray {
 namespace {
 
 constexpr const char* kCudaMemory = "memory:CUDAMemory";
+
+// Within these, pixel indices fit 32 bits and a frame fits the `guint` of a pool's size.
+constexpr int kLongestSide = 262'144;
+constexpr std::size_t kMostFrameBytes = 2UL << 30;
 
 GstStaticCaps rgb_formats = GST_STATIC_CAPS(
     GST_VIDEO_CAPS_MAKE("{ RGB, BGR, RGBx, BGRx, xRGB, xBGR, RGBA, BGRA, ARGB, ABGR }"));
@@ -16,12 +22,39 @@ GstStaticCaps rgb_formats = GST_STATIC_CAPS(
 GstStaticCaps gray_formats =
     GST_STATIC_CAPS(GST_VIDEO_CAPS_MAKE("GRAY8") ", colorimetry = (string) 1:4:0:0");
 
-Ref<GstCaps> in_each_memory(GstStaticCaps& formats, bool with_cuda_memory) {
+// What a caps feature can say of a buffer.
+struct Kind {
+  bool on_device;
+  bool one_field;
+};
+
+// In order of preference.
+std::span<const Kind> kinds(bool with_cuda_memory) {
+  static constexpr Kind kKinds[] = {{false, false}, {false, true}, {true, false}, {true, true}};
+  return std::span(kKinds).first(with_cuda_memory ? 4 : 2);
+}
+
+Ref<GstCaps> of_kind(GstStaticCaps& formats, Kind kind) {
   Ref<GstCaps> caps(gst_caps_make_writable(gst_static_caps_get(&formats)));
-  if (with_cuda_memory) {
-    gst_caps_append_structure_full(caps.get(),
-                                   gst_structure_copy(gst_caps_get_structure(caps.get(), 0)),
-                                   gst_caps_features_from_string(kCudaMemory));
+  if (!kind.on_device && !kind.one_field) {
+    return caps;
+  }
+  GstCapsFeatures* features = gst_caps_features_new_empty();
+  if (kind.on_device) {
+    gst_caps_features_add(features, kCudaMemory);
+  }
+  if (kind.one_field) {
+    gst_caps_features_add(features, GST_CAPS_FEATURE_FORMAT_INTERLACED);
+    gst_caps_set_simple(caps.get(), "interlace-mode", G_TYPE_STRING, "alternate", nullptr);
+  }
+  gst_caps_set_features(caps.get(), 0, features);
+  return caps;
+}
+
+Ref<GstCaps> of_each_kind(GstStaticCaps& formats, bool with_cuda_memory) {
+  Ref<GstCaps> caps(gst_caps_new_empty());
+  for (const Kind kind : kinds(with_cuda_memory)) {
+    gst_caps_append(caps.get(), of_kind(formats, kind).release());
   }
   return caps;
 }
@@ -43,29 +76,53 @@ Ref<GstCaps> geometry_of(const GstCaps* caps) {
   return geometry;
 }
 
-}  // namespace
-
-Ref<GstCaps> rgb_caps(bool with_cuda_memory) {
-  return in_each_memory(rgb_formats, with_cuda_memory);
+// From the caps themselves: GstVideoInfo gives up, without a reason, on the largest sizes.
+void check_limits(const GstStructure* caps) {
+  int width = 0;
+  int height = 0;
+  gst_structure_get(caps, "width", G_TYPE_INT, &width, "height", G_TYPE_INT, &height, nullptr);
+  if (std::max(width, height) > kLongestSide) {
+    refuse("a side may have at most ", kLongestSide, " pixels, but the caps say ", width, "x",
+           height);
+  }
+  const char* name = gst_structure_get_string(caps, "format");
+  const GstVideoFormat format =
+      name != nullptr ? gst_video_format_from_string(name) : GST_VIDEO_FORMAT_UNKNOWN;
+  const FrameShape shape{width, height, gst_video_format_get_info(format)->pixel_stride[0]};
+  if (shape.bytes() > kMostFrameBytes) {
+    refuse("a frame may have at most ", kMostFrameBytes, " bytes (2 GiB), but the caps say ", width,
+           "x", height, " ", name, ", which has ", shape.bytes());
+  }
 }
 
+}  // namespace
+
+Ref<GstCaps> rgb_caps(bool with_cuda_memory) { return of_each_kind(rgb_formats, with_cuda_memory); }
+
 Ref<GstCaps> gray_caps(bool with_cuda_memory) {
-  return in_each_memory(gray_formats, with_cuda_memory);
+  return of_each_kind(gray_formats, with_cuda_memory);
 }
 
 Ref<GstCaps> opposite_caps(GstPadDirection direction, GstCaps* caps, GstCaps* filter,
                            bool with_cuda_memory) {
-  Ref<GstCaps> near = rgb_caps(with_cuda_memory);
-  Ref<GstCaps> far = gray_caps(with_cuda_memory);
-  if (direction == GST_PAD_SRC) {
-    near.swap(far);
-  }
-  const Ref<GstCaps> geometry = geometry_of(intersection(caps, near.get()).get());
+  GstStaticCaps& near = direction == GST_PAD_SINK ? rgb_formats : gray_formats;
+  GstStaticCaps& far = direction == GST_PAD_SINK ? gray_formats : rgb_formats;
+
+  // The kind of memory may change across the element, but a field stays a field.
+  const auto geometry = [&](bool one_field) {
+    Ref<GstCaps> taken = of_kind(near, {false, one_field});
+    if (with_cuda_memory) {
+      gst_caps_append(taken.get(), of_kind(near, {true, one_field}).release());
+    }
+    return geometry_of(intersection(caps, taken.get()).get());
+  };
+  const Ref<GstCaps> frames = geometry(false);
+  const Ref<GstCaps> fields = geometry(true);
 
   Ref<GstCaps> result(gst_caps_new_empty());
-  for (guint i = 0; i < gst_caps_get_size(far.get()); ++i) {
-    const Ref<GstCaps> one_memory(gst_caps_copy_nth(far.get(), i));
-    Ref<GstCaps> part = intersection(geometry.get(), one_memory.get());
+  for (const Kind kind : kinds(with_cuda_memory)) {
+    Ref<GstCaps> part =
+        intersection((kind.one_field ? fields : frames).get(), of_kind(far, kind).get());
     if (filter != nullptr) {
       part = intersection(filter, part.get());
     }
@@ -88,13 +145,24 @@ Ref<GstCaps> choose_caps(GstCaps* ours, GstCaps* accepted) {
 }
 
 FrameFormat format_of(const GstCaps* caps) {
+  const bool fixed = caps != nullptr && gst_caps_is_fixed(caps);
+  if (fixed) {
+    check_limits(gst_caps_get_structure(caps, 0));
+  }
   GstVideoInfo info;
-  if (caps == nullptr || !gst_caps_is_fixed(caps) || !gst_video_info_from_caps(&info, caps)) {
+  if (!fixed || !gst_video_info_from_caps(&info, caps)) {
     g_autofree gchar* text = gst_caps_to_string(caps);
-    throw std::runtime_error(std::string("these caps describe no usable frame: ") + text);
+    refuse("these caps describe no usable frame: ", text);
   }
   const bool on_device = gst_caps_features_contains(gst_caps_get_features(caps, 0), kCudaMemory);
   return {info, on_device ? Location::kDevice : Location::kHost};
+}
+
+bool describes_a_frame(const GstCaps* caps) try {
+  format_of(caps);
+  return true;
+} catch (const FormatError&) {
+  return false;
 }
 
 FrameShape shape_of(const GstVideoInfo& info) {

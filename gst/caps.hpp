@@ -8,7 +8,7 @@
 
 namespace cudagray {
 
-// System memory first, then CUDAMemory if it is on offer.
+// System memory first, then CUDAMemory if it is on offer. In each, frames and then single fields.
 Ref<GstCaps> rgb_caps(bool with_cuda_memory);
 Ref<GstCaps> gray_caps(bool with_cuda_memory);
 
@@ -26,9 +26,11 @@ struct FrameFormat {
   Location location;
 };
 
-// Throws unless `caps` describe one video format.
+// Throws a FormatError unless `caps` describe one video format, of a size within the limits.
 FrameFormat format_of(const GstCaps* caps);
+bool describes_a_frame(const GstCaps* caps);
 
+// Of one buffer, which under alternate interlacing is a field.
 FrameShape shape_of(const GstVideoInfo& info);
 PixelLayout layout_of(const GstVideoInfo& info);
 

@@ -44,7 +44,7 @@ GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* pa
     auto* block = new Block(allocate_block(allocator, room));
     void* data = block->get();
     std::align(alignment, used, data, room);
-    // Row padding is never written later, and would otherwise carry old data into files.
+    // Bytes outside the rows may never be written, and would carry old data into files.
     std::memset(data, 0, used);
     return gst_memory_new_wrapped(params->flags, data, used, params->prefix, size, block,
                                   [](gpointer owner) { delete static_cast<Block*>(owner); });

@@ -46,6 +46,10 @@ Ref<GstBufferPool> make_frame_pool(std::shared_ptr<const Backend> backend) {
   return Ref<GstBufferPool>(GST_BUFFER_POOL(object));
 }
 
+bool is_frame_pool(GstBufferPool* pool) {
+  return pool != nullptr && G_OBJECT_TYPE(pool) == gst_cuda_gray_pool_get_type();
+}
+
 bool is_default_allocator(const GstAllocator* allocator) {
   return allocator == nullptr ||
          allocator == Ref<GstAllocator>(gst_allocator_find(GST_ALLOCATOR_SYSMEM)).get();

@@ -2,20 +2,12 @@
 
 #include <gst/video/video.h>
 
-#include <stdexcept>
-
 #include "caps.hpp"
 
 namespace cudagray {
 
-// A buffer does not hold the frame that its caps or its GstVideoMeta promise.
-class BadFrameError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
-// A mapped buffer whose rows are all known to lie inside its memory, which gst_video_frame_map
-// does not check. The planes point to the device if the format says so.
+// The picture in a buffer, checked and then mapped. The planes point to the device if the format
+// says so.
 class MappedFrame {
  public:
   MappedFrame(GstBuffer* buffer, const FrameFormat& format, GstMapFlags access);

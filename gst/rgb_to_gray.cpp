@@ -1,13 +1,14 @@
 #include "rgb_to_gray.hpp"
 
-#include <sstream>
-#include <tuple>
 #include <utility>
 
 #include "allocation.hpp"
 #include "debug.hpp"
+#include "format_error.hpp"
+#include "frame_pool.hpp"
 #include "interop/interop.hpp"
 #include "mapped_frame.hpp"
+#include "metas.hpp"
 #include "properties.hpp"
 #include "state.hpp"
 #include "thread_pool.hpp"
@@ -31,7 +32,7 @@ bool guarded(GstBaseTransform* self, const char* task, Work work) noexcept {
   try {
     work();
     return true;
-  } catch (const BadFrameError& error) {
+  } catch (const FormatError& error) {
     GST_ELEMENT_ERROR(self, STREAM, FORMAT, ("Cannot %s: %s", task, error.what()), (nullptr));
   } catch (const std::exception& error) {
     GST_ELEMENT_ERROR(self, RESOURCE, FAILED, ("Cannot %s: %s", task, error.what()), (nullptr));
@@ -123,7 +124,9 @@ void prepare_converter(State& state) {
 gboolean set_caps(GstBaseTransform* self, GstCaps* in_caps, GstCaps* out_caps) {
   return guarded(self, "prepare for these caps", [&] {
     State& state = state_of(self);
-    std::tie(state.in, state.out) = std::pair(format_of(in_caps), format_of(out_caps));
+    const FrameFormat in = format_of(in_caps);  // First, so that an error names the input.
+    state.out = format_of(out_caps);
+    state.in = in;
     prepare_converter(state);
   });
 }
@@ -137,7 +140,7 @@ gboolean propose_allocation(GstBaseTransform* self, GstQuery* /*decided*/, GstQu
   GstCaps* caps = nullptr;
   gst_query_parse_allocation(query, &caps, nullptr);
   // Upstream may ask about caps that it will never send, which is no reason to stop the stream.
-  if (caps == nullptr || !gst_caps_is_fixed(caps) ||
+  if (!describes_a_frame(caps) ||
       !gst_caps_can_intersect(caps, rgb_caps(is_shared(source.context)).get())) {
     return FALSE;
   }
@@ -145,6 +148,7 @@ gboolean propose_allocation(GstBaseTransform* self, GstQuery* /*decided*/, GstQu
 }
 
 gboolean decide_allocation(GstBaseTransform* self, GstQuery* query) {
+  state_of(self).newly_negotiated = true;
   return guarded(self, "choose a buffer pool",
                  [&] { choose_output_pool(query, pool_source_of(state_of(self))); });
 }
@@ -153,11 +157,9 @@ gboolean decide_allocation(GstBaseTransform* self, GstQuery* query) {
 void move_to(GstBaseTransform* self, Context context) {
   State& state = state_of(self);
   if (context.device_id != state.context.device_id) {
-    std::ostringstream text;
-    text << "it is on CUDA device " << context.device_id << " (context " << context.handle
-         << "), but this element runs on CUDA device " << state.context.device_id << " (context "
-         << state.context.handle << "); set cuda-device-id=" << context.device_id;
-    throw BadFrameError(text.str());
+    refuse("it is on CUDA device ", context.device_id, " (context ", context.handle,
+           "), but this element runs on CUDA device ", state.context.device_id, " (context ",
+           state.context.handle, "); set cuda-device-id=", context.device_id);
   }
   GST_INFO_OBJECT(self, "moving to the input's CUDA context, %p", context.handle);
   {
@@ -184,28 +186,85 @@ GstFlowReturn submit_input_buffer(GstBaseTransform* self, gboolean discont, GstB
   return parent_class()->submit_input_buffer(self, discont, input.release());
 }
 
-// The base class says nothing on the bus when a pool cannot grow.
+// The base class skips set_caps for caps that equal the pads'. Ours differ from those if a flush
+// cut the last negotiation short, and the stream has since gone back to the caps that it had
+// before.
+GstFlowReturn confirm_caps(GstBaseTransform* self) {
+  const Ref<GstCaps> in(gst_pad_get_current_caps(self->sinkpad));
+  const Ref<GstCaps> out(gst_pad_get_current_caps(self->srcpad));
+  if (!in || !out) {
+    return GST_FLOW_FLUSHING;  // Only a pad that is shutting down loses its caps.
+  }
+  return set_caps(self, in.get(), out.get()) ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
+
+// A flush does not reach an inactive pool, so one that came before this must be seen here.
+GstFlowReturn activate_pool(GstBaseTransform* self) {
+  const Ref<GstBufferPool> pool(gst_base_transform_get_buffer_pool(self));
+  if (!gst_buffer_pool_set_active(pool.get(), TRUE)) {
+    return GST_FLOW_ERROR;
+  }
+  GST_OBJECT_LOCK(self->srcpad);
+  const bool flushing = GST_PAD_IS_FLUSHING(self->srcpad);
+  GST_OBJECT_UNLOCK(self->srcpad);
+  return flushing ? GST_FLOW_FLUSHING : GST_FLOW_OK;
+}
+
 GstFlowReturn prepare_output_buffer(GstBaseTransform* self, GstBuffer* in, GstBuffer** out) {
-  const GstFlowReturn flow = parent_class()->prepare_output_buffer(self, in, out);
+  State& state = state_of(self);
+  GstFlowReturn flow = GST_FLOW_OK;
+  if (state.newly_negotiated) {
+    if (flow = confirm_caps(self); flow != GST_FLOW_OK) {
+      return flow;
+    }
+    flow = activate_pool(self);
+    state.newly_negotiated = flow != GST_FLOW_OK;
+  }
+  if (flow == GST_FLOW_OK) {
+    flow = parent_class()->prepare_output_buffer(self, in, out);
+  }
+  // The base class says nothing on the bus when a pool cannot grow.
   if (flow == GST_FLOW_ERROR) {
-    guarded(self, "convert a frame",
-            [&] { throw std::runtime_error(pool_failure(state_of(self).out)); });
+    guarded(self, "convert a frame", [&] { throw std::runtime_error(pool_failure(state.out)); });
   }
   return flow;
 }
 
-// A meta still holds unless it depends on something other than the picture's geometry.
-gboolean transform_meta(GstBaseTransform* /*self*/, GstBuffer* /*out*/, GstMeta* meta,
-                        GstBuffer* /*in*/) {
-  static const gchar* const kUnchanged[] = {GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
-                                            GST_META_TAG_VIDEO_ORIENTATION_STR, nullptr};
-  const gchar* const* tag = gst_meta_api_type_get_tags(meta->info->api);
-  for (; tag != nullptr && *tag != nullptr; ++tag) {
-    if (!g_strv_contains(kUnchanged, *tag)) {
-      return FALSE;
-    }
+// Where downstream limits the pool and holds all its frames, the streaming thread waits for one.
+// The base class never wakes it, so a seek or a stop would wait for ever too.
+void set_pool_flushing(GstBaseTransform* self, bool flushing) {
+  const Ref<GstBufferPool> pool(gst_base_transform_get_buffer_pool(self));
+  if (pool && gst_buffer_pool_is_active(pool.get())) {
+    gst_buffer_pool_set_flushing(pool.get(), flushing);
   }
-  return TRUE;
+}
+
+gboolean sink_event(GstBaseTransform* self, GstEvent* event) {
+  const GstEventType type = GST_EVENT_TYPE(event);
+  const gboolean handled = parent_class()->sink_event(self, event);
+  if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP) {
+    set_pool_flushing(self, type == GST_EVENT_FLUSH_START);
+  }
+  return handled;
+}
+
+GstStateChangeReturn change_state(GstElement* element, GstStateChange transition) {
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
+    GstBaseTransform* self = GST_BASE_TRANSFORM(element);
+    gst_pad_set_active(self->srcpad, FALSE);  // First, for activate_pool to see.
+    set_pool_flushing(self, true);
+  }
+  return GST_ELEMENT_CLASS(parent_class())->change_state(element, transition);
+}
+
+gboolean copy_metadata(GstBaseTransform* self, GstBuffer* in, GstBuffer* out) {
+  copy_frame_flags(in, out);
+  return parent_class()->copy_metadata(self, in, out);
+}
+
+gboolean transform_meta(GstBaseTransform* self, GstBuffer* out, GstMeta* meta, GstBuffer* in) {
+  carry_meta(meta, in, out, state_of(self).out.info);
+  return FALSE;  // Or the base class would copy it again.
 }
 
 void sync_controlled_properties(GstBaseTransform* self, GstBuffer* buffer) {
@@ -223,8 +282,11 @@ void convert(State& state, GstBuffer* in_buffer, GstBuffer* out_buffer, Method m
              StageTimes* times) {
   const MappedFrame in(in_buffer, state.in, GST_MAP_READ);
   const MappedFrame out(out_buffer, state.out, GST_MAP_WRITE);
-  state.converter->convert(in.input(), out.output(), weights_for(method, layout_of(state.in.info)),
-                           times);
+  // Downstream may have written there during the buffer's last round.
+  const int padding =
+      is_frame_pool(out_buffer->pool) ? state.out.info.stride[0] - state.out.info.width : 0;
+  state.converter->convert(in.input(), out.output(), padding,
+                           weights_for(method, layout_of(state.in.info)), times);
   const std::lock_guard lock(state.mutex);
   ++state.frames_converted;
 }
@@ -277,6 +339,7 @@ static void gst_cuda_rgb_to_gray_class_init(GstCudaRgbToGrayClass* klass) {
   gst_element_class_set_static_metadata(
       element_class, "CUDA RGB to grey converter", "Filter/Converter/Video/Hardware",
       "Converts RGB video to full-range GRAY8 on an NVIDIA GPU", "The gst-cuda-gray authors");
+  element_class->change_state = change_state;
   const Ref<GstCaps> rgb = rgb_caps(built_with_cuda_memory());
   const Ref<GstCaps> gray = gray_caps(built_with_cuda_memory());
   gst_element_class_add_pad_template(
@@ -288,6 +351,7 @@ static void gst_cuda_rgb_to_gray_class_init(GstCudaRgbToGrayClass* klass) {
   transform_class->start = start;
   transform_class->stop = stop;
   transform_class->query = query;
+  transform_class->sink_event = sink_event;
   transform_class->transform_caps = transform_caps;
   transform_class->fixate_caps = fixate_caps;
   transform_class->set_caps = set_caps;
@@ -295,6 +359,7 @@ static void gst_cuda_rgb_to_gray_class_init(GstCudaRgbToGrayClass* klass) {
   transform_class->decide_allocation = decide_allocation;
   transform_class->submit_input_buffer = submit_input_buffer;
   transform_class->prepare_output_buffer = prepare_output_buffer;
+  transform_class->copy_metadata = copy_metadata;
   transform_class->transform_meta = transform_meta;
   transform_class->before_transform = sync_controlled_properties;
   transform_class->transform = transform;

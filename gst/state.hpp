@@ -33,6 +33,7 @@ struct State {
   FrameFormat in{};
   FrameFormat out{};
   Route route{};
+  bool newly_negotiated = false;  // No frame has come since.
   std::unique_ptr<Workers> workers;
   std::unique_ptr<Converter> converter;
 

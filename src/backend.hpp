@@ -31,9 +31,9 @@ class Converter {
  public:
   virtual ~Converter() = default;
 
-  // When this returns, or throws, no queued work still touches either plane. The stages are
-  // timed only if there are `times` to fill.
-  virtual void convert(InputPlane in, OutputPlane out, const Weights& weights,
+  // When this returns, or throws, no queued work still touches either plane. It zeroes `padding`
+  // bytes after each row of a host output. The stages are timed only if there are `times` to fill.
+  virtual void convert(InputPlane in, OutputPlane out, int padding, const Weights& weights,
                        StageTimes* times) = 0;
 };
 

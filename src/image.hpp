@@ -40,10 +40,14 @@ enum class Location { kHost, kDevice };
 
 template <typename Byte>
 struct Plane {
-  Byte* data;
-  std::size_t stride;
+  Byte* data;             // The picture's top row.
+  std::ptrdiff_t stride;  // Negative where the rows are stored bottom-up.
 
   [[nodiscard]] Byte* row(int y) const { return data + y * stride; }
+  [[nodiscard]] Plane flipped(int height) const { return {row(height - 1), -stride}; }
+  [[nodiscard]] Plane in_memory_order(int height) const {
+    return stride < 0 ? flipped(height) : *this;
+  }
   [[nodiscard]] Plane part(RowRange rows) const { return {row(rows.begin), stride}; }
   [[nodiscard]] bool is_aligned(std::size_t bytes) const {
     return (reinterpret_cast<std::uintptr_t>(data) | stride) % bytes == 0;

@@ -1,6 +1,10 @@
 // GStreamer's CUDA allocator does not know GRAY8, xRGB or xBGR, and on 1.22 aborts on them. This
 // pool allocates RGBA rows of at least as many bytes, and names the real format in a GstVideoMeta.
+#include <stdexcept>
+
 #include "caps.hpp"
+#include "cuda/resources.hpp"
+#include "debug.hpp"
 #include "interop/library.hpp"
 
 struct GstCudaGrayDevicePool {
@@ -27,9 +31,10 @@ GstBufferPoolClass* parent_class() {
 }
 
 GstMemory* allocate_rows(const GstCudaGrayDevicePool& self) {
+  const FrameShape shape = shape_of(self.info);
   GstVideoInfo rgba;
-  gst_video_info_set_format(&rgba, GST_VIDEO_FORMAT_RGBA, (shape_of(self.info).row_bytes() + 3) / 4,
-                            self.info.height);
+  gst_video_info_set_format(&rgba, GST_VIDEO_FORMAT_RGBA, (shape.row_bytes() + 3) / 4,
+                            shape.height);
   const Ref<GstAllocator> allocator(gst_allocator_find(GST_CUDA_MEMORY_TYPE_NAME));
 #if GST_CHECK_VERSION(1, 24, 0)
   return gst_cuda_allocator_alloc(GST_CUDA_ALLOCATOR(allocator.get()), self.context, nullptr,
@@ -37,6 +42,23 @@ GstMemory* allocate_rows(const GstCudaGrayDevicePool& self) {
 #else
   return gst_cuda_allocator_alloc(GST_CUDA_ALLOCATOR(allocator.get()), self.context, &rgba);
 #endif
+}
+
+// The kernel never writes the row padding, which would keep what the device last held there.
+bool zero(const GstCudaGrayDevicePool& self, GstMemory* memory) noexcept {
+  GstMapInfo map;
+  if (!gst_memory_map(memory, &map, static_cast<GstMapFlags>(GST_MAP_WRITE | GST_MAP_CUDA))) {
+    return false;
+  }
+  bool zeroed = false;
+  try {
+    zero_device_memory(shared_context(self.context), map.data, map.size);
+    zeroed = true;
+  } catch (const std::exception& error) {
+    GST_ERROR_OBJECT(&self, "cannot clear a new frame: %s", error.what());
+  }
+  gst_memory_unmap(memory, &map);
+  return zeroed;
 }
 
 const gchar** get_options(GstBufferPool* /*pool*/) {
@@ -66,13 +88,13 @@ gboolean set_config(GstBufferPool* pool, GstStructure* config) {
 GstFlowReturn alloc_buffer(GstBufferPool* pool, GstBuffer** buffer,
                            GstBufferPoolAcquireParams* /*params*/) {
   const GstCudaGrayDevicePool& self = *self_of(pool);
-  GstMemory* memory = allocate_rows(self);
-  if (memory == nullptr) {
+  Ref<GstMemory> memory(allocate_rows(self));
+  if (!memory || !zero(self, memory.get())) {
     return GST_FLOW_ERROR;
   }
-  GstVideoInfo& rows = GST_CUDA_MEMORY_CAST(memory)->info;
+  GstVideoInfo& rows = GST_CUDA_MEMORY_CAST(memory.get())->info;
   *buffer = gst_buffer_new();
-  gst_buffer_append_memory(*buffer, memory);
+  gst_buffer_append_memory(*buffer, memory.release());
   gst_buffer_add_video_meta_full(*buffer, GST_VIDEO_FRAME_FLAG_NONE,
                                  GST_VIDEO_INFO_FORMAT(&self.info), self.info.width,
                                  self.info.height, 1, rows.offset, rows.stride);

@@ -10,7 +10,9 @@ GstCudaMemory* cuda_memory_of(GstBuffer* buffer) {
     return nullptr;
   }
   GstMemory* memory = gst_buffer_peek_memory(buffer, 0);
-  return gst_is_cuda_memory(memory) ? GST_CUDA_MEMORY_CAST(memory) : nullptr;
+  // Under another version of the library, the struct may differ.
+  return gst_is_cuda_memory(memory) && can_load_cuda_library() ? GST_CUDA_MEMORY_CAST(memory)
+                                                               : nullptr;
 }
 
 }  // namespace

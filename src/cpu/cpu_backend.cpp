@@ -1,6 +1,7 @@
 #include "cpu/cpu_backend.hpp"
 
 #include "cpu/gray_rows.hpp"
+#include "padding.hpp"
 #include "row_pass.hpp"
 
 namespace cudagray {
@@ -10,10 +11,12 @@ class CpuConverter final : public Converter {
  public:
   CpuConverter(FrameShape shape, Workers& workers) : shape_(shape), workers_(workers) {}
 
-  void convert(InputPlane in, OutputPlane out, const Weights& weights, StageTimes* times) override {
+  void convert(InputPlane in, OutputPlane out, int padding, const Weights& weights,
+               StageTimes* times) override {
     const Clock::time_point start = times != nullptr ? Clock::now() : Clock::time_point();
     const auto work = [&](RowRange rows) {
       convert_rows(in.part(rows), out.part(rows), shape_.part(rows), weights);
+      clear_padding(out.part(rows), shape_.part(rows).gray(), padding);
     };
     RowPass(workers_, {0, shape_.height}, shape_.row_bytes(), std::cref(work))
         .finish_to(shape_.height);

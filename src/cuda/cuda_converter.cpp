@@ -9,6 +9,7 @@
 #include "cuda/gray_kernel.hpp"
 #include "cuda/link_share.hpp"
 #include "cuda/trace.hpp"
+#include "padding.hpp"
 #include "row_pass.hpp"
 
 namespace cudagray {
@@ -33,6 +34,12 @@ unsigned stream_flags_for(const Route& route) {
 // What crosses the link sets the pace: the input if it does, or else the output.
 FrameShape paced_by(const Route& route) {
   return route.from == Location::kHost ? route.shape : route.shape.gray();
+}
+
+// A copy cannot flip rows, so a device frame takes the direction of the host frame that it mirrors,
+// and the kernel does the flipping.
+OutputPlane directed_as(InputPlane host, OutputPlane device, int height) {
+  return host.stride < 0 ? device.flipped(height) : device;
 }
 
 bool has_happened(const Event& event) {
@@ -74,7 +81,7 @@ CudaConverter::CudaConverter(const Route& route, Workers& workers)
   }
 }
 
-void CudaConverter::convert(InputPlane in, OutputPlane out, const Weights& weights,
+void CudaConverter::convert(InputPlane in, OutputPlane out, int padding, const Weights& weights,
                             StageTimes* times) {
   const TraceRange range("frame");
   const ContextScope scope(route_.context);
@@ -84,6 +91,7 @@ void CudaConverter::convert(InputPlane in, OutputPlane out, const Weights& weigh
   timer_.reset(times != nullptr);
   try {
     queue_bands(frame, in);
+    clear_padding(out, route_.shape.gray(), padding);  // Here, it hides behind the GPU's work.
     if (frame.staged_out) {
       unstage(frame, out);
     }
@@ -145,7 +153,7 @@ void CudaConverter::queue_band(const Frame& frame, std::size_t band) {
   cudaStream_t stream = main_stream_.get();
 
   if (route_.from == Location::kHost) {
-    const OutputPlane color = staging_.color().device.part(rows);
+    const OutputPlane color = directed_as(in, staging_.color().device.part(rows), shape.height);
     queue_copy(in, color, shape, cudaMemcpyHostToDevice, stream);
     in = color.read_only();
     // The last band holds up no upload, and saves itself the change of stream.
@@ -160,7 +168,9 @@ void CudaConverter::queue_band(const Frame& frame, std::size_t band) {
   const bool in_place = route_.to == Location::kDevice ||
                         (frame.out_is_pinned && has_fast_alignment(in, out) &&
                          shape.gray().bytes() <= kMostBytesWrittenToHost && !timer_.is_on());
-  const OutputPlane gray = in_place ? out : staging_.gray().device.part(rows);
+  const OutputPlane gray =
+      in_place ? out
+               : directed_as(out.read_only(), staging_.gray().device.part(rows), shape.height);
   timer_.begin(&StageTimes::kernel, stream);
   launch_gray_kernel(in, gray, shape, frame.weights, stream);
   timer_.end(stream);
@@ -175,6 +185,8 @@ void CudaConverter::queue_band(const Frame& frame, std::size_t band) {
 void CudaConverter::queue_copy(InputPlane from, OutputPlane to, FrameShape shape,
                                cudaMemcpyKind direction, cudaStream_t stream) {
   const bool up = direction == cudaMemcpyHostToDevice;
+  from = from.in_memory_order(shape.height);
+  to = to.in_memory_order(shape.height);
   timer_.begin(up ? &StageTimes::upload : &StageTimes::download, stream);
   check(cudaMemcpy2DAsync(to.data, to.stride, from.data, from.stride, shape.row_bytes(),
                           shape.height, direction, stream),

@@ -16,7 +16,8 @@ class CudaConverter final : public Converter {
  public:
   CudaConverter(const Route& route, Workers& workers);
 
-  void convert(InputPlane in, OutputPlane out, const Weights& weights, StageTimes* times) override;
+  void convert(InputPlane in, OutputPlane out, int padding, const Weights& weights,
+               StageTimes* times) override;
 
  private:
   struct Frame;

@@ -50,6 +50,14 @@ DeviceMemory make_device_memory(const Context& context, std::size_t size) {
   return {memory, Release{context, cudaFree}};
 }
 
+// On a stream of its own: the default one would wait for every other frame in the context.
+void zero_device_memory(const Context& context, void* memory, std::size_t size) {
+  const ContextScope scope(context);
+  const Stream stream = make_stream(context, cudaStreamNonBlocking);
+  check(cudaMemsetAsync(memory, 0, size, stream.get()), "cudaMemsetAsync");
+  check(cudaStreamSynchronize(stream.get()), "cudaStreamSynchronize");
+}
+
 void record(const Event& event, cudaStream_t stream) {
   check(cudaEventRecord(event.get(), stream), "cudaEventRecord");
 }

@@ -26,6 +26,9 @@ Event make_event(const Context& context, unsigned flags);
 PinnedMemory make_pinned_memory(const Context& context, std::size_t size);
 DeviceMemory make_device_memory(const Context& context, std::size_t size);
 
+// Returns when the bytes are zero.
+void zero_device_memory(const Context& context, void* memory, std::size_t size);
+
 void record(const Event& event, cudaStream_t stream);
 
 }  // namespace cudagray

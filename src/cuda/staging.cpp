@@ -19,7 +19,7 @@ std::size_t stride_for(Location side, FrameShape shape) {
 
 OutputPlane plane_in(void* block, std::size_t offset, std::size_t stride) {
   return {block != nullptr && stride != 0 ? static_cast<std::uint8_t*>(block) + offset : nullptr,
-          stride};
+          static_cast<std::ptrdiff_t>(stride)};
 }
 
 }  // namespace
@@ -51,6 +51,7 @@ bool is_pinned(InputPlane plane, FrameShape shape) {
   constexpr std::array kAsked = {
       CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
       CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  plane = plane.in_memory_order(shape.height);
   unsigned type = 0;
   const std::uint8_t* on_device = nullptr;
   const std::uint8_t* block = nullptr;

@@ -1,0 +1,180 @@
+#include "frame_layout.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <string>
+
+#include "format_error.hpp"
+#include "interop/interop.hpp"
+
+namespace cudagray {
+namespace {
+
+// A frame as its caps, its memory or its meta describes it. It may be larger than the picture.
+struct Rows {
+  const char* source;
+  GstVideoFormat format;
+  gint64 width;
+  gint64 height;
+  gsize offset;
+  gint64 stride;
+};
+
+struct Origin {
+  gint64 x = 0;
+  gint64 y = 0;
+};
+
+// gst_video_format_to_string raises a critical for a value that is no format.
+const char* name_of(GstVideoFormat format) {
+  static auto* const formats = static_cast<GEnumClass*>(g_type_class_ref(GST_TYPE_VIDEO_FORMAT));
+  const bool known = format > GST_VIDEO_FORMAT_UNKNOWN && g_enum_get_value(formats, format);
+  return known ? gst_video_format_to_string(format) : "(no format)";
+}
+
+Rows rows_of(const char* source, const GstVideoInfo& info) {
+  return {source,        GST_VIDEO_INFO_FORMAT(&info), info.width, info.height, info.offset[0],
+          info.stride[0]};
+}
+
+class Inspection {
+ public:
+  Inspection(GstBuffer* buffer, const FrameFormat& expected, GstPadDirection side)
+      : buffer_(buffer),
+        expected_(expected),
+        shape_(shape_of(expected.info)),
+        side_(side),
+        size_(gst_buffer_get_size(buffer)) {}
+
+  [[nodiscard]] FrameLayout layout() const {
+    Rows rows = claimed_rows();
+    check_format(rows);
+    // Most producers give a field the height of its frame, as GStreamer's own pools do.
+    if (holds_one_field() && rows.height >= expected_.info.height) {
+      rows.height = (rows.height + 1) / 2;
+    }
+    check_extent(rows);
+    const Origin origin = crop_origin(rows);
+
+    const gsize top = rows.offset + origin.y * rows.stride + origin.x * shape_.pixel_size;
+    const gsize bottom = top + (shape_.height - 1) * rows.stride;
+    // One row has no stride to speak of, and CUDA does not take every pitch.
+    const gssize stride = shape_.height > 1 ? rows.stride : static_cast<gssize>(shape_.row_bytes());
+    return {std::min(top, bottom), std::max(top, bottom) + shape_.row_bytes(), top, stride};
+  }
+
+ private:
+  [[nodiscard]] bool holds_one_field() const {
+    return expected_.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE;
+  }
+
+  [[nodiscard]] const char* name() const { return buffer_name(side_); }
+
+  [[nodiscard]] Rows claimed_rows() const {
+    const GstVideoInfo* cuda_layout = cuda_layout_of(buffer_);
+    if (expected_.location == Location::kDevice && cuda_layout == nullptr) {
+      const guint count = gst_buffer_n_memory(buffer_);
+      refuse("the caps say CUDAMemory, which is one GstCudaMemory, but ", name(), " has ",
+             count == 1 ? gst_buffer_peek_memory(buffer_, 0)->allocator->mem_type
+                        : std::to_string(count) + " memories");
+    }
+    if (const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer_)) {
+      return {"video meta", meta->format,    meta->width,
+              meta->height, meta->offset[0], meta->stride[0]};
+    }
+    if (cuda_layout != nullptr) {  // It keeps its pitch when it is mapped for the CPU too.
+      return rows_of("CUDA memory", *cuda_layout);
+    }
+    Rows rows = rows_of("caps", expected_.info);
+    // Arrays from OpenCV and NumPy. No element downstream would read our output in that way.
+    if (side_ == GST_PAD_SINK && size_ == shape_.bytes()) {
+      rows.stride = static_cast<gint64>(shape_.row_bytes());
+    }
+    return rows;
+  }
+
+  void check_format(const Rows& rows) const {
+    const GstVideoFormat format = GST_VIDEO_INFO_FORMAT(&expected_.info);
+    if (rows.format != format || rows.width < shape_.width || rows.height < shape_.height) {
+      refuse("the caps say ", shape_.width, "x", shape_.height, " ", name_of(format), ", but ",
+             name(), "'s ", rows.source, " says ", rows.width, "x", rows.height, " ",
+             name_of(rows.format));
+    }
+  }
+
+  // The stride is at most 2^31 and the height below 2^32, so nothing here overflows.
+  void check_extent(const Rows& rows) const {
+    const guint64 row_bytes = rows.width * shape_.pixel_size;
+    const guint64 pitch = std::abs(rows.stride);
+    if (pitch < row_bytes) {
+      refuse("a row of ", rows.width, " ", name_of(rows.format),
+             " pixels needs a stride of at least ", row_bytes, ", but ", name(), "'s is ",
+             rows.stride);
+    }
+    const guint64 other_rows = pitch * (rows.height - 1);
+    const auto refuse_frame = [&](const auto&... reason) {
+      refuse("a ", rows.width, "x", rows.height, " ", name_of(rows.format), " frame with stride ",
+             rows.stride, " needs ", reason...);
+    };
+    if (rows.stride < 0 && other_rows > rows.offset) {
+      refuse_frame(other_rows, " bytes before its top row, but ", name(), "'s is at offset ",
+                   rows.offset);
+    }
+    const guint64 ahead = (rows.stride < 0 ? 0 : other_rows) + row_bytes;  // No padding at the end.
+    if (rows.offset > size_ || ahead > size_ - rows.offset) {
+      refuse_frame(ahead, " bytes from offset ", rows.offset, ", but ", name(), " has ", size_,
+                   " bytes");
+    }
+  }
+
+  // In rows of the buffer. The crop itself counts the lines of a frame, as the caps do.
+  [[nodiscard]] Origin crop_origin(const Rows& rows) const {
+    const GstVideoCropMeta* crop = crop_of(buffer_);
+    if (crop == nullptr) {
+      return {};
+    }
+    const auto refuse_crop = [&](const auto&... reason) {
+      refuse(name(), "'s crop of ", crop->width, "x", crop->height, " at ", crop->x, ",", crop->y,
+             reason...);
+    };
+    const int lines_per_row = holds_one_field() ? 2 : 1;
+    const Origin origin{crop->x, crop->y / lines_per_row};
+    if (origin.x + crop->width > rows.width ||
+        gint64{crop->y} + crop->height > rows.height * lines_per_row) {
+      refuse_crop(" must lie inside its frame, which is ", rows.width, "x",
+                  rows.height * lines_per_row);
+    }
+    if (gint64{crop->width} != expected_.info.width ||
+        gint64{crop->height} != expected_.info.height) {
+      refuse_crop(" must have the size in the caps, which is ", expected_.info.width, "x",
+                  expected_.info.height);
+    }
+    if (crop->y % lines_per_row != 0) {
+      refuse_crop(" must start on an even line, or the two fields would change places");
+    }
+    return origin;
+  }
+
+  GstBuffer* buffer_;
+  const FrameFormat& expected_;
+  FrameShape shape_;
+  GstPadDirection side_;
+  gsize size_;
+};
+
+}  // namespace
+
+FrameLayout find_picture(GstBuffer* buffer, const FrameFormat& format, GstPadDirection side) {
+  return Inspection(buffer, format, side).layout();
+}
+
+const GstVideoCropMeta* crop_of(GstBuffer* buffer) {
+  const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
+  return crop != nullptr && (crop->x | crop->y | crop->width | crop->height) != 0 ? crop : nullptr;
+}
+
+const char* buffer_name(GstPadDirection side) {
+  return side == GST_PAD_SINK ? "the input buffer" : "the output buffer";
+}
+
+}  // namespace cudagray

@@ -1,0 +1,15 @@
+// Which of the input's metas reach the output, and in what form.
+#pragma once
+
+#include <gst/video/video.h>
+
+namespace cudagray {
+
+// Copies `meta` if it still holds for the grey picture, which `info` describes. Positions move with
+// the input's crop.
+void carry_meta(GstMeta* meta, GstBuffer* in, GstBuffer* out, const GstVideoInfo& info);
+
+// A producer may mark fields in its GstVideoMeta as well as in the buffer's flags.
+void copy_frame_flags(GstBuffer* in, GstBuffer* out);
+
+}  // namespace cudagray
