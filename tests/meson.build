@@ -1,14 +1,17 @@
 gst_controller = dependency('gstreamer-controller-1.0', include_type: 'system')
-test_deps = [gst_deps, gst_check, gst_controller]
+gst_allocators = dependency('gstreamer-allocators-1.0', include_type: 'system')
+test_deps = [gst_deps, gst_allocators, gst_check, gst_controller]
 test_include = include_directories('.', '../gst')
 
 # The cases that every backend must pass. They register themselves, hence link_whole below.
 shared_cases = static_library('shared-cases',
-  'support/buffers.cpp', 'support/fixed_pool.cpp', 'support/picture.cpp', 'support/rig.cpp',
-  'support/suite.cpp',
-  'element/backend_test.cpp', 'element/layout_test.cpp', 'element/metadata_test.cpp',
+  'support/buffers.cpp', 'support/fixed_pool.cpp', 'support/picture.cpp', 'support/pipeline.cpp',
+  'support/rig.cpp', 'support/suite.cpp', 'support/usage.cpp', 'support/ways.cpp',
+  'element/backend_test.cpp', 'element/bad_input_test.cpp', 'element/control_test.cpp',
+  'element/crop_test.cpp', 'element/endurance_test.cpp', 'element/inputs_test.cpp',
+  'element/interlace_test.cpp', 'element/layout_test.cpp', 'element/metadata_test.cpp',
   'element/negotiation_test.cpp', 'element/pixels_test.cpp', 'element/pool_test.cpp',
-  'element/threads_test.cpp', 'element/timing_test.cpp',
+  'element/random_test.cpp', 'element/threads_test.cpp', 'element/timing_test.cpp',
   cpp_args: '-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory),
   include_directories: test_include,
   dependencies: test_deps,
@@ -20,7 +23,7 @@ suite_dep = declare_dependency(
 )
 
 cuda_cases = files('core/bands_test.cpp', 'core/kernel_test.cpp', 'element/cuda_test.cpp',
-  'element/overlap_test.cpp')
+  'element/overlap_test.cpp', 'support/device_usage.cpp', 'support/pinned.cpp')
 if have_cuda_memory
   cuda_cases += files('interop/frames_test.cpp', 'interop/ordering_test.cpp',
     'interop/pool_test.cpp', 'interop/sharing_test.cpp', 'support/device.cpp')
@@ -37,9 +40,11 @@ if have_cuda
 endif
 
 suites = {
-  'cpu': executable('cpu-suite', 'cpu_suite.cpp', 'core/simd_test.cpp', 'element/no_gpu_test.cpp',
+  'cpu': executable('cpu-suite', 'cpu_suite.cpp', 'core/simd_test.cpp', 'element/large_test.cpp',
+    'element/no_gpu_test.cpp',
     dependencies: [suite_dep, core_dep, highway]),
-  'gpu': executable('gpu-suite', 'gpu_suite.cpp', have_cuda ? 'element/context_test.cpp' : [],
+  'gpu': executable('gpu-suite', 'gpu_suite.cpp', 'element/large_test.cpp',
+    have_cuda ? ['element/context_test.cpp', 'element/exhaustion_test.cpp'] : [],
     dependencies: [cuda_suite_dep, cuda_dep]),
 }
 if have_cuda

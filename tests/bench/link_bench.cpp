@@ -17,8 +17,8 @@ class Trip {
   }
 
   void convert(const Launch& launch) const {
-    launch({static_cast<std::uint8_t*>(color_.get()), size_.width * 3UL},
-           {static_cast<std::uint8_t*>(gray_.get()), size_.width * 1UL});
+    launch({static_cast<std::uint8_t*>(color_.get()), size_.width * 3L},
+           {static_cast<std::uint8_t*>(gray_.get()), size_.width});
   }
 
   // Like the element's pool, it takes turns between two outputs.

@@ -29,7 +29,10 @@ GST_START_TEST(kernel_writes_its_rows_and_nothing_else) {
                                    {{0, 288}, {8, 96}},
                                    {{0, 288}, {4, 96}},
                                    {{0, 288}, {16, 76}},
-                                   {{0, 288}, {16, 71}}}) {
+                                   {{0, 288}, {16, 71}},
+                                   {bottom_up({0, 288}, kHeight), {16, 96}},
+                                   {{0, 288}, bottom_up({16, 76}, kHeight)},
+                                   {bottom_up({1, 283}, kHeight), bottom_up({3, 71}, kHeight)}}) {
       const Picture picture = noise(width, kHeight);
       const Bytes source = laid_out(packed(picture, format), kHeight, from);
       Bytes result(kRoom, kCanary);

@@ -54,7 +54,7 @@ class GuardedRows {
     return static_cast<std::uint8_t*>(pages_) + (2 * y + 1) * page_;
   }
 
-  std::size_t page_ = sysconf(_SC_PAGESIZE);
+  std::ptrdiff_t page_ = sysconf(_SC_PAGESIZE);
   std::size_t size_ = (2 * kHeight + 1) * page_;
   void* pages_ = mmap(nullptr, size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   std::size_t row_ = 0;
@@ -86,7 +86,7 @@ GST_START_TEST(every_color_on_every_target) {
     const Bytes pixels = packed(picture, format);
     on_every_target([&](const std::string& target) {
       Bytes gray(expected.size(), kCanary);
-      convert_rows({pixels.data(), 4096 * format.size()}, {gray.data(), 4096},
+      convert_rows({pixels.data(), 4096 * std::ssize(format)}, {gray.data(), 4096},
                    {4096, 4096, int(format.size())}, weights_for(Method(__i__), layout_of(format)));
       expect_same(gray, expected, target + format);
     });

@@ -1,5 +1,6 @@
 // What only the CUDA backend does. Runs on a GPU and on the stand-in runtime.
 #include "support/pinned.hpp"
+#include "support/pipeline.hpp"
 #include "support/rig.hpp"
 #include "support/source_pool.hpp"
 

@@ -12,6 +12,7 @@
 namespace {
 
 enum class Pinning { kNone, kWhole, kStart, kBothEnds };
+enum class Flip { kNone, kInput, kOutput };
 
 // A buffer that is pinned as an application would pin it.
 class HostFrame {
@@ -53,10 +54,14 @@ class HostFrame {
 
 // Checks the bytes around the output's rows too.
 void expect_converts(Rig& rig, const Picture& picture, const char* format, Pinning from, Pinning to,
-                     std::size_t output_alignment = 4) {
-  const Layout in_layout{3, picture.width * strlen(format) + 5};
-  const Layout out_layout{output_alignment * 16,
-                          (picture.width / output_alignment + 1) * output_alignment};
+                     std::ptrdiff_t output_alignment = 4, Flip flip = Flip::kNone) {
+  Layout in_layout{3, picture.width * std::ssize(std::string_view(format)) + 5};
+  Layout out_layout{output_alignment * 16UL,
+                    (picture.width / output_alignment + 1) * output_alignment};
+  if (flip != Flip::kNone) {
+    Layout& flipped = flip == Flip::kInput ? in_layout : out_layout;
+    flipped = bottom_up(flipped, picture.height);
+  }
   const Bytes expected = laid_out(reference_gray(picture), picture.height, out_layout);
   HostFrame in(laid_out(packed(picture, format), picture.height, in_layout), from);
   HostFrame out(Bytes(expected.size(), kCanary), to);
@@ -88,6 +93,18 @@ GST_START_TEST(band_edges_between_pinned_and_ordinary_memory) {
   expect_converts(rig, noise(width, height, ++seed), "xBGR", Pinning::kWhole, Pinning::kWhole, 1);
   rig.set("timing", "true");
   expect_converts(rig, noise(width, height, ++seed), "xBGR", Pinning::kNone, Pinning::kNone, 1);
+}
+GST_END_TEST
+
+GST_START_TEST(bottom_up_frames_in_bands) {
+  fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);
+  Rig rig;
+  unsigned seed = 0;
+  for (const Pinning pinning : {Pinning::kWhole, Pinning::kNone, Pinning::kStart}) {
+    for (const Flip flip : {Flip::kInput, Flip::kOutput}) {
+      expect_converts(rig, noise(2557, 1601, ++seed), "RGB", pinning, pinning, 4, flip);
+    }
+  }
 }
 GST_END_TEST
 
@@ -129,6 +146,7 @@ GST_END_TEST
 
 static const Cases kCases("overlap", [](TCase* cases) {
   tcase_add_loop_test(cases, band_edges_between_pinned_and_ordinary_memory, 0, kBandEdges.size());
+  tcase_add_test(cases, bottom_up_frames_in_bands);
   tcase_add_test(cases, frames_that_are_pinned_in_part);
   tcase_add_test(cases, many_streams_at_once);
 });

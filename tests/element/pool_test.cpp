@@ -1,4 +1,5 @@
 // Which memory frames live in, and for how long.
+#include "support/pipeline.hpp"
 #include "support/rig.hpp"
 
 static bool is_ours(GstBufferPool* pool) {
@@ -12,6 +13,7 @@ GST_START_TEST(upstream_is_offered_a_pool_and_video_meta) {
   const Ref<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
   fail_unless(gst_pad_peer_query(rig.harness()->srcpad, query.get()));
   fail_unless(gst_query_find_allocation_meta(query.get(), GST_VIDEO_META_API_TYPE, nullptr));
+  fail_unless(gst_query_find_allocation_meta(query.get(), GST_VIDEO_CROP_META_API_TYPE, nullptr));
 
   GstBufferPool* pool = nullptr;
   guint size = 0;
@@ -82,6 +84,10 @@ static void marking_allocator_class_init(MarkingAllocatorClass* klass) {
   klass->parent.alloc = [](GstAllocator*, gsize size, GstAllocationParams* params) {
     GstMemory* memory = gst_allocator_alloc(nullptr, size, params);
     GST_MINI_OBJECT_FLAG_SET(memory, GST_MEMORY_FLAG_LAST);
+    GstMapInfo map;
+    gst_memory_map(memory, &map, GST_MAP_WRITE);
+    std::fill_n(map.data, map.size, kCanary);
+    gst_memory_unmap(memory, &map);
     return memory;
   };
 }
@@ -96,7 +102,7 @@ GST_START_TEST(downstream_allocator_is_honored) {
   const Picture picture = noise(33, 7);
   const Ref<GstBuffer> out = rig.convert(picture);
   fail_unless(GST_MEMORY_FLAG_IS_SET(gst_buffer_peek_memory(out.get(), 0), GST_MEMORY_FLAG_LAST));
-  expect_gray(out.get(), picture);
+  expect_same(bytes_of(out.get()), zero_padded(reference_gray(picture), 7, 36));
 }
 GST_END_TEST
 
@@ -126,6 +132,22 @@ GST_START_TEST(our_row_padding_is_zero) {
 }
 GST_END_TEST
 
+GST_START_TEST(padding_that_downstream_wrote_is_cleared_for_the_next_frame) {
+  for (const auto& [width, height, stride] : {std::tuple{321, 241, 324}, {1915, 1081, 1916}}) {
+    Rig rig;
+    Ref<GstBuffer> first = rig.convert(noise(width, height));
+    const GstMemory* memory = gst_buffer_peek_memory(first.get(), 0);
+    gst_buffer_memset(first.get(), 0, kCanary, gst_buffer_get_size(first.get()));
+    first.reset();
+
+    const Picture picture = noise(width, height, 1);
+    const Ref<GstBuffer> second = rig.convert(default_frame(picture));
+    fail_unless(gst_buffer_peek_memory(second.get(), 0) == memory);
+    expect_same(bytes_of(second.get()), zero_padded(reference_gray(picture), height, stride));
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(output_outlives_the_element) {
   std::vector<Ref<GstBuffer>> held;
   {
@@ -151,5 +173,6 @@ static const Cases kCases("pools", [](TCase* cases) {
   tcase_add_test(cases, downstream_allocator_is_honored);
   tcase_add_test(cases, downstream_allocation_params_are_honored);
   tcase_add_test(cases, our_row_padding_is_zero);
+  tcase_add_test(cases, padding_that_downstream_wrote_is_cleared_for_the_next_frame);
   tcase_add_test(cases, output_outlives_the_element);
 });

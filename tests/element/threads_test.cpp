@@ -1,30 +1,11 @@
-// `n-threads`: the same pixels on any number of threads, which sleep between frames.
-#include <filesystem>
-#include <fstream>
+// The element's threads, and the application's around it.
+#include <barrier>
+#include <set>
 #include <thread>
 
 #include "support/fixed_pool.hpp"
-#include "support/rig.hpp"
-
-// The states of the threads in GLib's pools, as /proc gives them: S is asleep.
-static std::string pool_thread_states() {
-  std::string states;
-  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
-    std::string line;
-    std::getline(std::ifstream(task.path() / "stat"), line);
-    if (line.find("(pool") != std::string::npos) {
-      states += line.at(line.rfind(')') + 2);
-    }
-  }
-  return states;
-}
-
-template <typename Condition>
-static void wait_until(Condition condition) {
-  while (!condition()) {  // The case's timeout ends this.
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-}
+#include "support/usage.hpp"
+#include "support/ways.hpp"
 
 GST_START_TEST(any_number_of_threads_gives_the_same_pixels) {
   const Ref<GstBuffer> ordinary = buffer_of(Bytes(1916UL * 1081));
@@ -58,9 +39,51 @@ GST_START_TEST(many_frames_through_several_elements_at_once) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_method_set_from_another_thread_never_splits_a_frame) {
+  const Picture picture = noise(1283, 719);  // Several bands, and several chunks.
+  const std::array expected = {reference_gray(picture, kMethods[0]),
+                               reference_gray(picture, kMethods[1])};
+  WayRig rig(__i__, "n-threads=3");
+  rig.negotiate_for(picture);
+  const Ref<GstBuffer> in = rig.frame_of(picture);
+  const std::jthread application([&](const std::stop_token& stop) {
+    for (int turn = 0; !stop.stop_requested(); ++turn) {
+      rig.set("method", kMethods[turn % 2]);
+      g_usleep(20);
+    }
+  });
+  std::set<bool> seen;
+  for (int frame = 0; frame < 20 || seen.size() < 2; ++frame) {
+    const Bytes gray = gray_rows(rig.convert(again(in)).get(), picture.width, picture.height);
+    fail_unless(gray == expected[0] || gray == expected[1]);
+    seen.insert(gray == expected[0]);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(sixteen_elements_keep_their_own_methods) {
+  constexpr int kElements = 16;
+  constexpr std::array<std::uint8_t, 4> kGrayOfRed = {76, 54, 85, 76};  // As in kMethods.
+  const Picture red = plain(641, 481, {255, 0, 0});
+  std::barrier together(kElements);
+  std::vector<std::jthread> streams(kElements);
+  for (int stream = 0; stream < kElements; ++stream) {
+    streams[stream] = std::jthread([&, stream] {
+      WayRig rig(stream % way_count(), std::string("method=") + kMethods[stream % 4]);
+      rig.negotiate_for(red);
+      const Ref<GstBuffer> in = rig.frame_of(red);
+      for (int frame = 0; frame < 10; ++frame) {
+        together.arrive_and_wait();
+        expect_same(gray_rows(rig.convert(again(in)).get(), red.width, red.height),
+                    Bytes(red.pixels.size(), kGrayOfRed[stream % 4]));
+      }
+    });
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(threads_start_when_needed_and_sleep_when_idle) {
-  wait_until([] { return g_thread_pool_stop_unused_threads(), pool_thread_states().size() <= 1; });
-  const std::size_t before = pool_thread_states().size();  // GLib keeps one to start the others.
+  stop_idle_pool_threads();
 
   guint threads = 1;
   Rig automatic;
@@ -68,18 +91,20 @@ GST_START_TEST(threads_start_when_needed_and_sleep_when_idle) {
   fail_unless_equals_int(threads, 0);
   automatic.convert(noise(320, 240));
   Rig("n-threads=1").convert(noise(1920, 1080));
-  fail_unless(pool_thread_states().size() <= 1);
+  fail_unless(pool_thread_states().empty());
 
   Rig three("n-threads=3");
   three.convert(noise(1920, 1080));
-  wait_until([&] { return pool_thread_states().size() > before; });
+  wait_until([] { return !pool_thread_states().empty(); });
   wait_until([] { return pool_thread_states().find_first_not_of('S') == std::string::npos; });
-  fail_unless(pool_thread_states().size() <= 3);
+  fail_unless(pool_thread_states().size() <= 2);
 }
 GST_END_TEST
 
 static const Cases kCases("threads", [](TCase* cases) {
   tcase_add_test(cases, any_number_of_threads_gives_the_same_pixels);
   tcase_add_test(cases, many_frames_through_several_elements_at_once);
+  add_test_of_each_way(cases, a_method_set_from_another_thread_never_splits_a_frame);
+  tcase_add_test(cases, sixteen_elements_keep_their_own_methods);
   tcase_add_test(cases, threads_start_when_needed_and_sleep_when_idle);
 });

@@ -92,6 +92,7 @@ GST_START_TEST(device_rows_are_where_the_meta_says) {
   for (const Layout layout : {Layout{0, 210}, {1, 256}, {64, 2048}, {7, 211}}) {
     Ref<GstBuffer> in = blank_device_frame(rig.context().get(), "RGB", 1024, 9);
     GstVideoMeta* meta = gst_buffer_get_video_meta(in.get());
+    meta->width = picture.width;
     meta->offset[0] = layout.offset;
     meta->stride[0] = gint(layout.stride);
     upload(picture, "RGB", in.get());
@@ -107,9 +108,12 @@ static Ref<GstBuffer> without_meta(const Ref<GstBuffer>& frame) {
 
 GST_START_TEST(without_a_meta_the_memory_gives_the_pitch) {
   const Picture picture = noise(33, 7);
-  MemoryRig rig(kCudaMemory, kCudaMemory);
-  rig.negotiate_for(picture);
-  rig.expect_output(rig.convert(without_meta(rig.frame_of(picture))).get(), picture);
+  for (const std::string& caps : {kCudaMemory, kSystemMemory}) {
+    MemoryRig rig(caps, kCudaMemory);
+    rig.negotiate_for(picture);
+    Ref<GstBuffer> in = without_meta(device_frame(rig.context().get(), picture));
+    rig.expect_output(rig.convert(std::move(in)).get(), picture);
+  }
 }
 GST_END_TEST
 
@@ -120,7 +124,7 @@ GST_START_TEST(cuda_memory_written_by_the_cpu_converts) {
     MemoryRig rig(caps, kSystemMemory);
     rig.negotiate_for(picture);
     Ref<GstBuffer> in = blank_device_frame(rig.context().get(), "RGB", 33, 7);
-    const std::size_t pitch = gst_buffer_get_video_meta(in.get())->stride[0];
+    const int pitch = gst_buffer_get_video_meta(in.get())->stride[0];
     const Bytes rows = laid_out(packed(picture, "RGB"), 7, {0, pitch});
     gst_buffer_fill(in.get(), 0, rows.data(), rows.size());
     rig.expect_output(rig.convert(std::move(in)).get(), picture);
@@ -133,9 +137,7 @@ GST_START_TEST(bad_device_frames_are_refused) {
   MemoryRig rig(kCudaMemory, kCudaMemory);
   const auto expect_refused = [&](Ref<GstBuffer> frame, const char* complaint) {
     rig.negotiate_for(picture);
-    fail_unless_equals_int(rig.push(std::move(frame)), GST_FLOW_ERROR);
-    expect_contains(rig.only_error(), complaint);
-    fail_unless_equals_int(gst_harness_buffers_in_queue(rig.harness()), 0);
+    rig.expect_refused(std::move(frame), complaint);
     rig.restart();
     rig.expect_converts(picture);
   };

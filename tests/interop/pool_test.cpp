@@ -46,6 +46,21 @@ GST_START_TEST(output_frames_are_reused) {
 }
 GST_END_TEST
 
+GST_START_TEST(row_padding_never_shows_what_the_device_held) {
+  const Picture picture = noise(321, 241);
+  MemoryRig rig(kCudaMemory, kCudaMemory);
+  rig.frame_of(noise(1000, 1000));  // Freed at once, for the pool to find.
+  rig.negotiate_for(picture);
+  const Ref<GstBuffer> out = rig.convert(rig.frame_of(picture));
+  const DeviceView view(out.get(), GST_MAP_READ);
+  Bytes bytes(view.size());
+  expect_success(cudaMemcpy(bytes.data(), view.data(), bytes.size(), cudaMemcpyDeviceToHost));
+  Bytes expected = zero_padded(reference_gray(picture), picture.height, view.pitch());
+  expected.resize(std::max(expected.size(), bytes.size()));
+  expect_same(bytes, expected);
+}
+GST_END_TEST
+
 GST_START_TEST(downstream_cuda_pool_never_sees_gray) {
   for (const std::string& to : {kCudaMemory, kSystemMemory}) {
     MemoryRig rig(kCudaMemory, to);
@@ -112,6 +127,7 @@ static const Cases kCases("device-pools", [](TCase* cases) {
   tcase_add_test(cases, upstream_is_offered_a_cuda_pool_for_every_format);
   tcase_add_test(cases, cpu_backend_proposes_no_cuda_pool);
   tcase_add_test(cases, output_frames_are_reused);
+  tcase_add_test(cases, row_padding_never_shows_what_the_device_held);
   tcase_add_test(cases, downstream_cuda_pool_never_sees_gray);
   tcase_add_test(cases, downstream_may_limit_the_pool_to_one_frame);
   tcase_add_loop_test(cases, output_and_its_copies_outlive_the_element_and_its_context, 0,

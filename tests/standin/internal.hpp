@@ -32,7 +32,8 @@ template <typename Body>
 cudaError_t call(const char* name, Body body) {
   const std::lock_guard lock(mutex);
   const bool fails = machine.fail_countdown == 1;
-  machine.fail_countdown = std::max(machine.fail_countdown - 1, 0);
+  machine.fail_countdown =
+      std::max(machine.fail_countdown - 1, fails && machine.keeps_failing ? 1 : 0);
   if (fails) {
     machine.failed_call = name;
     return cudaErrorUnknown;

@@ -1,10 +1,9 @@
-// What only a stand-in can show: failures on request, odd machines, and an exact count of
-// resources.
-#include <set>
+// What only a stand-in can show: odd machines, and an exact count of resources.
 #include <utility>
 
 #include "standin/fixture.hpp"
 #include "support/pinned.hpp"
+#include "support/pipeline.hpp"
 #include "support/rig.hpp"
 
 GST_START_TEST(stats_count_every_allocation_and_stop_frees_them) {
@@ -67,78 +66,10 @@ GST_START_TEST(auto_falls_back_only_without_a_driver_or_a_device) {
 }
 GST_END_TEST
 
-// Starts, negotiates and converts, with the `nth` CUDA call failing.
-static void run_with_failure(int nth) {
-  const Picture picture = noise(33, 7);
-  Rig rig("backend=auto");
-  rig.stop();
-  machine.failed_call.clear();
-  machine.fail_countdown = nth;
-  if (rig.start()) {
-    rig.negotiate(picture);
-  }
-  std::vector<std::string> errors = rig.errors();
-  if (errors.empty()) {
-    rig.push(default_frame(picture));
-    errors = rig.errors();
-  }
-  machine.fail_countdown = 0;
-  fail_unless_equals_int(standin::pending_operations(), 0);
-  fail_if(rig.stats().backend == "cpu");
-
-  const Ref<GstBuffer> out(gst_harness_try_pull(rig.harness()));
-  if (errors.empty()) {
-    // Failing to pin is the one failure that is not an error. It costs the output or the staging
-    // frames their pinned block.
-    fail_unless(out && (is_pinned(out.get()) || !machine.failed_call.empty()));
-    fail_unless_equals_int(standin::live_pinned_buffers(), machine.failed_call.empty() ? 2 : 1);
-    expect_gray(out.get(), picture);
-  } else {
-    fail_if(out != nullptr);
-    expect_contains(errors[0], machine.failed_call);
-    expect_contains(errors[0], "the stand-in CUDA runtime says no");
-  }
-  rig.restart();
-  expect_gray(rig.convert(picture).get(), picture);
-}
-
-// A first start differs from a later one, which finds the context that the first announced.
-static bool first_start_succeeds(int nth) {
-  Element element("backend=auto");
-  machine.fail_countdown = nth;
-  const bool started = element.start();
-  machine.fail_countdown = 0;
-  if (!started) {
-    expect_contains(element.only_error(), machine.failed_call);
-  }
-  return started;
-}
-
-GST_START_TEST(each_failing_call_is_named_on_the_bus) {
-  std::set<std::string> failed_calls;
-  fail_unless(Element().start());  // Gets past the calls that a process makes only once.
-  for (int nth = 1; !first_start_succeeds(nth); ++nth) {
-    failed_calls.insert(machine.failed_call);
-  }
-  int nth = 0;
-  do {
-    run_with_failure(++nth);
-    expect_nothing_held();
-  } while (failed_calls.insert(machine.failed_call), !machine.failed_call.empty());
-
-  for (const char* name :
-       {"cudaGetDeviceCount", "cudaSetDevice", "cudaMalloc", "cudaStreamCreateWithFlags",
-        "cudaHostAlloc", "cudaMemcpy2DAsync", "cudaLaunchKernelEx", "cudaStreamSynchronize"}) {
-    fail_unless(failed_calls.contains(name), "%s never failed", name);
-  }
-}
-GST_END_TEST
-
 static const Cases kCases("machine", [](TCase* cases) {
   use_fresh_machine(cases);
   tcase_add_test(cases, stats_count_every_allocation_and_stop_frees_them);
   tcase_add_test(cases, second_device_is_used_and_the_context_restored);
   tcase_add_test(cases, host_that_cannot_pin_still_converts);
   tcase_add_test(cases, auto_falls_back_only_without_a_driver_or_a_device);
-  tcase_add_test(cases, each_failing_call_is_named_on_the_bus);
 });

@@ -17,7 +17,7 @@ standin_element_dep = declare_dependency(
   dependencies: [element_dep, standin_dep],
 )
 
-standin_cases = files('machine_test.cpp', 'work_test.cpp')
+standin_cases = files('faults_test.cpp', 'machine_test.cpp', 'work_test.cpp')
 if have_cuda_memory
   standin_cases += files('interop_test.cpp')
   # Not a .so, or a GST_PLUGIN_PATH that covers the build tree would find it.

@@ -1,6 +1,7 @@
 // Devices, contexts, memory, copies and launches.
 #include <cuda.h>
 
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -83,7 +84,14 @@ cudaError_t get_context(void** context) {
   return call("cuCtxGetCurrent", [&] { return *context = current_context, cudaSuccess; });
 }
 
-cudaError_t set_context(void* context) { return current_context = context, cudaSuccess; }
+cudaError_t make_current(void* context) { return current_context = context, cudaSuccess; }
+
+// Only a thread that has no context is sure not to be restoring one, which must not fail.
+cudaError_t set_context(void* context) {
+  return current_context == nullptr && context != nullptr
+             ? call("cuCtxSetCurrent", [&] { return make_current(context); })
+             : make_current(context);
+}
 
 // Answers for pinned memory alone.
 cudaError_t get_attributes(unsigned count, const CUpointer_attribute* asked, void* const* answers,
@@ -194,7 +202,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
 
 cudaError_t cudaSetDevice(int device) {
   return call(__func__, [&] {
-    return device == 0 || device == 1 ? set_context(&primary_contexts[device])
+    return device == 0 || device == 1 ? make_current(&primary_contexts[device])
                                       : cudaErrorInvalidDevice;
   });
 }
@@ -209,6 +217,16 @@ cudaError_t cudaMallocPitch(void** memory, std::size_t* pitch, std::size_t width
 
 cudaError_t cudaMalloc(void** memory, std::size_t size) {
   return call(__func__, [&] { return allocate_on_device(memory, size); });
+}
+
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  return call(__func__, [&] {
+    *free = *total = 1UL << 40;
+    for (const auto& [start, block] : device_blocks) {
+      *free -= block.size;
+    }
+    return cudaSuccess;
+  });
 }
 
 cudaError_t cudaFree(void* memory) { return release(device_blocks, memory); }
@@ -254,7 +272,7 @@ cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
                               std::size_t from_pitch, std::size_t width, std::size_t height,
                               cudaMemcpyKind direction, cudaStream_t stream) {
   return call(__func__, [&] {
-    if (to_pitch < width || from_pitch < width) {
+    if (std::min(to_pitch, from_pitch) < width || std::max(to_pitch, from_pitch) > INT_MAX) {
       return cudaErrorInvalidPitchValue;
     }
     const bool to_device = block_of(device_blocks, to, to_pitch * (height - 1) + width) != nullptr;
@@ -268,6 +286,7 @@ cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
                                   : block_of(pinned_blocks, to, to_pitch * (height - 1) + width);
     machine.copies_of_ordinary_memory += to_device != from_device && !pinned ? 1 : 0;
     ++machine.copies;
+    machine.uploaded_bytes += direction == cudaMemcpyHostToDevice ? width * height : 0;
     const auto copy = [=] {
       for (std::size_t y = 0; y < height; ++y) {
         std::memcpy(static_cast<char*>(to) + y * to_pitch,

@@ -26,13 +26,15 @@ struct Machine {
 
   // Fails the call that many calls from now. Calls that release something never fail.
   int fail_countdown = 0;
-  std::string failed_call;
+  bool keeps_failing = false;  // And every call after it, as after a fault that ends a context.
+  std::string failed_call;     // The latest.
 
   int device_allocations[2] = {};
   int pinned_allocations = 0;
   int events_created = 0;
   int copies = 0;
   int copies_of_ordinary_memory = 0;
+  std::size_t uploaded_bytes = 0;
   int launches = 0;
   int sleeps = 0;
   int timed_records = 0;

@@ -2,8 +2,8 @@
 #include "cuda/link_share.hpp"
 #include "standin/fixture.hpp"
 #include "support/fixed_pool.hpp"
-#include "support/rig.hpp"
 #include "support/source_pool.hpp"
+#include "support/ways.hpp"
 
 namespace {
 
@@ -73,8 +73,30 @@ GST_START_TEST(size_and_load_decide_the_bands_and_the_sleep) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_bottom_up_crop_is_one_upload_of_the_cropped_part) {
+  const Picture whole = noise(640, 480);
+  const Picture part = part_of(whole, 11, 20, 101, 300);
+  for (const bool can_pin : {true, false}) {
+    machine = {};
+    WayRig rig(__i__);
+    Ref<GstBuffer> in = rig.frame_of(whole, "RGB", bottom_up({0, 1920}, 480));
+    add_crop_meta(in.get(), 11, 20, 101, 300);
+    machine.can_pin = can_pin;
+    rig.negotiate_for(part);
+    machine.copies = 0;
+    machine.uploaded_bytes = 0;
+    const Ref<GstBuffer> out = rig.convert(std::move(in));
+    fail_unless_equals_uint64(machine.uploaded_bytes, rig.from_host() ? 101 * 300 * 3 : 0);
+    fail_unless(machine.copies <= 2 && machine.launches == 1);
+    machine.can_pin = true;
+    expect_gray(out.get(), part);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(a_failure_in_any_band_leaves_no_work_and_no_frame) {
-  OrdinaryRig rig(__i__ == 0 ? "n-threads=3" : "n-threads=3 timing=true");
+  OrdinaryRig rig(__i__ == 1 ? "n-threads=3 timing=true" : "n-threads=3");
+  const cudagray::LinkShare others(0, __i__ == 2 ? 20'000'000 : 0);  // For the calls of a sleep.
   const Ref<GstBuffer> in = default_frame(rig.picture);
   for (int nth = 1;; ++nth) {
     machine = {};
@@ -98,5 +120,6 @@ static const Cases kCases("work", [](TCase* cases) {
   tcase_add_test(cases, ordinary_frames_are_staged_and_allocate_nothing);
   tcase_add_test(cases, each_stage_is_the_sum_over_its_bands);
   tcase_add_test(cases, size_and_load_decide_the_bands_and_the_sleep);
-  tcase_add_loop_test(cases, a_failure_in_any_band_leaves_no_work_and_no_frame, 0, 2);
+  add_test_of_each_way(cases, a_bottom_up_crop_is_one_upload_of_the_cropped_part);
+  tcase_add_loop_test(cases, a_failure_in_any_band_leaves_no_work_and_no_frame, 0, 3);
 });

@@ -1,5 +1,8 @@
 #include "support/buffers.hpp"
 
+#include <algorithm>
+#include <tuple>
+
 #include "support/suite.hpp"
 
 std::string video_caps(const std::string& format, int width, int height,
@@ -19,6 +22,7 @@ std::vector<std::string> memories_of(const GstCaps* caps) {
         gst_caps_features_contains(gst_caps_get_features(caps, i), "memory:CUDAMemory");
     memories.push_back(cuda ? kCudaMemory : kSystemMemory);
   }
+  memories.erase(std::unique(memories.begin(), memories.end()), memories.end());
   return memories;
 }
 
@@ -28,7 +32,7 @@ Ref<GstBuffer> buffer_of(const Bytes& bytes) {
 }
 
 Ref<GstBuffer> default_frame(const Picture& picture, const std::string& format) {
-  const std::size_t stride = (picture.width * format.size() + 3) / 4 * 4;
+  const std::ptrdiff_t stride = (picture.width * std::ssize(format) + 3) / 4 * 4;
   Bytes bytes = laid_out(packed(picture, format), picture.height, {0, stride});
   bytes.resize(stride * picture.height, kCanary);
   return buffer_of(bytes);
@@ -49,9 +53,30 @@ GstVideoMeta* add_video_meta(GstBuffer* buffer, const std::string& format, int w
                                         1, offsets, strides);
 }
 
+void add_crop_meta(GstBuffer* buffer, guint x, guint y, guint width, guint height) {
+  GstVideoCropMeta* crop = gst_buffer_add_video_crop_meta(buffer);
+  std::tie(crop->x, crop->y, crop->width, crop->height) = std::tie(x, y, width, height);
+}
+
+Ref<GstBuffer> in_pieces(GstBuffer* buffer, std::vector<std::size_t> cuts) {
+  Bytes bytes = bytes_of(buffer);
+  cuts.push_back(bytes.size());
+  Ref<GstBuffer> pieces(gst_buffer_copy(buffer));
+  gst_buffer_remove_all_memory(pieces.get());
+  std::size_t begin = 0;
+  for (const std::size_t end : cuts) {
+    gst_buffer_append_memory(pieces.get(), gst_allocator_alloc(nullptr, end - begin, nullptr));
+    begin = end;
+  }
+  gst_buffer_fill(pieces.get(), 0, bytes.data(), bytes.size());
+  return pieces;
+}
+
 Bytes bytes_of(GstBuffer* buffer) {
   Bytes bytes(gst_buffer_get_size(buffer));
-  gst_buffer_extract(buffer, 0, bytes.data(), bytes.size());
+  if (!bytes.empty()) {
+    gst_buffer_extract(buffer, 0, bytes.data(), bytes.size());
+  }
   return bytes;
 }
 

@@ -16,7 +16,7 @@ std::string video_caps(const std::string& format, int width, int height,
 
 Ref<GstCaps> caps_of(const std::string& text);
 
-// kSystemMemory or kCudaMemory, for each structure in turn.
+// kSystemMemory or kCudaMemory, for each run of structures in turn.
 std::vector<std::string> memories_of(const GstCaps* caps);
 
 Ref<GstBuffer> buffer_of(const Bytes& bytes);
@@ -28,6 +28,15 @@ Ref<GstBuffer> frame_with_meta(const Picture& picture, const std::string& format
 
 GstVideoMeta* add_video_meta(GstBuffer* buffer, const std::string& format, int width, int height,
                              Layout layout);
+
+void add_crop_meta(GstBuffer* buffer, guint x, guint y, guint width, guint height);
+
+// The same bytes and metas, in a new memory from each of the ascending `cuts` on.
+Ref<GstBuffer> in_pieces(GstBuffer* buffer, std::vector<std::size_t> cuts);
+
+inline Ref<GstBuffer> again(const Ref<GstBuffer>& buffer) {
+  return Ref<GstBuffer>(gst_buffer_ref(buffer.get()));
+}
 
 Bytes bytes_of(GstBuffer* buffer);
 

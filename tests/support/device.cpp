@@ -1,5 +1,7 @@
 #include "support/device.hpp"
 
+#include "support/pinned.hpp"
+
 Ref<GstCudaContext> new_context(int device_id) {
   fail_unless(gst_cuda_load_library());
   gst_cuda_memory_init_once();
@@ -134,3 +136,23 @@ void MemoryRig::expect_converts(const Picture& picture, const std::string& forma
   negotiate_for(picture, format);
   expect_output(convert(frame_of(picture, format)).get(), picture);
 }
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is Way's.
+static Ref<GstBuffer> store_on_device(const Rig& rig, Bytes bytes) {
+  const Ref<GstCudaContext> context = context_of(rig.pad("sink").get());
+  Ref<GstBuffer> buffer =
+      blank_device_frame(context.get(), "RGBA", 1024, int(bytes.size() / 4096 + 1));
+  if (!bytes.empty()) {
+    const DeviceView view(buffer.get(), GST_MAP_WRITE);
+    expect_success(cudaMemcpy(view.data(), bytes.data(), bytes.size(), cudaMemcpyHostToDevice));
+    expect_success(cudaStreamSynchronize(nullptr));
+  }
+  gst_buffer_remove_meta(buffer.get(), &gst_buffer_get_video_meta(buffer.get())->meta);
+  gst_buffer_set_size(buffer.get(), gssize(bytes.size()));
+  return buffer;
+}
+
+static const Ways kWays{{kSystemMemory, kCudaMemory, store_in_ordinary_memory},
+                        {kSystemMemory, kCudaMemory, store_in_pinned_memory},
+                        {kCudaMemory, kSystemMemory, store_on_device},
+                        {kCudaMemory, kCudaMemory, store_on_device}};

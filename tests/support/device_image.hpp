@@ -15,7 +15,7 @@ class DeviceImage {
   }
 
   cudagray::OutputPlane output() const {
-    return {static_cast<std::uint8_t*>(memory_.get()), pitch_};
+    return {static_cast<std::uint8_t*>(memory_.get()), std::ptrdiff_t(pitch_)};
   }
   cudagray::InputPlane input() const { return output().read_only(); }
 

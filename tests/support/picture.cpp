@@ -34,6 +34,19 @@ Picture all_colors() {
   return picture;
 }
 
+Picture plain(int width, int height, Color color) {
+  return {width, height, std::vector(std::size_t(width) * height, color)};
+}
+
+Picture part_of(const Picture& picture, int x, int y, int width, int height) {
+  Picture part{width, height, {}};
+  for (std::ptrdiff_t row = y; row < y + height; ++row) {
+    const auto first = picture.pixels.begin() + row * picture.width + x;
+    part.pixels.insert(part.pixels.end(), first, first + width);
+  }
+  return part;
+}
+
 Bytes packed(const Picture& picture, const std::string& format) {
   Bytes bytes;
   bytes.reserve(picture.pixels.size() * format.size());
@@ -60,9 +73,18 @@ Bytes reference_gray(const Picture& picture, const std::string& method) {
 
 Bytes laid_out(const Bytes& tight, int height, Layout layout) {
   const std::size_t row = tight.size() / height;
-  Bytes bytes(layout.offset + layout.stride * (height - 1) + row, kCanary);
+  Bytes bytes(std::max(layout.offset, bottom_up(layout, height).offset) + row, kCanary);
   for (int y = 0; y < height; ++y) {
     std::copy_n(&tight[y * row], row, &bytes[layout.offset + y * layout.stride]);
+  }
+  return bytes;
+}
+
+Bytes zero_padded(const Bytes& tight, int height, std::size_t stride) {
+  const std::size_t row = tight.size() / height;
+  Bytes bytes(stride * height);
+  for (int y = 0; y < height; ++y) {
+    std::copy_n(&tight[y * row], row, &bytes[y * stride]);
   }
   return bytes;
 }

@@ -25,15 +25,21 @@ struct Picture {
   std::vector<Color> pixels;
 };
 
-// Where rows lie in a buffer. The last row has no padding.
+// Where rows lie in a buffer. The last row in memory has no padding.
 struct Layout {
-  std::size_t offset;
-  std::size_t stride;
+  std::size_t offset;     // Of the top row.
+  std::ptrdiff_t stride;  // Negative for bottom-up.
 };
+
+inline Layout bottom_up(Layout layout, int height) {
+  return {layout.offset + layout.stride * (height - 1), -layout.stride};
+}
 
 // Noise that depends only on its arguments.
 Picture noise(int width, int height, unsigned seed = 0);
 Picture all_colors();
+Picture plain(int width, int height, Color color);
+Picture part_of(const Picture& picture, int x, int y, int width, int height);
 
 // Tight rows in `format`. Alpha and x bytes vary, so that using one shows.
 Bytes packed(const Picture& picture, const std::string& format);
@@ -43,5 +49,8 @@ Bytes reference_gray(const Picture& picture, const std::string& method = "bt601"
 
 // Spreads `height` tight rows out to `layout`, with canaries around them.
 Bytes laid_out(const Bytes& tight, int height, Layout layout);
+
+// Likewise, with zeros after every row, the last included.
+Bytes zero_padded(const Bytes& tight, int height, std::size_t stride);
 
 void expect_same(const Bytes& actual, const Bytes& expected, const std::string& what = "picture");

@@ -2,13 +2,8 @@
 
 #include <cuda_runtime_api.h>
 
-#include "support/suite.hpp"
+#include "support/ways.hpp"
 
-inline bool is_pinned(GstBuffer* buffer) {
-  GstMapInfo map;
-  fail_unless(gst_buffer_map(buffer, &map, GST_MAP_READ));
-  cudaPointerAttributes attributes{};
-  fail_unless_equals_int(cudaPointerGetAttributes(&attributes, map.data), cudaSuccess);
-  gst_buffer_unmap(buffer, &map);
-  return attributes.type == cudaMemoryTypeHost;
-}
+bool is_pinned(GstBuffer* buffer);
+
+Ref<GstBuffer> store_in_pinned_memory(const Rig& rig, Bytes bytes);

@@ -93,6 +93,12 @@ std::string Element::only_error() {
   return all.front();
 }
 
+void Element::discard_messages() {
+  gst_bus_set_flushing(bus_.get(), TRUE);
+  gst_bus_set_flushing(bus_.get(), FALSE);
+  unread_.clear();
+}
+
 Rig::Rig(const std::string& properties, GstContext* context)
     : Element(properties, context), harness_(gst_harness_new_with_element(get(), "sink", "src")) {
   const auto answer = [](GstPad*, GstPadProbeInfo* info, gpointer rig) {
@@ -149,33 +155,18 @@ Ref<GstBuffer> Rig::convert(const Picture& picture, const std::string& format) {
   return convert(default_frame(picture, format));
 }
 
-Ref<GstCaps> Rig::output_caps() const {
-  return Ref<GstCaps>(gst_pad_get_current_caps(harness_->sinkpad));
+void Rig::expect_refused(Ref<GstBuffer> buffer, const std::string& complaint) {
+  fail_unless(push(std::move(buffer)) == GST_FLOW_ERROR, "not refused: %s", complaint.c_str());
+  const std::vector<Ref<GstMessage>> found = messages(GST_MESSAGE_ERROR);
+  fail_unless_equals_int(found.size(), 1);
+  fail_unless(found[0]->src == GST_OBJECT(get()));
+  g_autoptr(GError) error = nullptr;
+  gst_message_parse_error(found[0].get(), &error, nullptr);
+  fail_unless(g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT));
+  expect_contains(error->message, complaint);
+  fail_unless_equals_int(gst_harness_buffers_in_queue(harness_), 0);
 }
 
-std::pair<Ref<GstBuffer>, Ref<GstBuffer>> run_between(const std::string& before,
-                                                      const std::string& after) {
-  const std::string description =
-      before + " ! cudargbtogray name=gray backend=" + suite_backend() + " ! " + after;
-  const Ref<GstElement> pipeline(
-      GST_ELEMENT(gst_object_ref_sink(gst_parse_launch(description.c_str(), nullptr))));
-  const Ref<GstElement> element(gst_bin_get_by_name(GST_BIN(pipeline.get()), "gray"));
-
-  std::pair<Ref<GstBuffer>, Ref<GstBuffer>> seen;
-  const auto keep_first = [](GstPad*, GstPadProbeInfo* info, gpointer slot) {
-    static_cast<Ref<GstBuffer>*>(slot)->reset(gst_buffer_ref(GST_PAD_PROBE_INFO_BUFFER(info)));
-    return GST_PAD_PROBE_REMOVE;
-  };
-  for (const auto& [name, slot] : {std::pair{"sink", &seen.first}, {"src", &seen.second}}) {
-    const Ref<GstPad> pad(gst_element_get_static_pad(element.get(), name));
-    gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_BUFFER, keep_first, slot, nullptr);
-  }
-
-  gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
-  const Ref<GstMessage> end(
-      gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), GST_CLOCK_TIME_NONE,
-                                 GstMessageType(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
-  gst_element_set_state(pipeline.get(), GST_STATE_NULL);
-  fail_unless_equals_int(GST_MESSAGE_TYPE(end.get()), GST_MESSAGE_EOS);
-  return seen;
+Ref<GstCaps> Rig::output_caps() const {
+  return Ref<GstCaps>(gst_pad_get_current_caps(harness_->sinkpad));
 }

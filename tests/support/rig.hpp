@@ -39,6 +39,7 @@ class Element {
   std::vector<std::string> errors() { return texts(GST_MESSAGE_ERROR); }
   std::vector<std::string> warnings() { return texts(GST_MESSAGE_WARNING); }
   std::string only_error();
+  void discard_messages();
 
  private:
   std::vector<std::string> texts(GstMessageType type);
@@ -65,6 +66,8 @@ class Rig : public Element {
   Ref<GstBuffer> convert(Ref<GstBuffer> buffer);
   // Negotiates for `picture`, and converts it.
   Ref<GstBuffer> convert(const Picture& picture, const std::string& format = "RGB");
+  // Checks for one format error from the element that holds `complaint`, and for no output.
+  void expect_refused(Ref<GstBuffer> buffer, const std::string& complaint);
   Ref<GstCaps> output_caps() const;
 
   // Downstream's answer to the allocation query. Without one, it offers nothing.
@@ -73,8 +76,3 @@ class Rig : public Element {
  private:
   GstHarness* harness_;
 };
-
-// Runs `before ! cudargbtogray ! after` to its end, and returns the element's first input and
-// first output.
-std::pair<Ref<GstBuffer>, Ref<GstBuffer>> run_between(const std::string& before,
-                                                      const std::string& after);

@@ -18,6 +18,8 @@ Cases::Cases(const char* name, void (*add)(TCase*)) { linked_cases().emplace_bac
 
 int run_suite(const char* name, const char* backend) {
   g_assert_false(linked_cases().empty());
+  // gst-check watches only some of the libraries' log domains.
+  g_log_set_always_fatal(GLogLevelFlags(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING));
   backend_under_test = backend;
   Suite* suite = suite_create(name);
   for (const auto& [case_name, add] : linked_cases()) {

@@ -1,0 +1,129 @@
+// Seeks, flushes, EOS and NULL in mid-stream. A hang meets the case's timeout.
+#include <future>
+
+#include "support/pipeline.hpp"
+#include "support/usage.hpp"
+#include "support/ways.hpp"
+
+namespace {
+
+// Endless red frames, as fast as they go, into system memory (0) or CUDAMemory (1).
+struct RedPipeline : Pipeline {
+  explicit RedPipeline(int output)
+      : Pipeline("videotestsrc pattern=red ! " + video_caps("RGB", 640, 480) + " ! queue",
+                 (output == 0 ? kSystemMemory : kCudaMemory) + " ! queue ! fakesink name=sink") {
+    g_object_set(element("gray").get(), "n-threads", 3, nullptr);
+  }
+
+  // Returns the time of the sink's last frame.
+  GstClockTime expect_red() const {
+    GstSample* sample = nullptr;
+    g_object_get(element("sink").get(), "last-sample", &sample, nullptr);
+    fail_unless(sample != nullptr);
+    GstBuffer* frame = gst_sample_get_buffer(sample);
+    expect_same(gray_rows(frame, 640, 480), Bytes(640UL * 480, 76));
+    const GstClockTime time = frame->pts;
+    gst_sample_unref(sample);
+    return time;
+  }
+};
+
+void flush(const Rig& rig, const std::function<void()>& meanwhile) {
+  gst_harness_push_event(rig.harness(), gst_event_new_flush_start());
+  meanwhile();
+  gst_harness_push_event(rig.harness(), gst_event_new_flush_stop(TRUE));
+}
+
+}  // namespace
+
+GST_START_TEST(seeks_while_playing_and_paused) {
+  const RedPipeline pipeline(__i__);
+  for (int place = 40; place > 0; --place) {
+    const GstState state = place % 4 == 0 ? GST_STATE_PAUSED : GST_STATE_PLAYING;
+    pipeline.set_state(state);
+    fail_unless(gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+                                        place * GST_SECOND));
+    pipeline.set_state(state);
+    if (state == GST_STATE_PAUSED) {
+      fail_unless_equals_uint64(pipeline.expect_red(), place * GST_SECOND);
+    }
+  }
+  gst_element_send_event(pipeline.get(), gst_event_new_eos());
+  pipeline.wait_for_eos();
+  pipeline.expect_red();
+}
+GST_END_TEST
+
+GST_START_TEST(eos_and_null_at_any_moment) {
+  const RedPipeline pipeline(__i__);
+  for (int turn = 0; turn < 30; ++turn) {
+    gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
+    g_usleep(turn * 200UL);
+    if (turn % 3 == 2) {
+      pipeline.set_state(GST_STATE_PLAYING);
+      gst_element_send_event(pipeline.get(), gst_event_new_eos());
+      pipeline.wait_for_eos();
+      pipeline.expect_red();
+    }
+    pipeline.set_state(GST_STATE_READY);
+    fail_if(Ref<GstMessage>(gst_bus_pop_filtered(GST_ELEMENT_BUS(pipeline.get()),
+                                                 GST_MESSAGE_ERROR)) != nullptr);
+    pipeline.set_state(GST_STATE_NULL);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(a_flush_or_null_wakes_a_thread_that_waits_for_an_output_frame) {
+  WayRig rig(__i__);
+  rig.downstream_allocation = [](GstQuery* query) {
+    gst_query_add_allocation_pool(query, nullptr, 0, 0, 2);
+  };
+  for (unsigned turn = 0; turn < 12; ++turn) {
+    const Picture picture = noise(33, 7, turn);
+    const Ref<GstBuffer> in = rig.frame_of(picture);
+    rig.negotiate_for(picture);
+    // Nothing is pulled, so the third frame waits.
+    std::future<GstFlowReturn> stream = std::async(std::launch::async, [&] {
+      GstFlowReturn flow = GST_FLOW_OK;
+      while (flow == GST_FLOW_OK) {
+        flow = rig.push(again(in));
+      }
+      return flow;
+    });
+    if (turn % 3 != 0) {  // Otherwise it may be anywhere.
+      wait_until([&] { return gst_harness_buffers_in_queue(rig.harness()) == 2; });
+      g_usleep(10'000);
+    }
+    if (turn % 2 == 0) {
+      flush(rig, [&] { stream.wait(); });
+    } else {
+      rig.stop();
+      stream.wait();
+      rig.restart();
+    }
+    fail_unless_equals_int(stream.get(), GST_FLOW_FLUSHING);
+    while (const Ref<GstBuffer> out{gst_harness_try_pull(rig.harness())}) {
+      expect_gray(out.get(), picture);
+    }
+    rig.expect_converts(noise(33, 7, turn + 100));
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(caps_that_a_flush_cut_short_are_forgotten) {
+  WayRig rig(__i__);
+  rig.expect_converts(noise(33, 7));
+  gst_pad_push_event(rig.pad("src").get(), gst_event_new_flush_start());  // As if it overtook them.
+  rig.negotiate_for(noise(8, 4), "BGR");
+  flush(rig, [] {});
+  rig.expect_converts(noise(33, 7, 1));
+}
+GST_END_TEST
+
+static const Cases kCases("control", [](TCase* cases) {
+  const int outputs = on_cuda() && HAVE_CUDA_MEMORY ? 2 : 1;
+  tcase_add_loop_test(cases, seeks_while_playing_and_paused, 0, outputs);
+  tcase_add_loop_test(cases, eos_and_null_at_any_moment, 0, outputs);
+  add_test_of_each_way(cases, a_flush_or_null_wakes_a_thread_that_waits_for_an_output_frame);
+  add_test_of_each_way(cases, caps_that_a_flush_cut_short_are_forgotten);
+});

@@ -1,0 +1,113 @@
+// GstVideoCropMeta: advertised, applied and not passed on.
+#include "support/pipeline.hpp"
+#include "support/ways.hpp"
+
+GST_START_TEST(the_crop_is_applied_and_not_passed_on) {
+  WayRig rig(__i__);
+  unsigned seed = 0;
+  for (const auto& [format, x, y, width, height] : {std::tuple{"RGB", 0, 0, 100, 60},
+                                                    {"RGB", 0, 0, 33, 7},
+                                                    {"RGB", 5, 9, 33, 7},
+                                                    {"RGB", 67, 53, 33, 7},
+                                                    {"xBGR", 4, 1, 96, 59},
+                                                    {"BGR", 99, 59, 1, 1}}) {
+    for (const Layout layout : {Layout{16, 416}, bottom_up({16, 416}, 60)}) {
+      const Picture whole = noise(100, 60, ++seed);
+      const Picture part = part_of(whole, x, y, width, height);
+      rig.negotiate_for(part, format);
+      Ref<GstBuffer> in = rig.frame_of(whole, format, layout);
+      add_crop_meta(in.get(), x, y, width, height);
+      const Ref<GstBuffer> out = rig.convert(std::move(in));
+      expect_gray(out.get(), part);
+      fail_if(gst_buffer_get_video_crop_meta(out.get()));
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(a_crop_that_was_never_filled_in_is_ignored) {
+  const Picture picture = noise(33, 7);
+  Ref<GstBuffer> in = default_frame(picture);
+  gst_buffer_add_video_crop_meta(in.get());
+  gst_buffer_add_video_region_of_interest_meta(in.get(), "tag", 1, 2, 3, 4);
+  Rig rig;
+  rig.negotiate(picture);
+  const Ref<GstBuffer> out = rig.convert(std::move(in));
+  expect_gray(out.get(), picture);
+  fail_if(gst_buffer_get_video_crop_meta(out.get()));
+  fail_unless(gst_buffer_get_video_region_of_interest_meta(out.get()));
+}
+GST_END_TEST
+
+GST_START_TEST(videocrop_leaves_the_cropping_to_the_element) {
+  for (const std::string crop :
+       {"videocrop left=7 top=5 right=12 bottom=2",
+        "videocrop left=3 top=1 right=12 ! videocrop left=4 top=4 bottom=2"}) {
+    const auto [in, out] = run_between(
+        "videotestsrc num-buffers=2 pattern=snow ! video/x-raw,format=RGB,width=100,height=60 ! " +
+            crop,
+        "videoconvert ! video/x-raw,format=I420 ! fakesink");
+    fail_unless(gst_buffer_get_video_crop_meta(in.get()));
+    fail_if(gst_buffer_get_video_crop_meta(out.get()));
+
+    const Bytes bytes = bytes_of(in.get());
+    fail_unless_equals_int(bytes.size(), 100L * 60 * 3);
+    Picture whole{100, 60, {}};
+    for (std::size_t i = 0; i < bytes.size(); i += 3) {
+      whole.pixels.push_back({bytes[i], bytes[i + 1], bytes[i + 2]});
+    }
+    expect_gray(out.get(), part_of(whole, 7, 5, 81, 53));
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(regions_of_interest_move_with_the_crop) {
+  Ref<GstBuffer> in = frame_with_meta(noise(100, 60), "RGB", {0, 300});
+  add_crop_meta(in.get(), 20, 10, 40, 30);
+  int id = 0;
+  for (const auto& [x, y, width, height] :
+       {std::tuple{25, 12, 5, 6}, {10, 35, 15, 20}, {60, 10, 9, 9}}) {
+    auto* region =
+        gst_buffer_add_video_region_of_interest_meta(in.get(), "tag", x, y, width, height);
+    region->id = ++id;
+    gst_video_region_of_interest_meta_add_param(region, gst_structure_new_empty("pose"));
+  }
+  const Ref<GstCaps> clock(gst_caps_new_empty_simple("timestamp/x-ptp"));
+  gst_buffer_add_reference_timestamp_meta(in.get(), clock.get(), 77, GST_CLOCK_TIME_NONE);
+
+  Rig rig;
+  rig.negotiate(noise(40, 30));
+  const Ref<GstBuffer> out = rig.convert(std::move(in));
+  auto* inside = gst_buffer_get_video_region_of_interest_meta_id(out.get(), 1);
+  fail_unless(inside && inside->x == 5 && inside->y == 2 && inside->w == 5 && inside->h == 6);
+  fail_unless(gst_video_region_of_interest_meta_get_param(inside, "pose"));
+  const auto* cut = gst_buffer_get_video_region_of_interest_meta_id(out.get(), 2);
+  fail_unless(cut && cut->x == 0 && cut->y == 25 && cut->w == 5 && cut->h == 5);
+  fail_if(gst_buffer_get_video_region_of_interest_meta_id(out.get(), 3));
+  fail_unless(gst_buffer_get_reference_timestamp_meta(out.get(), clock.get()));
+}
+GST_END_TEST
+
+// A meta of positions that can only copy itself would point at the wrong pixels.
+GST_START_TEST(other_positions_are_kept_only_while_the_origin_stays) {
+  const gchar* tags[] = {GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR, nullptr};
+  gst_meta_register_custom("Corners", tags, nullptr, nullptr, nullptr);
+  Rig rig;
+  rig.negotiate(noise(40, 30));
+  for (const guint x : {0, 20}) {
+    Ref<GstBuffer> in = frame_with_meta(noise(100, 60), "RGB", {0, 300});
+    add_crop_meta(in.get(), x, 0, 40, 30);
+    gst_buffer_add_custom_meta(in.get(), "Corners");
+    const Ref<GstBuffer> out = rig.convert(std::move(in));
+    fail_unless((gst_buffer_get_custom_meta(out.get(), "Corners") != nullptr) == (x == 0));
+  }
+}
+GST_END_TEST
+
+static const Cases kCases("crop", [](TCase* cases) {
+  add_test_of_each_way(cases, the_crop_is_applied_and_not_passed_on);
+  tcase_add_test(cases, a_crop_that_was_never_filled_in_is_ignored);
+  tcase_add_test(cases, videocrop_leaves_the_cropping_to_the_element);
+  tcase_add_test(cases, regions_of_interest_move_with_the_crop);
+  tcase_add_test(cases, other_positions_are_kept_only_while_the_origin_stays);
+});

@@ -1,0 +1,150 @@
+// Frames as applications, cameras and decoders really send them.
+#include <gst/allocators/gstfdmemory.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "support/pipeline.hpp"
+#include "support/ways.hpp"
+
+GST_START_TEST(an_exact_size_without_a_meta_means_tight_rows) {
+  WayRig rig(__i__);
+  for (const auto& [format, width, height, size] : {std::tuple{"BGR", 5, 3, 45UL},
+                                                    {"RGB", 1, 1, 3},
+                                                    {"RGB", 1, 4, 12},
+                                                    {"RGB", 1283, 719, 2'767'431}}) {
+    const Picture picture = noise(width, height);
+    rig.negotiate_for(picture, format);
+    // CUDAMemory has a pitch of its own, so there the meta must say it.
+    Ref<GstBuffer> in =
+        rig.from_host() ? rig.stored(packed(picture, format)) : rig.frame_of(picture, format);
+    fail_unless_equals_uint64(gst_buffer_get_size(in.get()), size);
+    expect_gray(rig.convert(std::move(in)).get(), picture);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(any_other_size_without_a_meta_means_default_strides) {
+  Rig rig;
+  for (const std::size_t size : {964UL * 241, 964UL * 241 - 1, 964UL * 241 + 4096}) {
+    const Picture picture = noise(321, 241, size);
+    Bytes in = laid_out(packed(picture, "RGB"), 241, {0, 964});
+    in.resize(size, kCanary);
+    rig.negotiate(picture);
+    const Ref<GstBuffer> out = rig.convert(buffer_of(in));
+    fail_if(gst_buffer_get_video_meta(out.get()));
+    expect_same(bytes_of(out.get()), zero_padded(reference_gray(picture), 241, 324));
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(the_layout_may_change_with_every_frame) {
+  WayRig rig(__i__);
+  rig.negotiate_for(noise(321, 241));
+  const guint64 allocations = rig.stats().device_allocations;
+  unsigned seed = 0;
+  for (const Layout layout : {Layout{64, 2048}, {0, 963}, {0, 964}, {5, 1001}, {4096, 65536}}) {
+    for (const Layout directed : {layout, bottom_up(layout, 241)}) {
+      const Picture picture = noise(321, 241, ++seed);
+      expect_gray(rig.convert(rig.frame_of(picture, "RGB", directed)).get(), picture);
+    }
+  }
+  fail_unless_equals_uint64(rig.stats().device_allocations, allocations);
+}
+GST_END_TEST
+
+GST_START_TEST(a_single_row_may_have_any_stride_that_holds_it) {
+  WayRig rig(__i__);
+  for (const int stride : {99, -99, G_MAXINT, G_MININT}) {
+    const Picture picture = noise(33, 1, stride);
+    rig.negotiate_for(picture);
+    expect_gray(rig.convert(rig.frame_of(picture, "RGB", {2, stride})).get(), picture);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(line_scan_frames) {
+  WayRig rig(__i__);
+  for (const auto& [width, height] :
+       {std::pair{2, 100'000}, {40'000, 2}, {1, 262'144}, {262'144, 1}}) {
+    rig.expect_converts(noise(width, height));
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(a_buffer_of_several_memories) {
+  Rig rig;
+  rig.negotiate(noise(33, 7));
+  unsigned seed = 0;
+  for (const Layout layout : {Layout{64, 100}, bottom_up({64, 100}, 7)}) {
+    for (const std::vector<std::size_t>& cuts :
+         {std::vector<std::size_t>{64}, {65}, {10, 64, 164, 164, 500}, {0, 762}, {763}}) {
+      const Picture picture = noise(33, 7, ++seed);
+      const Ref<GstBuffer> in = in_pieces(frame_with_meta(picture, "RGB", layout).get(), cuts);
+      expect_gray(rig.convert(again(in)).get(), picture);
+      fail_unless_equals_int(gst_buffer_n_memory(in.get()), cuts.size() + 1);
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(read_only_memory) {
+  const Picture picture = noise(1284, 719);
+  const Bytes pixels = packed(picture, "RGB");
+  void* pages =
+      mmap(nullptr, pixels.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  std::ranges::copy(pixels, static_cast<std::uint8_t*>(pages));
+  fail_unless_equals_int(mprotect(pages, pixels.size(), PROT_READ), 0);
+
+  Rig rig;
+  rig.negotiate(picture);
+  Ref<GstBuffer> in(gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, pages, pixels.size(), 0,
+                                                pixels.size(), nullptr, nullptr));
+  expect_gray(rig.convert(std::move(in)).get(), picture);
+  munmap(pages, pixels.size());
+}
+GST_END_TEST
+
+GST_START_TEST(memory_behind_a_file_descriptor) {
+  const Picture picture = noise(1283, 719);
+  const Layout layout{64, 4096};
+  const Bytes bytes = laid_out(packed(picture, "RGB"), picture.height, layout);
+  const int file = memfd_create("frame", 0);
+  fail_unless_equals_int(write(file, bytes.data(), bytes.size()), std::ssize(bytes));
+
+  const Ref<GstAllocator> allocator(gst_fd_allocator_new());
+  Ref<GstBuffer> in(gst_buffer_new());
+  gst_buffer_append_memory(in.get(), gst_fd_allocator_alloc(allocator.get(), file, bytes.size(),
+                                                            GST_FD_MEMORY_FLAG_NONE));
+  add_video_meta(in.get(), "RGB", picture.width, picture.height, layout);
+  Rig rig;
+  rig.negotiate(picture);
+  expect_gray(rig.convert(std::move(in)).get(), picture);
+}
+GST_END_TEST
+
+GST_START_TEST(the_other_branch_of_a_tee_stays_in_color) {
+  Ref<GstBuffer> color;
+  Ref<GstBuffer> gray;
+  const Pipeline pipeline(
+      "videotestsrc num-buffers=3 pattern=red ! video/x-raw,format=RGB,width=8,height=4 ! "
+      "tee name=split ! queue",
+      "fakesink split. ! queue ! fakesink name=color");
+  pipeline.keep_first("gray", "src", gray);
+  pipeline.keep_first("color", "sink", color);
+  pipeline.run();
+  expect_same(bytes_of(color.get()), packed(plain(8, 4, {255, 0, 0}), "RGB"));
+  expect_same(bytes_of(gray.get()), Bytes(32, 76));
+}
+GST_END_TEST
+
+static const Cases kCases("inputs", [](TCase* cases) {
+  add_test_of_each_way(cases, an_exact_size_without_a_meta_means_tight_rows);
+  tcase_add_test(cases, any_other_size_without_a_meta_means_default_strides);
+  add_test_of_each_way(cases, the_layout_may_change_with_every_frame);
+  add_test_of_each_way(cases, a_single_row_may_have_any_stride_that_holds_it);
+  add_test_of_each_way(cases, line_scan_frames);
+  tcase_add_test(cases, a_buffer_of_several_memories);
+  tcase_add_test(cases, read_only_memory);
+  tcase_add_test(cases, memory_behind_a_file_descriptor);
+  tcase_add_test(cases, the_other_branch_of_a_tee_stays_in_color);
+});

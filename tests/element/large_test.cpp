@@ -1,0 +1,64 @@
+// The largest frames, where sums leave 31 bits. The stand-in would take minutes over them.
+#include <sys/mman.h>
+
+#include <cstring>
+
+#include "support/ways.hpp"
+
+// The picture is a strip, repeated. Its height is prime, so a row that lands in the wrong place
+// shows.
+static void expect_converts_large(int way, const std::string& format, int width, int height) {
+  constexpr int kStrip = 13;
+  const Picture strip = noise(width, kStrip);
+  const Bytes color = packed(strip, format);
+  const Bytes gray = reference_gray(strip);
+  const std::ptrdiff_t row = width * std::ssize(format);
+  Bytes bytes(row * height);
+  for (int y = 0; y < height; ++y) {
+    std::copy_n(&color[y % kStrip * row], row, &bytes[y * row]);
+  }
+
+  WayRig rig(way);
+  rig.negotiate(video_caps(format, width, height, rig.way().from));
+  Ref<GstBuffer> in = rig.stored(std::move(bytes));
+  add_video_meta(in.get(), format, width, height, {0, row});
+  const Bytes out = gray_rows(rig.convert(std::move(in)).get(), width, height);
+  for (std::ptrdiff_t y = 0; y < height; ++y) {
+    if (std::memcmp(&out[y * width], &gray[y % kStrip * width], width) != 0) {
+      ck_abort_msg("row %td of %dx%d is wrong", y, width, height);
+    }
+  }
+}
+
+GST_START_TEST(a_square_of_16384) { expect_converts_large(__i__, "RGB", 16'384, 16'384); }
+GST_END_TEST
+
+GST_START_TEST(the_widest_frame_of_2_gib) { expect_converts_large(__i__, "xBGR", 262'144, 2048); }
+GST_END_TEST
+
+GST_START_TEST(rows_more_than_4_gib_apart) {
+  const Picture picture = noise(33, 4);
+  const Bytes pixels = packed(picture, "RGB");
+  constexpr std::size_t kSize = 3UL * G_MAXINT + 99;
+  auto* pages = static_cast<std::uint8_t*>(mmap(
+      nullptr, kSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  fail_unless(pages != MAP_FAILED);
+  Rig rig;
+  rig.negotiate(picture);
+  for (const Layout layout : {Layout{0, G_MAXINT}, bottom_up({0, G_MAXINT}, 4)}) {
+    for (std::ptrdiff_t y = 0; y < 4; ++y) {
+      std::copy_n(&pixels[y * 99], 99, pages + layout.offset + y * layout.stride);
+    }
+    Ref<GstBuffer> in(gst_buffer_new_wrapped_full({}, pages, kSize, 0, kSize, nullptr, nullptr));
+    add_video_meta(in.get(), "RGB", 33, 4, layout);
+    expect_gray(rig.convert(std::move(in)).get(), picture);
+  }
+  munmap(pages, kSize);
+}
+GST_END_TEST
+
+static const Cases kCases("large", [](TCase* cases) {
+  add_test_of_each_way(cases, a_square_of_16384);
+  add_test_of_each_way(cases, the_widest_frame_of_2_gib);
+  tcase_add_test(cases, rows_more_than_4_gib_apart);
+});

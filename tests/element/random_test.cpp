@@ -1,0 +1,185 @@
+// Random buffers, valid and not: each gives the reference picture or an error.
+// CUDAGRAY_SEED draws other ones.
+#include <optional>
+#include <random>
+
+#include "support/ways.hpp"
+
+namespace {
+
+using Wide = __int128;  // No sum of a meta's fields overflows this.
+
+struct Draw {
+  std::string format;
+  int width;
+  int height;
+  bool has_meta;
+  std::string meta_format;
+  guint frame_width;
+  guint frame_height;
+  Layout layout;
+  std::optional<std::array<guint, 4>> crop;
+  Bytes bytes;
+};
+
+class Dice {
+ public:
+  explicit Dice(unsigned seed) : random_(seed) {}
+
+  long between(long least, long most) { return least + long(random_() % (most - least + 1)); }
+  bool one_in(int times) { return between(1, times) == 1; }
+  template <typename Options>
+  auto among(const Options& options) {
+    return std::data(options)[between(0, std::ssize(options) - 1)];
+  }
+
+  // Mostly the good value; or else one beside it, or one at which some sum wraps.
+  long spoiled(long good) {
+    if (!one_in(14)) {
+      return good;
+    }
+    return among(std::array<long, 12>{good - 1, good + 1, good - between(1, 64),
+                                      good + between(1, 64), -good, 0, -1, G_MAXINT, G_MININT,
+                                      good + (1L << 30), good + (1L << 32), G_MINLONG});
+  }
+
+ private:
+  std::mt19937_64 random_;
+};
+
+Draw draw(Dice& dice, bool needs_meta) {
+  Draw d;
+  d.format = dice.among(kFormats);
+  const int longest = dice.one_in(40) ? 600 : 40;
+  d.width = int(dice.between(1, longest));
+  d.height = int(dice.between(1, longest));
+  d.has_meta = needs_meta || !dice.one_in(4);
+  const bool larger = d.has_meta && dice.one_in(3);
+  const long frame_width = d.width + (larger ? dice.between(0, 9) : 0);
+  const long frame_height = d.height + (larger ? dice.between(0, 9) : 0);
+
+  const long row = frame_width * std::ssize(d.format);
+  const long aligned = (row + 3) / 4 * 4;
+  Layout layout{0, dice.one_in(2) ? row : aligned};
+  if (d.has_meta) {
+    layout = {
+        dice.among(std::array<std::size_t, 3>{0, 64, std::size_t(dice.between(1, 99))}),
+        dice.among(std::array{row, aligned, (row + 63) / 64 * 64, row + dice.between(1, 99)})};
+  }
+  const long size = long(layout.offset) + layout.stride * (frame_height - 1) +
+                    (dice.one_in(2) ? row : layout.stride);
+  if (d.has_meta && dice.one_in(3)) {
+    layout = bottom_up(layout, int(frame_height));
+  }
+
+  d.meta_format = dice.one_in(30) ? dice.among(kFormats) : d.format;
+  d.frame_width = guint(dice.spoiled(frame_width));
+  d.frame_height = guint(dice.spoiled(frame_height));
+  d.layout = {std::size_t(dice.spoiled(long(layout.offset))), gint(dice.spoiled(layout.stride))};
+  if (dice.one_in(3)) {
+    d.crop = {guint(dice.spoiled(dice.between(0, frame_width - d.width))),
+              guint(dice.spoiled(dice.between(0, frame_height - d.height))),
+              guint(dice.spoiled(d.width)), guint(dice.spoiled(d.height))};
+  }
+  d.bytes.resize(dice.one_in(20) ? dice.between(0, size)
+                                 : std::clamp(dice.spoiled(size), 0L, size + 64));
+  for (std::uint8_t& byte : d.bytes) {
+    byte = std::uint8_t(dice.between(0, 255));
+  }
+  return d;
+}
+
+// The rules of docs/element.md, pixel by pixel. Nothing if the buffer breaks one.
+std::optional<Picture> picture_in(Draw d) {
+  const Wide pixel = std::ssize(d.format);
+  const Wide size = std::ssize(d.bytes);
+  if (!d.has_meta) {
+    const Wide row = d.width * pixel;
+    d.meta_format = d.format;
+    d.frame_width = d.width;
+    d.frame_height = d.height;
+    d.layout = {0, std::ptrdiff_t(size == row * d.height ? row : (row + 3) / 4 * 4)};
+  }
+  const auto place = [&](Wide x, Wide y) {
+    return d.layout.offset + y * d.layout.stride + x * pixel;
+  };
+  const auto holds_row = [&](Wide y) {
+    return place(0, y) >= 0 && place(d.frame_width, y) <= size;
+  };
+
+  const std::array<guint, 4> whole = {0, 0, guint(d.width), guint(d.height)};
+  const auto [left, top, width, height] =
+      d.crop && *d.crop != std::array<guint, 4>{} ? *d.crop : whole;
+  if (d.meta_format != d.format || width != whole[2] || height != whole[3] ||
+      Wide{left} + width > d.frame_width || Wide{top} + height > d.frame_height ||
+      std::abs(d.layout.stride) < d.frame_width * pixel || !holds_row(0) ||
+      !holds_row(d.frame_height - 1)) {
+    return std::nullopt;
+  }
+  Picture picture{d.width, d.height, {}};
+  for (guint y = top; y < top + height; ++y) {
+    for (guint x = left; x < left + width; ++x) {
+      const auto channel = [&](char name) { return d.bytes.at(place(x, y) + d.format.find(name)); };
+      picture.pixels.push_back({channel('R'), channel('G'), channel('B')});
+    }
+  }
+  return picture;
+}
+
+Ref<GstBuffer> buffer_for(const Draw& d, const WayRig& rig, Dice& dice) {
+  Ref<GstBuffer> buffer = rig.stored(d.bytes);
+  if (rig.from_host() && dice.one_in(6)) {
+    const long cut = dice.between(0, std::ssize(d.bytes));
+    buffer = in_pieces(buffer.get(), {std::size_t(dice.between(0, cut)), std::size_t(cut)});
+  }
+  if (d.has_meta) {
+    add_video_meta(buffer.get(), d.meta_format, int(d.frame_width), int(d.frame_height), d.layout);
+  }
+  if (d.crop) {
+    const auto [x, y, width, height] = *d.crop;
+    add_crop_meta(buffer.get(), x, y, width, height);
+  }
+  return buffer;
+}
+
+}  // namespace
+
+GST_START_TEST(a_random_buffer_gives_its_picture_or_an_error) {
+  constexpr int kDraws = 1000;
+  const char* chosen = g_getenv("CUDAGRAY_SEED");
+  const unsigned seed = chosen != nullptr ? std::stoul(chosen) : 1;
+  Dice dice(seed * 100 + __i__);
+  WayRig rig(__i__);
+  int converted = 0;
+  for (int turn = 0; turn < kDraws; ++turn) {
+    const std::string which = "seed " + std::to_string(seed) + ", draw " + std::to_string(turn);
+    const Draw d = draw(dice, !rig.from_host());
+    const char* method = dice.among(kMethods);
+    rig.set("method", method);
+    rig.negotiate(video_caps(d.format, d.width, d.height, rig.way().from));
+    const GstFlowReturn flow = rig.push(buffer_for(d, rig, dice));
+    const Ref<GstBuffer> out(gst_harness_try_pull(rig.harness()));
+    const std::vector<std::string> errors = rig.errors();
+
+    if (const std::optional<Picture> picture = picture_in(d)) {
+      fail_unless(flow == GST_FLOW_OK && out && errors.empty(), "%s: %s", which.c_str(),
+                  errors.empty() ? "no frame" : errors[0].c_str());
+      expect_same(gray_rows(out.get(), d.width, d.height), reference_gray(*picture, method), which);
+      ++converted;
+    } else {
+      fail_unless(flow == GST_FLOW_ERROR && !out && errors.size() == 1, "%s: not refused",
+                  which.c_str());
+      expect_contains(errors[0], "the input buffer");
+      if (dice.one_in(10)) {
+        rig.restart();
+        rig.discard_messages();
+      }
+    }
+  }
+  fail_unless(converted > kDraws / 2 && converted < kDraws * 9 / 10, "%d were valid", converted);
+}
+GST_END_TEST
+
+static const Cases kCases("random", [](TCase* cases) {
+  add_test_of_each_way(cases, a_random_buffer_gives_its_picture_or_an_error);
+});
