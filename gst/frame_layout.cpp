@@ -1,6 +1,7 @@
 #include "frame_layout.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <string>
 
@@ -13,7 +14,7 @@ namespace {
 // A frame as its caps, its memory or its meta describes it. It may be larger than the picture.
 struct Rows {
   const char* source;
-  GstVideoFormat format;
+  int format;  // A meta may hold a value that the enum cannot.
   gint64 width;
   gint64 height;
   gsize offset;
@@ -26,10 +27,10 @@ struct Origin {
 };
 
 // gst_video_format_to_string raises a critical for a value that is no format.
-const char* name_of(GstVideoFormat format) {
+const char* name_of(int format) {
   static auto* const formats = static_cast<GEnumClass*>(g_type_class_ref(GST_TYPE_VIDEO_FORMAT));
   const bool known = format > GST_VIDEO_FORMAT_UNKNOWN && g_enum_get_value(formats, format);
-  return known ? gst_video_format_to_string(format) : "(no format)";
+  return known ? gst_video_format_to_string(static_cast<GstVideoFormat>(format)) : "(no format)";
 }
 
 Rows rows_of(const char* source, const GstVideoInfo& info) {
@@ -79,8 +80,9 @@ class Inspection {
                         : std::to_string(count) + " memories");
     }
     if (const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer_)) {
-      return {"video meta", meta->format,    meta->width,
-              meta->height, meta->offset[0], meta->stride[0]};
+      return {"video meta",    std::bit_cast<int>(meta->format),
+              meta->width,     meta->height,
+              meta->offset[0], meta->stride[0]};
     }
     if (cuda_layout != nullptr) {  // It keeps its pitch when it is mapped for the CPU too.
       return rows_of("CUDA memory", *cuda_layout);

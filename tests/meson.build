@@ -3,24 +3,29 @@ gst_allocators = dependency('gstreamer-allocators-1.0', include_type: 'system')
 test_deps = [gst_deps, gst_allocators, gst_check, gst_controller]
 test_include = include_directories('.', '../gst')
 
-# The cases that every backend must pass. They register themselves, hence link_whole below.
-shared_cases = static_library('shared-cases',
+support = static_library('support',
   'support/buffers.cpp', 'support/fixed_pool.cpp', 'support/picture.cpp', 'support/pipeline.cpp',
   'support/rig.cpp', 'support/suite.cpp', 'support/usage.cpp', 'support/ways.cpp',
+  include_directories: test_include,
+  dependencies: test_deps,
+)
+support_dep = declare_dependency(
+  link_with: support,
+  include_directories: test_include,
+  dependencies: test_deps,
+)
+
+# The cases that every backend must pass. They register themselves, hence link_whole below.
+shared_cases = static_library('shared-cases',
   'element/backend_test.cpp', 'element/bad_input_test.cpp', 'element/control_test.cpp',
   'element/crop_test.cpp', 'element/endurance_test.cpp', 'element/inputs_test.cpp',
   'element/interlace_test.cpp', 'element/layout_test.cpp', 'element/metadata_test.cpp',
   'element/negotiation_test.cpp', 'element/pixels_test.cpp', 'element/pool_test.cpp',
   'element/random_test.cpp', 'element/threads_test.cpp', 'element/timing_test.cpp',
   cpp_args: '-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory),
-  include_directories: test_include,
-  dependencies: test_deps,
+  dependencies: support_dep,
 )
-suite_dep = declare_dependency(
-  link_whole: shared_cases,
-  include_directories: test_include,
-  dependencies: test_deps,
-)
+suite_dep = declare_dependency(link_whole: shared_cases, dependencies: support_dep)
 
 cuda_cases = files('core/bands_test.cpp', 'core/kernel_test.cpp', 'element/cuda_test.cpp',
   'element/overlap_test.cpp', 'support/device_usage.cpp', 'support/pinned.cpp')
@@ -68,12 +73,24 @@ foreach name, program : suites
   env = name == 'standin' ? standin_env : test_env
   test(name, program, suite: name, env: env, depends: plugin, timeout: 600)
 endforeach
+
+threads_suite = executable('threads-suite', 'threads_suite.cpp', 'element/threads_test.cpp',
+  'support/thread_pool_order.cpp', have_cuda ? 'support/pinned.cpp' : [],
+  cpp_args: '-DHAVE_CUDA=@0@'.format(have_cuda),
+  link_args: '-Wl,--wrap=g_thread_pool_new,--wrap=g_thread_pool_push,--wrap=g_thread_pool_free',
+  dependencies: [support_dep, have_cuda ? standin_element_dep : element_dep],
+  build_by_default: false,
+)
+if get_option('b_sanitize') == 'thread'
+  test('threads', threads_suite, suite: 'threads', env: standin_env, timeout: 600)
+endif
+
 foreach name : ['cpu', 'gpu']
-  test('opencv-' + name, python, args: [files('launch/opencv_test.py'), name], suite: name,
-       env: test_env, depends: plugin, timeout: 600)
+  test('opencv-' + name, python, args: [files('launch/opencv_test.py'), name],
+       suite: [name, 'launch'], env: test_env, depends: plugin, timeout: 600)
 endforeach
-test('pipelines', python, args: files('launch/pipelines_test.py'), suite: 'pipelines',
-     env: test_env, depends: plugin, timeout: 600)
+test('pipelines', python, args: files('launch/pipelines_test.py'),
+     suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
 
 embedding_test = files('launch/embedding_test.py')
 test('strided-frames', python, args: [embedding_test, 'strided-frames', strided_frames],
@@ -91,7 +108,7 @@ if have_cuda_memory
     test('nvtx', python,
          args: [files('launch/nvtx_test.py'), profiler,
                 '--gst-plugin-load=' + standin_plugin.full_path()],
-         suite: 'standin', env: standin_env, depends: standin_plugin, timeout: 600)
+         suite: ['standin', 'launch'], env: standin_env, depends: standin_plugin, timeout: 600)
   endif
   test('nvcodec', python, args: files('launch/nvcodec_test.py'), suite: 'gpu',
        env: test_env, depends: plugin, timeout: 600)

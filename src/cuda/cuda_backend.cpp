@@ -52,10 +52,15 @@ class CudaBackend final : public Backend {
   std::uint64_t device_allocations() const override { return allocations_; }
   Context context() const override { return context_; }
 
-  std::unique_ptr<Converter> make_converter(const Route& route, Workers& workers) override {
+  std::unique_ptr<Converter> make_converter(const Route& route, Workers& workers) override try {
     auto converter = std::make_unique<CudaConverter>(route, workers);
     allocations_ += int{route.from == Location::kHost} + int{route.to == Location::kHost};
     return converter;
+  } catch (const std::runtime_error& error) {
+    // On a full device, a stream or an event may be the first to fail, and neither has a size.
+    throw std::runtime_error(std::string(error.what()) + ", for frames of " +
+                             std::to_string(route.shape.bytes()) + " bytes in and " +
+                             std::to_string(route.shape.gray().bytes()) + " bytes out");
   }
 
   std::shared_ptr<void> allocate_pinned(std::size_t size) const override {

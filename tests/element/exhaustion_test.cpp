@@ -24,12 +24,13 @@ GST_START_TEST(an_exhausted_device_is_an_error_with_the_size) {
     fail_unless_equals_int(rig.push(std::move(in)), GST_FLOW_NOT_NEGOTIATED);
   }
   fail_unless_equals_int(gst_harness_buffers_in_queue(rig.harness()), 0);
-  // Bytes a pixel of the staging frames, which come first.
-  const int staged = (rig.from_host() ? 3 : 0) + (rig.way().to == kSystemMemory ? 1 : 0);
-  expect_contains(rig.errors().at(0), staged > 0 ? "cudaMalloc of " +
-                                                       std::to_string(staged * 3840 * 2160) +
-                                                       " bytes failed: out of memory"
-                                                 : "a frame of 8294400 bytes in device memory");
+  const std::string error = rig.errors().at(0);
+  expect_contains(error, " 8294400 bytes");
+  const int staged_pixel = (rig.from_host() ? 3 : 0) + (rig.way().to == kSystemMemory ? 1 : 0);
+  if (staged_pixel > 0) {
+    expect_contains(error, "cudaMalloc of " + std::to_string(staged_pixel * 3840 * 2160) +
+                               " bytes failed: out of memory");
+  }
   rig.restart();
   rig.expect_converts(picture);
 }

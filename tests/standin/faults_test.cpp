@@ -143,8 +143,21 @@ GST_START_TEST(any_failure_in_a_run_leaves_right_frames_and_nothing_held) {
 }
 GST_END_TEST
 
+GST_START_TEST(any_failure_to_prepare_gives_the_frames_size) {
+  for (int nth = 1; nth < 8; ++nth) {
+    WayRig rig(way_count() - 1);
+    machine.keeps_failing = true;
+    machine.fail_countdown = nth;
+    rig.negotiate_for(noise(32, 8));
+    machine = {};
+    expect_contains(rig.errors().at(0), "for frames of 768 bytes in and 256 bytes out");
+  }
+}
+GST_END_TEST
+
 static const Cases kCases("faults", [](TCase* cases) {
   use_fresh_machine(cases);
   tcase_add_test(cases, each_failing_call_is_named_on_the_bus);
+  tcase_add_test(cases, any_failure_to_prepare_gives_the_frames_size);
   add_test_of_each_way(cases, any_failure_in_a_run_leaves_right_frames_and_nothing_held);
 });

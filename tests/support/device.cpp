@@ -148,7 +148,7 @@ static Ref<GstBuffer> store_on_device(const Rig& rig, Bytes bytes) {
     expect_success(cudaStreamSynchronize(nullptr));
   }
   gst_buffer_remove_meta(buffer.get(), &gst_buffer_get_video_meta(buffer.get())->meta);
-  gst_buffer_set_size(buffer.get(), gssize(bytes.size()));
+  cuda_memory_of(buffer.get())->mem.size = bytes.size();  // A resize crashes on 1.28.
   return buffer;
 }
 

@@ -20,6 +20,9 @@ int run_suite(const char* name, const char* backend) {
   g_assert_false(linked_cases().empty());
   // gst-check watches only some of the libraries' log domains.
   g_log_set_always_fatal(GLogLevelFlags(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING));
+  // GStreamer never frees this one, and LeakSanitizer must still find a pointer to it.
+  [[maybe_unused]] static GstPluginFeature* volatile leaks_tracer =
+      gst_registry_lookup_feature(gst_registry_get(), "leaks");
   backend_under_test = backend;
   Suite* suite = suite_create(name);
   for (const auto& [case_name, add] : linked_cases()) {
