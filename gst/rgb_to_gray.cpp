@@ -9,6 +9,7 @@
 #include "interop/interop.hpp"
 #include "mapped_frame.hpp"
 #include "metas.hpp"
+#include "pool_wait.hpp"
 #include "properties.hpp"
 #include "state.hpp"
 #include "thread_pool.hpp"
@@ -186,9 +187,8 @@ GstFlowReturn submit_input_buffer(GstBaseTransform* self, gboolean discont, GstB
   return parent_class()->submit_input_buffer(self, discont, input.release());
 }
 
-// The base class skips set_caps for caps that equal the pads'. Ours differ from those if a flush
-// cut the last negotiation short, and the stream has since gone back to the caps that it had
-// before.
+// The base class skips set_caps for caps that equal the pads'. Ours differ from those if the last
+// negotiation failed halfway, and the stream has gone back to its earlier caps.
 GstFlowReturn confirm_caps(GstBaseTransform* self) {
   const Ref<GstCaps> in(gst_pad_get_current_caps(self->sinkpad));
   const Ref<GstCaps> out(gst_pad_get_current_caps(self->srcpad));
@@ -196,18 +196,6 @@ GstFlowReturn confirm_caps(GstBaseTransform* self) {
     return GST_FLOW_FLUSHING;  // Only a pad that is shutting down loses its caps.
   }
   return set_caps(self, in.get(), out.get()) ? GST_FLOW_OK : GST_FLOW_ERROR;
-}
-
-// A flush does not reach an inactive pool, so one that came before this must be seen here.
-GstFlowReturn activate_pool(GstBaseTransform* self) {
-  const Ref<GstBufferPool> pool(gst_base_transform_get_buffer_pool(self));
-  if (!gst_buffer_pool_set_active(pool.get(), TRUE)) {
-    return GST_FLOW_ERROR;
-  }
-  GST_OBJECT_LOCK(self->srcpad);
-  const bool flushing = GST_PAD_IS_FLUSHING(self->srcpad);
-  GST_OBJECT_UNLOCK(self->srcpad);
-  return flushing ? GST_FLOW_FLUSHING : GST_FLOW_OK;
 }
 
 GstFlowReturn prepare_output_buffer(GstBaseTransform* self, GstBuffer* in, GstBuffer** out) {
@@ -230,15 +218,6 @@ GstFlowReturn prepare_output_buffer(GstBaseTransform* self, GstBuffer* in, GstBu
   return flow;
 }
 
-// Where downstream limits the pool and holds all its frames, the streaming thread waits for one.
-// The base class never wakes it, so a seek or a stop would wait for ever too.
-void set_pool_flushing(GstBaseTransform* self, bool flushing) {
-  const Ref<GstBufferPool> pool(gst_base_transform_get_buffer_pool(self));
-  if (pool && gst_buffer_pool_is_active(pool.get())) {
-    gst_buffer_pool_set_flushing(pool.get(), flushing);
-  }
-}
-
 gboolean sink_event(GstBaseTransform* self, GstEvent* event) {
   const GstEventType type = GST_EVENT_TYPE(event);
   const gboolean handled = parent_class()->sink_event(self, event);
@@ -250,9 +229,7 @@ gboolean sink_event(GstBaseTransform* self, GstEvent* event) {
 
 GstStateChangeReturn change_state(GstElement* element, GstStateChange transition) {
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
-    GstBaseTransform* self = GST_BASE_TRANSFORM(element);
-    gst_pad_set_active(self->srcpad, FALSE);  // First, for activate_pool to see.
-    set_pool_flushing(self, true);
+    end_pool_waits(GST_BASE_TRANSFORM(element));
   }
   return GST_ELEMENT_CLASS(parent_class())->change_state(element, transition);
 }

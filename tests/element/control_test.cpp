@@ -110,11 +110,14 @@ GST_START_TEST(a_flush_or_null_wakes_a_thread_that_waits_for_an_output_frame) {
 }
 GST_END_TEST
 
-GST_START_TEST(caps_that_a_flush_cut_short_are_forgotten) {
+GST_START_TEST(a_flush_in_the_middle_of_negotiation_is_harmless) {
   WayRig rig(__i__);
   rig.expect_converts(noise(33, 7));
-  gst_pad_push_event(rig.pad("src").get(), gst_event_new_flush_start());  // As if it overtook them.
-  rig.negotiate_for(noise(8, 4), "BGR");
+  rig.downstream_allocation = [&](GstQuery*) {
+    gst_harness_push_event(rig.harness(), gst_event_new_flush_start());
+  };
+  rig.negotiate_for(noise(33, 7), "BGR");
+  rig.downstream_allocation = nullptr;
   flush(rig, [] {});
   rig.expect_converts(noise(33, 7, 1));
 }
@@ -125,5 +128,5 @@ static const Cases kCases("control", [](TCase* cases) {
   tcase_add_loop_test(cases, seeks_while_playing_and_paused, 0, outputs);
   tcase_add_loop_test(cases, eos_and_null_at_any_moment, 0, outputs);
   add_test_of_each_way(cases, a_flush_or_null_wakes_a_thread_that_waits_for_an_output_frame);
-  add_test_of_each_way(cases, caps_that_a_flush_cut_short_are_forgotten);
+  add_test_of_each_way(cases, a_flush_in_the_middle_of_negotiation_is_harmless);
 });

@@ -155,9 +155,31 @@ GST_START_TEST(any_failure_to_prepare_gives_the_frames_size) {
 }
 GST_END_TEST
 
+// Other weights for the same output caps, then another size. The pads keep the earlier caps.
+GST_START_TEST(the_earlier_caps_work_after_a_failed_change) {
+  int failures = 0;
+  for (const auto& [format, width] : {std::pair{"BGR", 33}, {"BGRx", 33}, {"RGB", 20}}) {
+    for (int nth = 1;; ++nth, ++failures) {
+      WayRig rig(__i__);
+      rig.expect_converts(noise(33, 7));
+      machine.keeps_failing = true;  // The pad sends refused caps again with the next event.
+      machine.fail_countdown = nth;
+      rig.negotiate_for(noise(width, 7), format);
+      if (std::exchange(machine, {}).failed_call.empty()) {
+        break;
+      }
+      rig.discard_messages();
+      rig.expect_converts(noise(33, 7, 1));
+    }
+  }
+  fail_unless(failures > 10);
+}
+GST_END_TEST
+
 static const Cases kCases("faults", [](TCase* cases) {
   use_fresh_machine(cases);
   tcase_add_test(cases, each_failing_call_is_named_on_the_bus);
   tcase_add_test(cases, any_failure_to_prepare_gives_the_frames_size);
   add_test_of_each_way(cases, any_failure_in_a_run_leaves_right_frames_and_nothing_held);
+  add_test_of_each_way(cases, the_earlier_caps_work_after_a_failed_change);
 });
