@@ -131,7 +131,7 @@ class Inspection {
 
   // In rows of the buffer. The crop itself counts the lines of a frame, as the caps do.
   [[nodiscard]] Origin crop_origin(const Rows& rows) const {
-    const GstVideoCropMeta* crop = crop_of(buffer_);
+    const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer_);
     if (crop == nullptr) {
       return {};
     }
@@ -146,10 +146,12 @@ class Inspection {
       refuse_crop(" must lie inside its frame, which is ", rows.width, "x",
                   rows.height * lines_per_row);
     }
-    if (gint64{crop->width} != expected_.info.width ||
-        gint64{crop->height} != expected_.info.height) {
-      refuse_crop(" must have the size in the caps, which is ", expected_.info.width, "x",
-                  expected_.info.height);
+    if (const GstVideoInfo& info = expected_.info; applied_crop(buffer_, info) == nullptr) {
+      if (origin.x + crop->width > info.width || gint64{crop->y} + crop->height > info.height) {
+        refuse_crop(" must have the size in the caps, which is ", info.width, "x", info.height,
+                    ", or lie inside that picture");
+      }
+      return {};
     }
     if (crop->y % lines_per_row != 0) {
       refuse_crop(" must start on an even line, or the two fields would change places");
@@ -170,9 +172,11 @@ FrameLayout find_picture(GstBuffer* buffer, const FrameFormat& format, GstPadDir
   return Inspection(buffer, format, side).layout();
 }
 
-const GstVideoCropMeta* crop_of(GstBuffer* buffer) {
+const GstVideoCropMeta* applied_crop(GstBuffer* buffer, const GstVideoInfo& info) {
   const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
-  return crop != nullptr && (crop->x | crop->y | crop->width | crop->height) != 0 ? crop : nullptr;
+  const bool has_caps_size =
+      crop != nullptr && gint64{crop->width} == info.width && gint64{crop->height} == info.height;
+  return has_caps_size ? crop : nullptr;
 }
 
 const char* buffer_name(GstPadDirection side) {

@@ -16,8 +16,9 @@ struct FrameLayout {
 // Touches no pixel. Throws a FormatError that says what was expected and what came.
 FrameLayout find_picture(GstBuffer* buffer, const FrameFormat& format, GstPadDirection side);
 
-// Null if the buffer has no crop meta, or one that was never filled in.
-const GstVideoCropMeta* crop_of(GstBuffer* buffer);
+// The buffer's crop if it has the caps' size, or else null. The output has that size too, so a
+// smaller crop can only be left to downstream.
+const GstVideoCropMeta* applied_crop(GstBuffer* buffer, const GstVideoInfo& info);
 
 // What errors call a buffer on that side of the element.
 const char* buffer_name(GstPadDirection side);

@@ -77,11 +77,11 @@ void copy_moved([[maybe_unused]] GstMeta* meta, [[maybe_unused]] GstBuffer* in,
 
 void carry_meta(GstMeta* meta, GstBuffer* in, GstBuffer* out, const GstVideoInfo& info) {
   const GType api = meta->info->api;
-  if (api == GST_VIDEO_CROP_META_API_TYPE || meta->info->transform_func == nullptr ||
-      !depends_on_geometry_alone(api)) {
+  const GstVideoCropMeta* crop = applied_crop(in, info);
+  if ((crop != nullptr && api == GST_VIDEO_CROP_META_API_TYPE) ||
+      meta->info->transform_func == nullptr || !depends_on_geometry_alone(api)) {
     return;
   }
-  const GstVideoCropMeta* crop = crop_of(in);
   if (crop != nullptr && api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
     copy_region(meta, out, *crop);
   } else if (crop != nullptr && (crop->x != 0 || crop->y != 0) &&

@@ -67,8 +67,6 @@ const BadFrame kBadFrames[] = {
     {.complaint = "at 4294967295,0 must lie inside", .crop = Crop{G_MAXUINT, 0, 64, 8}},
     {.complaint = "at 0,4294967288 must lie inside", .crop = Crop{0, -8U, 64, 8}},
     {.complaint = "crop of 4294967295x8 at 1,0 must lie inside", .crop = Crop{1, 0, G_MAXUINT, 8}},
-    {.complaint = "crop of 32x8 at 0,0 must have the size in the caps, which is 64x8",
-     .crop = Crop{0, 0, 32, 8}},
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// GstVideoCropMeta: advertised, applied and not passed on.
+// GstVideoCropMeta: applied, or else passed on, and never both.
 #include "support/pipeline.hpp"
 #include "support/ways.hpp"
 
@@ -25,17 +25,39 @@ GST_START_TEST(the_crop_is_applied_and_not_passed_on) {
 }
 GST_END_TEST
 
-GST_START_TEST(a_crop_that_was_never_filled_in_is_ignored) {
-  const Picture picture = noise(33, 7);
-  Ref<GstBuffer> in = default_frame(picture);
-  gst_buffer_add_video_crop_meta(in.get());
-  gst_buffer_add_video_region_of_interest_meta(in.get(), "tag", 1, 2, 3, 4);
-  Rig rig;
-  rig.negotiate(picture);
-  const Ref<GstBuffer> out = rig.convert(std::move(in));
-  expect_gray(out.get(), picture);
-  fail_if(gst_buffer_get_video_crop_meta(out.get()));
-  fail_unless(gst_buffer_get_video_region_of_interest_meta(out.get()));
+// The last is a meta that was never filled in.
+GST_START_TEST(a_crop_smaller_than_the_caps_is_left_to_downstream) {
+  WayRig rig(__i__);
+  unsigned seed = 0;
+  for (const auto [x, y, width, height] :
+       {std::array<guint, 4>{5, 2, 28, 5}, {0, 0, 33, 6}, {0, 0, 0, 0}}) {
+    const Picture picture = noise(33, 7, ++seed);
+    rig.negotiate_for(picture);
+    Ref<GstBuffer> in = rig.frame_of(picture);
+    add_crop_meta(in.get(), x, y, width, height);
+    gst_buffer_add_video_region_of_interest_meta(in.get(), "tag", 1, 2, 3, 4);
+    const Ref<GstBuffer> out = rig.convert(std::move(in));
+    expect_gray(out.get(), picture);
+    const auto* crop = gst_buffer_get_video_crop_meta(out.get());
+    fail_unless(crop && crop->x == x && crop->y == y && crop->width == width &&
+                crop->height == height);
+    const auto* region = gst_buffer_get_video_region_of_interest_meta(out.get());
+    fail_unless(region && region->x == 1 && region->y == 2 && region->w == 3 && region->h == 4);
+  }
+  fail_if(gst_buffer_get_video_crop_meta(rig.convert(rig.frame_of(noise(33, 7))).get()));
+}
+GST_END_TEST
+
+GST_START_TEST(a_crop_that_can_be_neither_applied_nor_passed_on_is_an_error) {
+  WayRig rig(__i__);
+  rig.negotiate_for(noise(33, 7));
+  for (const auto [x, y, width, height] :
+       {std::array<guint, 4>{0, 0, 34, 7}, {0, 0, 33, 8}, {6, 2, 28, 5}, {5, 3, 28, 5}}) {
+    Ref<GstBuffer> in = rig.frame_of(noise(100, 60));
+    add_crop_meta(in.get(), x, y, width, height);
+    rig.expect_refused(std::move(in),
+                       "must have the size in the caps, which is 33x7, or lie inside");
+  }
 }
 GST_END_TEST
 
@@ -106,7 +128,8 @@ GST_END_TEST
 
 static const Cases kCases("crop", [](TCase* cases) {
   add_test_of_each_way(cases, the_crop_is_applied_and_not_passed_on);
-  tcase_add_test(cases, a_crop_that_was_never_filled_in_is_ignored);
+  add_test_of_each_way(cases, a_crop_smaller_than_the_caps_is_left_to_downstream);
+  add_test_of_each_way(cases, a_crop_that_can_be_neither_applied_nor_passed_on_is_an_error);
   tcase_add_test(cases, videocrop_leaves_the_cropping_to_the_element);
   tcase_add_test(cases, regions_of_interest_move_with_the_crop);
   tcase_add_test(cases, other_positions_are_kept_only_while_the_origin_stays);

@@ -108,8 +108,9 @@ std::optional<Picture> picture_in(Draw d) {
   };
 
   const std::array<guint, 4> whole = {0, 0, guint(d.width), guint(d.height)};
-  const auto [left, top, width, height] =
-      d.crop && *d.crop != std::array<guint, 4>{} ? *d.crop : whole;
+  const std::array<guint, 4> crop = d.crop.value_or(whole);
+  const bool inside = Wide{crop[0]} + crop[2] <= d.width && Wide{crop[1]} + crop[3] <= d.height;
+  const auto [left, top, width, height] = inside ? whole : crop;
   if (d.meta_format != d.format || width != whole[2] || height != whole[3] ||
       Wide{left} + width > d.frame_width || Wide{top} + height > d.frame_height ||
       std::abs(d.layout.stride) < d.frame_width * pixel || !holds_row(0) ||
