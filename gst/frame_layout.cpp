@@ -1,8 +1,8 @@
 #include "frame_layout.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 
 #include "format_error.hpp"
@@ -80,9 +80,9 @@ class Inspection {
                         : std::to_string(count) + " memories");
     }
     if (const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer_)) {
-      return {"video meta",    std::bit_cast<int>(meta->format),
-              meta->width,     meta->height,
-              meta->offset[0], meta->stride[0]};
+      int format = 0;  // To read a stray value as the enum, even through bit_cast, is undefined.
+      std::memcpy(&format, &meta->format, sizeof format);
+      return {"video meta", format, meta->width, meta->height, meta->offset[0], meta->stride[0]};
     }
     if (cuda_layout != nullptr) {  // It keeps its pitch when it is mapped for the CPU too.
       return rows_of("CUDA memory", *cuda_layout);
