@@ -18,10 +18,10 @@ struct Crop {
 struct BadFrame {
   const char* complaint;
   std::size_t size = 1536;
+  Layout layout = {0, 192};
   int format = GST_VIDEO_FORMAT_RGB;
   guint width = 64;
   guint height = 8;
-  Layout layout = {0, 192};
   std::optional<Crop> crop = {};
 };
 
@@ -36,7 +36,7 @@ const BadFrame kBadFrames[] = {
     {.complaint = "with stride 2147483647 needs 15032385721 bytes", .layout = {0, G_MAXINT}},
     {.complaint = "needs 4294967491 bytes", .layout = {0, 613'566'757}},  // 195 in 32 bits.
     {.complaint = "a 64x9 RGB frame with stride 192 needs 1728 bytes", .height = 9},
-    {.complaint = "a 64x4294967295 RGB frame", .height = G_MAXUINT, .layout = {0, G_MAXINT}},
+    {.complaint = "a 64x4294967295 RGB frame", .layout = {0, G_MAXINT}, .height = G_MAXUINT},
 
     {.complaint = "stride -192 needs 1344 bytes before its top row, but the input buffer's is at "
                   "offset 0",

@@ -80,6 +80,7 @@ static std::string live_with_failure(int way, int nth, bool keeps_failing) {
   WayRig rig(way);
   const std::array pictures = {noise(33, 7), noise(33, 7, 1), noise(33, 7, 2), noise(20, 9)};
   std::vector<Ref<GstBuffer>> frames;
+  frames.reserve(pictures.size());
   for (const Picture& picture : pictures) {
     frames.push_back(rig.frame_of(picture));
   }
@@ -111,7 +112,7 @@ static std::string live_with_failure(int way, int nth, bool keeps_failing) {
     }
   }
   rig.stop();
-  const std::string failed_call = std::exchange(machine, {}).failed_call;
+  std::string failed_call = std::exchange(machine, {}).failed_call;
 
   fail_unless(errors.empty() || !failed_call.empty());
   fail_unless_equals_int(gst_harness_buffers_in_queue(rig.harness()), pushed);
