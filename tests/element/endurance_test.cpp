@@ -20,7 +20,12 @@ static void expect_flat(WayRig& rig, int turns, Turn turn) {
     return settled_usage();
   };
   const Usage before = run(20);
-  const Usage after = run(turns);
+  Usage after = run(turns);
+  // A pool's thread that has yet to run has no name to be known by. A leaked one outlasts this.
+  for (int look = 0; look < 500 && after.threads > before.threads; ++look) {
+    g_usleep(10'000);
+    after = settled_usage();
+  }
   g_print("%d turns: heap %+ld, resident %+ld, device %+ld bytes; threads %+ld\n", turns,
           after.heap - before.heap, after.resident - before.resident, after.device - before.device,
           after.threads - before.threads);
