@@ -136,7 +136,7 @@ GST_START_TEST(many_streams_at_once) {
       for (int frame = 0; frame < 6; ++frame) {
         rig.set("method", kMethods[frame % 2]);
         together.arrive_and_wait();
-        const Ref<GstBuffer> out = rig.convert(Ref<GstBuffer>(gst_buffer_ref(in.get())));
+        const Ref<GstBuffer> out = rig.convert(again(in));
         expect_same(bytes_of(out.get()), expected[frame % 2]);
       }
     });

@@ -31,7 +31,7 @@ GST_START_TEST(many_frames_through_several_elements_at_once) {
       Rig rig("n-threads=4");
       rig.negotiate(pictures[0]);
       for (int i = 0; i < 100; ++i) {
-        const Ref<GstBuffer> out = rig.convert(Ref<GstBuffer>(gst_buffer_ref(frames[i % 2].get())));
+        const Ref<GstBuffer> out = rig.convert(again(frames[i % 2]));
         expect_same(gray_rows(out.get(), 641, 481), expected[i % 2]);
       }
     });

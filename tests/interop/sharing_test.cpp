@@ -162,7 +162,7 @@ GST_START_TEST(destroying_one_pipeline_leaves_the_other_running) {
   second.pull();
   first.reset();
 
-  const Picture red{33, 7, std::vector<Color>(33UL * 7, {255, 0, 0})};
+  const Picture red = plain(33, 7, {255, 0, 0});
   for (int frame = 0; frame < 50; ++frame) {
     const Ref<GstBuffer> out = second.pull();
     fail_unless(cuda_memory_of(out.get())->context == shared);

@@ -14,7 +14,7 @@ GST_START_TEST(a_small_frame_costs_an_upload_at_most_and_no_allocation) {
     machine = {};
     Ref<GstBuffer> last;  // Sinks keep one.
     for (int frame = 0; frame < 10; ++frame) {
-      last = rig.convert(Ref<GstBuffer>(gst_buffer_ref(in.get())));
+      last = rig.convert(again(in));
     }
     fail_unless_equals_int(machine.copies, from == kSystemMemory ? 10 : 0);
     fail_unless_equals_int(machine.device_allocations[0], 0);
@@ -92,7 +92,7 @@ GST_START_TEST(a_full_device_is_an_error_with_the_size) {
     rig.negotiate_for(picture);
     machine.device_is_full = true;
     // Nothing is pulled, so the pool has to grow.
-    while (rig.push(Ref<GstBuffer>(gst_buffer_ref(in.get()))) == GST_FLOW_OK) {
+    while (rig.push(again(in)) == GST_FLOW_OK) {
       fail_unless(gst_harness_buffers_in_queue(rig.harness()) <= 2);
     }
     expect_contains(rig.errors().at(0), "a frame of 256 bytes in device memory");

@@ -101,7 +101,7 @@ GST_START_TEST(a_failure_in_any_band_leaves_no_work_and_no_frame) {
   for (int nth = 1;; ++nth) {
     machine = {};
     machine.fail_countdown = nth;
-    const GstFlowReturn flow = rig.push(Ref<GstBuffer>(gst_buffer_ref(in.get())));
+    const GstFlowReturn flow = rig.push(again(in));
     machine.fail_countdown = 0;
     fail_unless_equals_int(standin::pending_operations(), 0);
     if (machine.failed_call.empty()) {
