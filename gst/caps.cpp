@@ -15,13 +15,6 @@ constexpr const char* kCudaMemory = "memory:CUDAMemory";
 constexpr int kLongestSide = 262'144;
 constexpr std::size_t kMostFrameBytes = 2UL << 30;
 
-GstStaticCaps rgb_formats = GST_STATIC_CAPS(
-    GST_VIDEO_CAPS_MAKE("{ RGB, BGR, RGBx, BGRx, xRGB, xBGR, RGBA, BGRA, ARGB, ABGR }"));
-
-// Full range. The matrix must be a real one, or a later videoconvert distorts the levels.
-GstStaticCaps gray_formats =
-    GST_STATIC_CAPS(GST_VIDEO_CAPS_MAKE("GRAY8") ", colorimetry = (string) 1:4:0:0");
-
 // What a caps feature can say of a buffer.
 struct Kind {
   bool on_device;
@@ -34,8 +27,9 @@ std::span<const Kind> kinds(bool with_cuda_memory) {
   return std::span(kKinds).first(with_cuda_memory ? 4 : 2);
 }
 
-Ref<GstCaps> of_kind(GstStaticCaps& formats, Kind kind) {
-  Ref<GstCaps> caps(gst_caps_make_writable(gst_static_caps_get(&formats)));
+Ref<GstCaps> of_kind(Formats& formats, Kind kind) {
+  Ref<GstCaps> caps(gst_caps_make_writable(
+      gst_static_caps_get(kind.on_device ? &formats.on_device : &formats.on_host)));
   if (!kind.on_device && !kind.one_field) {
     return caps;
   }
@@ -48,14 +42,6 @@ Ref<GstCaps> of_kind(GstStaticCaps& formats, Kind kind) {
     gst_caps_set_simple(caps.get(), "interlace-mode", G_TYPE_STRING, "alternate", nullptr);
   }
   gst_caps_set_features(caps.get(), 0, features);
-  return caps;
-}
-
-Ref<GstCaps> of_each_kind(GstStaticCaps& formats, bool with_cuda_memory) {
-  Ref<GstCaps> caps(gst_caps_new_empty());
-  for (const Kind kind : kinds(with_cuda_memory)) {
-    gst_caps_append(caps.get(), of_kind(formats, kind).release());
-  }
   return caps;
 }
 
@@ -97,16 +83,22 @@ void check_limits(const GstStructure* caps) {
 
 }  // namespace
 
-Ref<GstCaps> rgb_caps(bool with_cuda_memory) { return of_each_kind(rgb_formats, with_cuda_memory); }
+// Full range. The matrix must be a real one, or a later videoconvert distorts the levels.
+#define GRAY_CAPS GST_VIDEO_CAPS_MAKE("GRAY8") ", colorimetry = (string) 1:4:0:0"
+Formats gray_formats = {GST_STATIC_CAPS(GRAY_CAPS), GST_STATIC_CAPS(GRAY_CAPS)};
 
-Ref<GstCaps> gray_caps(bool with_cuda_memory) {
-  return of_each_kind(gray_formats, with_cuda_memory);
+Ref<GstCaps> caps_for(Formats& formats, bool with_cuda_memory) {
+  Ref<GstCaps> caps(gst_caps_new_empty());
+  for (const Kind kind : kinds(with_cuda_memory)) {
+    gst_caps_append(caps.get(), of_kind(formats, kind).release());
+  }
+  return caps;
 }
 
-Ref<GstCaps> opposite_caps(GstPadDirection direction, GstCaps* caps, GstCaps* filter,
-                           bool with_cuda_memory) {
-  GstStaticCaps& near = direction == GST_PAD_SINK ? rgb_formats : gray_formats;
-  GstStaticCaps& far = direction == GST_PAD_SINK ? gray_formats : rgb_formats;
+Ref<GstCaps> opposite_caps(Formats& input, GstPadDirection direction, GstCaps* caps,
+                           GstCaps* filter, bool with_cuda_memory) {
+  Formats& near = direction == GST_PAD_SINK ? input : gray_formats;
+  Formats& far = direction == GST_PAD_SINK ? gray_formats : input;
 
   // The kind of memory may change across the element, but a field stays a field.
   const auto geometry = [&](bool one_field) {
@@ -168,14 +160,6 @@ bool describes_a_frame(const GstCaps* caps) try {
 FrameShape shape_of(const GstVideoInfo& info) {
   return {GST_VIDEO_INFO_WIDTH(&info), GST_VIDEO_INFO_FIELD_HEIGHT(&info),
           GST_VIDEO_INFO_COMP_PSTRIDE(&info, 0)};
-}
-
-PixelLayout layout_of(const GstVideoInfo& info) {
-  const auto offset = [&](int component) {
-    return static_cast<int>(GST_VIDEO_INFO_COMP_POFFSET(&info, component));
-  };
-  return {GST_VIDEO_INFO_COMP_PSTRIDE(&info, 0), offset(GST_VIDEO_COMP_R), offset(GST_VIDEO_COMP_G),
-          offset(GST_VIDEO_COMP_B)};
 }
 
 }  // namespace cudagray

@@ -8,14 +8,21 @@
 
 namespace cudagray {
 
+// What a pad takes in each kind of memory, as caps without features.
+struct Formats {
+  GstStaticCaps on_host;
+  GstStaticCaps on_device;
+};
+
+extern Formats gray_formats;
+
 // System memory first, then CUDAMemory if it is on offer. In each, frames and then single fields.
-Ref<GstCaps> rgb_caps(bool with_cuda_memory);
-Ref<GstCaps> gray_caps(bool with_cuda_memory);
+Ref<GstCaps> caps_for(Formats& formats, bool with_cuda_memory);
 
 // What the opposite pad can carry while the pad in `direction` carries `caps`. System memory comes
 // first whatever the filter's order, so a neighbour that can do either keeps to system memory.
-Ref<GstCaps> opposite_caps(GstPadDirection direction, GstCaps* caps, GstCaps* filter,
-                           bool with_cuda_memory);
+Ref<GstCaps> opposite_caps(Formats& input, GstPadDirection direction, GstCaps* caps,
+                           GstCaps* filter, bool with_cuda_memory);
 
 // Fixed caps from `ours`: the first of them that are `accepted`, or else the very first.
 Ref<GstCaps> choose_caps(GstCaps* ours, GstCaps* accepted);
@@ -32,6 +39,5 @@ bool describes_a_frame(const GstCaps* caps);
 
 // Of one buffer, which under alternate interlacing is a field.
 FrameShape shape_of(const GstVideoInfo& info);
-PixelLayout layout_of(const GstVideoInfo& info);
 
 }  // namespace cudagray

@@ -6,7 +6,7 @@
 namespace cudagray {
 namespace {
 
-enum Property : guint { kMethod = 1, kBackend, kDeviceId, kThreads, kTiming, kStats };
+enum Property : guint { kBackend = 1, kDeviceId, kThreads, kTiming, kStats };
 
 GstStructure* stats_of(const State& state) {
   const Backend* backend = state.backend.get();
@@ -26,9 +26,6 @@ void set_property(GObject* object, guint id, const GValue* value, GParamSpec* sp
   State& state = state_of(object);
   const std::lock_guard lock(state.mutex);
   switch (id) {
-    case kMethod:
-      state.settings.method = static_cast<Method>(g_value_get_enum(value));
-      break;
     case kBackend:
       state.settings.backend = static_cast<BackendChoice>(g_value_get_enum(value));
       break;
@@ -50,9 +47,6 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
   State& state = state_of(object);
   const std::lock_guard lock(state.mutex);
   switch (id) {
-    case kMethod:
-      g_value_set_enum(value, static_cast<gint>(state.settings.method));
-      break;
     case kBackend:
       g_value_set_enum(value, static_cast<gint>(state.settings.backend));
       break;
@@ -84,13 +78,7 @@ void install_properties(GObjectClass* klass) {
     return static_cast<GParamFlags>(bits | G_PARAM_STATIC_STRINGS);
   };
   const GParamFlags until_start = flags(G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY);
-  const GParamFlags any_time =
-      flags(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING | GST_PARAM_CONTROLLABLE);
 
-  g_object_class_install_property(
-      klass, kMethod,
-      g_param_spec_enum("method", "Method", "How red, green and blue are weighted", method_type(),
-                        static_cast<gint>(kDefaults.method), any_time));
   g_object_class_install_property(
       klass, kBackend,
       g_param_spec_enum("backend", "Backend", "Where frames are converted; the output is the same",

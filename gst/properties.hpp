@@ -1,4 +1,4 @@
-// The element's properties.
+// The properties that every element has.
 #pragma once
 
 #include <glib-object.h>

@@ -1,18 +1,15 @@
-// The element's instance, and the C++ state behind it.
+// The C++ state behind an element.
 #pragma once
-
-#include <gst/base/gstbasetransform.h>
 
 #include <mutex>
 
 #include "backend.hpp"
-#include "caps.hpp"
+#include "filter.hpp"
 #include "timing_report.hpp"
 
 namespace cudagray {
 
 struct Settings {
-  Method method = Method::kBt601;
   BackendChoice backend = BackendChoice::kAuto;
   int device_id = kAnyDevice;
   guint n_threads = 0;
@@ -44,16 +41,8 @@ struct State {
   }
 };
 
-}  // namespace cudagray
-
-// Not a GstVideoFilter, which pushes unwritten output when a frame cannot be mapped.
-struct GstCudaRgbToGray {
-  GstBaseTransform parent;
-  cudagray::State* state;
-};
-
-namespace cudagray {
-
-inline State& state_of(gpointer element) { return *static_cast<GstCudaRgbToGray*>(element)->state; }
+inline State& state_of(gpointer element) {
+  return *static_cast<GstCudaGrayFilter*>(element)->state;
+}
 
 }  // namespace cudagray

@@ -9,9 +9,9 @@
 #include <string>
 
 #include "context.hpp"
+#include "formula.hpp"
 #include "image.hpp"
 #include "timing.hpp"
-#include "weights.hpp"
 #include "workers.hpp"
 
 namespace cudagray {
@@ -33,7 +33,7 @@ class Converter {
 
   // When this returns, or throws, no queued work still touches either plane. It zeroes `padding`
   // bytes after each row of a host output. The stages are timed only if there are `times` to fill.
-  virtual void convert(InputPlane in, OutputPlane out, int padding, const Weights& weights,
+  virtual void convert(InputPlane in, OutputPlane out, int padding, const Formula& formula,
                        StageTimes* times) = 0;
 };
 

@@ -18,21 +18,21 @@ struct Weights {
 };
 
 constexpr Weights weights_for(Method method, PixelLayout layout) {
-  struct Formula {
+  struct Row {
     std::uint16_t red, green, blue, bias;
   };
-  constexpr Formula kFormulas[] = {
+  constexpr Row kRows[] = {
       {9798, 19235, 3735, 16384},  // kBt601
       {6966, 23436, 2366, 16384},  // kBt709
       {10923, 10923, 10923, 0},    // kAverage
       {9856, 19200, 3712, 0},      // kVideoconvert
   };
-  const Formula formula = kFormulas[static_cast<int>(method)];
+  const Row row = kRows[static_cast<int>(method)];
 
-  Weights weights{{}, formula.bias};
-  weights.of_byte[layout.red] = formula.red;
-  weights.of_byte[layout.green] = formula.green;
-  weights.of_byte[layout.blue] = formula.blue;
+  Weights weights{{}, row.bias};
+  weights.of_byte[layout.red] = row.red;
+  weights.of_byte[layout.green] = row.green;
+  weights.of_byte[layout.blue] = row.blue;
   return weights;
 }
 

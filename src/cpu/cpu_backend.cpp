@@ -11,11 +11,11 @@ class CpuConverter final : public Converter {
  public:
   CpuConverter(FrameShape shape, Workers& workers) : shape_(shape), workers_(workers) {}
 
-  void convert(InputPlane in, OutputPlane out, int padding, const Weights& weights,
+  void convert(InputPlane in, OutputPlane out, int padding, const Formula& formula,
                StageTimes* times) override {
     const Clock::time_point start = times != nullptr ? Clock::now() : Clock::time_point();
     const auto work = [&](RowRange rows) {
-      convert_rows(in.part(rows), out.part(rows), shape_.part(rows), weights);
+      convert_rows(in.part(rows), out.part(rows), shape_.part(rows), formula);
       clear_padding(out.part(rows), shape_.part(rows).gray(), padding);
     };
     RowPass(workers_, {0, shape_.height}, shape_.row_bytes(), std::cref(work))

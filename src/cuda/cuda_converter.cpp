@@ -56,7 +56,7 @@ bool has_happened(const Event& event) {
 struct CudaConverter::Frame {
   InputPlane in;
   OutputPlane out;
-  Weights weights;
+  Formula formula;
   const Bands& bands;
   bool staged_in;
   bool staged_out;
@@ -81,13 +81,13 @@ CudaConverter::CudaConverter(const Route& route, Workers& workers)
   }
 }
 
-void CudaConverter::convert(InputPlane in, OutputPlane out, int padding, const Weights& weights,
+void CudaConverter::convert(InputPlane in, OutputPlane out, int padding, const Formula& formula,
                             StageTimes* times) {
   const TraceRange range("frame");
   const ContextScope scope(route_.context);
   const LinkShare share(route_.context.device_id,
                         route_.from == Location::kHost ? route_.shape.bytes() : 0);
-  const Frame frame = plan(in, out, weights, share.bytes_ahead());
+  const Frame frame = plan(in, out, formula, share.bytes_ahead());
   timer_.reset(times != nullptr);
   try {
     queue_bands(frame, in);
@@ -107,7 +107,7 @@ void CudaConverter::convert(InputPlane in, OutputPlane out, int padding, const W
   }
 }
 
-CudaConverter::Frame CudaConverter::plan(InputPlane in, OutputPlane out, const Weights& weights,
+CudaConverter::Frame CudaConverter::plan(InputPlane in, OutputPlane out, const Formula& formula,
                                          std::size_t bytes_ahead) const {
   const OutputPlane color = staging_.color().pinned;
   const OutputPlane gray = staging_.gray().pinned;
@@ -118,7 +118,7 @@ CudaConverter::Frame CudaConverter::plan(InputPlane in, OutputPlane out, const W
   const Bands& unstaged = crowded ? one_band_ : direct_bands_;
   return {.in = staged_in ? color.read_only() : in,
           .out = staged_out ? gray : out,
-          .weights = weights,
+          .formula = formula,
           .bands = staged_in || staged_out ? staged_bands_ : unstaged,
           .staged_in = staged_in,
           .staged_out = staged_out,
@@ -172,7 +172,7 @@ void CudaConverter::queue_band(const Frame& frame, std::size_t band) {
       in_place ? out
                : directed_as(out.read_only(), staging_.gray().device.part(rows), shape.height);
   timer_.begin(&StageTimes::kernel, stream);
-  launch_gray_kernel(in, gray, shape, frame.weights, stream);
+  launch_gray_kernel(in, gray, shape, frame.formula, stream);
   timer_.end(stream);
   if (!in_place) {
     queue_copy(gray.read_only(), out, shape.gray(), cudaMemcpyDeviceToHost, stream);

@@ -16,13 +16,13 @@ class CudaConverter final : public Converter {
  public:
   CudaConverter(const Route& route, Workers& workers);
 
-  void convert(InputPlane in, OutputPlane out, int padding, const Weights& weights,
+  void convert(InputPlane in, OutputPlane out, int padding, const Formula& formula,
                StageTimes* times) override;
 
  private:
   struct Frame;
 
-  Frame plan(InputPlane in, OutputPlane out, const Weights& weights, std::size_t bytes_ahead) const;
+  Frame plan(InputPlane in, OutputPlane out, const Formula& formula, std::size_t bytes_ahead) const;
   void queue_bands(const Frame& frame, InputPlane in);
   void queue_band(const Frame& frame, std::size_t band);
   void queue_copy(InputPlane from, OutputPlane to, FrameShape shape, cudaMemcpyKind direction,
