@@ -74,11 +74,21 @@ void check_limits(const GstStructure* caps) {
   const char* name = gst_structure_get_string(caps, "format");
   const GstVideoFormat format =
       name != nullptr ? gst_video_format_from_string(name) : GST_VIDEO_FORMAT_UNKNOWN;
-  const FrameShape shape{width, height, gst_video_format_get_info(format)->pixel_stride[0]};
-  if (shape.bytes() > kMostFrameBytes) {
+  GstVideoInfo info{};
+  info.finfo = gst_video_format_get_info(format);
+  info.width = width;
+  info.height = height;
+  if (const std::size_t size = tight_size(info); size > kMostFrameBytes) {
     refuse("a frame may have at most ", kMostFrameBytes, " bytes (2 GiB), but the caps say ", width,
-           "x", height, " ", name, ", which has ", shape.bytes());
+           "x", height, " ", name, ", which has ", size);
   }
+}
+
+// GstVideoInfo drops a colorimetry that has no matrix, and the range with it.
+GstVideoColorRange stated_range(const GstStructure* caps, GstVideoColorRange otherwise) {
+  GstVideoColorimetry stated{};
+  gst_video_colorimetry_from_string(&stated, gst_structure_get_string(caps, "colorimetry"));
+  return stated.range != GST_VIDEO_COLOR_RANGE_UNKNOWN ? stated.range : otherwise;
 }
 
 }  // namespace
@@ -146,6 +156,7 @@ FrameFormat format_of(const GstCaps* caps) {
     g_autofree gchar* text = gst_caps_to_string(caps);
     refuse("these caps describe no usable frame: ", text);
   }
+  info.colorimetry.range = stated_range(gst_caps_get_structure(caps, 0), info.colorimetry.range);
   const bool on_device = gst_caps_features_contains(gst_caps_get_features(caps, 0), kCudaMemory);
   return {info, on_device ? Location::kDevice : Location::kHost};
 }
@@ -157,9 +168,20 @@ bool describes_a_frame(const GstCaps* caps) try {
   return false;
 }
 
-FrameShape shape_of(const GstVideoInfo& info) {
-  return {GST_VIDEO_INFO_WIDTH(&info), GST_VIDEO_INFO_FIELD_HEIGHT(&info),
-          GST_VIDEO_INFO_COMP_PSTRIDE(&info, 0)};
+FrameShape shape_of(const GstVideoInfo& info, int plane) {
+  gint components[GST_VIDEO_MAX_COMPONENTS];
+  gst_video_format_info_component(info.finfo, plane, components);
+  const int first = components[0];
+  return {GST_VIDEO_INFO_COMP_WIDTH(&info, first), GST_VIDEO_INFO_COMP_HEIGHT(&info, first),
+          GST_VIDEO_INFO_COMP_PSTRIDE(&info, first)};
+}
+
+std::size_t tight_size(const GstVideoInfo& info) {
+  std::size_t size = 0;
+  for (int plane = 0; plane < static_cast<int>(GST_VIDEO_INFO_N_PLANES(&info)); ++plane) {
+    size += shape_of(info, plane).bytes();
+  }
+  return size;
 }
 
 }  // namespace cudagray

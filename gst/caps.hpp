@@ -37,7 +37,11 @@ struct FrameFormat {
 FrameFormat format_of(const GstCaps* caps);
 bool describes_a_frame(const GstCaps* caps);
 
-// Of one buffer, which under alternate interlacing is a field.
-FrameShape shape_of(const GstVideoInfo& info);
+// Of one buffer, which under alternate interlacing is a field. Plane 0 is the one that is
+// converted.
+FrameShape shape_of(const GstVideoInfo& info, int plane = 0);
+
+// The size of such a buffer with all its planes, if no row is padded.
+std::size_t tight_size(const GstVideoInfo& info);
 
 }  // namespace cudagray

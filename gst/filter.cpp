@@ -144,7 +144,7 @@ gboolean propose_allocation(GstBaseTransform* self, GstQuery* /*decided*/, GstQu
   gst_query_parse_allocation(query, &caps, nullptr);
   const Ref<GstCaps> taken = caps_for(*class_of(self).input_formats, is_shared(source.context));
   // Upstream may ask about caps that it will never send, which is no reason to stop the stream.
-  if (!describes_a_frame(caps) || !gst_caps_can_intersect(caps, taken.get())) {
+  if (caps == nullptr || !gst_caps_can_intersect(caps, taken.get()) || !describes_a_frame(caps)) {
     return FALSE;
   }
   return guarded(self, "propose a buffer pool", [&] { propose_input_pool(query, source); });

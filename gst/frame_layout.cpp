@@ -89,10 +89,26 @@ class Inspection {
     }
     Rows rows = rows_of("caps", expected_.info);
     // Arrays from OpenCV and NumPy. No element downstream would read our output in that way.
-    if (side_ == GST_PAD_SINK && size_ == shape_.bytes()) {
+    if (side_ == GST_PAD_SINK && size_ == tight_size(expected_.info)) {
       rows.stride = static_cast<gint64>(shape_.row_bytes());
+    } else {
+      check_chroma();
     }
     return rows;
+  }
+
+  // Chroma is never read, but without a meta only the size shows that the frame is the caps'.
+  void check_chroma() const {
+    const GstVideoInfo& info = expected_.info;
+    const int last = static_cast<int>(GST_VIDEO_INFO_N_PLANES(&info)) - 1;
+    const FrameShape plane = shape_of(info, last);
+    const gsize end =
+        info.offset[last] + (plane.height - 1UL) * info.stride[last] + plane.row_bytes();
+    if (last > 0 && size_ < end) {
+      refuse("a ", shape_.width, "x", shape_.height, " ", GST_VIDEO_INFO_NAME(&info),
+             " frame without a video meta needs ", end, " bytes from offset 0, but ", name(),
+             " has ", size_, " bytes");
+    }
   }
 
   void check_format(const Rows& rows) const {

@@ -1,4 +1,5 @@
-// Where a buffer's picture lies. gst_video_frame_map trusts caps and metas; this checks them.
+// Where a buffer's picture lies, which is its first plane. gst_video_frame_map trusts caps and
+// metas; this checks them.
 #pragma once
 
 #include "caps.hpp"

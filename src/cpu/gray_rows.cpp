@@ -2,6 +2,7 @@
 #include "cpu/gray_rows.hpp"
 
 #include <algorithm>
+#include <array>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/gray_rows.cpp"
@@ -15,17 +16,6 @@ namespace cudagray::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
-
-template <int kPixelSize>
-void convert_singly(const std::uint8_t* in, std::uint8_t* out, int width, const Weights& weights) {
-  for (int x = 0; x < width; ++x, in += kPixelSize) {
-    std::uint32_t sum = weights.bias;
-    for (int byte = 0; byte < kPixelSize; ++byte) {
-      sum += weights.of_byte[byte] * in[byte];
-    }
-    out[x] = static_cast<std::uint8_t>(sum >> kWeightBits);
-  }
-}
 
 #if HWY_TARGET != HWY_SCALAR
 constexpr hn::ScalableTag<std::uint8_t> kU8;
@@ -90,11 +80,48 @@ HWY_INLINE U8 gray_of_4_bytes(const std::uint8_t* in, const Weights& weights) {
   return hn::ConcatEven(kU8, hn::BitCast(kU8, upper), hn::BitCast(kU8, lower));
 }
 
+// Grey in each lane's low byte. The multiply drops 16 bits, which cannot change the rounding.
+HWY_INLINE U8 stretch(U16 luma, const Levels& levels) {
+  constexpr int kBitsLeft = kGainBits - 16;
+  const U16 above_black =
+      hn::SaturatedSub(hn::Min(luma, hn::Set(kU16, levels.white)), hn::Set(kU16, levels.black));
+  const U16 scaled = hn::MulHigh(above_black, hn::Set(kU16, levels.gain));
+  return hn::BitCast(
+      kU8, hn::ShiftRight<kBitsLeft>(hn::Add(scaled, hn::Set(kU16, 1 << (kBitsLeft - 1)))));
+}
+
+HWY_INLINE U8 gray_of_1_byte(const std::uint8_t* in, const Levels& levels) {
+  const U16 pairs = hn::BitCast(kU16, hn::LoadU(kU8, in));
+  const U8 even = stretch(hn::ShiftLeft<8>(pairs), levels);
+  const U8 odd = stretch(hn::And(pairs, hn::Set(kU16, 0xff00)), levels);
+  return hn::Or(even, hn::BitCast(kU8, hn::ShiftLeft<8>(hn::BitCast(kU16, odd))));
+}
+
+HWY_INLINE U16 luma_of_words(const std::uint8_t* in, const Levels& levels) {
+  const U16 words = hn::BitCast(kU16, hn::LoadU(kU8, in));
+  return hn::And(hn::ShiftLeftSame(words, levels.shift), hn::Set(kU16, levels.mask));
+}
+
+HWY_INLINE U8 gray_of_2_bytes(const std::uint8_t* in, const Levels& levels) {
+  return hn::ConcatEven(kU8, stretch(luma_of_words(in + hn::Lanes(kU8), levels), levels),
+                        stretch(luma_of_words(in, levels), levels));
+}
+
+template <int kPixelSize>
+HWY_INLINE U8 gray_vector(const std::uint8_t* in, const Weights& weights) {
+  return kPixelSize == 3 ? gray_of_3_bytes(in, weights) : gray_of_4_bytes(in, weights);
+}
+
+template <int kPixelSize>
+HWY_INLINE U8 gray_vector(const std::uint8_t* in, const Levels& levels) {
+  return kPixelSize == 1 ? gray_of_1_byte(in, levels) : gray_of_2_bytes(in, levels);
+}
+
 // Converts kRows rows, `spacing` apart, side by side. Memory sets the pace, and one core reads it
 // faster in several places at once.
 template <int kPixelSize, int kRows>
 HWY_INLINE void convert_abreast(InputPlane in, OutputPlane out, int y, int spacing, int width,
-                                const Weights& weights) {
+                                const FormulaOf<kPixelSize>& formula) {
   constexpr int kCacheLine = 64;
   constexpr int kPrefetchPixels = 512;
   const int step = static_cast<int>(hn::Lanes(kU8));
@@ -108,42 +135,40 @@ HWY_INLINE void convert_abreast(InputPlane in, OutputPlane out, int y, int spaci
         hwy::Prefetch(pixels + (kPrefetchPixels * kPixelSize + byte));
       }
       hwy::Prefetch(gray + kPrefetchPixels);
-      hn::StoreU(
-          kPixelSize == 3 ? gray_of_3_bytes(pixels, weights) : gray_of_4_bytes(pixels, weights),
-          kU8, gray);
+      hn::StoreU(gray_vector<kPixelSize>(pixels, formula), kU8, gray);
     }
   }
 }
 #endif
 
 template <int kPixelSize>
-HWY_INLINE void convert_rows_of(InputPlane in, OutputPlane out, FrameShape shape,
-                                const Weights& weights) {
+void convert_rows_of(InputPlane in, OutputPlane out, FrameShape shape, const Formula& any) {
+  // A copy, or every store could alias it and force a reload.
+  const auto formula = std::get<FormulaOf<kPixelSize>>(any);
 #if HWY_TARGET != HWY_SCALAR
   if (shape.width >= static_cast<int>(hn::Lanes(kU8))) {
     constexpr int kAbreast = 4;
     const int spacing = shape.height / kAbreast;
     for (int y = 0; y < spacing; ++y) {
-      convert_abreast<kPixelSize, kAbreast>(in, out, y, spacing, shape.width, weights);
+      convert_abreast<kPixelSize, kAbreast>(in, out, y, spacing, shape.width, formula);
     }
     for (int y = spacing * kAbreast; y < shape.height; ++y) {
-      convert_abreast<kPixelSize, 1>(in, out, y, 0, shape.width, weights);
+      convert_abreast<kPixelSize, 1>(in, out, y, 0, shape.width, formula);
     }
     return;
   }
 #endif
   for (int y = 0; y < shape.height; ++y) {
-    convert_singly<kPixelSize>(in.row(y), out.row(y), shape.width, weights);
+    for (int x = 0; x < shape.width; ++x) {
+      out.row(y)[x] = static_cast<std::uint8_t>(gray_of<kPixelSize>(in.row(y), x, formula));
+    }
   }
 }
 
-// The weights come by value, or every store could alias them and force a reload.
-void convert_rows(InputPlane in, OutputPlane out, FrameShape shape, Weights weights) {
-  if (shape.pixel_size == 3) {
-    convert_rows_of<3>(in, out, shape, weights);
-  } else {
-    convert_rows_of<4>(in, out, shape, weights);
-  }
+void convert_rows(InputPlane in, OutputPlane out, FrameShape shape, const Formula& formula) {
+  constexpr std::array kByPixelSize = {convert_rows_of<1>, convert_rows_of<2>, convert_rows_of<3>,
+                                       convert_rows_of<4>};
+  kByPixelSize[shape.pixel_size - 1](in, out, shape, formula);
 }
 
 }  // namespace
@@ -155,8 +180,8 @@ namespace cudagray {
 
 HWY_EXPORT(convert_rows);
 
-void convert_rows(InputPlane in, OutputPlane out, FrameShape shape, const Weights& weights) {
-  HWY_DYNAMIC_DISPATCH(convert_rows)(in, out, shape, weights);
+void convert_rows(InputPlane in, OutputPlane out, FrameShape shape, const Formula& formula) {
+  HWY_DYNAMIC_DISPATCH(convert_rows)(in, out, shape, formula);
 }
 
 }  // namespace cudagray

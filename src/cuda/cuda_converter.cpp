@@ -68,7 +68,7 @@ CudaConverter::CudaConverter(const Route& route, Workers& workers)
     : route_(route),
       workers_(workers),
       one_band_{{0, route.shape.height}},
-      direct_bands_(is_host_to_host(route) ? tapered_bands(route.shape) : one_band_),
+      direct_bands_(is_host_to_host(route) ? pinned_bands(route.shape) : one_band_),
       staged_bands_(even_bands(paced_by(route))),
       staging_(route),
       main_stream_(make_stream(route.context, stream_flags_for(route))),

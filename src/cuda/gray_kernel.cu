@@ -3,12 +3,18 @@
 
 #include <cuda_runtime.h>
 
+#include <array>
+
 #include "cuda/error.hpp"
 
 namespace cudagray {
 namespace {
 
 constexpr unsigned kBlockThreads = 256;
+
+// A row of luma is too few bytes for a thread to keep the memory busy.
+template <int kPixelSize>
+constexpr unsigned kGroupRows = kPixelSize <= 2 ? 2 : 1;
 
 // Aligned, so that it moves in the widest loads and stores that its size allows.
 template <unsigned kSize>
@@ -24,54 +30,56 @@ struct alignas(kSize % 16 == 0  ? 16
 
 // Each row is `groups` whole groups of pixels, then `singles` pixels. A thread takes one group or
 // one single: a thread that looped over a row's last pixels would hold up its whole warp.
+template <int kPixelSize>
 struct Job {
   InputPlane in;
   OutputPlane out;
-  Weights weights;
+  FormulaOf<kPixelSize> formula;
   unsigned height;
   unsigned groups;
   unsigned singles;
   unsigned single_blocks;
 };
 
-template <unsigned kPixelSize, typename Row>
-__device__ std::uint32_t gray_of(const Row& row, std::size_t pixel, const Weights& weights) {
-  std::uint32_t sum = weights.bias;
-  for (unsigned byte = 0; byte < kPixelSize; ++byte) {
-    sum += weights.of_byte[byte] * row[pixel * kPixelSize + byte];
-  }
-  return sum >> kWeightBits;
-}
-
-template <unsigned kPixelSize, unsigned kGroupPixels>
-__device__ void convert_single(const Job& job, unsigned index) {
+template <int kPixelSize, unsigned kGroupPixels>
+__device__ void convert_single(const Job<kPixelSize>& job, unsigned index) {
   const unsigned y = index / job.singles;
   const unsigned x = job.groups * kGroupPixels + index % job.singles;
   if (y < job.height) {
     job.out.data[y * job.out.stride + x] =
-        gray_of<kPixelSize>(job.in.data + y * job.in.stride, x, job.weights);
+        gray_of<kPixelSize>(job.in.data + y * job.in.stride, x, job.formula);
   }
 }
 
-template <unsigned kPixelSize, unsigned kGroupPixels>
-__device__ void convert_group(const Job& job, unsigned index) {
+template <int kPixelSize, unsigned kGroupPixels>
+__device__ void convert_group(const Job<kPixelSize>& job, unsigned index) {
   using Color = Bytes<kGroupPixels * kPixelSize>;
   using Gray = Bytes<kGroupPixels>;
-  const unsigned y = index / job.groups;
+  constexpr unsigned kRows = kGroupRows<kPixelSize>;
+  const unsigned top = index / job.groups * kRows;
   const unsigned group = index % job.groups;
-  if (y < job.height) {
-    const Color color = reinterpret_cast<const Color*>(job.in.data + y * job.in.stride)[group];
+  if (top >= job.height) {
+    return;
+  }
+  // An odd last row is converted twice, so that no branch stands between the loads.
+  const auto y = [&](unsigned row) { return top + row < job.height ? top + row : top; };
+  Color colors[kRows];
+  for (unsigned row = 0; row < kRows; ++row) {
+    colors[row] = reinterpret_cast<const Color*>(job.in.data + y(row) * job.in.stride)[group];
+  }
+  for (unsigned row = 0; row < kRows; ++row) {
     Gray gray{};
     for (unsigned pixel = 0; pixel < kGroupPixels; ++pixel) {
-      gray.words[pixel / 4] |= gray_of<kPixelSize>(color, pixel, job.weights) << (pixel % 4 * 8);
+      gray.words[pixel / 4] |= gray_of<kPixelSize>(colors[row], pixel, job.formula)
+                               << (pixel % 4 * 8);
     }
-    reinterpret_cast<Gray*>(job.out.data + y * job.out.stride)[group] = gray;
+    reinterpret_cast<Gray*>(job.out.data + y(row) * job.out.stride)[group] = gray;
   }
 }
 
 // The grid is flat because gridDim.y would limit the height to 65,535 blocks.
-template <unsigned kPixelSize, unsigned kGroupPixels>
-__global__ void gray_kernel(Job job) {
+template <int kPixelSize, unsigned kGroupPixels>
+__global__ void gray_kernel(Job<kPixelSize> job) {
   if (blockIdx.x < job.single_blocks) {
     convert_single<kPixelSize, kGroupPixels>(job, blockIdx.x * kBlockThreads + threadIdx.x);
   } else {
@@ -80,34 +88,47 @@ __global__ void gray_kernel(Job job) {
   }
 }
 
-unsigned blocks_for(std::size_t threads_per_row, int height) {
-  return (threads_per_row * height + kBlockThreads - 1) / kBlockThreads;
+unsigned divide_up(std::size_t dividend, unsigned divisor) {
+  return (dividend + divisor - 1) / divisor;
+}
+
+unsigned blocks_for(std::size_t threads_per_row, unsigned rows) {
+  return divide_up(threads_per_row * rows, kBlockThreads);
+}
+
+template <int kPixelSize>
+void launch(InputPlane in, OutputPlane out, FrameShape shape, const Formula& formula,
+            cudaStream_t stream) {
+  // These are the fastest: see docs/performance.md. 4 suits GStreamer's default stride at any
+  // width.
+  constexpr unsigned kWide = kPixelSize == 1 ? 16 : 8;
+  const unsigned group_pixels = out.is_aligned(kWide) ? kWide : 4;
+  const unsigned groups = has_fast_alignment(in, out) ? shape.width / group_pixels : 0;
+  const unsigned singles = shape.width - groups * group_pixels;
+  const Job<kPixelSize> job{.in = in,
+                            .out = out,
+                            .formula = std::get<FormulaOf<kPixelSize>>(formula),
+                            .height = static_cast<unsigned>(shape.height),
+                            .groups = groups,
+                            .singles = singles,
+                            .single_blocks = blocks_for(singles, shape.height)};
+
+  cudaLaunchConfig_t config{};
+  config.gridDim =
+      dim3(job.single_blocks + blocks_for(groups, divide_up(shape.height, kGroupRows<kPixelSize>)));
+  config.blockDim = dim3(kBlockThreads);
+  config.stream = stream;
+  const auto kernel =
+      group_pixels == kWide ? gray_kernel<kPixelSize, kWide> : gray_kernel<kPixelSize, 4>;
+  check(cudaLaunchKernelEx(&config, kernel, job), "cudaLaunchKernelEx");
 }
 
 }  // namespace
 
-void launch_gray_kernel(InputPlane in, OutputPlane out, FrameShape shape, const Weights& weights,
+void launch_gray_kernel(InputPlane in, OutputPlane out, FrameShape shape, const Formula& formula,
                         cudaStream_t stream) {
-  // 8 is the fastest: see docs/performance.md. 4 suits GStreamer's default stride at any width.
-  const unsigned group_pixels = out.is_aligned(8) ? 8 : 4;
-  const unsigned groups = has_fast_alignment(in, out) ? shape.width / group_pixels : 0;
-  const unsigned singles = shape.width - groups * group_pixels;
-  const Job job{.in = in,
-                .out = out,
-                .weights = weights,
-                .height = static_cast<unsigned>(shape.height),
-                .groups = groups,
-                .singles = singles,
-                .single_blocks = blocks_for(singles, shape.height)};
-
-  cudaLaunchConfig_t config{};
-  config.gridDim = dim3(job.single_blocks + blocks_for(groups, shape.height));
-  config.blockDim = dim3(kBlockThreads);
-  config.stream = stream;
-  const auto kernel = shape.pixel_size == 3
-                          ? (group_pixels == 8 ? gray_kernel<3, 8> : gray_kernel<3, 4>)
-                          : (group_pixels == 8 ? gray_kernel<4, 8> : gray_kernel<4, 4>);
-  check(cudaLaunchKernelEx(&config, kernel, job), "cudaLaunchKernelEx");
+  constexpr std::array kByPixelSize = {launch<1>, launch<2>, launch<3>, launch<4>};
+  kByPixelSize[shape.pixel_size - 1](in, out, shape, formula, stream);
 }
 
 }  // namespace cudagray

@@ -2,8 +2,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include "formula.hpp"
 #include "image.hpp"
-#include "weights.hpp"
 
 namespace cudagray {
 
@@ -13,7 +13,7 @@ inline bool has_fast_alignment(InputPlane in, OutputPlane out) {
 }
 
 // Queues the conversion of planes that the device can reach. It touches no byte outside their rows.
-void launch_gray_kernel(InputPlane in, OutputPlane out, FrameShape shape, const Weights& weights,
+void launch_gray_kernel(InputPlane in, OutputPlane out, FrameShape shape, const Formula& formula,
                         cudaStream_t stream);
 
 }  // namespace cudagray

@@ -31,6 +31,9 @@ GST_START_TEST(the_plan_follows_the_size) {
   fail_unless(ends_of(tapered_bands({1920, 1085, 3})) == std::vector({620, 930, 1085}));
   fail_unless(ends_of(even_bands({640, 480, 3})) == std::vector({480}));
   fail_unless(ends_of(even_bands({1920, 1080, 3})) == std::vector({270, 540, 810, 1080}));
+  fail_unless(ends_of(pinned_bands({1920, 1085, 3})) == std::vector({620, 930, 1085}));
+  fail_unless(ends_of(pinned_bands({1920, 1080, 2})) == std::vector({360, 720, 1080}));
+  fail_unless(ends_of(pinned_bands({1920, 1080, 1})) == std::vector({540, 1080}));
 }
 GST_END_TEST
 
@@ -39,6 +42,7 @@ GST_START_TEST(the_edge_sizes_are_cut) {
   for (const auto& [width, height] : kBandEdges) {
     fail_unless(height == 1 || tapered_bands({width, height, 3}).size() > 1);
     fail_unless(height == 1 || even_bands({width, height, 3}).size() > 1);
+    fail_unless(height == 1 || pinned_bands({width, height, 2}).size() > 1);
   }
 }
 GST_END_TEST
