@@ -3,9 +3,12 @@
 # The window needs a video sink, such as those of gstreamer1.0-x or gstreamer1.0-gl.
 # Usage: camera.sh [DEVICE]
 set -eu
+device=${1:-/dev/video0}
+to_gray=$("$(dirname "$(realpath "$0")")/pick-element.sh" v4l2src device="$device")
 
 # decodebin passes raw frames through, and decodes those of cameras that send JPEG.
+# shellcheck disable=SC2086  # $to_gray may be several words.
 exec gst-launch-1.0 -v \
-  v4l2src device="${1:-/dev/video0}" ! decodebin ! videoconvert ! \
-  cudargbtogray ! \
+  v4l2src device="$device" ! decodebin ! \
+  $to_gray ! \
   videoconvert ! autovideosink

@@ -8,8 +8,11 @@ case ${2-} in
   *) echo "usage: picture.sh INPUT OUTPUT.png|.jpg" >&2 && exit 2 ;;
 esac
 
-# videoconvert does nothing if the decoder gives RGB already. -v shows the backend, in `stats`.
+to_gray=$("$(dirname "$(realpath "$0")")/pick-element.sh" filesrc location="$1")
+
+# -v shows the backend, in `stats`.
+# shellcheck disable=SC2086  # $to_gray may be several words.
 exec gst-launch-1.0 -v \
-  filesrc location="$1" ! decodebin ! videoconvert ! \
-  cudargbtogray ! \
+  filesrc location="$1" ! decodebin ! \
+  $to_gray ! \
   "$encoder" snapshot=true ! filesink location="$2"

@@ -10,10 +10,12 @@ case ${2-} in
   *) echo "usage: video-file.sh INPUT OUTPUT.webm|.mkv|.mp4" >&2 && exit 2 ;;
 esac
 
-# Decoders give YUV and players expect it, in limited range, hence a videoconvert on each side.
-# shellcheck disable=SC2086  # $encode is several words.
+to_gray=$("$(dirname "$(realpath "$0")")/pick-element.sh" filesrc location="$1")
+
+# Players expect YUV in limited range, hence the videoconvert.
+# shellcheck disable=SC2086  # $to_gray and $encode hold several words.
 exec gst-launch-1.0 -v -e \
-  filesrc location="$1" ! decodebin ! videoconvert ! \
-  cudargbtogray ! queue ! \
+  filesrc location="$1" ! decodebin ! \
+  $to_gray ! queue ! \
   videoconvert ! video/x-raw,format=I420,colorimetry=bt709 ! \
   $encode ! filesink location="$2"

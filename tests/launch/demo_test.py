@@ -14,10 +14,11 @@ def demo(*arguments):
 
 
 class DemoTest(unittest.TestCase):
-    def result_of(self, *arguments):
+    def result_of(self, *arguments, element="cudargbtogray"):
         run = demo(*arguments)
         self.assertEqual(run.returncode, 0, run.stderr)
         self.assertRegex(run.stdout, r"Backend: (cpu|cuda) \(.+\)\n")
+        self.assertIn(f"Element: {element}\n", run.stdout)
         return Path(run.stdout.split("Result: ")[1].strip())
 
     def test_default_run_makes_a_gray_png(self):
@@ -28,7 +29,7 @@ class DemoTest(unittest.TestCase):
             video = Path(folder, 'it\'s "a" demo test!.webm')
             source = "gst-launch-1.0 -q videotestsrc num-buffers=5 ! vp8enc ! webmmux ! fdsink"
             video.write_bytes(subprocess.check_output(source.split()))
-            result = self.result_of(video)
+            result = self.result_of(video, element="cudayuvtogray")
         self.addCleanup(result.unlink)
         self.assertEqual(result.suffix, ".webm")
         self.assertIn(b"V_VP9", result.read_bytes())

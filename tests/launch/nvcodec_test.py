@@ -1,4 +1,4 @@
-"""The element behind GStreamer's own CUDA elements, on a GPU, with its pixels checked."""
+"""The elements behind GStreamer's own CUDA elements, on a GPU, with its pixels checked."""
 
 import random
 import re
@@ -6,7 +6,7 @@ import subprocess
 import unittest
 
 import pcm_h264
-from support import FolderTestCase, bt601, require_gpu, skip
+from support import FolderTestCase, bt601, full_range, require_gpu, skip
 
 CUDA = "video/x-raw(memory:CUDAMemory)"
 WIDTH, HEIGHT, FRAMES = 336, 240, 12
@@ -14,10 +14,15 @@ PATTERN = (
     f"videotestsrc num-buffers={FRAMES} horizontal-speed=7"
     f" ! video/x-raw,format=RGB,width={WIDTH},height={HEIGHT}"
 )
+DECODER = "filesrc location=in.h264 ! h264parse ! nvh264dec"
 
 
 def installed(element):
     return subprocess.run(["gst-inspect-1.0", "--exists", element], check=False).returncode == 0
+
+
+def input_memory(log):
+    return re.search(r"gray.GstPad:sink: caps = (.*?),", log)[1]
 
 
 class NvcodecTest(FolderTestCase):
@@ -27,16 +32,26 @@ class NvcodecTest(FolderTestCase):
         log = subprocess.check_output(command, cwd=self.folder, text=True, timeout=120)
         return (self.folder / "out").read_bytes(), log
 
-    def assert_gray(self, source, input_caps, expected):
+    def assert_gray(self, source, input_caps, expected, element="cudargbtogray"):
         self.assertEqual(len(expected), WIDTH * HEIGHT * FRAMES)
         for output in ["identity", CUDA]:
             with self.subTest(source=source, output=output):
-                gray, log = self.launch(f"{source} ! cudargbtogray name=gray ! {output}")
-                self.assertEqual(re.search(r"gray.GstPad:sink: caps = (.*?),", log)[1], input_caps)
+                gray, log = self.launch(f"{source} ! {element} name=gray ! {output}")
+                self.assertEqual(input_memory(log), input_caps)
                 # filesink writes a device frame with its pitch.
                 pitch = len(gray) // (HEIGHT * FRAMES) if output == CUDA else WIDTH
                 rows = b"".join(gray[row : row + WIDTH] for row in range(0, len(gray), pitch))
                 self.assertTrue(rows == expected)
+
+    def require(self, *elements):
+        for element in elements:
+            if not installed(element):
+                self.skipTest(f"this GStreamer has no {element}")
+
+    def write_lossless_video(self, levels):
+        lumas = [bytes(random.Random(n).choices(levels, k=WIDTH * HEIGHT)) for n in range(FRAMES)]
+        (self.folder / "in.h264").write_bytes(pcm_h264.encode(lumas, WIDTH, HEIGHT))
+        return lumas
 
     def test_cudaupload(self):
         expected = bt601(self.launch(PATTERN)[0])
@@ -46,13 +61,44 @@ class NvcodecTest(FolderTestCase):
         self.assert_gray(f"{PATTERN} ! cudaupload", "video/x-raw", expected)
         self.assert_gray(f"{PATTERN} ! cudaupload ! {CUDA} ! cudadownload", "video/x-raw", expected)
 
+    def test_cudaupload_of_yuv(self):
+        for name in ["NV12", "NV21", "I420", "YV12", "Y42B", "Y444", "YUY2", "UYVY", "P010_10LE"]:
+            source = PATTERN.replace("RGB", name)
+            expected, _ = self.launch(f"{source} ! cudayuvtogray backend=cpu")
+            self.assert_gray(f"{source} ! cudaupload ! {CUDA}", CUDA, expected, "cudayuvtogray")
+
+    def test_decoder_gives_the_luma_that_was_encoded(self):
+        self.require("nvh264dec")
+        expected = full_range(b"".join(self.write_lossless_video(range(256))))
+        self.assert_gray(DECODER, CUDA, expected, "cudayuvtogray")
+        self.assert_gray(f"{DECODER} ! queue", CUDA, expected, "cudayuvtogray")
+        self.assert_gray(f"{DECODER} ! video/x-raw", "video/x-raw", expected, "cudayuvtogray")
+
+    def test_decoder_equals_a_software_decoder_and_the_cpu_backend(self):
+        software = "avdec_h264" if installed("avdec_h264") else "openh264dec"
+        self.require("nvh264dec", "x264enc", software)
+        # 1080 rows are cropped from 1088, and 1002 columns leave padding in every kind of row.
+        for size in ["width=1920,height=1080", "width=1002,height=770"]:
+            for colorimetry in ["bt709", "1:3:5:1"]:
+                with self.subTest(size=size, colorimetry=colorimetry):
+                    video, _ = self.launch(
+                        f"videotestsrc num-buffers={FRAMES} horizontal-speed=7"
+                        f" ! video/x-raw,format=I420,{size},colorimetry={colorimetry}"
+                        " ! x264enc bframes=0 ! video/x-h264,stream-format=byte-stream"
+                    )
+                    (self.folder / "in.h264").write_bytes(video)
+                    on_cpu = DECODER.replace("nvh264dec", software)
+                    expected, _ = self.launch(f"{on_cpu} ! cudayuvtogray backend=cpu")
+                    gray, log = self.launch(f"{DECODER} ! cudayuvtogray name=gray")
+                    self.assertEqual(input_memory(log), CUDA)
+                    self.assertGreaterEqual(len(gray), 1002 * 770 * FRAMES)
+                    self.assertTrue(gray == expected)
+
     def test_decoder_and_cudaconvert(self):
-        if not (installed("nvh264dec") and installed("cudaconvert")):
-            self.skipTest("this GStreamer has no nvh264dec or no cudaconvert")
-        levels = range(48, 200)  # Far enough from black and white that no colour clips.
-        lumas = [bytes(random.Random(n).choices(levels, k=WIDTH * HEIGHT)) for n in range(FRAMES)]
-        (self.folder / "in.h264").write_bytes(pcm_h264.encode(lumas, WIDTH, HEIGHT))
-        source = "filesrc location=in.h264 ! h264parse ! nvh264dec ! cudaconvert"
+        self.require("nvh264dec", "cudaconvert")
+        # Far enough from black and white that no colour clips.
+        lumas = self.write_lossless_video(range(48, 200))
+        source = f"{DECODER} ! cudaconvert"
 
         rgb, _ = self.launch(f"{source} ! {CUDA},format=RGB ! cudadownload ! video/x-raw")
         expected = bt601(rgb)

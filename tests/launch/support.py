@@ -1,5 +1,6 @@
-"""What the launch tests share: the reference formula, a work folder, and the rule for a missing GPU."""
+"""What the launch tests share: the reference formulas, a work folder, and the rule for a missing GPU."""
 
+import math
 import os
 import subprocess
 import sys
@@ -18,6 +19,11 @@ class FolderTestCase(unittest.TestCase):
 def bt601(rgb):
     pixels = zip(rgb[0::3], rgb[1::3], rgb[2::3])
     return bytes((9798 * r + 19235 * g + 3735 * b + 16384) // 32768 for r, g, b in pixels)
+
+
+def full_range(luma):
+    levels = [min(max(math.floor((y - 16) * 255 / 219 + 0.5), 0), 255) for y in range(256)]
+    return luma.translate(bytes(levels))
 
 
 def skip(reason):
