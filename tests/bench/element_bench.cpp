@@ -1,4 +1,4 @@
-// Our element between each kind of memory, beside GStreamer's own.
+// Our elements between each kind of memory, beside GStreamer's own.
 #include "bench/cases.hpp"
 
 namespace {
@@ -15,11 +15,11 @@ Case narrower_case(const std::string& name, const Setup& setup, Size size, Ring&
 }
 
 // Each element has its own ring, since device frames belong to a context.
-Case device_input_case(const std::string& name, const char* to, Size size) {
-  const Harness harness = make_harness({kOnGpu, kDevice, to}, size);
-  const auto ring = std::make_shared<Ring>(size, harness);
+Case pooled_input_case(const std::string& name, const Setup& setup, Size size, int pixel_size = 3) {
+  const Harness harness = make_harness(setup, size);
+  const auto ring = std::make_shared<Ring>(size, harness, pixel_size);
   for (std::size_t i = 0; i < ring->length(); ++i) {
-    convert(harness, ring->next());  // A frame is uploaded when the element first maps it.
+    convert(harness, ring->next());  // A device frame is uploaded when it is first mapped.
   }
   return {name, [=] { convert(harness, ring->next()); }};
 }
@@ -29,8 +29,8 @@ Case device_input_case(const std::string& name, const char* to, Size size) {
 void add_device_frame_cases(Size size, Ring& pinned, Cases& cases) {
   cases.push_back(
       element_case("identity", {.description = "identity", .output_format = "RGB"}, size, pinned));
-  cases.push_back(device_input_case("element, device to device", kDevice, size));
-  cases.push_back(device_input_case("element, device to host", kHost, size));
+  cases.push_back(pooled_input_case("element, device to device", {kOnGpu, kDevice, kDevice}, size));
+  cases.push_back(pooled_input_case("element, device to host", {kOnGpu, kDevice, kHost}, size));
   cases.push_back(element_case("element, host to device", {kOnGpu, kHost, kDevice}, size, pinned));
 }
 
@@ -60,4 +60,29 @@ void add_cpu_cases(Size size, Ring& ordinary, Cases& cases) {
   cases.push_back(element_case("videoconvert", {"videoconvert"}, size, ordinary));
   cases.push_back(
       element_case("videoconvert, 16 threads", {"videoconvert n-threads=16"}, size, ordinary));
+}
+
+void add_yuv_cases(Size size, bool with_gpu, Ring& bytes, Ring& words, Cases& cases) {
+  const auto nv12 = [](const std::string& element, const char* from = kHost,
+                       const char* to = kHost) {
+    return Setup{element, from, to, "NV12"};
+  };
+  const std::string on_gpu = "cudayuvtogray backend=cuda";
+  if (with_gpu && HAVE_CUDA_MEMORY) {
+    cases.push_back(
+        pooled_input_case("NV12, device to device", nv12(on_gpu, kDevice, kDevice), size, 1));
+    cases.push_back(pooled_input_case("NV12, device to host", nv12(on_gpu, kDevice), size, 1));
+  }
+  if (with_gpu) {
+    cases.push_back(pooled_input_case("NV12, pinned", nv12(on_gpu), size, 1));
+    cases.push_back(element_case("NV12, ordinary", nv12(on_gpu), size, bytes));
+  }
+  const std::string on_cpu = "cudayuvtogray backend=cpu n-threads=";
+  cases.push_back(element_case("NV12, backend=cpu", nv12(on_cpu + "0"), size, bytes));
+  cases.push_back(element_case("NV12, backend=cpu, 1 thread", nv12(on_cpu + "1"), size, bytes));
+  cases.push_back(element_case("NV12, videoconvert", nv12("videoconvert"), size, bytes));
+  cases.push_back(element_case("YUY2, backend=cpu, 1 thread", {on_cpu + "1", kHost, kHost, "YUY2"},
+                               size, words));
+  cases.push_back(
+      element_case("YUY2, videoconvert", {"videoconvert", kHost, kHost, "YUY2"}, size, words));
 }

@@ -40,14 +40,15 @@ void convert(const Harness& harness, GstBuffer* frame) {
   gst_buffer_unref(gst_harness_pull(harness.get()));
 }
 
-Ring::Ring(Size size) {
-  fill(size,
-       [&] { return Ref<GstBuffer>(gst_buffer_new_allocate(nullptr, size.bytes(4), nullptr)); });
+Ring::Ring(Size size, int pixel_size) {
+  fill(size, pixel_size, [&] {
+    return Ref<GstBuffer>(gst_buffer_new_allocate(nullptr, size.bytes(pixel_size + 1), nullptr));
+  });
 }
 
-Ring::Ring(Size size, const Harness& harness) {
+Ring::Ring(Size size, const Harness& harness, int pixel_size) {
   const SourcePool pool(harness.get());
-  fill(size, [&] { return pool.acquire(); });
+  fill(size, pixel_size, [&] { return pool.acquire(); });
 }
 
 // System memory stays where it is after an unmap.
@@ -60,9 +61,9 @@ const std::uint8_t* Ring::next_pixels() {
   return pixels;
 }
 
-void Ring::fill(Size size, const std::function<Ref<GstBuffer>()>& allocate) {
+void Ring::fill(Size size, int pixel_size, const std::function<Ref<GstBuffer>()>& allocate) {
   const std::vector<std::uint8_t> pixels = random_bytes(size.bytes(1));
-  while (frames_.size() < rotation_length(size.bytes(3))) {
+  while (frames_.size() < rotation_length(size.bytes(pixel_size))) {
     GstBuffer* frame = frames_.emplace_back(allocate()).get();
     for (gsize offset = 0; offset < gst_buffer_get_size(frame); offset += pixels.size()) {
       gst_buffer_fill(frame, offset, pixels.data(), pixels.size());

@@ -31,17 +31,17 @@ void convert(const Harness& harness, GstBuffer* frame);
 // More random frames than a cache holds. Cases that share a ring meet the same memory.
 class Ring {
  public:
-  // Ordinary memory, with room for four bytes a pixel.
-  explicit Ring(Size size);
-  // RGB from the pool that the harness's element proposes.
-  Ring(Size size, const Harness& harness);
+  // `pixel_size` is what a conversion reads. Ordinary memory has room for a byte more.
+  explicit Ring(Size size, int pixel_size = 3);
+  // From the pool that the harness's element proposes.
+  Ring(Size size, const Harness& harness, int pixel_size = 3);
 
   std::size_t length() const { return frames_.size(); }
   GstBuffer* next() { return frames_[++turn_ % frames_.size()].get(); }
   const std::uint8_t* next_pixels();
 
  private:
-  void fill(Size size, const std::function<cudagray::Ref<GstBuffer>()>& allocate);
+  void fill(Size size, int pixel_size, const std::function<cudagray::Ref<GstBuffer>()>& allocate);
 
   std::vector<cudagray::Ref<GstBuffer>> frames_;
   std::size_t turn_ = 0;

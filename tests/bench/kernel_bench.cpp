@@ -86,7 +86,8 @@ double time_replayed(FrameShape shape, cudaStream_t stream, const Launch& launch
 
 void measure_kernels(Size size, Column& column) {
   cudaStream_t stream = bench_stream();
-  for (const auto& [format, pixel_size] : {std::pair<std::string, int>{"RGB", 3}, {"RGBx", 4}}) {
+  for (const auto& [format, pixel_size] :
+       {std::pair<std::string, int>{"RGB", 3}, {"RGBx", 4}, {"NV12", 1}, {"YUY2", 2}}) {
     const FrameShape shape{size.width, size.height, pixel_size};
     const FrameShape narrower{size.width - 1, size.height, pixel_size};
     column.push_back({"device copy, " + format, time_copy(size, pixel_size, stream)});
@@ -95,7 +96,9 @@ void measure_kernels(Size size, Column& column) {
     column.push_back({"kernel, " + format + ", width - 1",
                       time_replayed(narrower, stream, our_kernel(narrower, stream))});
 #ifdef HAVE_NPP
-    column.push_back({"NPP, " + format, time_replayed(shape, stream, npp(shape, stream))});
+    if (pixel_size >= 3) {
+      column.push_back({"NPP, " + format, time_replayed(shape, stream, npp(shape, stream))});
+    }
 #endif
   }
 }

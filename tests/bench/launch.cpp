@@ -16,9 +16,11 @@ cudaStream_t bench_stream() {
 }
 
 Launch our_kernel(FrameShape shape, cudaStream_t stream) {
-  const Weights weights = weights_for(Method::kBt601, {shape.pixel_size, 0, 1, 2});
+  const Formula formula = shape.pixel_size <= 2
+                              ? Formula(levels_for(Range::kLimited, {8, 0}))
+                              : weights_for(Method::kBt601, {shape.pixel_size, 0, 1, 2});
   return
-      [=](InputPlane in, OutputPlane out) { launch_gray_kernel(in, out, shape, weights, stream); };
+      [=](InputPlane in, OutputPlane out) { launch_gray_kernel(in, out, shape, formula, stream); };
 }
 
 #ifdef HAVE_NPP

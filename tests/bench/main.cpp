@@ -35,9 +35,10 @@ void add_gpu_cases(Size size, Ring& pinned, Ring& ordinary, Cases& cases) {
 }
 #endif
 
-void measure(Size size, [[maybe_unused]] bool with_gpu, Column& times,
-             [[maybe_unused]] Column& memory) {
+void measure(Size size, bool with_gpu, Column& times, [[maybe_unused]] Column& memory) {
   Ring ordinary(size);
+  Ring luma_bytes(size, 1);
+  Ring luma_words(size, 2);
   std::optional<Ring> pinned;
   Cases cases;
 #ifdef HAVE_CUDA
@@ -50,6 +51,7 @@ void measure(Size size, [[maybe_unused]] bool with_gpu, Column& times,
 #endif
   add_cpu_cases(size, ordinary, cases);
   add_cpu_peers(size, ordinary, cases);
+  add_yuv_cases(size, with_gpu, luma_bytes, luma_words, cases);
   time_in_turns(cases, times);
 }
 

@@ -35,3 +35,5 @@ bench = executable('bench', bench_sources,
   dependencies: bench_deps,
 )
 benchmark('speed', bench, env: test_env, depends: plugin, timeout: 600, verbose: true)
+benchmark('decoder', python, args: files('decoder.py'), env: test_env, depends: plugin,
+          timeout: 600, verbose: true)

@@ -43,6 +43,8 @@ constexpr Target kTargets[] = {
     // The driver's copy is slow at some sizes, so RGBx is also held to RGB's copy, byte for byte.
     {"kernel, RGBx", "device copy, RGB", kAtMost, 1.05 * 5 / 4},
     {"kernel, RGBx, width - 1", "kernel, RGBx", kAtMost, 1.15},
+    {"kernel, NV12", "device copy, NV12", kAtMost, 1.1},
+    {"NV12, videoconvert", "NV12, backend=cpu, 1 thread", kAtLeast, 5},
 };
 
 Figure find(const Column& column, const std::string& name) {
