@@ -19,9 +19,10 @@ support_dep = declare_dependency(
 shared_cases = static_library('shared-cases',
   'element/backend_test.cpp', 'element/bad_input_test.cpp', 'element/control_test.cpp',
   'element/crop_test.cpp', 'element/endurance_test.cpp', 'element/inputs_test.cpp',
-  'element/interlace_test.cpp', 'element/layout_test.cpp', 'element/metadata_test.cpp',
-  'element/negotiation_test.cpp', 'element/pixels_test.cpp', 'element/pool_test.cpp',
-  'element/random_test.cpp', 'element/threads_test.cpp', 'element/timing_test.cpp',
+  'element/interlace_test.cpp', 'element/layout_test.cpp', 'element/luma_test.cpp',
+  'element/metadata_test.cpp', 'element/negotiation_test.cpp', 'element/pixels_test.cpp',
+  'element/pool_test.cpp', 'element/random_test.cpp', 'element/threads_test.cpp',
+  'element/timing_test.cpp',
   cpp_args: '-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory),
   dependencies: support_dep,
 )

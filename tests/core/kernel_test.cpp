@@ -1,7 +1,7 @@
 // The kernel alone, where the element cannot see: the device's row padding, and odd alignments.
 #include "cuda/gray_kernel.hpp"
 #include "support/device_image.hpp"
-#include "support/picture.hpp"
+#include "support/formula_of.hpp"
 #include "support/suite.hpp"
 
 using namespace cudagray;
@@ -13,8 +13,7 @@ static void copy(void* to, const void* from, std::size_t size, cudaMemcpyKind di
 }
 
 GST_START_TEST(kernel_writes_its_rows_and_nothing_else) {
-  const std::string format = __i__ == 0 ? "BGR" : "xBGR";
-  const PixelLayout pixel = __i__ == 0 ? PixelLayout{3, 2, 1, 0} : PixelLayout{4, 3, 2, 1};
+  const std::string format = std::array{twin(), wider(), formats().back()}.at(__i__);
   constexpr int kHeight = 37;
   constexpr int kRoom = 1 << 15;
   fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);
@@ -39,9 +38,9 @@ GST_START_TEST(kernel_writes_its_rows_and_nothing_else) {
       copy(in.output().data, source.data(), source.size(), cudaMemcpyHostToDevice, stream.get());
       copy(out.output().data, result.data(), kRoom, cudaMemcpyHostToDevice, stream.get());
 
-      launch_gray_kernel({in.input().data + from.offset, from.stride},
-                         {out.output().data + to.offset, to.stride}, {width, kHeight, pixel.size},
-                         weights_for(Method::kBt601, pixel), stream.get());
+      launch_gray_kernel(
+          {in.input().data + from.offset, from.stride}, {out.output().data + to.offset, to.stride},
+          {width, kHeight, int(pixel_size(format))}, formula_of(format), stream.get());
 
       copy(result.data(), out.input().data, kRoom, cudaMemcpyDeviceToHost, stream.get());
       Bytes expected = laid_out(reference_gray(picture), kHeight, to);
@@ -53,5 +52,5 @@ GST_START_TEST(kernel_writes_its_rows_and_nothing_else) {
 GST_END_TEST
 
 static const Cases kCases("kernel", [](TCase* cases) {
-  tcase_add_loop_test(cases, kernel_writes_its_rows_and_nothing_else, 0, 2);
+  tcase_add_loop_test(cases, kernel_writes_its_rows_and_nothing_else, 0, 3);
 });

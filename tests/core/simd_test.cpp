@@ -7,7 +7,7 @@
 
 #include "cpu/copy_rows.hpp"
 #include "cpu/gray_rows.hpp"
-#include "support/picture.hpp"
+#include "support/formula_of.hpp"
 #include "support/suite.hpp"
 
 using namespace cudagray;
@@ -73,10 +73,6 @@ void on_every_target(Test test) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
-PixelLayout layout_of(const std::string& format) {
-  return {int(format.size()), int(format.find('R')), int(format.find('G')), int(format.find('B'))};
-}
-
 }  // namespace
 
 GST_START_TEST(every_color_on_every_target) {
@@ -86,16 +82,31 @@ GST_START_TEST(every_color_on_every_target) {
     const Bytes pixels = packed(picture, format);
     on_every_target([&](const std::string& target) {
       Bytes gray(expected.size(), kCanary);
-      convert_rows({pixels.data(), 4096 * std::ssize(format)}, {gray.data(), 4096},
-                   {4096, 4096, int(format.size())}, weights_for(Method(__i__), layout_of(format)));
+      convert_rows({pixels.data(), 4096 * pixel_size(format)}, {gray.data(), 4096},
+                   {4096, 4096, int(pixel_size(format))}, formula_of(format, kMethods.at(__i__)));
       expect_same(gray, expected, target + format);
     });
   }
 }
 GST_END_TEST
 
+GST_START_TEST(every_luma_value_on_every_target) {
+  const std::string range = kRanges.at(__i__);
+  for (const std::string& format : formats()) {
+    const LumaRamp ramp = luma_ramp(format);
+    const FrameShape shape{ramp.width, ramp.height, int(pixel_size(format))};
+    on_every_target([&](const std::string& target) {
+      Bytes gray(ramp.luma.size(), kCanary);
+      convert_rows({ramp.bytes.data(), ramp.width * pixel_size(format)}, {gray.data(), ramp.width},
+                   shape, formula_of(format, range));
+      expect_same(gray, ramp.gray(range), target + format);
+    });
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(no_target_touches_a_byte_outside_a_row) {
-  const std::string format = kFormats.at(__i__);
+  const std::string format = formats().at(__i__);
   GuardedRows in;
   GuardedRows out;
   for (int width = 1; width <= 200; ++width) {
@@ -104,8 +115,7 @@ GST_START_TEST(no_target_touches_a_byte_outside_a_row) {
       for (const bool at_end : {false, true}) {
         convert_rows(in.lay(packed(picture, format), at_end).read_only(),
                      out.lay(Bytes(picture.pixels.size()), at_end),
-                     {width, picture.height, int(format.size())},
-                     weights_for(Method::kBt601, layout_of(format)));
+                     {width, picture.height, int(pixel_size(format))}, formula_of(format));
         out.expect(reference_gray(picture), target + format);
       }
     });
@@ -130,7 +140,11 @@ GST_START_TEST(no_target_copies_a_byte_outside_a_row) {
 GST_END_TEST
 
 static const Cases kCases("simd", [](TCase* cases) {
-  tcase_add_loop_test(cases, every_color_on_every_target, 0, kMethods.size());
-  tcase_add_loop_test(cases, no_target_touches_a_byte_outside_a_row, 0, kFormats.size());
-  tcase_add_test(cases, no_target_copies_a_byte_outside_a_row);
+  if (testing_rgb) {
+    tcase_add_loop_test(cases, every_color_on_every_target, 0, kMethods.size());
+    tcase_add_test(cases, no_target_copies_a_byte_outside_a_row);
+  } else {
+    tcase_add_loop_test(cases, every_luma_value_on_every_target, 0, kRanges.size());
+  }
+  tcase_add_loop_test(cases, no_target_touches_a_byte_outside_a_row, 0, int(formats().size()));
 });

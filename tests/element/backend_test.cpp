@@ -3,7 +3,7 @@
 
 GST_START_TEST(defaults_are_auto_on_any_device) {
   const Ref<GstElement> element(
-      GST_ELEMENT(gst_object_ref_sink(gst_element_factory_make("cudargbtogray", nullptr))));
+      GST_ELEMENT(gst_object_ref_sink(gst_element_factory_make(element_name().c_str(), nullptr))));
   int backend = -1;
   int device_id = 0;
   g_object_get(element.get(), "backend", &backend, "cuda-device-id", &device_id, nullptr);

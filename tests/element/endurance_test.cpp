@@ -56,12 +56,12 @@ GST_START_TEST(a_thousand_renegotiations) {
   WayRig rig(__i__, "n-threads=3");
   const std::array pictures = {noise(kWidth, kHeight), noise(kHeight / 4, kWidth / 4)};
   const std::array expected = {reference_gray(pictures[0]), reference_gray(pictures[1])};
-  const std::array frames = {rig.frame_of(pictures[0], kFormats[0]),
-                             rig.frame_of(pictures[1], kFormats[1])};
+  const std::array frames = {rig.frame_of(pictures[0], formats()[0]),
+                             rig.frame_of(pictures[1], formats()[1])};
   expect_flat(rig, 1000, [&](int turn) {
     const int which = turn % 2;
     const Picture& picture = pictures[which];
-    rig.negotiate_for(picture, kFormats[which]);
+    rig.negotiate_for(picture, formats()[which]);
     const Ref<GstBuffer> out = rig.convert(again(frames[which]));
     expect_same(gray_rows(out.get(), picture.width, picture.height), expected[which]);
   });
@@ -86,7 +86,7 @@ GST_START_TEST(a_hundred_thousand_frames) {
 }
 GST_END_TEST
 
-static const Cases kCases("endurance", [](TCase* cases) {
+static const Cases kCases("endurance", kRgbOnly, [](TCase* cases) {
   add_test_of_each_way(cases, five_hundred_starts_and_stops);
   add_test_of_each_way(cases, a_thousand_renegotiations);
   add_test_of_each_way(cases, a_hundred_thousand_frames);

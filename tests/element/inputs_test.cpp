@@ -8,15 +8,24 @@
 
 GST_START_TEST(an_exact_size_without_a_meta_means_tight_rows) {
   WayRig rig(__i__);
-  for (const auto& [format, width, height, size] : {std::tuple{"BGR", 5, 3, 45UL},
-                                                    {"RGB", 1, 1, 3},
-                                                    {"RGB", 1, 4, 12},
-                                                    {"RGB", 1283, 719, 2'767'431}}) {
+  using Rows = std::vector<std::tuple<std::string, int, int, std::size_t>>;
+  const Rows rgb = {
+      {"BGR", 5, 3, 45}, {"RGB", 1, 1, 3}, {"RGB", 1, 4, 12}, {"RGB", 1283, 719, 2'767'431}};
+  const Rows yuv = {{"NV12", 5, 3, 27},
+                    {"NV21", 1, 4, 8},
+                    {"I420", 1002, 770, 1'157'310},
+                    {"YV12", 1283, 719, 1'384'717},
+                    {"Y42B", 6, 3, 36},
+                    {"Y444", 5, 3, 45},
+                    {"YUY2", 5, 3, 30},
+                    {"P010_10LE", 5, 3, 54}};
+  for (const auto& [format, width, height, size] : rgb_or_yuv(rgb, yuv)) {
     const Picture picture = noise(width, height);
     rig.negotiate_for(picture, format);
-    // CUDAMemory has a pitch of its own, so there the meta must say it.
-    Ref<GstBuffer> in =
-        rig.from_host() ? rig.stored(packed(picture, format)) : rig.frame_of(picture, format);
+    Ref<GstBuffer> in = rig.stored(tight_frame(picture, format));
+    if (!rig.from_host()) {  // CUDAMemory has a pitch of its own, so there the meta must say it.
+      add_video_meta(in.get(), format, width, height, {0, width * pixel_size(format)});
+    }
     fail_unless_equals_uint64(gst_buffer_get_size(in.get()), size);
     expect_gray(rig.convert(std::move(in)).get(), picture);
   }
@@ -25,9 +34,10 @@ GST_END_TEST
 
 GST_START_TEST(any_other_size_without_a_meta_means_default_strides) {
   Rig rig;
-  for (const std::size_t size : {964UL * 241, 964UL * 241 - 1, 964UL * 241 + 4096}) {
+  const std::size_t whole = rgb_or_yuv(964 * 241, 324 * (242 + 121));
+  for (const std::size_t size : {whole, whole - 1, whole + 4096}) {
     const Picture picture = noise(321, 241, size);
-    Bytes in = laid_out(packed(picture, "RGB"), 241, {0, 964});
+    Bytes in = laid_out(packed(picture, usual()), 241, {0, rgb_or_yuv(964, 324)});
     in.resize(size, kCanary);
     rig.negotiate(picture);
     const Ref<GstBuffer> out = rig.convert(buffer_of(in));
@@ -42,10 +52,14 @@ GST_START_TEST(the_layout_may_change_with_every_frame) {
   rig.negotiate_for(noise(321, 241));
   const guint64 allocations = rig.stats().device_allocations;
   unsigned seed = 0;
-  for (const Layout layout : {Layout{64, 2048}, {0, 963}, {0, 964}, {5, 1001}, {4096, 65536}}) {
+  for (const Layout layout : {Layout{64, 2048},
+                              {0, rgb_or_yuv(963, 321)},
+                              {0, rgb_or_yuv(964, 324)},
+                              {5, 1001},
+                              {4096, 65536}}) {
     for (const Layout directed : {layout, bottom_up(layout, 241)}) {
       const Picture picture = noise(321, 241, ++seed);
-      expect_gray(rig.convert(rig.frame_of(picture, "RGB", directed)).get(), picture);
+      expect_gray(rig.convert(rig.frame_of(picture, usual(), directed)).get(), picture);
     }
   }
   fail_unless_equals_uint64(rig.stats().device_allocations, allocations);
@@ -54,10 +68,10 @@ GST_END_TEST
 
 GST_START_TEST(a_single_row_may_have_any_stride_that_holds_it) {
   WayRig rig(__i__);
-  for (const int stride : {99, -99, G_MAXINT, G_MININT}) {
+  for (const int stride : {rgb_or_yuv(99, 33), rgb_or_yuv(-99, -33), G_MAXINT, G_MININT}) {
     const Picture picture = noise(33, 1, stride);
     rig.negotiate_for(picture);
-    expect_gray(rig.convert(rig.frame_of(picture, "RGB", {2, stride})).get(), picture);
+    expect_gray(rig.convert(rig.frame_of(picture, usual(), {2, stride})).get(), picture);
   }
 }
 GST_END_TEST
@@ -74,12 +88,13 @@ GST_END_TEST
 GST_START_TEST(a_buffer_of_several_memories) {
   Rig rig;
   rig.negotiate(noise(33, 7));
+  const std::size_t end = 664 + 33 * pixel_size();
   unsigned seed = 0;
   for (const Layout layout : {Layout{64, 100}, bottom_up({64, 100}, 7)}) {
     for (const std::vector<std::size_t>& cuts :
-         {std::vector<std::size_t>{64}, {65}, {10, 64, 164, 164, 500}, {0, 762}, {763}}) {
+         {std::vector<std::size_t>{64}, {65}, {10, 64, 164, 164, 500}, {0, end - 1}, {end}}) {
       const Picture picture = noise(33, 7, ++seed);
-      const Ref<GstBuffer> in = in_pieces(frame_with_meta(picture, "RGB", layout).get(), cuts);
+      const Ref<GstBuffer> in = in_pieces(frame_with_meta(picture, usual(), layout).get(), cuts);
       expect_gray(rig.convert(again(in)).get(), picture);
       fail_unless_equals_int(gst_buffer_n_memory(in.get()), cuts.size() + 1);
     }
@@ -89,7 +104,7 @@ GST_END_TEST
 
 GST_START_TEST(read_only_memory) {
   const Picture picture = noise(1284, 719);
-  const Bytes pixels = packed(picture, "RGB");
+  const Bytes pixels = tight_frame(picture);
   void* pages =
       mmap(nullptr, pixels.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   std::ranges::copy(pixels, static_cast<std::uint8_t*>(pages));
@@ -107,7 +122,7 @@ GST_END_TEST
 GST_START_TEST(memory_behind_a_file_descriptor) {
   const Picture picture = noise(1283, 719);
   const Layout layout{64, 4096};
-  const Bytes bytes = laid_out(packed(picture, "RGB"), picture.height, layout);
+  const Bytes bytes = laid_out(packed(picture, usual()), picture.height, layout);
   const int file = memfd_create("frame", 0);
   fail_unless_equals_int(write(file, bytes.data(), bytes.size()), std::ssize(bytes));
 
@@ -115,7 +130,7 @@ GST_START_TEST(memory_behind_a_file_descriptor) {
   Ref<GstBuffer> in(gst_buffer_new());
   gst_buffer_append_memory(in.get(), gst_fd_allocator_alloc(allocator.get(), file, bytes.size(),
                                                             GST_FD_MEMORY_FLAG_NONE));
-  add_video_meta(in.get(), "RGB", picture.width, picture.height, layout);
+  add_video_meta(in.get(), usual(), picture.width, picture.height, layout);
   Rig rig;
   rig.negotiate(picture);
   expect_gray(rig.convert(std::move(in)).get(), picture);
@@ -125,14 +140,17 @@ GST_END_TEST
 GST_START_TEST(the_other_branch_of_a_tee_stays_in_color) {
   Ref<GstBuffer> color;
   Ref<GstBuffer> gray;
-  const Pipeline pipeline(
-      "videotestsrc num-buffers=3 pattern=red ! video/x-raw,format=RGB,width=8,height=4 ! "
-      "tee name=split ! queue",
-      "fakesink split. ! queue ! fakesink name=color");
+  const Pipeline pipeline("videotestsrc num-buffers=3 pattern=red ! " + video_caps(usual(), 8, 4) +
+                              " ! tee name=split ! queue",
+                          "fakesink split. ! queue ! fakesink name=color");
   pipeline.keep_first("gray", "src", gray);
   pipeline.keep_first("color", "sink", color);
   pipeline.run();
-  expect_same(bytes_of(color.get()), packed(plain(8, 4, {255, 0, 0}), "RGB"));
+  Bytes expected = packed(plain(8, 4, red()));
+  while (!testing_rgb && expected.size() < 48) {
+    expected.insert(expected.end(), {90, 240});  // Red's chroma.
+  }
+  expect_same(bytes_of(color.get()), expected);
   expect_same(bytes_of(gray.get()), Bytes(32, 76));
 }
 GST_END_TEST

@@ -9,7 +9,7 @@ constexpr guint kFieldFlags = guint{GST_VIDEO_BUFFER_FLAG_INTERLACED} | GST_VIDE
 void negotiate_fields(const WayRig& rig, int width, int frame_height) {
   const char* kind = rig.from_host() ? "video/x-raw(format:Interlaced)"
                                      : "video/x-raw(memory:CUDAMemory,format:Interlaced)";
-  rig.negotiate(video_caps("RGB", width, frame_height, kind) + ",interlace-mode=alternate");
+  rig.negotiate(video_caps(usual(), width, frame_height, kind) + ",interlace-mode=alternate");
 }
 
 GstVideoInfo output_info(const Rig& rig) {
@@ -29,7 +29,7 @@ void expect_converts_with_flags(Rig& rig, Ref<GstBuffer> in, const Picture& pict
 
 GST_START_TEST(interleaved_frames_keep_their_order_and_flags) {
   WayRig rig(__i__);
-  rig.negotiate(video_caps("RGB", 33, 14, rig.way().from) +
+  rig.negotiate(video_caps(usual(), 33, 14, rig.way().from) +
                 ",interlace-mode=interleaved,field-order=bottom-field-first");
   for (const guint flags : {kFieldFlags, 0U, guint{GST_VIDEO_BUFFER_FLAG_TFF}}) {
     const Picture picture = noise(33, 14, flags);
@@ -70,10 +70,12 @@ GST_START_TEST(a_field_without_a_meta_has_half_the_rows) {
   const Picture field = noise(33, 7);
   WayRig rig(0);
   negotiate_fields(rig, 33, 14);
-  expect_gray(rig.convert(buffer_of(packed(field, "RGB"))).get(), field);
+  expect_gray(rig.convert(buffer_of(tight_frame(field))).get(), field);
   expect_same(bytes_of(rig.convert(default_frame(field)).get()),
               zero_padded(reference_gray(field), 7, 36));
-  rig.expect_refused(buffer_of(Bytes(600)), "a 33x7 RGB frame with stride 100 needs 699 bytes");
+  rig.expect_refused(buffer_of(Bytes(rgb_or_yuv(600, 400))),
+                     rgb_or_yuv("a 33x7 RGB frame with stride 100 needs 699 bytes",
+                                "a 33x7 NV12 frame without a video meta needs 430 bytes"));
 }
 GST_END_TEST
 
@@ -98,7 +100,7 @@ GST_START_TEST(flags_in_the_video_meta_carry_over) {
   rig.downstream_allocation = [](GstQuery* query) {
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
   };
-  rig.negotiate(video_caps("RGB", 33, 14, rig.way().from) + ",interlace-mode=mixed");
+  rig.negotiate(video_caps(usual(), 33, 14, rig.way().from) + ",interlace-mode=mixed");
   for (const auto flags :
        {GST_VIDEO_FRAME_FLAG_INTERLACED, GST_VIDEO_FRAME_FLAG_TFF, GST_VIDEO_FRAME_FLAG_NONE}) {
     Ref<GstBuffer> in = rig.frame_of(noise(33, 14));

@@ -12,7 +12,7 @@ static void expect_converts_large(int way, const std::string& format, int width,
   const Picture strip = noise(width, kStrip);
   const Bytes color = packed(strip, format);
   const Bytes gray = reference_gray(strip);
-  const std::ptrdiff_t row = width * std::ssize(format);
+  const std::ptrdiff_t row = width * pixel_size(format);
   Bytes bytes(row * height);
   for (int y = 0; y < height; ++y) {
     std::copy_n(&color[y % kStrip * row], row, &bytes[y * row]);
@@ -30,30 +30,33 @@ static void expect_converts_large(int way, const std::string& format, int width,
   }
 }
 
-GST_START_TEST(a_square_of_16384) { expect_converts_large(__i__, "RGB", 16'384, 16'384); }
+GST_START_TEST(a_square_of_16384) { expect_converts_large(__i__, usual(), 16'384, 16'384); }
 GST_END_TEST
 
-GST_START_TEST(the_widest_frame_of_2_gib) { expect_converts_large(__i__, "xBGR", 262'144, 2048); }
+GST_START_TEST(the_widest_frame_of_2_gib) {
+  expect_converts_large(__i__, wider(), 262'144, rgb_or_yuv(2048, 4096));
+}
 GST_END_TEST
 
 GST_START_TEST(rows_more_than_4_gib_apart) {
   const Picture picture = noise(33, 4);
-  const Bytes pixels = packed(picture, "RGB");
-  constexpr std::size_t kSize = 3UL * G_MAXINT + 99;
+  const Bytes pixels = packed(picture, usual());
+  const std::ptrdiff_t row = 33 * pixel_size();
+  const std::size_t size = 3UL * G_MAXINT + row;
   auto* pages = static_cast<std::uint8_t*>(mmap(
-      nullptr, kSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+      nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
   fail_unless(pages != MAP_FAILED);
   Rig rig;
   rig.negotiate(picture);
   for (const Layout layout : {Layout{0, G_MAXINT}, bottom_up({0, G_MAXINT}, 4)}) {
     for (std::ptrdiff_t y = 0; y < 4; ++y) {
-      std::copy_n(&pixels[y * 99], 99, pages + layout.offset + y * layout.stride);
+      std::copy_n(&pixels[y * row], row, pages + layout.offset + y * layout.stride);
     }
-    Ref<GstBuffer> in(gst_buffer_new_wrapped_full({}, pages, kSize, 0, kSize, nullptr, nullptr));
-    add_video_meta(in.get(), "RGB", 33, 4, layout);
+    Ref<GstBuffer> in(gst_buffer_new_wrapped_full({}, pages, size, 0, size, nullptr, nullptr));
+    add_video_meta(in.get(), usual(), 33, 4, layout);
     expect_gray(rig.convert(std::move(in)).get(), picture);
   }
-  munmap(pages, kSize);
+  munmap(pages, size);
 }
 GST_END_TEST
 

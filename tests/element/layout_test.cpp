@@ -3,14 +3,14 @@
 #include "support/rig.hpp"
 
 GST_START_TEST(every_width_with_padded_and_odd_input_rows) {
-  const std::string format = kFormats.at(__i__);
+  const std::string format = formats().at(__i__);
   Rig rig;
   for (int width = 1; width <= 70; ++width) {
     const Picture first = noise(width, 5);
     expect_gray(rig.convert(first, format).get(), first);
 
     // New pixels each time, so that a stale frame cannot pass.
-    const std::ptrdiff_t row = width * std::ssize(format);
+    const std::ptrdiff_t row = width * pixel_size(format);
     for (const Layout layout : {Layout{0, row},
                                 {0, 512},
                                 {3, (row + 2) | 1},
@@ -25,7 +25,7 @@ GST_START_TEST(every_width_with_padded_and_odd_input_rows) {
 GST_END_TEST
 
 GST_START_TEST(every_width_leaves_bytes_outside_the_output_rows_untouched) {
-  const std::string format = kFormats.at(__i__);
+  const std::string format = formats().at(__i__);
   constexpr std::size_t kSpare = 600;
   Ref<GstBuffer> blank;
   Rig rig;
@@ -58,8 +58,8 @@ GST_START_TEST(frame_taller_than_a_cuda_grid) {
 GST_END_TEST
 
 static const Cases kCases("layout", [](TCase* cases) {
-  tcase_add_loop_test(cases, every_width_with_padded_and_odd_input_rows, 0, kFormats.size());
+  tcase_add_loop_test(cases, every_width_with_padded_and_odd_input_rows, 0, int(formats().size()));
   tcase_add_loop_test(cases, every_width_leaves_bytes_outside_the_output_rows_untouched, 0,
-                      kFormats.size());
+                      int(formats().size()));
   tcase_add_test(cases, frame_taller_than_a_cuda_grid);
 });

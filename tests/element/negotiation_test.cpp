@@ -1,17 +1,19 @@
 // Caps: what is offered, carried over, changed and refused.
 #include "support/rig.hpp"
 
-GST_START_TEST(sink_offers_the_ten_formats_with_rgb_first) {
+GST_START_TEST(sink_offers_its_formats_in_order) {
   const Rig rig;
   const Ref<GstCaps> caps(gst_pad_peer_query_caps(rig.harness()->srcpad, nullptr));
   fail_if(gst_caps_is_empty(caps.get()));
   for (guint memory = 0; memory < gst_caps_get_size(caps.get()); ++memory) {
-    const GValue* formats =
+    const Ref<GstCaps> one(gst_caps_copy_nth(caps.get(), memory));
+    const auto expected = memories_of(one.get())[0] == kCudaMemory ? device_formats() : formats();
+    const GValue* offered =
         gst_structure_get_value(gst_caps_get_structure(caps.get(), memory), "format");
-    fail_unless_equals_int(gst_value_list_get_size(formats), kFormats.size());
-    for (guint i = 0; i < kFormats.size(); ++i) {
-      fail_unless_equals_string(g_value_get_string(gst_value_list_get_value(formats, i)),
-                                kFormats[i]);
+    fail_unless_equals_int(gst_value_list_get_size(offered), expected.size());
+    for (guint i = 0; i < expected.size(); ++i) {
+      fail_unless_equals_string(g_value_get_string(gst_value_list_get_value(offered, i)),
+                                expected[i].c_str());
     }
   }
 }
@@ -62,7 +64,7 @@ GST_END_TEST
 GST_START_TEST(downstream_fills_in_a_missing_frame_rate) {
   Rig rig;
   gst_harness_set_sink_caps_str(rig.harness(), "video/x-raw,framerate=25/1");
-  rig.negotiate("video/x-raw,format=RGB,width=6,height=4");
+  rig.negotiate("video/x-raw,width=6,height=4,format=" + usual());
   rig.convert(default_frame(noise(6, 4)));
   GstVideoInfo info;
   fail_unless(gst_video_info_from_caps(&info, rig.output_caps().get()));
@@ -75,8 +77,10 @@ GST_START_TEST(geometry_and_rate_carry_over) {
       "video/x-raw,width=6,height=4,framerate=24000/1001,pixel-aspect-ratio=16/15,"
       "interlace-mode=interleaved";
   Rig rig;
-  rig.negotiate(kept + ",format=BGRx,colorimetry=sRGB,chroma-site=mpeg2");
-  rig.convert(default_frame(noise(6, 4), "BGRx"));
+  rig.negotiate(kept +
+                rgb_or_yuv(",format=BGRx,colorimetry=sRGB", ",format=YUY2,colorimetry=bt709") +
+                ",chroma-site=mpeg2");
+  rig.convert(default_frame(noise(6, 4), rgb_or_yuv("BGRx", "YUY2")));
   const Ref<GstCaps> expected = caps_of(kept + ",format=GRAY8,colorimetry=1:4:0:0");
   gst_check_caps_equal(rig.output_caps().get(), expected.get());
 }
@@ -109,12 +113,12 @@ GST_END_TEST
 GST_START_TEST(size_and_format_change_mid_stream) {
   Rig rig;
   unsigned seed = 0;
-  for (const auto& [format, width, height] : {std::tuple{"RGB", 64, 48},
-                                              {"BGR", 64, 48},
-                                              {"xRGB", 64, 48},
-                                              {"RGB", 641, 481},
-                                              {"BGRA", 2, 2},
-                                              {"RGB", 48, 64}}) {
+  for (const auto& [format, width, height] : {std::tuple{usual(), 64, 48},
+                                              {twin(), 64, 48},
+                                              {rgb_or_yuv("xRGB", "P010_10LE"), 64, 48},
+                                              {usual(), 641, 481},
+                                              {rgb_or_yuv("BGRA", "YVYU"), 2, 2},
+                                              {usual(), 48, 64}}) {
     const Picture picture = noise(width, height, ++seed);
     expect_gray(rig.convert(picture, format).get(), picture);
     GstVideoInfo info;
@@ -131,15 +135,20 @@ static void expect_not_negotiated(const Rig& rig, const std::string& caps) {
 }
 
 GST_START_TEST(other_input_is_refused) {
-  for (const char* format : {"I420", "NV12", "GRAY8", "RGB16", "ARGB64", "GBR", "AYUV"}) {
+  for (const char* format :
+       {rgb_or_yuv("I420", "BGRx"), rgb_or_yuv("NV12", "RGB"), "GRAY8", "RGB16", "ARGB64", "GBR",
+        "AYUV", "I420_10LE", "P010_10BE", "NV12_64Z32"}) {
     expect_not_negotiated(Rig(), video_caps(format, 8, 8));
   }
-  expect_not_negotiated(Rig(), video_caps("RGB", 0, 8));
-  expect_not_negotiated(Rig(), video_caps("RGB", G_MAXINT, G_MAXINT));
-  expect_not_negotiated(Rig(), "video/x-raw(memory:GLMemory),format=RGBA,width=8,height=8");
+  expect_not_negotiated(Rig(), video_caps(usual(), 0, 8));
+  expect_not_negotiated(Rig(), video_caps(usual(), G_MAXINT, G_MAXINT));
+  expect_not_negotiated(
+      Rig(), video_caps(rgb_or_yuv("RGBA", "NV12"), 8, 8, "video/x-raw(memory:GLMemory)"));
   expect_not_negotiated(Rig(), "audio/x-raw");
-  expect_not_negotiated(Rig(), video_caps("NV12", 8, 8, kCudaMemory));
-  expect_not_negotiated(Rig("backend=cpu"), video_caps("RGB", 8, 8, kCudaMemory));
+  expect_not_negotiated(Rig(), video_caps(foreign(), 8, 8, kCudaMemory));
+  expect_not_negotiated(Rig(), video_caps("NV16", 8, 8, kCudaMemory));
+  expect_not_negotiated(Rig(), video_caps("YVYU", 8, 8, kCudaMemory));
+  expect_not_negotiated(Rig("backend=cpu"), video_caps(usual(), 8, 8, kCudaMemory));
 }
 GST_END_TEST
 
@@ -147,16 +156,16 @@ GST_START_TEST(other_output_is_refused) {
   for (const char* wanted : {"format=RGB", "format=GRAY16_LE", "width=9", "colorimetry=bt709"}) {
     const Rig rig;
     gst_harness_set_sink_caps_str(rig.harness(), (std::string("video/x-raw,") + wanted).c_str());
-    expect_not_negotiated(rig, video_caps("RGB", 8, 8));
+    expect_not_negotiated(rig, video_caps(usual(), 8, 8));
   }
   const Rig rig("backend=cpu");
   gst_harness_set_sink_caps_str(rig.harness(), kCudaMemory.c_str());
-  expect_not_negotiated(rig, video_caps("RGB", 8, 8));
+  expect_not_negotiated(rig, video_caps(usual(), 8, 8));
 }
 GST_END_TEST
 
 static const Cases kCases("negotiation", [](TCase* cases) {
-  tcase_add_test(cases, sink_offers_the_ten_formats_with_rgb_first);
+  tcase_add_test(cases, sink_offers_its_formats_in_order);
   tcase_add_test(cases, cuda_memory_is_offered_last_and_only_on_the_gpu);
   tcase_add_test(cases, a_downstream_with_a_choice_gets_the_same_system_caps);
   tcase_add_test(cases, downstream_fills_in_a_missing_frame_rate);

@@ -35,7 +35,7 @@ class HostFrame {
 
   Bytes& bytes() { return bytes_; }
 
-  Ref<GstBuffer> wrapped(const char* format, const Picture& picture, Layout layout) {
+  Ref<GstBuffer> wrapped(const std::string& format, const Picture& picture, Layout layout) {
     Ref<GstBuffer> buffer(gst_buffer_new_wrapped_full({}, bytes_.data(), bytes_.size(), 0,
                                                       bytes_.size(), nullptr, nullptr));
     add_video_meta(buffer.get(), format, picture.width, picture.height, layout);
@@ -53,9 +53,9 @@ class HostFrame {
 };
 
 // Checks the bytes around the output's rows too.
-void expect_converts(Rig& rig, const Picture& picture, const char* format, Pinning from, Pinning to,
-                     std::ptrdiff_t output_alignment = 4, Flip flip = Flip::kNone) {
-  Layout in_layout{3, picture.width * std::ssize(std::string_view(format)) + 5};
+void expect_converts(Rig& rig, const Picture& picture, const std::string& format, Pinning from,
+                     Pinning to, std::ptrdiff_t output_alignment = 4, Flip flip = Flip::kNone) {
+  Layout in_layout{3, picture.width * pixel_size(format) + 5};
   Layout out_layout{output_alignment * 16UL,
                     (picture.width / output_alignment + 1) * output_alignment};
   if (flip != Flip::kNone) {
@@ -87,12 +87,12 @@ GST_START_TEST(band_edges_between_pinned_and_ordinary_memory) {
   unsigned seed = 0;  // New pixels each time, so that a stale band cannot pass.
   for (const Pinning from : {Pinning::kWhole, Pinning::kNone}) {
     for (const Pinning to : {Pinning::kWhole, Pinning::kNone}) {
-      expect_converts(rig, noise(width, height, ++seed), "RGB", from, to);
+      expect_converts(rig, noise(width, height, ++seed), usual(), from, to);
     }
   }
-  expect_converts(rig, noise(width, height, ++seed), "xBGR", Pinning::kWhole, Pinning::kWhole, 1);
+  expect_converts(rig, noise(width, height, ++seed), wider(), Pinning::kWhole, Pinning::kWhole, 1);
   rig.set("timing", "true");
-  expect_converts(rig, noise(width, height, ++seed), "xBGR", Pinning::kNone, Pinning::kNone, 1);
+  expect_converts(rig, noise(width, height, ++seed), wider(), Pinning::kNone, Pinning::kNone, 1);
 }
 GST_END_TEST
 
@@ -102,7 +102,7 @@ GST_START_TEST(bottom_up_frames_in_bands) {
   unsigned seed = 0;
   for (const Pinning pinning : {Pinning::kWhole, Pinning::kNone, Pinning::kStart}) {
     for (const Flip flip : {Flip::kInput, Flip::kOutput}) {
-      expect_converts(rig, noise(2557, 1601, ++seed), "RGB", pinning, pinning, 4, flip);
+      expect_converts(rig, noise(2557, 1601, ++seed), usual(), pinning, pinning, 4, flip);
     }
   }
 }
@@ -112,7 +112,7 @@ GST_START_TEST(frames_that_are_pinned_in_part) {
   fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);
   Rig rig;
   for (const Pinning pinning : {Pinning::kStart, Pinning::kBothEnds}) {
-    expect_converts(rig, noise(1283, 719, unsigned(pinning)), "RGB", pinning, pinning);
+    expect_converts(rig, noise(1283, 719, unsigned(pinning)), usual(), pinning, pinning);
   }
 }
 GST_END_TEST
@@ -120,7 +120,7 @@ GST_END_TEST
 // Enough of them that each finds the link busy with the others' frames.
 GST_START_TEST(many_streams_at_once) {
   const Picture picture = noise(1920, 1080);
-  const Bytes pixels = packed(picture, "RGB");
+  const Bytes pixels = packed(picture, usual());
   const std::array expected = {reference_gray(picture, kMethods[0]),
                                reference_gray(picture, kMethods[1])};
   constexpr int kStreams = 8;
@@ -148,5 +148,7 @@ static const Cases kCases("overlap", [](TCase* cases) {
   tcase_add_loop_test(cases, band_edges_between_pinned_and_ordinary_memory, 0, kBandEdges.size());
   tcase_add_test(cases, bottom_up_frames_in_bands);
   tcase_add_test(cases, frames_that_are_pinned_in_part);
-  tcase_add_test(cases, many_streams_at_once);
+  if (testing_rgb) {
+    tcase_add_test(cases, many_streams_at_once);
+  }
 });

@@ -1,4 +1,4 @@
-// The grey values.
+// The grey values of RGB.
 #include <gst/controller/controller.h>
 
 #include "support/rig.hpp"
@@ -72,7 +72,7 @@ GST_START_TEST(method_follows_a_control_source) {
 }
 GST_END_TEST
 
-static const Cases kCases("pixels", [](TCase* cases) {
+static const Cases kCases("pixels", kRgbOnly, [](TCase* cases) {
   tcase_add_loop_test(cases, every_color_matches_the_reference, 0, kMethods.size());
   tcase_add_test(cases, videoconvert_method_equals_the_real_element);
   tcase_add_test(cases, average_of_six_known_pixels);

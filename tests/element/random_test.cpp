@@ -47,18 +47,30 @@ class Dice {
   std::mt19937_64 random_;
 };
 
-Draw draw(Dice& dice, bool needs_meta) {
+// GStreamer's default layout, from the buffer's start to the end of its last plane's last row.
+long default_extent(const Draw& d) {
+  GstVideoInfo info;
+  gst_video_info_set_format(&info, gst_video_format_from_string(d.format.c_str()), d.width,
+                            d.height);
+  const guint last = GST_VIDEO_INFO_N_PLANES(&info) - 1;
+  const long row =
+      last == 0 ? d.width * pixel_size(d.format) : long(chroma_size(d.format, d.width, 1) / last);
+  return long(info.size) - info.stride[last] + row;
+}
+
+Draw draw(Dice& dice, const WayRig& rig) {
+  const std::vector<std::string> choices = rig.formats();
   Draw d;
-  d.format = dice.among(kFormats);
+  d.format = dice.among(choices);
   const int longest = dice.one_in(40) ? 600 : 40;
   d.width = int(dice.between(1, longest));
   d.height = int(dice.between(1, longest));
-  d.has_meta = needs_meta || !dice.one_in(4);
+  d.has_meta = !rig.from_host() || !dice.one_in(4);
   const bool larger = d.has_meta && dice.one_in(3);
   const long frame_width = d.width + (larger ? dice.between(0, 9) : 0);
   const long frame_height = d.height + (larger ? dice.between(0, 9) : 0);
 
-  const long row = frame_width * std::ssize(d.format);
+  const long row = frame_width * pixel_size(d.format);
   const long aligned = (row + 3) / 4 * 4;
   Layout layout{0, dice.one_in(2) ? row : aligned};
   if (d.has_meta) {
@@ -66,13 +78,17 @@ Draw draw(Dice& dice, bool needs_meta) {
         dice.among(std::array<std::size_t, 3>{0, 64, std::size_t(dice.between(1, 99))}),
         dice.among(std::array{row, aligned, (row + 63) / 64 * 64, row + dice.between(1, 99)})};
   }
-  const long size = long(layout.offset) + layout.stride * (frame_height - 1) +
-                    (dice.one_in(2) ? row : layout.stride);
+  long size = long(layout.offset) + layout.stride * (frame_height - 1) +
+              (dice.one_in(2) ? row : layout.stride);
+  if (const long chroma = long(chroma_size(d.format, d.width, d.height));
+      chroma > 0 && !d.has_meta) {
+    size = dice.one_in(2) ? row * d.height + chroma : default_extent(d);
+  }
   if (d.has_meta && dice.one_in(3)) {
     layout = bottom_up(layout, int(frame_height));
   }
 
-  d.meta_format = dice.one_in(30) ? dice.among(kFormats) : d.format;
+  d.meta_format = dice.one_in(30) ? dice.among(choices) : d.format;
   d.frame_width = guint(dice.spoiled(frame_width));
   d.frame_height = guint(dice.spoiled(frame_height));
   d.layout = {std::size_t(dice.spoiled(long(layout.offset))), gint(dice.spoiled(layout.stride))};
@@ -90,15 +106,19 @@ Draw draw(Dice& dice, bool needs_meta) {
 }
 
 // The rules of docs/element.md, pixel by pixel. Nothing if the buffer breaks one.
-std::optional<Picture> picture_in(Draw d) {
-  const Wide pixel = std::ssize(d.format);
+std::optional<Bytes> gray_in(Draw d, const std::string& method) {
+  const Wide pixel = pixel_size(d.format);
   const Wide size = std::ssize(d.bytes);
   if (!d.has_meta) {
     const Wide row = d.width * pixel;
     d.meta_format = d.format;
     d.frame_width = d.width;
     d.frame_height = d.height;
-    d.layout = {0, std::ptrdiff_t(size == row * d.height ? row : (row + 3) / 4 * 4)};
+    const bool tight = size == row * d.height + chroma_size(d.format, d.width, d.height);
+    d.layout = {0, std::ptrdiff_t(tight ? row : (row + 3) / 4 * 4)};
+    if (!tight && size < default_extent(d)) {
+      return std::nullopt;
+    }
   }
   const auto place = [&](Wide x, Wide y) {
     return d.layout.offset + y * d.layout.stride + x * pixel;
@@ -117,14 +137,22 @@ std::optional<Picture> picture_in(Draw d) {
       !holds_row(d.frame_height - 1)) {
     return std::nullopt;
   }
+  const std::string channels = pixel_of(d.format);
   Picture picture{d.width, d.height, {}};
+  Bytes gray;
   for (guint y = top; y < top + height; ++y) {
     for (guint x = left; x < left + width; ++x) {
-      const auto channel = [&](char name) { return d.bytes.at(place(x, y) + d.format.find(name)); };
-      picture.pixels.push_back({channel('R'), channel('G'), channel('B')});
+      const auto channel = [&](char name) { return d.bytes.at(place(x, y) + channels.find(name)); };
+      if (testing_rgb) {
+        picture.pixels.push_back({channel('R'), channel('G'), channel('B')});
+      } else if (d.format == "P010_10LE") {
+        gray.push_back(reference_luma(channel('Y') * 4 + channel('y') / 64, 10, method == "full"));
+      } else {
+        gray.push_back(reference_luma(channel('Y'), 8, method == "full"));
+      }
     }
   }
-  return picture;
+  return testing_rgb ? reference_gray(picture, method) : gray;
 }
 
 Ref<GstBuffer> buffer_for(const Draw& d, const WayRig& rig, Dice& dice) {
@@ -154,18 +182,23 @@ GST_START_TEST(a_random_buffer_gives_its_picture_or_an_error) {
   int converted = 0;
   for (int turn = 0; turn < kDraws; ++turn) {
     const std::string which = "seed " + std::to_string(seed) + ", draw " + std::to_string(turn);
-    const Draw d = draw(dice, !rig.from_host());
-    const char* method = dice.among(kMethods);
-    rig.set("method", method);
-    rig.negotiate(video_caps(d.format, d.width, d.height, rig.way().from));
+    const Draw d = draw(dice, rig);
+    const char* method = testing_rgb ? dice.among(kMethods) : dice.among(kRanges);
+    std::string caps = video_caps(d.format, d.width, d.height, rig.way().from);
+    if (testing_rgb) {
+      rig.set("method", method);
+    } else {
+      caps += ",colorimetry=" + colorimetry_of(method);
+    }
+    rig.negotiate(caps);
     const GstFlowReturn flow = rig.push(buffer_for(d, rig, dice));
     const Ref<GstBuffer> out(gst_harness_try_pull(rig.harness()));
     const std::vector<std::string> errors = rig.errors();
 
-    if (const std::optional<Picture> picture = picture_in(d)) {
+    if (const std::optional<Bytes> gray = gray_in(d, method)) {
       fail_unless(flow == GST_FLOW_OK && out && errors.empty(), "%s: %s", which.c_str(),
                   errors.empty() ? "no frame" : errors[0].c_str());
-      expect_same(gray_rows(out.get(), d.width, d.height), reference_gray(*picture, method), which);
+      expect_same(gray_rows(out.get(), d.width, d.height), *gray, which);
       ++converted;
     } else {
       fail_unless(flow == GST_FLOW_ERROR && !out && errors.size() == 1, "%s: not refused",

@@ -103,6 +103,9 @@ GST_END_TEST
 
 static const Cases kCases("threads", [](TCase* cases) {
   tcase_add_test(cases, any_number_of_threads_gives_the_same_pixels);
+  if (!testing_rgb) {
+    return;  // The rest is the base class's work, or needs `method`.
+  }
   tcase_add_test(cases, many_frames_through_several_elements_at_once);
   add_test_of_each_way(cases, a_method_set_from_another_thread_never_splits_a_frame);
   tcase_add_test(cases, sixteen_elements_keep_their_own_methods);

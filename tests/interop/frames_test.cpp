@@ -6,7 +6,7 @@
 
 GST_START_TEST(every_format_and_size_converts) {
   MemoryRig rig(kRoutes[__i__].first, kRoutes[__i__].second);
-  for (const char* format : kFormats) {
+  for (const std::string& format : rig.formats()) {
     for (const auto& [width, height] : {std::pair{1, 1}, {5, 3}, {512, 9}, {513, 9}, {321, 241}}) {
       rig.expect_converts(noise(width, height), format);
     }
@@ -68,7 +68,7 @@ GST_START_TEST(kinds_of_memory_change_mid_stream) {
   MemoryRig rig(kSystemMemory, kSystemMemory);
   unsigned seed = 0;
   for (const int route : {0, 1, 3, 2, 0, 3, 0, 2, 1, 2, 3, 1, 0}) {
-    rig.set_memories(kRoutes[route].first, kRoutes[route].second);
+    rig.set_way(way_between(kRoutes[route].first, kRoutes[route].second));
     rig.expect_converts(noise(33, 7, ++seed));
   }
 }
@@ -76,7 +76,8 @@ GST_END_TEST
 
 GST_START_TEST(device_input_downstream_of_anything_gives_system_memory) {
   const Picture picture = noise(33, 7);
-  MemoryRig rig(kCudaMemory, "ANY");
+  MemoryRig rig(kCudaMemory, kSystemMemory);
+  gst_harness_set_sink_caps_str(rig.harness(), "ANY");
   rig.negotiate_for(picture);
   const Ref<GstBuffer> out = rig.convert(rig.frame_of(picture));
   fail_unless(memories_of(rig.output_caps().get()) == std::vector{kSystemMemory});
@@ -90,12 +91,12 @@ GST_START_TEST(device_rows_are_where_the_meta_says) {
   MemoryRig rig(kCudaMemory, kCudaMemory);
   rig.negotiate_for(picture);
   for (const Layout layout : {Layout{0, 210}, {1, 256}, {64, 2048}, {7, 211}}) {
-    Ref<GstBuffer> in = blank_device_frame(rig.context().get(), "RGB", 1024, 9);
+    Ref<GstBuffer> in = blank_device_frame(rig.context().get(), usual(), 1024, 9);
     GstVideoMeta* meta = gst_buffer_get_video_meta(in.get());
     meta->width = picture.width;
     meta->offset[0] = layout.offset;
     meta->stride[0] = gint(layout.stride);
-    upload(picture, "RGB", in.get());
+    upload(picture, usual(), in.get());
     rig.expect_output(rig.convert(std::move(in)).get(), picture);
   }
 }
@@ -123,9 +124,9 @@ GST_START_TEST(cuda_memory_written_by_the_cpu_converts) {
   for (const std::string& caps : {kCudaMemory, kSystemMemory}) {
     MemoryRig rig(caps, kSystemMemory);
     rig.negotiate_for(picture);
-    Ref<GstBuffer> in = blank_device_frame(rig.context().get(), "RGB", 33, 7);
+    Ref<GstBuffer> in = blank_device_frame(rig.context().get(), usual(), 33, 7);
     const int pitch = gst_buffer_get_video_meta(in.get())->stride[0];
-    const Bytes rows = laid_out(packed(picture, "RGB"), 7, {0, pitch});
+    const Bytes rows = laid_out(packed(picture, usual()), 7, {0, pitch});
     gst_buffer_fill(in.get(), 0, rows.data(), rows.size());
     rig.expect_output(rig.convert(std::move(in)).get(), picture);
   }
@@ -135,7 +136,7 @@ GST_END_TEST
 GST_START_TEST(bad_device_frames_are_refused) {
   const Picture picture = noise(33, 7);
   MemoryRig rig(kCudaMemory, kCudaMemory);
-  const auto expect_refused = [&](Ref<GstBuffer> frame, const char* complaint) {
+  const auto expect_refused = [&](Ref<GstBuffer> frame, const std::string& complaint) {
     rig.negotiate_for(picture);
     rig.expect_refused(std::move(frame), complaint);
     rig.restart();
@@ -147,16 +148,18 @@ GST_START_TEST(bad_device_frames_are_refused) {
     gst_buffer_get_video_meta(frame.get())->stride[0] = stride;
     return frame;
   };
+  const std::string other = rgb_or_yuv("RGBA", "YUY2");
   expect_refused(default_frame(picture),
                  "one GstCudaMemory, but the input buffer has SystemMemory");
   expect_refused(buffer_of({}), "has 0 memories");
   expect_refused(Ref<GstBuffer>(gst_buffer_append(rig.frame_of(picture).release(),
                                                   rig.frame_of(picture).release())),
                  "has 2 memories");
-  expect_refused(rig.frame_of(noise(33, 6)), "video meta says 33x6 RGB");
-  expect_refused(without_meta(rig.frame_of(noise(32, 7))), "CUDA memory says 32x7 RGB");
-  expect_refused(without_meta(rig.frame_of(picture, "RGBA")), "CUDA memory says 33x7 RGBA");
-  expect_refused(with_rows(0, 98), "a stride of at least 99");
+  expect_refused(rig.frame_of(noise(33, 6)), "video meta says 33x6 " + usual());
+  expect_refused(without_meta(rig.frame_of(noise(32, 7))), "CUDA memory says 32x7 " + usual());
+  expect_refused(without_meta(rig.frame_of(picture, other)), "CUDA memory says 33x7 " + other);
+  expect_refused(with_rows(0, rgb_or_yuv(98, 32)),
+                 rgb_or_yuv("a stride of at least 99", "a stride of at least 33"));
   expect_refused(with_rows(0, 1 << 20), "with stride 1048576 needs");
   expect_refused(with_rows(1 << 20, 512), "from offset 1048576");
 }
@@ -164,7 +167,9 @@ GST_END_TEST
 
 static const Cases kCases("device-frames", [](TCase* cases) {
   tcase_add_loop_test(cases, every_format_and_size_converts, 0, kRoutes.size());
-  tcase_add_test(cases, all_colors_convert_on_the_device);
+  if (testing_rgb) {
+    tcase_add_test(cases, all_colors_convert_on_the_device);
+  }
   tcase_add_loop_test(cases, band_edges_from_the_host_to_the_device, 0, kBandEdges.size());
   tcase_add_loop_test(cases, band_edges_from_the_device_to_ordinary_memory, 0, kBandEdges.size());
   tcase_add_loop_test(cases, only_a_side_on_the_host_has_a_copy_to_time, 0, kRoutes.size());

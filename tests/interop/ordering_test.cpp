@@ -6,9 +6,11 @@ static void delay(cudaStream_t stream) {
   expect_success(cudaLaunchHostFunc(stream, sleep, nullptr));
 }
 
-// Every byte of frame n is n, and so is its grey.
-static Picture numbered(std::uint8_t number) {
-  return {320, 240, std::vector<Color>(320UL * 240, {number, number, number})};
+// Every byte of frame n is this, so that each frame has a grey of its own, in limited range too.
+static std::uint8_t level_of(int number) { return 20 + number; }
+
+static Picture numbered(int number) {
+  return plain(320, 240, {level_of(number), level_of(number), level_of(number)});
 }
 
 static void expect_waits_for(MemoryRig& rig, GstBuffer* frame, cudaStream_t stream) {
@@ -17,7 +19,7 @@ static void expect_waits_for(MemoryRig& rig, GstBuffer* frame, cudaStream_t stre
     {
       const DeviceView view(frame, GST_MAP_WRITE);
       delay(stream);
-      expect_success(cudaMemsetAsync(view.data(), number, view.size(), stream));
+      expect_success(cudaMemsetAsync(view.data(), level_of(number), view.size(), stream));
     }
     rig.expect_output(rig.convert(Ref<GstBuffer>(gst_buffer_ref(frame))).get(), numbered(number));
   }
@@ -28,7 +30,7 @@ GST_START_TEST(input_waits_for_the_producers_stream) {
   MemoryRig rig(kCudaMemory, __i__ == 0 ? kCudaMemory : kSystemMemory);
   GstCudaStream* stream = gst_cuda_stream_new(rig.context().get());
   const Ref<GstBuffer> frame = blank_device_frame(
-      rig.context().get(), "RGB", 320, 240,
+      rig.context().get(), usual(), 320, 240,
       [&](GstStructure* config) { gst_buffer_pool_config_set_cuda_stream(config, stream); });
   expect_waits_for(rig, frame.get(), gst_cuda_stream_get_handle(stream));
   gst_cuda_stream_unref(stream);

@@ -7,7 +7,7 @@
 GST_START_TEST(upstream_is_offered_a_cuda_pool_for_every_format) {
   const Picture picture = noise(33, 7);
   MemoryRig rig(kCudaMemory, kCudaMemory);
-  for (const std::string format : kFormats) {
+  for (const std::string& format : device_formats()) {
     rig.negotiate_for(picture, format);
     const SourcePool pool(rig.harness());
     Ref<GstBuffer> in = pool.acquire();
@@ -24,7 +24,7 @@ GST_START_TEST(cpu_backend_proposes_no_cuda_pool) {
   Rig rig("backend=cpu");
   rig.negotiate(noise(8, 8));
   const Ref<GstQuery> query(
-      gst_query_new_allocation(caps_of(video_caps("RGB", 8, 8, kCudaMemory)).get(), TRUE));
+      gst_query_new_allocation(caps_of(video_caps(usual(), 8, 8, kCudaMemory)).get(), TRUE));
   fail_if(gst_pad_peer_query(rig.harness()->srcpad, query.get()));
   fail_unless(rig.errors().empty());
 }

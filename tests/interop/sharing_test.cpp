@@ -129,9 +129,9 @@ class RedPipeline {
  public:
   explicit RedPipeline(GstCudaContext* context)
       : pipeline_(GST_ELEMENT(gst_object_ref_sink(gst_parse_launch(
-            "videotestsrc pattern=red ! video/x-raw,format=RGB,width=33,height=7 ! "
-            "cudargbtogray name=gray backend=cuda ! video/x-raw(memory:CUDAMemory) ! "
-            "appsink name=sink sync=false max-buffers=2",
+            ("videotestsrc pattern=red ! " + video_caps(usual(), 33, 7) + " ! " + element_name() +
+             " backend=cuda ! " + kCudaMemory + " ! appsink name=sink sync=false max-buffers=2")
+                .c_str(),
             nullptr)))) {
     if (context != nullptr) {
       gst_element_set_context(pipeline_.get(), as_gst_context(context).get());
@@ -162,11 +162,11 @@ GST_START_TEST(destroying_one_pipeline_leaves_the_other_running) {
   second.pull();
   first.reset();
 
-  const Picture red = plain(33, 7, {255, 0, 0});
+  const Picture picture = plain(33, 7, red());
   for (int frame = 0; frame < 50; ++frame) {
     const Ref<GstBuffer> out = second.pull();
     fail_unless(cuda_memory_of(out.get())->context == shared);
-    expect_gray_on_device(out.get(), red);
+    expect_gray_on_device(out.get(), picture);
   }
 }
 GST_END_TEST

@@ -151,15 +151,16 @@ GST_START_TEST(any_failure_to_prepare_gives_the_frames_size) {
     machine.fail_countdown = nth;
     rig.negotiate_for(noise(32, 8));
     machine = {};
-    expect_contains(rig.errors().at(0), "for frames of 768 bytes in and 256 bytes out");
+    expect_contains(rig.errors().at(0), rgb_or_yuv("for frames of 768 bytes in and 256 bytes out",
+                                                   "for frames of 256 bytes in and 256 bytes out"));
   }
 }
 GST_END_TEST
 
-// Other weights for the same output caps, then another size. The pads keep the earlier caps.
+// Other formats for the same output caps, then another size. The pads keep the earlier caps.
 GST_START_TEST(the_earlier_caps_work_after_a_failed_change) {
   int failures = 0;
-  for (const auto& [format, width] : {std::pair{"BGR", 33}, {"BGRx", 33}, {"RGB", 20}}) {
+  for (const auto& [format, width] : {std::pair{twin(), 33}, {wider(), 33}, {usual(), 20}}) {
     for (int nth = 1;; ++nth, ++failures) {
       WayRig rig(__i__);
       rig.expect_converts(noise(33, 7));

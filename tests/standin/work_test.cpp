@@ -54,15 +54,15 @@ GST_START_TEST(size_and_load_decide_the_bands_and_the_sleep) {
     int bands, sleeps;
   };
   for (const Row row : {Row{640, 480, 0, 0, 1, 0},
-                        {1920, 1080, 0, 0, 3, 0},
-                        {3840, 2160, 0, 0, 5, 0},
+                        {1920, 1080, 0, 0, rgb_or_yuv(3, 2), 0},
+                        {3840, 2160, 0, 0, rgb_or_yuv(5, 6), 0},
 
-                        {1920, 1080, 0, 7'000'000, 3, 0},
+                        {1920, 1080, 0, 7'000'000, rgb_or_yuv(3, 2), 0},
                         {1920, 1080, 0, 20'000'000, 1, 1},
-                        {1920, 1080, 1, 20'000'000, 3, 0}}) {
+                        {1920, 1080, 1, 20'000'000, rgb_or_yuv(3, 2), 0}}) {
     const cudagray::LinkShare others(row.busy_device, row.bytes_ahead);
     Rig rig;
-    rig.negotiate(video_caps("RGB", row.width, row.height));
+    rig.negotiate(video_caps(usual(), row.width, row.height));
     const SourcePool pool(rig.harness());
     machine = {};
     rig.convert(pool.acquire());
@@ -79,17 +79,29 @@ GST_START_TEST(a_bottom_up_crop_is_one_upload_of_the_cropped_part) {
   for (const bool can_pin : {true, false}) {
     machine = {};
     WayRig rig(__i__);
-    Ref<GstBuffer> in = rig.frame_of(whole, "RGB", bottom_up({0, 1920}, 480));
+    Ref<GstBuffer> in = rig.frame_of(whole, usual(), bottom_up({0, 1920}, 480));
     add_crop_meta(in.get(), 11, 20, 101, 300);
     machine.can_pin = can_pin;
     rig.negotiate_for(part);
     machine.copies = 0;
     machine.uploaded_bytes = 0;
     const Ref<GstBuffer> out = rig.convert(std::move(in));
-    fail_unless_equals_uint64(machine.uploaded_bytes, rig.from_host() ? 101 * 300 * 3 : 0);
+    fail_unless_equals_uint64(machine.uploaded_bytes,
+                              rig.from_host() ? 101L * 300 * pixel_size() : 0);
     fail_unless(machine.copies <= 2 && machine.launches == 1);
     machine.can_pin = true;
     expect_gray(out.get(), part);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(only_the_first_plane_is_uploaded) {
+  const Picture picture = noise(641, 481);
+  Rig rig;
+  for (const std::string& format : formats()) {
+    machine = {};
+    expect_gray(rig.convert(picture, format).get(), picture);
+    fail_unless_equals_uint64(machine.uploaded_bytes, 641L * 481 * pixel_size(format));
   }
 }
 GST_END_TEST
@@ -121,5 +133,6 @@ static const Cases kCases("work", [](TCase* cases) {
   tcase_add_test(cases, each_stage_is_the_sum_over_its_bands);
   tcase_add_test(cases, size_and_load_decide_the_bands_and_the_sleep);
   add_test_of_each_way(cases, a_bottom_up_crop_is_one_upload_of_the_cropped_part);
+  tcase_add_test(cases, only_the_first_plane_is_uploaded);
   tcase_add_loop_test(cases, a_failure_in_any_band_leaves_no_work_and_no_frame, 0, 3);
 });

@@ -32,9 +32,12 @@ Ref<GstBuffer> buffer_of(const Bytes& bytes) {
 }
 
 Ref<GstBuffer> default_frame(const Picture& picture, const std::string& format) {
-  const std::ptrdiff_t stride = (picture.width * std::ssize(format) + 3) / 4 * 4;
+  const std::ptrdiff_t stride = (picture.width * pixel_size(format) + 3) / 4 * 4;
   Bytes bytes = laid_out(packed(picture, format), picture.height, {0, stride});
-  bytes.resize(stride * picture.height, kCanary);
+  GstVideoInfo info;
+  gst_video_info_set_format(&info, gst_video_format_from_string(format.c_str()), picture.width,
+                            picture.height);
+  bytes.resize(info.size, kCanary);
   return buffer_of(bytes);
 }
 

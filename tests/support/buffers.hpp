@@ -14,6 +14,10 @@ inline const std::string kCudaMemory = "video/x-raw(memory:CUDAMemory)";
 std::string video_caps(const std::string& format, int width, int height,
                        const std::string& memory = kSystemMemory);
 
+inline std::string colorimetry_of(const std::string& range) {
+  return range == "full" ? "1:3:5:1" : "bt709";
+}
+
 Ref<GstCaps> caps_of(const std::string& text);
 
 // kSystemMemory or kCudaMemory, for each run of structures in turn.
@@ -22,8 +26,9 @@ std::vector<std::string> memories_of(const GstCaps* caps);
 Ref<GstBuffer> buffer_of(const Bytes& bytes);
 
 // Rows padded to 4 bytes and no meta: GStreamer's default.
-Ref<GstBuffer> default_frame(const Picture& picture, const std::string& format = "RGB");
+Ref<GstBuffer> default_frame(const Picture& picture, const std::string& format = usual());
 
+// The first plane alone, so that a read of any other shows.
 Ref<GstBuffer> frame_with_meta(const Picture& picture, const std::string& format, Layout layout);
 
 GstVideoMeta* add_video_meta(GstBuffer* buffer, const std::string& format, int width, int height,
@@ -44,4 +49,5 @@ Bytes bytes_of(GstBuffer* buffer);
 Bytes gray_rows(GstBuffer* buffer, int width, int height);
 
 // Checks that `buffer` is the reference's grey version of `picture`.
-void expect_gray(GstBuffer* buffer, const Picture& picture, const std::string& method = "bt601");
+void expect_gray(GstBuffer* buffer, const Picture& picture,
+                 const std::string& method = default_method());

@@ -103,38 +103,20 @@ void expect_gray_on_device(GstBuffer* buffer, const Picture& picture) {
 
 MemoryRig::MemoryRig(const std::string& from, const std::string& to, const std::string& properties,
                      GstCudaContext* context)
-    : Rig(properties, as_gst_context(context).get()) {
-  set_memories(from, to);
-}
+    : WayRig(way_between(from, to), properties, as_gst_context(context).get()) {}
 
-void MemoryRig::set_memories(const std::string& from, const std::string& to) {
-  from_ = from;
-  to_ = to;
-  gst_harness_set_sink_caps_str(harness(), to.c_str());
-}
-
-void MemoryRig::negotiate_for(const Picture& picture, const std::string& format) const {
-  negotiate(video_caps(format, picture.width, picture.height, from_));
-}
-
-Ref<GstBuffer> MemoryRig::frame_of(const Picture& picture, const std::string& format) const {
-  return from_ == kCudaMemory ? device_frame(context().get(), picture, format)
-                              : default_frame(picture, format);
+Ref<GstBuffer> MemoryRig::plain_frame(const Picture& picture, const std::string& format) const {
+  return from_host() ? default_frame(picture, format)
+                     : device_frame(context().get(), picture, format);
 }
 
 void MemoryRig::expect_output(GstBuffer* buffer, const Picture& picture) const {
-  fail_unless(memories_of(output_caps().get()) == std::vector{to_});
-  if (to_ == kCudaMemory) {
-    expect_gray_on_device(buffer, picture);
+  if (way().to == kCudaMemory) {
+    expect_gray_on_device(buffer, picture);  // First, because a map for the CPU would wait.
   } else {
     fail_if(gst_is_cuda_memory(gst_buffer_peek_memory(buffer, 0)));
-    expect_gray(buffer, picture);
   }
-}
-
-void MemoryRig::expect_converts(const Picture& picture, const std::string& format) {
-  negotiate_for(picture, format);
-  expect_output(convert(frame_of(picture, format)).get(), picture);
+  WayRig::expect_output(buffer, picture);
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is Way's.
@@ -152,7 +134,11 @@ static Ref<GstBuffer> store_on_device(const Rig& rig, Bytes bytes) {
   return buffer;
 }
 
-static const Ways kWays{{kSystemMemory, kCudaMemory, store_in_ordinary_memory},
+Way way_between(const std::string& from, const std::string& to) {
+  return {from, to, from == kCudaMemory ? store_on_device : store_in_ordinary_memory};
+}
+
+static const Ways kWays{way_between(kSystemMemory, kCudaMemory),
                         {kSystemMemory, kCudaMemory, store_in_pinned_memory},
-                        {kCudaMemory, kSystemMemory, store_on_device},
-                        {kCudaMemory, kCudaMemory, store_on_device}};
+                        way_between(kCudaMemory, kSystemMemory),
+                        way_between(kCudaMemory, kCudaMemory)};

@@ -6,7 +6,7 @@
 #include <gst/cuda/gstcudaloader.h>
 #include <gst/cuda/gstcudautils.h>
 
-#include "support/rig.hpp"
+#include "support/ways.hpp"
 
 #define expect_success(call) fail_unless_equals_int(call, 0)
 
@@ -44,30 +44,25 @@ Ref<GstBuffer> blank_device_frame(GstCudaContext* context, const std::string& fo
 void upload(const Picture& picture, const std::string& format, GstBuffer* buffer);
 
 Ref<GstBuffer> device_frame(GstCudaContext* context, const Picture& picture,
-                            const std::string& format = "RGB");
+                            const std::string& format = usual());
 
 // Checks a grey frame through its device pointer, on a stream that waits for no other.
 void expect_gray_on_device(GstBuffer* buffer, const Picture& picture);
 
-// A Rig whose source and sink each have one kind of memory.
-class MemoryRig : public Rig {
+// A WayRig whose device frames are a stock pool's, and are read back by device pointer.
+class MemoryRig : public WayRig {
  public:
   MemoryRig(const std::string& from, const std::string& to, const std::string& properties = "",
             GstCudaContext* context = nullptr);
 
-  void set_memories(const std::string& from, const std::string& to);
   Ref<GstCudaContext> context() const { return context_of(pad("sink").get()); }
-  void negotiate_for(const Picture& picture, const std::string& format = "RGB") const;
-  Ref<GstBuffer> frame_of(const Picture& picture, const std::string& format = "RGB") const;
-
-  // Checks the kind of memory as well as the pixels.
-  void expect_output(GstBuffer* buffer, const Picture& picture) const;
-  void expect_converts(const Picture& picture, const std::string& format = "RGB");
+  void expect_output(GstBuffer* buffer, const Picture& picture) const override;
 
  private:
-  std::string from_;
-  std::string to_;
+  Ref<GstBuffer> plain_frame(const Picture& picture, const std::string& format) const override;
 };
+
+Way way_between(const std::string& from, const std::string& to);
 
 inline const std::array<std::pair<std::string, std::string>, 4> kRoutes = {
     {{kSystemMemory, kSystemMemory},

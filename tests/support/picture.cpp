@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <random>
 
 #include "support/suite.hpp"
@@ -13,6 +14,8 @@ int bt601(Color c) { return int(std::round((9798. * c.r + 19235. * c.g + 3735. *
 int bt709(Color c) { return int(std::round((6966. * c.r + 23436. * c.g + 2366. * c.b) / 32768)); }
 int average(Color c) { return (c.r + c.g + c.b) / 3; }
 int videoconvert(Color c) { return (77 * c.r + 150 * c.g + 29 * c.b) / 256; }
+int limited(Color c) { return reference_luma(c.r, 8, false); }
+int full(Color c) { return reference_luma(c.r, 8, true); }
 
 }  // namespace
 
@@ -47,25 +50,83 @@ Picture part_of(const Picture& picture, int x, int y, int width, int height) {
   return part;
 }
 
+std::string pixel_of(const std::string& format) {
+  static const std::map<std::string, std::string> kYuv = {
+      {"NV12", "Y"},  {"NV21", "Y"},  {"NV16", "Y"},      {"I420", "Y"},
+      {"YV12", "Y"},  {"Y42B", "Y"},  {"Y444", "Y"},      {"YUY2", "Yx"},
+      {"YVYU", "Yx"}, {"UYVY", "xY"}, {"P010_10LE", "yY"}};
+  return kYuv.contains(format) ? kYuv.at(format) : format;
+}
+
+std::size_t chroma_size(const std::string& format, int width, int height) {
+  const std::size_t half_rows = (width + 1UL) / 2 * height;
+  const std::size_t quarter = (width + 1UL) / 2 * ((height + 1) / 2);
+  const std::map<std::string, std::size_t> samples = {
+      {"NV12", quarter},      {"NV21", quarter},
+      {"I420", quarter},      {"YV12", quarter},
+      {"P010_10LE", quarter}, {"NV16", half_rows},
+      {"Y42B", half_rows},    {"Y444", std::size_t(width) * height}};
+  return samples.contains(format) ? 2 * samples.at(format) * pixel_size(format) : 0;
+}
+
+// Ten bits hold four times the luma, which in limited range is the same grey.
 Bytes packed(const Picture& picture, const std::string& format) {
+  const std::string channels = pixel_of(format);
   Bytes bytes;
-  bytes.reserve(picture.pixels.size() * format.size());
+  bytes.reserve(picture.pixels.size() * channels.size());
   for (const Color& pixel : picture.pixels) {
-    for (const char channel : format) {
+    for (const char channel : channels) {
       const auto filler = std::uint8_t(bytes.size() * 37 + 1);
-      bytes.push_back(channel == 'R'   ? pixel.r
-                      : channel == 'G' ? pixel.g
-                      : channel == 'B' ? pixel.b
-                                       : filler);
+      bytes.push_back(channel == 'R' || channel == 'Y' ? pixel.r
+                      : channel == 'G'                 ? pixel.g
+                      : channel == 'B'                 ? pixel.b
+                      : channel == 'y'                 ? filler % 64
+                                                       : filler);
     }
   }
   return bytes;
 }
 
+Bytes tight_frame(const Picture& picture, const std::string& format) {
+  Bytes bytes = packed(picture, format);
+  bytes.resize(bytes.size() + chroma_size(format, picture.width, picture.height), kCanary);
+  return bytes;
+}
+
+std::uint8_t reference_luma(int luma, int depth, bool full_range) {
+  const double level = full_range   ? luma * 255. / (depth == 8 ? 255 : 1023)
+                       : depth == 8 ? (luma - 16) * 255. / 219
+                                    : (luma - 64) * 255. / 876;
+  return std::clamp(int(std::floor(level + 0.5)), 0, 255);
+}
+
+LumaRamp luma_ramp(const std::string& format) {
+  LumaRamp ramp{1024, 3, format == "P010_10LE" ? 10 : 8, {}, {}};
+  Picture high_bits{ramp.width, ramp.height, {}};
+  for (int i = 0; i < ramp.width * ramp.height; ++i) {
+    const int luma = ramp.luma.emplace_back((i + i / ramp.width) % (1 << ramp.depth));
+    high_bits.pixels.push_back({std::uint8_t(luma >> (ramp.depth - 8)), 0, 0});
+  }
+  ramp.bytes = packed(high_bits, format);
+  for (std::size_t i = 0; ramp.depth == 10 && i < ramp.luma.size(); ++i) {
+    ramp.bytes[2 * i] += ramp.luma[i] % 4 * 64;
+  }
+  return ramp;
+}
+
+Bytes LumaRamp::gray(const std::string& range) const {
+  Bytes levels;
+  for (const int value : luma) {
+    levels.push_back(reference_luma(value, depth, range == "full"));
+  }
+  return levels;
+}
+
 Bytes reference_gray(const Picture& picture, const std::string& method) {
-  const std::array formulas = {bt601, bt709, average, videoconvert};
-  const auto formula =
-      formulas.at(std::find(kMethods.begin(), kMethods.end(), method) - kMethods.begin());
+  static const std::map<std::string, int (*)(Color)> kFormulas = {
+      {"bt601", bt601},     {"bt709", bt709}, {"average", average}, {"videoconvert", videoconvert},
+      {"limited", limited}, {"full", full}};
+  const auto formula = kFormulas.at(method);
   Bytes gray(picture.pixels.size());
   std::transform(picture.pixels.begin(), picture.pixels.end(), gray.begin(), formula);
   return gray;

@@ -6,18 +6,23 @@
 #include <string>
 #include <vector>
 
+#include "support/subject.hpp"
+
 using Bytes = std::vector<std::uint8_t>;
 
-inline constexpr std::array kFormats = {"RGB",  "BGR",  "RGBx", "BGRx", "xRGB",
-                                        "xBGR", "RGBA", "BGRA", "ARGB", "ABGR"};
 inline constexpr std::array kMethods = {"bt601", "bt709", "average", "videoconvert"};
+inline constexpr std::array kRanges = {"limited", "full"};
 
 // Fills the bytes that are outside the rows.
 inline constexpr std::uint8_t kCanary = 0xa5;
 
+// In a YUV format, `r` is the luma.
 struct Color {
   std::uint8_t r, g, b;
 };
+
+// As videotestsrc draws it, up to 576 rows. Its grey is 76 from either element.
+inline Color red() { return rgb_or_yuv<Color>({255, 0, 0}, {81, 0, 0}); }
 
 struct Picture {
   int width;
@@ -41,11 +46,38 @@ Picture all_colors();
 Picture plain(int width, int height, Color color);
 Picture part_of(const Picture& picture, int x, int y, int width, int height);
 
-// Tight rows in `format`. Alpha and x bytes vary, so that using one shows.
-Bytes packed(const Picture& picture, const std::string& format);
+// A letter for each byte of a pixel in the first plane.
+std::string pixel_of(const std::string& format);
+inline std::ptrdiff_t pixel_size(const std::string& format = usual()) {
+  return std::ssize(pixel_of(format));
+}
+
+// The bytes in the other planes, if no row is padded.
+std::size_t chroma_size(const std::string& format, int width, int height);
+
+// Tight rows of the first plane. The bits that must be ignored vary, so that using one shows.
+Bytes packed(const Picture& picture, const std::string& format = usual());
+
+// Likewise, with the other planes after it.
+Bytes tight_frame(const Picture& picture, const std::string& format = usual());
+
+std::uint8_t reference_luma(int luma, int depth, bool full_range);
+
+// Every luma value that a format has, in tight rows, several times and at odd and even places.
+struct LumaRamp {
+  int width;
+  int height;
+  int depth;
+  std::vector<int> luma;
+  Bytes bytes;
+
+  Bytes gray(const std::string& range) const;
+};
+
+LumaRamp luma_ramp(const std::string& format);
 
 // Tight rows of grey.
-Bytes reference_gray(const Picture& picture, const std::string& method = "bt601");
+Bytes reference_gray(const Picture& picture, const std::string& method = default_method());
 
 // Spreads `height` tight rows out to `layout`, with canaries around them.
 Bytes laid_out(const Bytes& tight, int height, Layout layout);

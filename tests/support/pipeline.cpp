@@ -2,7 +2,7 @@
 
 Pipeline::Pipeline(const std::string& before, const std::string& after) {
   const std::string description =
-      before + " ! cudargbtogray name=gray backend=" + suite_backend() + " ! " + after;
+      before + " ! " + element_name() + " name=gray backend=" + suite_backend() + " ! " + after;
   GError* error = nullptr;
   GstElement* pipeline = gst_parse_launch(description.c_str(), &error);
   if (error != nullptr) {

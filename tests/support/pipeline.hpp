@@ -4,7 +4,7 @@
 #include "support/buffers.hpp"
 #include "support/suite.hpp"
 
-// `before ! cudargbtogray name=gray ! after`, on the suite's backend.
+// `before ! ELEMENT name=gray ! after`, on the suite's backend.
 class Pipeline {
  public:
   Pipeline(const std::string& before, const std::string& after);

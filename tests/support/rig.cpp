@@ -15,7 +15,7 @@ guint64 uint64_field(const GstStructure* structure, const char* name) {
 }
 
 Element::Element(const std::string& properties, GstContext* context) : bus_(gst_bus_new()) {
-  const std::string description = "cudargbtogray backend=" + suite_backend() + " " + properties;
+  const std::string description = element_name() + " backend=" + suite_backend() + " " + properties;
   GError* error = nullptr;
   GstElement* element = gst_parse_launch(description.c_str(), &error);
   if (error != nullptr) {

@@ -17,7 +17,7 @@ struct Stats {
 
 guint64 uint64_field(const GstStructure* structure, const char* name);
 
-// A cudargbtogray with a bus, on the suite's backend unless `properties` name another.
+// The element with a bus, on the suite's backend unless `properties` name another.
 // `context` is the application's, set before the start.
 class Element {
  public:
@@ -59,13 +59,13 @@ class Rig : public Element {
 
   // Sends caps and a segment. A refusal shows in the next push.
   void negotiate(const std::string& caps) const;
-  void negotiate(const Picture& picture, const std::string& format = "RGB") const;
+  void negotiate(const Picture& picture, const std::string& format = usual()) const;
   void restart() const;
 
   GstFlowReturn push(Ref<GstBuffer> buffer) const;
   Ref<GstBuffer> convert(Ref<GstBuffer> buffer);
   // Negotiates for `picture`, and converts it.
-  Ref<GstBuffer> convert(const Picture& picture, const std::string& format = "RGB");
+  Ref<GstBuffer> convert(const Picture& picture, const std::string& format = usual());
   // Checks for one format error from the element that holds `complaint`, and for no output.
   void expect_refused(Ref<GstBuffer> buffer, const std::string& complaint);
   Ref<GstCaps> output_caps() const;

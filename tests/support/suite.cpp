@@ -1,6 +1,6 @@
 #include "support/suite.hpp"
 
-#include <utility>
+#include <tuple>
 #include <vector>
 
 namespace {
@@ -8,13 +8,28 @@ namespace {
 std::string backend_under_test;
 
 auto& linked_cases() {
-  static std::vector<std::pair<const char*, void (*)(TCase*)>> cases;
+  static std::vector<std::tuple<const char*, Elements, void (*)(TCase*)>> cases;
   return cases;
+}
+
+bool passes(const std::string& name) {
+  Suite* suite = suite_create(name.c_str());
+  for (const auto& [case_name, elements, add] : linked_cases()) {
+    if (elements == kBoth || elements == rgb_or_yuv(kRgbOnly, kYuvOnly)) {
+      TCase* test_case = tcase_create(case_name);
+      tcase_set_timeout(test_case, 120);
+      add(test_case);
+      suite_add_tcase(suite, test_case);
+    }
+  }
+  return gst_check_run_suite(suite, name.c_str(), name.c_str()) == 0;
 }
 
 }  // namespace
 
-Cases::Cases(const char* name, void (*add)(TCase*)) { linked_cases().emplace_back(name, add); }
+Cases::Cases(const char* name, Elements elements, void (*add)(TCase*)) {
+  linked_cases().emplace_back(name, elements, add);
+}
 
 int run_suite(const char* name, const char* backend) {
   g_assert_false(linked_cases().empty());
@@ -24,14 +39,12 @@ int run_suite(const char* name, const char* backend) {
   [[maybe_unused]] static GstPluginFeature* volatile leaks_tracer =
       gst_registry_lookup_feature(gst_registry_get(), "leaks");
   backend_under_test = backend;
-  Suite* suite = suite_create(name);
-  for (const auto& [case_name, add] : linked_cases()) {
-    TCase* test_case = tcase_create(case_name);
-    tcase_set_timeout(test_case, 120);
-    add(test_case);
-    suite_add_tcase(suite, test_case);
+  bool passed = true;
+  for (const bool rgb : {true, false}) {
+    testing_rgb = rgb;
+    passed = passes(std::string(name) + rgb_or_yuv("-rgb", "-yuv")) && passed;
   }
-  return gst_check_run_suite(suite, name, name) == 0 ? 0 : 1;
+  return passed ? 0 : 1;
 }
 
 const std::string& suite_backend() { return backend_under_test; }

@@ -22,7 +22,15 @@ Ref<GstBuffer> store_in_ordinary_memory(const Rig&, Bytes bytes) {
 }
 
 WayRig::WayRig(int way, const std::string& properties)
-    : Rig(properties), way_(linked_ways().at(way)) {
+    : WayRig(linked_ways().at(way), properties, nullptr) {}
+
+WayRig::WayRig(const Way& way, const std::string& properties, GstContext* context)
+    : Rig(properties, context) {
+  set_way(way);
+}
+
+void WayRig::set_way(const Way& way) {
+  way_ = way;
   const std::string fields =
       way_.to == kCudaMemory ? "memory:CUDAMemory,format:Interlaced" : "format:Interlaced";
   gst_harness_set_sink_caps_str(harness(), (way_.to + ";video/x-raw(" + fields + ")").c_str());
@@ -39,12 +47,16 @@ Ref<GstBuffer> WayRig::frame_of(const Picture& picture, const std::string& forma
   return frame;
 }
 
-Ref<GstBuffer> WayRig::frame_of(const Picture& picture, const std::string& format) const {
-  return frame_of(picture, format, {0, picture.width * std::ssize(format)});
+Ref<GstBuffer> WayRig::plain_frame(const Picture& picture, const std::string& format) const {
+  return frame_of(picture, format, {0, picture.width * pixel_size(format)});
+}
+
+void WayRig::expect_output(GstBuffer* buffer, const Picture& picture) const {
+  fail_unless(memories_of(output_caps().get()) == std::vector{way_.to});
+  expect_gray(buffer, picture);
 }
 
 void WayRig::expect_converts(const Picture& picture, const std::string& format) {
   negotiate_for(picture, format);
-  expect_gray(convert(frame_of(picture, format)).get(), picture);
-  fail_unless(memories_of(output_caps().get()) == std::vector{way_.to});
+  expect_output(convert(frame_of(picture, format)).get(), picture);
 }
