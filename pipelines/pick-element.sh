@@ -10,21 +10,24 @@ decoded_format() {
 }
 
 takes() {
-  gst-launch-1.0 fakesrc num-buffers=0 ! "video/x-raw,format=$2" ! "$1" backend=cpu ! fakesink \
+  gst-launch-1.0 fakesrc num-buffers=0 ! "video/x-raw,format=${2:-UNKNOWN}" ! "$1" backend=cpu ! fakesink \
     >/dev/null 2>&1
 }
 
-# A pipe can be read only once.
+# A pipe can be read only once, so its format stays unknown.
+format=
 case ${2-} in
-  location=*) [ -f "${2#location=}" ] && format=$(decoded_format "$@") ;;
+  location=*) [ ! -f "${2#location=}" ] || format=$(decoded_format "$@") ;;
   *) format=$(decoded_format "$@") ;;
 esac
 
-for element in cudayuvtogray cudargbtogray; do
-  if [ -n "${format-}" ] && takes "$element" "$format"; then
-    echo "$element"
-    exit
-  fi
-done
-# This also suits a source that failed: the real pipeline will say why.
-echo "videoconvert ! cudargbtogray"
+# If the source failed, the real pipeline will say why.
+case $format in
+  '' | *RGB* | *BGR* | *GBR* | RBGA | r210 | GRAY*) element=cudargbtogray ;;
+  *) element=cudayuvtogray ;;
+esac
+if takes "$element" "$format"; then
+  echo "$element"
+else
+  echo "videoconvert ! $element"
+fi

@@ -1,4 +1,4 @@
-"""Runs the examples in pipelines/ that need no hardware, and checks the pictures that they make."""
+"""Runs the examples in pipelines/, and checks the pictures that they make."""
 
 import os
 import random
@@ -84,6 +84,16 @@ class PipelinesTest(FolderTestCase):
             self.example("picture.sh", "in", "out.png"), "videoconvert ! cudargbtogray"
         )
         self.assertEqual(self.decode("out.png", "GRAY8"), gray)
+
+    def test_yuv_in_another_format_keeps_its_luma(self):
+        self.launch(
+            f"videotestsrc num-buffers=1 pattern=red ! {SMALL},format=I420_10LE,colorimetry=bt709"
+            " ! x264enc pass=quant quantizer=1 ! mp4mux ! filesink location=in"
+        )
+        self.assertEqual(
+            self.example("picture.sh", "in", "out.png"), "videoconvert ! cudayuvtogray"
+        )
+        self.assert_near(self.decode("out.png", "GRAY8"), 64 * 48, 54)
 
     def test_black_and_white_from_vp8_are_0_and_255_at_any_size(self):
         for width, height in [(640, 480), (1280, 720)]:
