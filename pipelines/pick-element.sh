@@ -10,7 +10,7 @@ decoded_format() {
 }
 
 takes() {
-  gst-launch-1.0 fakesrc num-buffers=0 ! "video/x-raw,format=${2:-UNKNOWN}" ! "$1" backend=cpu ! fakesink \
+  gst-launch-1.0 fakesrc num-buffers=0 ! "video/x-raw,format=$2" ! "$1" backend=cpu ! fakesink \
     >/dev/null 2>&1
 }
 
@@ -26,7 +26,7 @@ case $format in
   '' | *RGB* | *BGR* | *GBR* | RBGA | r210 | GRAY*) element=cudargbtogray ;;
   *) element=cudayuvtogray ;;
 esac
-if takes "$element" "$format"; then
+if [ -n "$format" ] && takes "$element" "$format"; then
   echo "$element"
 else
   echo "videoconvert ! $element"

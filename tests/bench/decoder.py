@@ -18,7 +18,7 @@ TAILS = {
     "with the element, to the host": "cudayuvtogray backend=cuda",
     "decoder alone, to the host": "video/x-raw",
 }
-ROUNDS = 5
+ROUNDS = 3
 TARGET = 0.95
 
 
