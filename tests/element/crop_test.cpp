@@ -112,7 +112,7 @@ GST_END_TEST
 // A meta of positions that can only copy itself would point at the wrong pixels.
 GST_START_TEST(other_positions_are_kept_only_while_the_origin_stays) {
   const gchar* tags[] = {GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR, nullptr};
-  gst_meta_register_custom("Corners", tags, nullptr, nullptr, nullptr);
+  register_meta("Corners", tags);
   Rig rig;
   rig.negotiate(noise(40, 30));
   for (const guint x : {0, 20}) {

@@ -25,7 +25,7 @@ GST_END_TEST
 
 GST_START_TEST(only_metas_that_still_hold_carry_over) {
   const gchar* color_tags[] = {GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_COLORSPACE_STR, nullptr};
-  gst_meta_register_custom("ColorHistogram", color_tags, nullptr, nullptr, nullptr);
+  register_meta("ColorHistogram", color_tags);
   const Ref<GstCaps> clock(gst_caps_new_empty_simple("timestamp/x-ptp"));
 
   const Picture picture = noise(8, 8);

@@ -56,6 +56,12 @@ GstVideoMeta* add_video_meta(GstBuffer* buffer, const std::string& format, int w
                                         1, offsets, strides);
 }
 
+void register_meta(const char* name, const gchar** tags) {
+  if (gst_meta_get_info(name) == nullptr) {
+    gst_meta_register_custom(name, tags, nullptr, nullptr, nullptr);
+  }
+}
+
 void add_crop_meta(GstBuffer* buffer, guint x, guint y, guint width, guint height) {
   GstVideoCropMeta* crop = gst_buffer_add_video_crop_meta(buffer);
   std::tie(crop->x, crop->y, crop->width, crop->height) = std::tie(x, y, width, height);

@@ -34,6 +34,9 @@ Ref<GstBuffer> frame_with_meta(const Picture& picture, const std::string& format
 GstVideoMeta* add_video_meta(GstBuffer* buffer, const std::string& format, int width, int height,
                              Layout layout);
 
+// A custom meta. A suite that does not fork registers it again for the second element.
+void register_meta(const char* name, const gchar** tags);
+
 void add_crop_meta(GstBuffer* buffer, guint x, guint y, guint width, guint height);
 
 // The same bytes and metas, in a new memory from each of the ascending `cuts` on.
