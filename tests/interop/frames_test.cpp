@@ -91,7 +91,7 @@ GST_START_TEST(device_rows_are_where_the_meta_says) {
   MemoryRig rig(kCudaMemory, kCudaMemory);
   rig.negotiate_for(picture);
   for (const Layout layout : {Layout{0, 210}, {1, 256}, {64, 2048}, {7, 211}}) {
-    Ref<GstBuffer> in = blank_device_frame(rig.context().get(), usual(), 1024, 9);
+    Ref<GstBuffer> in = blank_device_frame(rig.context().get(), usual(), 4096, 9);
     GstVideoMeta* meta = gst_buffer_get_video_meta(in.get());
     meta->width = picture.width;
     meta->offset[0] = layout.offset;
