@@ -4,11 +4,12 @@
 # Usage: camera.sh [DEVICE]
 set -eu
 device=${1:-/dev/video0}
-to_gray=$("$(dirname "$(realpath "$0")")/pick-element.sh" v4l2src device="$device")
+here=$(dirname "$(realpath "$0")")
+to_gray=$("$here/pick-element.sh" v4l2src device="$device")
 
 # decodebin passes raw frames through, and decodes those of cameras that send JPEG.
 # shellcheck disable=SC2086  # $to_gray may be several words.
-exec gst-launch-1.0 -v \
-  v4l2src device="$device" ! decodebin ! \
+exec "$here/launch.sh" -v \
+  v4l2src device="$device" ! decodebin async-handling=true ! \
   $to_gray ! \
   videoconvert ! autovideosink

@@ -2,15 +2,18 @@
 # Decodes one frame of a source, and prints the elements that turn its format into grey.
 # Usage: pick-element.sh filesrc location=FILE, or any other source element with its properties
 set -eu
+launch=$(dirname "$(realpath "$0")")/launch.sh
 
 # decodebin's format is known only once it runs, and gst-launch cannot choose an element by then.
+# This reads the sink's log of events, as -v drops a pad's caps while another thread shows its own.
 decoded_format() {
-  gst-launch-1.0 -v "$@" ! decodebin ! video/x-raw ! fakesink name=probe num-buffers=1 2>/dev/null |
-    sed -n 's/.*probe.GstPad:sink: caps = .*format=(string)\([[:alnum:]_]*\).*/\1/p' | head -n 1
+  "$launch" -v "$@" ! decodebin async-handling=true ! video/x-raw ! \
+    fakesink silent=false num-buffers=1 2>/dev/null |
+    sed -n 's/\\//g; s/.* E (type: caps .* format=(string)\([[:alnum:]_]*\).*/\1/p' | head -n 1
 }
 
 takes() {
-  gst-launch-1.0 fakesrc num-buffers=0 ! "video/x-raw,format=$2" ! "$1" backend=cpu ! fakesink \
+  "$launch" fakesrc num-buffers=0 ! "video/x-raw,format=$2" ! "$1" backend=cpu ! fakesink \
     >/dev/null 2>&1
 }
 

@@ -8,11 +8,15 @@ case ${2-} in
   *) echo "usage: picture.sh INPUT OUTPUT.png|.jpg" >&2 && exit 2 ;;
 esac
 
-to_gray=$("$(dirname "$(realpath "$0")")/pick-element.sh" filesrc location="$1")
+here=$(dirname "$(realpath "$0")")
+to_gray=$("$here/pick-element.sh" filesrc location="$1")
 
 # -v shows the backend, in `stats`.
+# identity stops the decoder. The queue drops the frames still on their way, which the encoder would
+# append to its snapshot. It must never be full, as it passes on a frame that had to wait.
 # shellcheck disable=SC2086  # $to_gray may be several words.
-exec gst-launch-1.0 -v \
-  filesrc location="$1" ! decodebin ! \
+exec "$here/launch.sh" -v \
+  filesrc location="$1" ! decodebin async-handling=true ! \
   $to_gray ! \
+  identity eos-after=2 ! queue max-size-bytes=0 max-size-time=0 ! \
   "$encoder" snapshot=true ! filesink location="$2"

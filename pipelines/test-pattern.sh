@@ -4,7 +4,7 @@
 set -eu
 
 # videotestsrc draws straight into the pinned memory that cudargbtogray offers it.
-exec gst-launch-1.0 -v \
+exec "$(dirname "$(realpath "$0")")/launch.sh" -v \
   videotestsrc num-buffers=1 ! video/x-raw,format=RGB,width=1280,height=720 ! \
   cudargbtogray ! \
   pngenc ! filesink location="${1:-gray.png}"

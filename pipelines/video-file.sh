@@ -10,12 +10,13 @@ case ${2-} in
   *) echo "usage: video-file.sh INPUT OUTPUT.webm|.mkv|.mp4" >&2 && exit 2 ;;
 esac
 
-to_gray=$("$(dirname "$(realpath "$0")")/pick-element.sh" filesrc location="$1")
+here=$(dirname "$(realpath "$0")")
+to_gray=$("$here/pick-element.sh" filesrc location="$1")
 
 # Players expect YUV in limited range, hence the videoconvert.
 # shellcheck disable=SC2086  # $to_gray and $encode hold several words.
-exec gst-launch-1.0 -v -e \
-  filesrc location="$1" ! decodebin ! \
+exec "$here/launch.sh" -v -e \
+  filesrc location="$1" ! decodebin async-handling=true ! \
   $to_gray ! queue ! \
   videoconvert ! video/x-raw,format=I420,colorimetry=bt709 ! \
   $encode ! filesink location="$2"
