@@ -90,7 +90,10 @@ foreach name : ['cpu', 'gpu']
   test('opencv-' + name, python, args: [files('launch/opencv_test.py'), name],
        suite: [name, 'launch'], env: test_env, depends: plugin, timeout: 600)
 endforeach
-test('pipelines', python, args: files('launch/pipelines_test.py'),
+# Not a .so, or a GST_PLUGIN_PATH that covers the build tree would find it.
+late_threads = shared_module('latethreads', 'launch/late_threads.cpp',
+  name_prefix: 'libgst', name_suffix: 'test', dependencies: gst_deps)
+test('pipelines', python, args: [files('launch/pipelines_test.py'), late_threads],
      suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
 
 embedding_test = files('launch/embedding_test.py')

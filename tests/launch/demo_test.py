@@ -5,6 +5,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from support import launch
+
 DEMO = Path(__file__).resolve().parents[2] / "scripts" / "demo"
 PNG_GRAY8 = bytes([8, 0])  # Bit depth and colour type, at byte 24.
 
@@ -27,8 +29,8 @@ class DemoTest(unittest.TestCase):
     def test_video_in_gives_video_out(self):
         with tempfile.TemporaryDirectory() as folder:
             video = Path(folder, 'it\'s "a" demo test!.webm')
-            source = "gst-launch-1.0 -q videotestsrc num-buffers=5 ! vp8enc ! webmmux ! fdsink"
-            video.write_bytes(subprocess.check_output(source.split()))
+            source = "videotestsrc num-buffers=5 ! vp8enc ! webmmux ! fdsink"
+            video.write_bytes(launch(source, "-q"))
             result = self.result_of(video, element="cudayuvtogray")
         self.addCleanup(result.unlink)
         self.assertEqual(result.suffix, ".webm")
@@ -48,7 +50,8 @@ class DemoTest(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             output = Path(folder, "kept.png")
             output.write_text("kept")
-            for source in [Path(folder, "missing.png"), __file__]:
+            empty = self.enterContext(tempfile.NamedTemporaryFile()).name
+            for source in [Path(folder, "missing.png"), empty, __file__]:
                 run = demo(source, output)
                 self.assertEqual(run.returncode, 1)
                 self.assertRegex(run.stderr, r"\Ademo: cannot .*\S\n\Z")

@@ -1,11 +1,10 @@
 """The default method against real OpenCV, on all 2^24 colours. Usage: opencv_test.py cpu|gpu"""
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from support import require_gpu, skip
+from support import launch, require_gpu, skip
 
 try:
     import cv2
@@ -22,8 +21,7 @@ def convert(rgb, backend):
             " ! rawvideoparse format=rgb width=4096 height=4096"
             f" ! cudargbtogray backend={backend} ! filesink location=gray"
         )
-        command = ["gst-launch-1.0", "-q", *pipeline.split()]
-        subprocess.run(command, cwd=folder, check=True)
+        launch(pipeline, "-q", cwd=folder)
         return np.fromfile(Path(folder, "gray"), np.uint8).reshape(4096, 4096)
 
 

@@ -1,4 +1,4 @@
-"""What the launch tests share: the reference formulas, a work folder, and the rule for a missing GPU."""
+"""What the launch tests share: a launcher, the formulas, a work folder and the rule for no GPU."""
 
 import math
 import os
@@ -8,12 +8,22 @@ import tempfile
 import unittest
 from pathlib import Path
 
+PIPELINES = Path(__file__).resolve().parents[2] / "pipelines"
+# Unlike subprocess's own time limit, this ends a script's children too.
+TIME_LIMIT = ["timeout", "--verbose", "--signal=KILL", "120"]
+
 
 class FolderTestCase(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
+
+
+def launch(pipeline, *options, **run_options):
+    """Returns what the pipeline printed."""
+    command = [*TIME_LIMIT, PIPELINES / "launch.sh", *options, *pipeline.split()]
+    return subprocess.check_output(command, **run_options)
 
 
 def bt601(rgb):
@@ -35,6 +45,5 @@ def require_gpu():
     """Only a fallback to the CPU is a skip. A broken plugin or GPU must fail."""
     backend = "cuda" if os.environ.get("CUDAGRAY_REQUIRE_GPU") == "1" else "auto"
     pipeline = f"videotestsrc num-buffers=1 ! cudargbtogray backend={backend} ! fakesink"
-    log = subprocess.check_output(["gst-launch-1.0", "-v", *pipeline.split()], text=True)
-    if "backend=(string)cpu" in log:
+    if "backend=(string)cpu" in launch(pipeline, "-v", text=True):
         skip("no GPU, or a build without CUDA")
