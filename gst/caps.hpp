@@ -31,6 +31,10 @@ Ref<GstCaps> choose_caps(GstCaps* ours, GstCaps* accepted);
 struct FrameFormat {
   GstVideoInfo info;
   Location location;
+
+  bool operator==(const FrameFormat& other) const {
+    return location == other.location && gst_video_info_is_equal(&info, &other.info);
+  }
 };
 
 // Throws a FormatError unless `caps` describe one video format, of a size within the limits.

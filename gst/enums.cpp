@@ -19,8 +19,9 @@ GType method_type() {
 
 GType backend_choice_type() {
   static const GEnumValue kValues[] = {
-      {static_cast<int>(BackendChoice::kAuto), "The GPU, or the CPU if there is none", "auto"},
-      {static_cast<int>(BackendChoice::kCuda), "The GPU, or an error", "cuda"},
+      {static_cast<int>(BackendChoice::kAuto),
+       "The GPU, or with a warning the CPU if there is none", "auto"},
+      {static_cast<int>(BackendChoice::kCuda), "The GPU, or an error if there is none", "cuda"},
       {static_cast<int>(BackendChoice::kCpu), "The CPU", "cpu"},
       {},
   };

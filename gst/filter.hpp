@@ -28,6 +28,13 @@ GType gst_cuda_gray_filter_get_type();
 
 namespace cudagray {
 
+// GstBaseTransform's own virtual functions, to chain up to.
+GstBaseTransformClass* base_class();
+
+inline const GstCudaGrayFilterClass& class_of(GstBaseTransform* self) {
+  return *reinterpret_cast<GstCudaGrayFilterClass*>(G_OBJECT_GET_CLASS(self));
+}
+
 // For a subclass's class_init. `input` must last as long as the class.
 void add_pad_templates(GstCudaGrayFilterClass* klass, Formats& input);
 

@@ -81,29 +81,34 @@ void install_properties(GObjectClass* klass) {
 
   g_object_class_install_property(
       klass, kBackend,
-      g_param_spec_enum("backend", "Backend", "Where frames are converted; the output is the same",
+      g_param_spec_enum("backend", "Backend",
+                        "Where frames are converted; every backend gives the same bytes",
                         backend_choice_type(), static_cast<gint>(kDefaults.backend), until_start));
   g_object_class_install_property(
       klass, kDeviceId,
       g_param_spec_int("cuda-device-id", "CUDA device ID",
-                       "The GPU to use, which must exist (-1 = the pipeline's, or the first)",
+                       "The GPU to use, which must exist (-1 = the pipeline's, or else the first)",
                        kAnyDevice, G_MAXINT, kDefaults.device_id, until_start));
   g_object_class_install_property(
       klass, kThreads,
       g_param_spec_uint("n-threads", "Threads",
                         "Threads that convert on the CPU, or copy ordinary memory for the GPU "
-                        "(0 = a few, by the frame's size)",
+                        "(0 = automatic: up to 4, by the frame's size)",
                         0, G_MAXINT, kDefaults.n_threads, until_start));
   g_object_class_install_property(
       klass, kTiming,
-      g_param_spec_boolean("timing", "Timing",
-                           "Post each frame's upload, kernel, download and total time on the bus",
-                           kDefaults.timing, flags(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING)));
+      g_param_spec_boolean(
+          "timing", "Timing",
+          "Post a cudagray-timing element message for each frame, with its upload, "
+          "kernel, download and total time",
+          kDefaults.timing, flags(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING)));
   g_object_class_install_property(
       klass, kStats,
-      g_param_spec_boxed("stats", "Statistics",
-                         "Backend, device, frames, allocations and mean times since the last start",
-                         GST_TYPE_STRUCTURE, flags(G_PARAM_READABLE)));
+      g_param_spec_boxed(
+          "stats", "Statistics",
+          "Backend, device, frames, device allocations and mean times in nanoseconds, "
+          "since the last change from READY to PAUSED",
+          GST_TYPE_STRUCTURE, flags(G_PARAM_READABLE)));
 }
 
 }  // namespace cudagray

@@ -57,14 +57,15 @@ static void gst_cuda_rgb_to_gray_class_init(GstCudaRgbToGrayClass* klass) {
   g_object_class_install_property(
       object_class, 1,
       g_param_spec_enum(
-          "method", "Method", "How red, green and blue are weighted", method_type(),
-          static_cast<gint>(kDefaultMethod),
+          "method", "Method", "How red, green and blue are weighted; alpha is ignored",
+          method_type(), static_cast<gint>(kDefaultMethod),
           static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS |
                                    GST_PARAM_MUTABLE_PLAYING | GST_PARAM_CONTROLLABLE)));
 
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "CUDA RGB to grey converter", "Filter/Converter/Video/Hardware",
-      "Converts RGB video to full-range GRAY8 on an NVIDIA GPU", "The gst-cuda-gray authors");
+      "Converts RGB video to full-range GRAY8 on an NVIDIA GPU, or on the CPU without one",
+      "The gst-cuda-gray authors");
   add_pad_templates(&klass->parent, rgb_formats);
   klass->parent.formula_for = formula_for;
 }

@@ -30,7 +30,7 @@ struct State {
   FrameFormat in{};
   FrameFormat out{};
   Route route{};
-  bool newly_negotiated = false;  // No frame has come since.
+  bool output_pool_is_new = false;
   std::unique_ptr<Workers> workers;
   std::unique_ptr<Converter> converter;
 

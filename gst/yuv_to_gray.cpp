@@ -37,7 +37,7 @@ Formula formula_for(GstBaseTransform* /*self*/, const GstVideoInfo& input) {
 static void gst_cuda_yuv_to_gray_class_init(GstCudaYuvToGrayClass* klass) {
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(klass), "CUDA YUV to grey converter", "Filter/Converter/Video/Hardware",
-      "Converts the luma of YUV video to full-range GRAY8 on an NVIDIA GPU",
+      "Converts YUV video's luma to full-range GRAY8 on an NVIDIA GPU, or on the CPU without one",
       "The gst-cuda-gray authors");
   cudagray::add_pad_templates(&klass->parent, cudagray::yuv_formats);
   klass->parent.formula_for = cudagray::formula_for;

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "rounding.hpp"
+
 namespace cudagray {
 
 // Where the luma sits in a pixel of one byte, or of two that are read as a little-endian word.
@@ -31,7 +33,7 @@ constexpr Levels levels_for(Range range, LumaLayout layout) {
   const std::uint16_t white = range == Range::kFull ? mask : 235 << 8;
   const unsigned span = white - black;
   // Rounded up, so that an exact half cannot fall short.
-  const auto gain = static_cast<std::uint16_t>(((255U << kGainBits) + span - 1) / span);
+  const auto gain = static_cast<std::uint16_t>(divide_up(255U << kGainBits, span));
   return {static_cast<std::uint16_t>(16 - layout.depth - layout.lowest_bit), mask, black, white,
           gain};
 }

@@ -3,19 +3,17 @@
 #include <algorithm>
 #include <utility>
 
+#include "rounding.hpp"
+
 namespace cudagray {
 namespace {
 
 // Far more work than taking a chunk is, and short enough for threads to finish together.
 constexpr std::size_t kChunkBytes = 256UL << 10;
 
-int divide_up(std::size_t dividend, std::size_t divisor) {
-  return static_cast<int>((dividend + divisor - 1) / divisor);
-}
-
-int chunk_rows_for(std::size_t row_bytes, int fewest) {
+int chunk_rows_for(std::size_t row_bytes, std::size_t fewest) {
   constexpr int kMultiple = 4;  // The CPU backend takes this many rows abreast.
-  return divide_up(std::max(divide_up(kChunkBytes, row_bytes), fewest), kMultiple) * kMultiple;
+  return static_cast<int>(round_up(std::max(divide_up(kChunkBytes, row_bytes), fewest), kMultiple));
 }
 
 }  // namespace
@@ -25,7 +23,7 @@ RowPass::RowPass(Workers& workers, RowRange rows, std::size_t row_bytes, Work wo
       work_(std::move(work)),
       rows_(rows),
       chunk_rows_(chunk_rows_for(row_bytes, divide_up(rows.count(), kMaxChunks))),
-      chunks_(divide_up(rows.count(), chunk_rows_)) {
+      chunks_(static_cast<int>(divide_up(rows.count(), chunk_rows_))) {
   const auto help = [](void* self) noexcept {
     while (static_cast<RowPass*>(self)->do_next_chunk()) {
     }
@@ -39,7 +37,8 @@ RowPass::~RowPass() {
 }
 
 void RowPass::finish_to(int end) {
-  for (const int needed = divide_up(end - rows_.begin, chunk_rows_); chunks_seen_done_ < needed;) {
+  const auto needed = static_cast<int>(divide_up(end - rows_.begin, chunk_rows_));
+  while (chunks_seen_done_ < needed) {
     const std::atomic<int>& done = done_[chunks_seen_done_];
     if (done != 0) {
       ++chunks_seen_done_;

@@ -4,8 +4,9 @@ test_deps = [gst_deps, gst_allocators, gst_check, gst_controller]
 test_include = include_directories('.', '../gst')
 
 support = static_library('support',
-  'support/buffers.cpp', 'support/fixed_pool.cpp', 'support/picture.cpp', 'support/pipeline.cpp',
-  'support/rig.cpp', 'support/suite.cpp', 'support/usage.cpp', 'support/ways.cpp',
+  'support/buffers.cpp', 'support/element.cpp', 'support/fixed_pool.cpp', 'support/picture.cpp',
+  'support/pipeline.cpp', 'support/rig.cpp', 'support/suite.cpp', 'support/usage.cpp',
+  'support/ways.cpp',
   include_directories: test_include,
   dependencies: test_deps,
 )
@@ -19,10 +20,10 @@ support_dep = declare_dependency(
 shared_cases = static_library('shared-cases',
   'element/backend_test.cpp', 'element/bad_input_test.cpp', 'element/control_test.cpp',
   'element/crop_test.cpp', 'element/endurance_test.cpp', 'element/inputs_test.cpp',
-  'element/interlace_test.cpp', 'element/layout_test.cpp', 'element/luma_test.cpp',
-  'element/metadata_test.cpp', 'element/negotiation_test.cpp', 'element/pixels_test.cpp',
-  'element/pool_test.cpp', 'element/random_test.cpp', 'element/threads_test.cpp',
-  'element/timing_test.cpp',
+  'element/interlace_test.cpp', 'element/introspection_test.cpp', 'element/layout_test.cpp',
+  'element/luma_test.cpp', 'element/metadata_test.cpp', 'element/negotiation_test.cpp',
+  'element/pixels_test.cpp', 'element/pool_test.cpp', 'element/random_test.cpp',
+  'element/threads_test.cpp', 'element/timing_test.cpp',
   cpp_args: '-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory),
   dependencies: support_dep,
 )

@@ -6,6 +6,7 @@
 #include "cuda/resources.hpp"
 #include "debug.hpp"
 #include "interop/library.hpp"
+#include "rounding.hpp"
 
 struct GstCudaGrayDevicePool {
   GstBufferPool parent;
@@ -33,7 +34,7 @@ GstBufferPoolClass* parent_class() {
 GstMemory* allocate_rows(const GstCudaGrayDevicePool& self) {
   const FrameShape shape = shape_of(self.info);
   GstVideoInfo rgba;
-  gst_video_info_set_format(&rgba, GST_VIDEO_FORMAT_RGBA, (shape.row_bytes() + 3) / 4,
+  gst_video_info_set_format(&rgba, GST_VIDEO_FORMAT_RGBA, divide_up(shape.row_bytes(), 4),
                             shape.height);
   const Ref<GstAllocator> allocator(gst_allocator_find(GST_CUDA_MEMORY_TYPE_NAME));
 #if GST_CHECK_VERSION(1, 24, 0)

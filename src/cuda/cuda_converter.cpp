@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t kMostBytesWrittenToHost = 1'000'000;
 
 // With this much ahead on the link, and twice its own size, a frame mostly waits for its turn.
-constexpr std::size_t kCrowdedBytes = 8'000'000;
+constexpr std::size_t kBusyLinkBytes = 8'000'000;
 
 bool is_host_to_host(const Route& route) {
   return route.from == Location::kHost && route.to == Location::kHost;
@@ -61,7 +61,7 @@ struct CudaConverter::Frame {
   bool staged_in;
   bool staged_out;
   bool out_is_pinned;
-  bool crowded;  // Other frames keep the link busy, so overlap gains nothing and a spin is long.
+  bool link_is_busy;  // Overlap then gains nothing, and a spin is long.
 };
 
 CudaConverter::CudaConverter(const Route& route, Workers& workers)
@@ -74,7 +74,7 @@ CudaConverter::CudaConverter(const Route& route, Workers& workers)
       main_stream_(make_stream(route.context, stream_flags_for(route))),
       side_stream_(make_stream(route.context, stream_flags_for(route))),
       uploaded_(make_event(route.context, cudaEventDisableTiming)),
-      alarm_(make_event(route.context, cudaEventDisableTiming | cudaEventBlockingSync)),
+      wakes_sleeper_(make_event(route.context, cudaEventDisableTiming | cudaEventBlockingSync)),
       timer_(route.context, 3 * std::max(direct_bands_.size(), staged_bands_.size())) {
   while (downloaded_.size() < staged_bands_.size()) {
     downloaded_.push_back(make_event(route.context, cudaEventDisableTiming));
@@ -109,13 +109,13 @@ void CudaConverter::convert(InputPlane in, OutputPlane out, int padding, const F
 
 CudaConverter::Frame CudaConverter::plan(InputPlane in, OutputPlane out, const Formula& formula,
                                          std::size_t bytes_ahead) const {
-  const OutputPlane color = staging_.color().pinned;
-  const OutputPlane gray = staging_.gray().pinned;
+  const OutputPlane color = staging_.input().pinned;
+  const OutputPlane gray = staging_.output().pinned;
   const bool staged_in = color.data != nullptr && !is_pinned(in, route_.shape);
   const bool staged_out = gray.data != nullptr && !is_pinned(out.read_only(), route_.shape.gray());
-  const bool crowded = route_.from == Location::kHost &&
-                       bytes_ahead >= std::max(2 * route_.shape.bytes(), kCrowdedBytes);
-  const Bands& unstaged = crowded ? one_band_ : direct_bands_;
+  const bool link_is_busy = route_.from == Location::kHost &&
+                            bytes_ahead >= std::max(2 * route_.shape.bytes(), kBusyLinkBytes);
+  const Bands& unstaged = link_is_busy ? one_band_ : direct_bands_;
   return {.in = staged_in ? color.read_only() : in,
           .out = staged_out ? gray : out,
           .formula = formula,
@@ -123,13 +123,13 @@ CudaConverter::Frame CudaConverter::plan(InputPlane in, OutputPlane out, const F
           .staged_in = staged_in,
           .staged_out = staged_out,
           .out_is_pinned = gray.data != nullptr,
-          .crowded = crowded};
+          .link_is_busy = link_is_busy};
 }
 
 void CudaConverter::queue_bands(const Frame& frame, InputPlane in) {
   const auto stage = [&](RowRange rows) {
     const TraceRange range("stage input");
-    copy_rows(in.part(rows), staging_.color().pinned.part(rows), route_.shape.part(rows));
+    copy_rows(in.part(rows), staging_.input().pinned.part(rows), route_.shape.part(rows));
   };
   std::optional<RowPass> pass;
   if (frame.staged_in) {
@@ -153,7 +153,7 @@ void CudaConverter::queue_band(const Frame& frame, std::size_t band) {
   cudaStream_t stream = main_stream_.get();
 
   if (route_.from == Location::kHost) {
-    const OutputPlane color = directed_as(in, staging_.color().device.part(rows), shape.height);
+    const OutputPlane color = directed_as(in, staging_.input().device.part(rows), shape.height);
     queue_copy(in, color, shape, cudaMemcpyHostToDevice, stream);
     in = color.read_only();
     // The last band holds up no upload, and saves itself the change of stream.
@@ -170,7 +170,7 @@ void CudaConverter::queue_band(const Frame& frame, std::size_t band) {
                          shape.gray().bytes() <= kMostBytesWrittenToHost && !timer_.is_on());
   const OutputPlane gray =
       in_place ? out
-               : directed_as(out.read_only(), staging_.gray().device.part(rows), shape.height);
+               : directed_as(out.read_only(), staging_.output().device.part(rows), shape.height);
   timer_.begin(&StageTimes::kernel, stream);
   launch_gray_kernel(in, gray, shape, frame.formula, stream);
   timer_.end(stream);
@@ -215,9 +215,9 @@ void CudaConverter::unstage(const Frame& frame, OutputPlane out) {
 // waits.
 void CudaConverter::wait(const Frame& frame) {
   const TraceRange range("wait");
-  if (frame.crowded) {
-    record(alarm_, main_stream_.get());
-    check(cudaEventSynchronize(alarm_.get()), "cudaEventSynchronize");
+  if (frame.link_is_busy) {
+    record(wakes_sleeper_, main_stream_.get());
+    check(cudaEventSynchronize(wakes_sleeper_.get()), "cudaEventSynchronize");
   }
   check(cudaStreamSynchronize(main_stream_.get()), "cudaStreamSynchronize");
   if (frame.bands.size() > 1) {

@@ -39,7 +39,7 @@ class CudaConverter final : public Converter {
   Stream main_stream_;
   Stream side_stream_;
   Event uploaded_;
-  Event alarm_;  // Wakes a thread that sleeps on it.
+  Event wakes_sleeper_;
   std::vector<Event> downloaded_;
   StageTimer timer_;
 };

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "cuda/error.hpp"
+#include "rounding.hpp"
 
 namespace cudagray {
 namespace {
@@ -86,10 +87,6 @@ __global__ void gray_kernel(Job<kPixelSize> job) {
     convert_group<kPixelSize, kGroupPixels>(
         job, (blockIdx.x - job.single_blocks) * kBlockThreads + threadIdx.x);
   }
-}
-
-unsigned divide_up(std::size_t dividend, unsigned divisor) {
-  return (dividend + divisor - 1) / divisor;
 }
 
 unsigned blocks_for(std::size_t threads_per_row, unsigned rows) {

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "cuda/driver.hpp"
+#include "rounding.hpp"
 
 namespace cudagray {
 namespace {
@@ -12,9 +13,7 @@ namespace {
 constexpr std::size_t kRowAlignment = 64;  // A cache line.
 
 std::size_t stride_for(Location side, FrameShape shape) {
-  const std::size_t padded =
-      (shape.row_bytes() + kRowAlignment - 1) / kRowAlignment * kRowAlignment;
-  return side == Location::kHost ? padded : 0;
+  return side == Location::kHost ? round_up(shape.row_bytes(), kRowAlignment) : 0;
 }
 
 OutputPlane plane_in(void* block, std::size_t offset, std::size_t stride) {
@@ -26,10 +25,10 @@ OutputPlane plane_in(void* block, std::size_t offset, std::size_t stride) {
 
 // Both sides share one block, because the driver rounds each allocation up to 2 MiB.
 Staging::Staging(const Route& route) {
-  const std::size_t color_stride = stride_for(route.from, route.shape);
-  const std::size_t gray_stride = stride_for(route.to, route.shape.gray());
-  const std::size_t gray_offset = color_stride * route.shape.height;
-  const std::size_t size = gray_offset + gray_stride * route.shape.height;
+  const std::size_t in_stride = stride_for(route.from, route.shape);
+  const std::size_t out_stride = stride_for(route.to, route.shape.gray());
+  const std::size_t out_offset = in_stride * route.shape.height;
+  const std::size_t size = out_offset + out_stride * route.shape.height;
   if (size == 0) {
     return;
   }
@@ -39,9 +38,9 @@ Staging::Staging(const Route& route) {
   } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
     // The driver can copy ordinary memory itself, only more slowly.
   }
-  color_ = {plane_in(device_.get(), 0, color_stride), plane_in(pinned_.get(), 0, color_stride)};
-  gray_ = {plane_in(device_.get(), gray_offset, gray_stride),
-           plane_in(pinned_.get(), gray_offset, gray_stride)};
+  input_ = {plane_in(device_.get(), 0, in_stride), plane_in(pinned_.get(), 0, in_stride)};
+  output_ = {plane_in(device_.get(), out_offset, out_stride),
+             plane_in(pinned_.get(), out_offset, out_stride)};
 }
 
 // Only the driver says how far a pinned block reaches, and an application may pin part of a buffer.

@@ -15,14 +15,14 @@ class Staging {
 
   explicit Staging(const Route& route);
 
-  [[nodiscard]] const Side& color() const { return color_; }
-  [[nodiscard]] const Side& gray() const { return gray_; }
+  [[nodiscard]] const Side& input() const { return input_; }
+  [[nodiscard]] const Side& output() const { return output_; }
 
  private:
   DeviceMemory device_;
   PinnedMemory pinned_;
-  Side color_;
-  Side gray_;
+  Side input_;
+  Side output_;
 };
 
 // Whether the current context's copies and kernels can reach this host frame at its address.

@@ -13,7 +13,8 @@ static void copy(void* to, const void* from, std::size_t size, cudaMemcpyKind di
 }
 
 GST_START_TEST(kernel_writes_its_rows_and_nothing_else) {
-  const std::string format = std::array{twin(), wider(), formats().back()}.at(__i__);
+  const std::string format =
+      std::array{same_size_format(), wider_format(), formats().back()}.at(__i__);
   constexpr int kHeight = 37;
   constexpr int kRoom = 1 << 15;
   fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);

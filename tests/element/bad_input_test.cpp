@@ -31,7 +31,7 @@ struct BadFrame {
 std::vector<BadFrame> bad_frames() {
   const guint width = good_width();
   const std::string w = std::to_string(width);
-  const std::string format = usual();
+  const std::string format = usual_format();
   return {
       {.complaint = "needs 1536 bytes from offset 0, but the input buffer has 1535", .size = 1535},
       {.complaint = "has 0 bytes", .size = 0},
@@ -64,9 +64,9 @@ std::vector<BadFrame> bad_frames() {
        .width = G_MAXUINT},
 
       {.complaint = "the caps say " + w + "x8 " + format +
-                    ", but the input buffer's video meta says " + w + "x8 " + twin(),
+                    ", but the input buffer's video meta says " + w + "x8 " + same_size_format(),
        .format = rgb_or_yuv(GST_VIDEO_FORMAT_BGR, GST_VIDEO_FORMAT_I420)},
-      {.complaint = "says " + w + "x8 " + foreign(),
+      {.complaint = "says " + w + "x8 " + other_elements_format(),
        .format = rgb_or_yuv(GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_RGB)},
       {.complaint = "says " + w + "x8 (no format)", .format = GST_VIDEO_FORMAT_UNKNOWN},
       {.complaint = "says " + w + "x8 (no format)", .format = 100'000},
@@ -94,7 +94,7 @@ GST_START_TEST(a_bad_frame_after_good_ones_is_an_error_and_a_restart_recovers) {
   for (const BadFrame& bad : bad_frames()) {
     rig.expect_converts(noise(width, 8, ++seed));
     Ref<GstBuffer> in = rig.stored(Bytes(bad.size));
-    GstVideoMeta* meta = add_video_meta(in.get(), usual(), width, 8, bad.layout);
+    GstVideoMeta* meta = add_video_meta(in.get(), usual_format(), width, 8, bad.layout);
     std::memcpy(&meta->format, &bad.format, sizeof bad.format);
     meta->width = bad.width;
     meta->height = bad.height;

@@ -10,7 +10,7 @@ namespace {
 // Endless red frames, as fast as they go, into system memory (0) or CUDAMemory (1).
 struct RedPipeline : Pipeline {
   explicit RedPipeline(int output)
-      : Pipeline("videotestsrc pattern=red ! " + video_caps(usual(), 640, 480) + " ! queue",
+      : Pipeline("videotestsrc pattern=red ! " + video_caps(usual_format(), 640, 480) + " ! queue",
                  (output == 0 ? kSystemMemory : kCudaMemory) + " ! queue ! fakesink name=sink") {
     g_object_set(element("gray").get(), "n-threads", 3, nullptr);
   }
@@ -116,7 +116,7 @@ GST_START_TEST(a_flush_in_the_middle_of_negotiation_is_harmless) {
   rig.downstream_allocation = [&](GstQuery*) {
     gst_harness_push_event(rig.harness(), gst_event_new_flush_start());
   };
-  rig.negotiate_for(noise(33, 7), twin());
+  rig.negotiate_for(noise(33, 7), same_size_format());
   rig.downstream_allocation = nullptr;
   flush(rig, [] {});
   rig.expect_converts(noise(33, 7, 1));

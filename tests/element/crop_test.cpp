@@ -5,12 +5,12 @@
 GST_START_TEST(the_crop_is_applied_and_not_passed_on) {
   WayRig rig(__i__);
   unsigned seed = 0;
-  for (const auto& [format, x, y, width, height] : {std::tuple{usual(), 0, 0, 100, 60},
-                                                    {usual(), 0, 0, 33, 7},
-                                                    {usual(), 5, 9, 33, 7},
-                                                    {usual(), 67, 53, 33, 7},
-                                                    {wider(), 4, 1, 96, 59},
-                                                    {twin(), 99, 59, 1, 1}}) {
+  for (const auto& [format, x, y, width, height] : {std::tuple{usual_format(), 0, 0, 100, 60},
+                                                    {usual_format(), 0, 0, 33, 7},
+                                                    {usual_format(), 5, 9, 33, 7},
+                                                    {usual_format(), 67, 53, 33, 7},
+                                                    {wider_format(), 4, 1, 96, 59},
+                                                    {same_size_format(), 99, 59, 1, 1}}) {
     for (const Layout layout : {Layout{16, 416}, bottom_up({16, 416}, 60)}) {
       const Picture whole = noise(100, 60, ++seed);
       const Picture part = part_of(whole, x, y, width, height);
@@ -65,9 +65,9 @@ GST_START_TEST(videocrop_leaves_the_cropping_to_the_element) {
   for (const std::string crop :
        {"videocrop left=7 top=5 right=12 bottom=2",
         "videocrop left=3 top=1 right=12 ! videocrop left=4 top=4 bottom=2"}) {
-    const auto [in, out] = run_between(
-        "videotestsrc num-buffers=2 pattern=snow ! " + video_caps(usual(), 100, 60) + " ! " + crop,
-        "videoconvert ! video/x-raw,format=I420 ! fakesink");
+    const auto [in, out] = run_between("videotestsrc num-buffers=2 pattern=snow ! " +
+                                           video_caps(usual_format(), 100, 60) + " ! " + crop,
+                                       "videoconvert ! video/x-raw,format=I420 ! fakesink");
     fail_unless(gst_buffer_get_video_crop_meta(in.get()));
     fail_if(gst_buffer_get_video_crop_meta(out.get()));
 
@@ -83,7 +83,7 @@ GST_START_TEST(videocrop_leaves_the_cropping_to_the_element) {
 GST_END_TEST
 
 GST_START_TEST(regions_of_interest_move_with_the_crop) {
-  Ref<GstBuffer> in = frame_with_meta(noise(100, 60), usual(), {0, 300});
+  Ref<GstBuffer> in = frame_with_meta(noise(100, 60), usual_format(), {0, 300});
   add_crop_meta(in.get(), 20, 10, 40, 30);
   int id = 0;
   for (const auto& [x, y, width, height] :
@@ -116,7 +116,7 @@ GST_START_TEST(other_positions_are_kept_only_while_the_origin_stays) {
   Rig rig;
   rig.negotiate(noise(40, 30));
   for (const guint x : {0, 20}) {
-    Ref<GstBuffer> in = frame_with_meta(noise(100, 60), usual(), {0, 300});
+    Ref<GstBuffer> in = frame_with_meta(noise(100, 60), usual_format(), {0, 300});
     add_crop_meta(in.get(), x, 0, 40, 30);
     gst_buffer_add_custom_meta(in.get(), "Corners");
     const Ref<GstBuffer> out = rig.convert(std::move(in));

@@ -25,12 +25,13 @@ GST_START_TEST(device_buffers_are_allocated_at_negotiation_alone) {
 
   for (unsigned seed = 0; seed < 100; ++seed) {
     const Picture picture = noise(161, 121, seed);
-    expect_gray(rig.convert(frame_with_meta(picture, usual(), {0, 483 + seed})).get(), picture);
+    expect_gray(rig.convert(frame_with_meta(picture, usual_format(), {0, 483 + seed})).get(),
+                picture);
   }
   fail_unless_equals_uint64(rig.stats().frames_converted, 100);
   fail_unless_equals_uint64(rig.stats().device_allocations, allocations);
 
-  rig.convert(noise(161, 121), twin());  // New caps that need the same buffers.
+  rig.convert(noise(161, 121), same_size_format());  // New caps that need the same buffers.
   fail_unless_equals_uint64(rig.stats().device_allocations, allocations);
 }
 GST_END_TEST
@@ -47,11 +48,11 @@ GST_END_TEST
 // Only pinned copies are truly asynchronous, so this is where a missing sync shows on a GPU.
 GST_START_TEST(pinned_frames_are_complete_when_pushed) {
   Rig rig;
-  rig.negotiate(video_caps(usual(), 3840, 2160));
+  rig.negotiate(video_caps(usual_format(), 3840, 2160));
   const SourcePool pool(rig.harness());
   for (unsigned seed = 0; seed < 3; ++seed) {
     const Picture picture = noise(3840, 2160, seed);
-    const Bytes pixels = packed(picture, usual());
+    const Bytes pixels = packed(picture, usual_format());
     Ref<GstBuffer> in = pool.acquire();
     fail_unless(is_pinned(in.get()));
     gst_buffer_fill(in.get(), 0, pixels.data(), pixels.size());

@@ -37,7 +37,7 @@ GST_START_TEST(any_other_size_without_a_meta_means_default_strides) {
   const std::size_t whole = rgb_or_yuv(964 * 241, 324 * (242 + 121));
   for (const std::size_t size : {whole, whole - 1, whole + 4096}) {
     const Picture picture = noise(321, 241, size);
-    Bytes in = laid_out(packed(picture, usual()), 241, {0, rgb_or_yuv(964, 324)});
+    Bytes in = laid_out(packed(picture, usual_format()), 241, {0, rgb_or_yuv(964, 324)});
     in.resize(size, kCanary);
     rig.negotiate(picture);
     const Ref<GstBuffer> out = rig.convert(buffer_of(in));
@@ -59,7 +59,7 @@ GST_START_TEST(the_layout_may_change_with_every_frame) {
                               {4096, 65536}}) {
     for (const Layout directed : {layout, bottom_up(layout, 241)}) {
       const Picture picture = noise(321, 241, ++seed);
-      expect_gray(rig.convert(rig.frame_of(picture, usual(), directed)).get(), picture);
+      expect_gray(rig.convert(rig.frame_of(picture, usual_format(), directed)).get(), picture);
     }
   }
   fail_unless_equals_uint64(rig.stats().device_allocations, allocations);
@@ -71,7 +71,7 @@ GST_START_TEST(a_single_row_may_have_any_stride_that_holds_it) {
   for (const int stride : {rgb_or_yuv(99, 33), rgb_or_yuv(-99, -33), G_MAXINT, G_MININT}) {
     const Picture picture = noise(33, 1, stride);
     rig.negotiate_for(picture);
-    expect_gray(rig.convert(rig.frame_of(picture, usual(), {2, stride})).get(), picture);
+    expect_gray(rig.convert(rig.frame_of(picture, usual_format(), {2, stride})).get(), picture);
   }
 }
 GST_END_TEST
@@ -94,7 +94,8 @@ GST_START_TEST(a_buffer_of_several_memories) {
     for (const std::vector<std::size_t>& cuts :
          {std::vector<std::size_t>{64}, {65}, {10, 64, 164, 164, 500}, {0, end - 1}, {end}}) {
       const Picture picture = noise(33, 7, ++seed);
-      const Ref<GstBuffer> in = in_pieces(frame_with_meta(picture, usual(), layout).get(), cuts);
+      const Ref<GstBuffer> in =
+          in_pieces(frame_with_meta(picture, usual_format(), layout).get(), cuts);
       expect_gray(rig.convert(again(in)).get(), picture);
       fail_unless_equals_int(gst_buffer_n_memory(in.get()), cuts.size() + 1);
     }
@@ -122,7 +123,7 @@ GST_END_TEST
 GST_START_TEST(memory_behind_a_file_descriptor) {
   const Picture picture = noise(1283, 719);
   const Layout layout{64, 4096};
-  const Bytes bytes = laid_out(packed(picture, usual()), picture.height, layout);
+  const Bytes bytes = laid_out(packed(picture, usual_format()), picture.height, layout);
   const int file = memfd_create("frame", 0);
   fail_unless_equals_int(write(file, bytes.data(), bytes.size()), std::ssize(bytes));
 
@@ -130,7 +131,7 @@ GST_START_TEST(memory_behind_a_file_descriptor) {
   Ref<GstBuffer> in(gst_buffer_new());
   gst_buffer_append_memory(in.get(), gst_fd_allocator_alloc(allocator.get(), file, bytes.size(),
                                                             GST_FD_MEMORY_FLAG_NONE));
-  add_video_meta(in.get(), usual(), picture.width, picture.height, layout);
+  add_video_meta(in.get(), usual_format(), picture.width, picture.height, layout);
   Rig rig;
   rig.negotiate(picture);
   expect_gray(rig.convert(std::move(in)).get(), picture);
@@ -140,8 +141,8 @@ GST_END_TEST
 GST_START_TEST(the_other_branch_of_a_tee_stays_in_color) {
   Ref<GstBuffer> color;
   Ref<GstBuffer> gray;
-  const Pipeline pipeline("videotestsrc num-buffers=3 pattern=red ! " + video_caps(usual(), 8, 4) +
-                              " ! tee name=split ! queue",
+  const Pipeline pipeline("videotestsrc num-buffers=3 pattern=red ! " +
+                              video_caps(usual_format(), 8, 4) + " ! tee name=split ! queue",
                           "fakesink split. ! queue ! fakesink name=color");
   pipeline.keep_first("gray", "src", gray);
   pipeline.keep_first("color", "sink", color);

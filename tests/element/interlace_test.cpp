@@ -9,7 +9,8 @@ constexpr guint kFieldFlags = guint{GST_VIDEO_BUFFER_FLAG_INTERLACED} | GST_VIDE
 void negotiate_fields(const WayRig& rig, int width, int frame_height) {
   const char* kind = rig.from_host() ? "video/x-raw(format:Interlaced)"
                                      : "video/x-raw(memory:CUDAMemory,format:Interlaced)";
-  rig.negotiate(video_caps(usual(), width, frame_height, kind) + ",interlace-mode=alternate");
+  rig.negotiate(video_caps(usual_format(), width, frame_height, kind) +
+                ",interlace-mode=alternate");
 }
 
 GstVideoInfo output_info(const Rig& rig) {
@@ -29,7 +30,7 @@ void expect_converts_with_flags(Rig& rig, Ref<GstBuffer> in, const Picture& pict
 
 GST_START_TEST(interleaved_frames_keep_their_order_and_flags) {
   WayRig rig(__i__);
-  rig.negotiate(video_caps(usual(), 33, 14, rig.way().from) +
+  rig.negotiate(video_caps(usual_format(), 33, 14, rig.way().from) +
                 ",interlace-mode=interleaved,field-order=bottom-field-first");
   for (const guint flags : {kFieldFlags, 0U, guint{GST_VIDEO_BUFFER_FLAG_TFF}}) {
     const Picture picture = noise(33, 14, flags);
@@ -100,7 +101,7 @@ GST_START_TEST(flags_in_the_video_meta_carry_over) {
   rig.downstream_allocation = [](GstQuery* query) {
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
   };
-  rig.negotiate(video_caps(usual(), 33, 14, rig.way().from) + ",interlace-mode=mixed");
+  rig.negotiate(video_caps(usual_format(), 33, 14, rig.way().from) + ",interlace-mode=mixed");
   for (const auto flags :
        {GST_VIDEO_FRAME_FLAG_INTERLACED, GST_VIDEO_FRAME_FLAG_TFF, GST_VIDEO_FRAME_FLAG_NONE}) {
     Ref<GstBuffer> in = rig.frame_of(noise(33, 14));

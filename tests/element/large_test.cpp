@@ -30,17 +30,17 @@ static void expect_converts_large(int way, const std::string& format, int width,
   }
 }
 
-GST_START_TEST(a_square_of_16384) { expect_converts_large(__i__, usual(), 16'384, 16'384); }
+GST_START_TEST(a_square_of_16384) { expect_converts_large(__i__, usual_format(), 16'384, 16'384); }
 GST_END_TEST
 
 GST_START_TEST(the_widest_frame_of_2_gib) {
-  expect_converts_large(__i__, wider(), 262'144, rgb_or_yuv(2048, 4096));
+  expect_converts_large(__i__, wider_format(), 262'144, rgb_or_yuv(2048, 4096));
 }
 GST_END_TEST
 
 GST_START_TEST(rows_more_than_4_gib_apart) {
   const Picture picture = noise(33, 4);
-  const Bytes pixels = packed(picture, usual());
+  const Bytes pixels = packed(picture, usual_format());
   const std::ptrdiff_t row = 33 * pixel_size();
   const std::size_t size = 3UL * G_MAXINT + row;
   auto* pages = static_cast<std::uint8_t*>(mmap(
@@ -53,7 +53,7 @@ GST_START_TEST(rows_more_than_4_gib_apart) {
       std::copy_n(&pixels[y * row], row, pages + layout.offset + y * layout.stride);
     }
     Ref<GstBuffer> in(gst_buffer_new_wrapped_full({}, pages, size, 0, size, nullptr, nullptr));
-    add_video_meta(in.get(), usual(), 33, 4, layout);
+    add_video_meta(in.get(), usual_format(), 33, 4, layout);
     expect_gray(rig.convert(std::move(in)).get(), picture);
   }
   munmap(pages, size);

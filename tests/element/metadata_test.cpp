@@ -29,7 +29,7 @@ GST_START_TEST(only_metas_that_still_hold_carry_over) {
   const Ref<GstCaps> clock(gst_caps_new_empty_simple("timestamp/x-ptp"));
 
   const Picture picture = noise(8, 8);
-  Ref<GstBuffer> in = frame_with_meta(picture, usual(), {4, 32});
+  Ref<GstBuffer> in = frame_with_meta(picture, usual_format(), {4, 32});
   gst_buffer_add_video_region_of_interest_meta(in.get(), "tag", 1, 2, 3, 4);
   gst_buffer_add_reference_timestamp_meta(in.get(), clock.get(), 77, GST_CLOCK_TIME_NONE);
   gst_buffer_add_custom_meta(in.get(), "ColorHistogram");

@@ -64,7 +64,7 @@ GST_END_TEST
 GST_START_TEST(downstream_fills_in_a_missing_frame_rate) {
   Rig rig;
   gst_harness_set_sink_caps_str(rig.harness(), "video/x-raw,framerate=25/1");
-  rig.negotiate("video/x-raw,width=6,height=4,format=" + usual());
+  rig.negotiate("video/x-raw,width=6,height=4,format=" + usual_format());
   rig.convert(default_frame(noise(6, 4)));
   GstVideoInfo info;
   fail_unless(gst_video_info_from_caps(&info, rig.output_caps().get()));
@@ -113,12 +113,12 @@ GST_END_TEST
 GST_START_TEST(size_and_format_change_mid_stream) {
   Rig rig;
   unsigned seed = 0;
-  for (const auto& [format, width, height] : {std::tuple{usual(), 64, 48},
-                                              {twin(), 64, 48},
+  for (const auto& [format, width, height] : {std::tuple{usual_format(), 64, 48},
+                                              {same_size_format(), 64, 48},
                                               {rgb_or_yuv("xRGB", "P010_10LE"), 64, 48},
-                                              {usual(), 641, 481},
+                                              {usual_format(), 641, 481},
                                               {rgb_or_yuv("BGRA", "YVYU"), 2, 2},
-                                              {usual(), 48, 64}}) {
+                                              {usual_format(), 48, 64}}) {
     const Picture picture = noise(width, height, ++seed);
     expect_gray(rig.convert(picture, format).get(), picture);
     GstVideoInfo info;
@@ -140,15 +140,15 @@ GST_START_TEST(other_input_is_refused) {
         "AYUV", "I420_10LE", "P010_10BE", "NV12_64Z32"}) {
     expect_not_negotiated(Rig(), video_caps(format, 8, 8));
   }
-  expect_not_negotiated(Rig(), video_caps(usual(), 0, 8));
-  expect_not_negotiated(Rig(), video_caps(usual(), G_MAXINT, G_MAXINT));
+  expect_not_negotiated(Rig(), video_caps(usual_format(), 0, 8));
+  expect_not_negotiated(Rig(), video_caps(usual_format(), G_MAXINT, G_MAXINT));
   expect_not_negotiated(
       Rig(), video_caps(rgb_or_yuv("RGBA", "NV12"), 8, 8, "video/x-raw(memory:GLMemory)"));
   expect_not_negotiated(Rig(), "audio/x-raw");
-  expect_not_negotiated(Rig(), video_caps(foreign(), 8, 8, kCudaMemory));
+  expect_not_negotiated(Rig(), video_caps(other_elements_format(), 8, 8, kCudaMemory));
   expect_not_negotiated(Rig(), video_caps("NV16", 8, 8, kCudaMemory));
   expect_not_negotiated(Rig(), video_caps("YVYU", 8, 8, kCudaMemory));
-  expect_not_negotiated(Rig("backend=cpu"), video_caps(usual(), 8, 8, kCudaMemory));
+  expect_not_negotiated(Rig("backend=cpu"), video_caps(usual_format(), 8, 8, kCudaMemory));
 }
 GST_END_TEST
 
@@ -156,11 +156,11 @@ GST_START_TEST(other_output_is_refused) {
   for (const char* wanted : {"format=RGB", "format=GRAY16_LE", "width=9", "colorimetry=bt709"}) {
     const Rig rig;
     gst_harness_set_sink_caps_str(rig.harness(), (std::string("video/x-raw,") + wanted).c_str());
-    expect_not_negotiated(rig, video_caps(usual(), 8, 8));
+    expect_not_negotiated(rig, video_caps(usual_format(), 8, 8));
   }
   const Rig rig("backend=cpu");
   gst_harness_set_sink_caps_str(rig.harness(), kCudaMemory.c_str());
-  expect_not_negotiated(rig, video_caps(usual(), 8, 8));
+  expect_not_negotiated(rig, video_caps(usual_format(), 8, 8));
 }
 GST_END_TEST
 

@@ -87,12 +87,14 @@ GST_START_TEST(band_edges_between_pinned_and_ordinary_memory) {
   unsigned seed = 0;  // New pixels each time, so that a stale band cannot pass.
   for (const Pinning from : {Pinning::kWhole, Pinning::kNone}) {
     for (const Pinning to : {Pinning::kWhole, Pinning::kNone}) {
-      expect_converts(rig, noise(width, height, ++seed), usual(), from, to);
+      expect_converts(rig, noise(width, height, ++seed), usual_format(), from, to);
     }
   }
-  expect_converts(rig, noise(width, height, ++seed), wider(), Pinning::kWhole, Pinning::kWhole, 1);
+  expect_converts(rig, noise(width, height, ++seed), wider_format(), Pinning::kWhole,
+                  Pinning::kWhole, 1);
   rig.set("timing", "true");
-  expect_converts(rig, noise(width, height, ++seed), wider(), Pinning::kNone, Pinning::kNone, 1);
+  expect_converts(rig, noise(width, height, ++seed), wider_format(), Pinning::kNone, Pinning::kNone,
+                  1);
 }
 GST_END_TEST
 
@@ -102,7 +104,7 @@ GST_START_TEST(bottom_up_frames_in_bands) {
   unsigned seed = 0;
   for (const Pinning pinning : {Pinning::kWhole, Pinning::kNone, Pinning::kStart}) {
     for (const Flip flip : {Flip::kInput, Flip::kOutput}) {
-      expect_converts(rig, noise(2557, 1601, ++seed), usual(), pinning, pinning, 4, flip);
+      expect_converts(rig, noise(2557, 1601, ++seed), usual_format(), pinning, pinning, 4, flip);
     }
   }
 }
@@ -112,7 +114,7 @@ GST_START_TEST(frames_that_are_pinned_in_part) {
   fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);
   Rig rig;
   for (const Pinning pinning : {Pinning::kStart, Pinning::kBothEnds}) {
-    expect_converts(rig, noise(1283, 719, unsigned(pinning)), usual(), pinning, pinning);
+    expect_converts(rig, noise(1283, 719, unsigned(pinning)), usual_format(), pinning, pinning);
   }
 }
 GST_END_TEST
@@ -120,7 +122,7 @@ GST_END_TEST
 // Enough of them that each finds the link busy with the others' frames.
 GST_START_TEST(many_streams_at_once) {
   const Picture picture = noise(1920, 1080);
-  const Bytes pixels = packed(picture, usual());
+  const Bytes pixels = packed(picture, usual_format());
   const std::array expected = {reference_gray(picture, kMethods[0]),
                                reference_gray(picture, kMethods[1])};
   constexpr int kStreams = 8;

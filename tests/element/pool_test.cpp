@@ -9,7 +9,7 @@ static bool is_ours(GstBufferPool* pool) {
 GST_START_TEST(upstream_is_offered_a_pool_and_video_meta) {
   const Rig rig;
   rig.negotiate(noise(33, 7));
-  const Ref<GstCaps> caps = caps_of(video_caps(usual(), 33, 7));
+  const Ref<GstCaps> caps = caps_of(video_caps(usual_format(), 33, 7));
   const Ref<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
   fail_unless(gst_pad_peer_query(rig.harness()->srcpad, query.get()));
   fail_unless(gst_query_find_allocation_meta(query.get(), GST_VIDEO_META_API_TYPE, nullptr));
@@ -28,8 +28,8 @@ GST_END_TEST
 GST_START_TEST(query_about_other_caps_fails_without_an_error) {
   Rig rig;
   rig.negotiate(noise(8, 8));
-  for (const std::string& text :
-       {video_caps(foreign(), 8, 8), video_caps("RGB8P", 8, 8), std::string("audio/x-raw")}) {
+  for (const std::string& text : {video_caps(other_elements_format(), 8, 8),
+                                  video_caps("RGB8P", 8, 8), std::string("audio/x-raw")}) {
     const Ref<GstCaps> caps = caps_of(text);
     const Ref<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
     fail_if(gst_pad_peer_query(rig.harness()->srcpad, query.get()));

@@ -91,12 +91,12 @@ GST_START_TEST(device_rows_are_where_the_meta_says) {
   MemoryRig rig(kCudaMemory, kCudaMemory);
   rig.negotiate_for(picture);
   for (const Layout layout : {Layout{0, 210}, {1, 256}, {64, 2048}, {7, 211}}) {
-    Ref<GstBuffer> in = blank_device_frame(rig.context().get(), usual(), 4096, 9);
+    Ref<GstBuffer> in = blank_device_frame(rig.context().get(), usual_format(), 4096, 9);
     GstVideoMeta* meta = gst_buffer_get_video_meta(in.get());
     meta->width = picture.width;
     meta->offset[0] = layout.offset;
     meta->stride[0] = gint(layout.stride);
-    upload(picture, usual(), in.get());
+    upload(picture, usual_format(), in.get());
     rig.expect_output(rig.convert(std::move(in)).get(), picture);
   }
 }
@@ -124,9 +124,9 @@ GST_START_TEST(cuda_memory_written_by_the_cpu_converts) {
   for (const std::string& caps : {kCudaMemory, kSystemMemory}) {
     MemoryRig rig(caps, kSystemMemory);
     rig.negotiate_for(picture);
-    Ref<GstBuffer> in = blank_device_frame(rig.context().get(), usual(), 33, 7);
+    Ref<GstBuffer> in = blank_device_frame(rig.context().get(), usual_format(), 33, 7);
     const int pitch = gst_buffer_get_video_meta(in.get())->stride[0];
-    const Bytes rows = laid_out(packed(picture, usual()), 7, {0, pitch});
+    const Bytes rows = laid_out(packed(picture, usual_format()), 7, {0, pitch});
     gst_buffer_fill(in.get(), 0, rows.data(), rows.size());
     rig.expect_output(rig.convert(std::move(in)).get(), picture);
   }
@@ -155,8 +155,9 @@ GST_START_TEST(bad_device_frames_are_refused) {
   expect_refused(Ref<GstBuffer>(gst_buffer_append(rig.frame_of(picture).release(),
                                                   rig.frame_of(picture).release())),
                  "has 2 memories");
-  expect_refused(rig.frame_of(noise(33, 6)), "video meta says 33x6 " + usual());
-  expect_refused(without_meta(rig.frame_of(noise(32, 7))), "CUDA memory says 32x7 " + usual());
+  expect_refused(rig.frame_of(noise(33, 6)), "video meta says 33x6 " + usual_format());
+  expect_refused(without_meta(rig.frame_of(noise(32, 7))),
+                 "CUDA memory says 32x7 " + usual_format());
   expect_refused(without_meta(rig.frame_of(picture, other)), "CUDA memory says 33x7 " + other);
   expect_refused(with_rows(0, rgb_or_yuv(98, 32)),
                  rgb_or_yuv("a stride of at least 99", "a stride of at least 33"));

@@ -30,7 +30,7 @@ GST_START_TEST(input_waits_for_the_producers_stream) {
   MemoryRig rig(kCudaMemory, __i__ == 0 ? kCudaMemory : kSystemMemory);
   GstCudaStream* stream = gst_cuda_stream_new(rig.context().get());
   const Ref<GstBuffer> frame = blank_device_frame(
-      rig.context().get(), usual(), 320, 240,
+      rig.context().get(), usual_format(), 320, 240,
       [&](GstStructure* config) { gst_buffer_pool_config_set_cuda_stream(config, stream); });
   expect_waits_for(rig, frame.get(), gst_cuda_stream_get_handle(stream));
   gst_cuda_stream_unref(stream);

@@ -24,7 +24,7 @@ GST_START_TEST(cpu_backend_proposes_no_cuda_pool) {
   Rig rig("backend=cpu");
   rig.negotiate(noise(8, 8));
   const Ref<GstQuery> query(
-      gst_query_new_allocation(caps_of(video_caps(usual(), 8, 8, kCudaMemory)).get(), TRUE));
+      gst_query_new_allocation(caps_of(video_caps(usual_format(), 8, 8, kCudaMemory)).get(), TRUE));
   fail_if(gst_pad_peer_query(rig.harness()->srcpad, query.get()));
   fail_unless(rig.errors().empty());
 }

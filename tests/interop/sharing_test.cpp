@@ -128,11 +128,12 @@ namespace {
 class RedPipeline {
  public:
   explicit RedPipeline(GstCudaContext* context)
-      : pipeline_(GST_ELEMENT(gst_object_ref_sink(gst_parse_launch(
-            ("videotestsrc pattern=red ! " + video_caps(usual(), 33, 7) + " ! " + element_name() +
-             " backend=cuda ! " + kCudaMemory + " ! appsink name=sink sync=false max-buffers=2")
-                .c_str(),
-            nullptr)))) {
+      : pipeline_(GST_ELEMENT(gst_object_ref_sink(
+            gst_parse_launch(("videotestsrc pattern=red ! " + video_caps(usual_format(), 33, 7) +
+                              " ! " + element_name() + " backend=cuda ! " + kCudaMemory +
+                              " ! appsink name=sink sync=false max-buffers=2")
+                                 .c_str(),
+                             nullptr)))) {
     if (context != nullptr) {
       gst_element_set_context(pipeline_.get(), as_gst_context(context).get());
     }

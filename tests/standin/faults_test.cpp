@@ -160,7 +160,8 @@ GST_END_TEST
 // Other formats for the same output caps, then another size. The pads keep the earlier caps.
 GST_START_TEST(the_earlier_caps_work_after_a_failed_change) {
   int failures = 0;
-  for (const auto& [format, width] : {std::pair{twin(), 33}, {wider(), 33}, {usual(), 20}}) {
+  for (const auto& [format, width] :
+       {std::pair{same_size_format(), 33}, {wider_format(), 33}, {usual_format(), 20}}) {
     for (int nth = 1;; ++nth, ++failures) {
       WayRig rig(__i__);
       rig.expect_converts(noise(33, 7));

@@ -39,7 +39,7 @@ GST_END_TEST
 GST_START_TEST(host_that_cannot_pin_still_converts) {
   machine.can_pin = false;
   const auto [in, out] = run_between(
-      "videotestsrc num-buffers=3 pattern=red ! " + video_caps(usual(), 8, 2), "fakesink");
+      "videotestsrc num-buffers=3 pattern=red ! " + video_caps(usual_format(), 8, 2), "fakesink");
   fail_if(is_pinned(in.get()) || is_pinned(out.get()));
   expect_same(bytes_of(out.get()), Bytes(16, 76));
 }

@@ -62,7 +62,7 @@ GST_START_TEST(size_and_load_decide_the_bands_and_the_sleep) {
                         {1920, 1080, 1, 20'000'000, rgb_or_yuv(3, 2), 0}}) {
     const cudagray::LinkShare others(row.busy_device, row.bytes_ahead);
     Rig rig;
-    rig.negotiate(video_caps(usual(), row.width, row.height));
+    rig.negotiate(video_caps(usual_format(), row.width, row.height));
     const SourcePool pool(rig.harness());
     machine = {};
     rig.convert(pool.acquire());
@@ -79,7 +79,7 @@ GST_START_TEST(a_bottom_up_crop_is_one_upload_of_the_cropped_part) {
   for (const bool can_pin : {true, false}) {
     machine = {};
     WayRig rig(__i__);
-    Ref<GstBuffer> in = rig.frame_of(whole, usual(), bottom_up({0, 1920}, 480));
+    Ref<GstBuffer> in = rig.frame_of(whole, usual_format(), bottom_up({0, 1920}, 480));
     add_crop_meta(in.get(), 11, 20, 101, 300);
     machine.can_pin = can_pin;
     rig.negotiate_for(part);

@@ -26,7 +26,7 @@ std::vector<std::string> memories_of(const GstCaps* caps);
 Ref<GstBuffer> buffer_of(const Bytes& bytes);
 
 // Rows padded to 4 bytes and no meta: GStreamer's default.
-Ref<GstBuffer> default_frame(const Picture& picture, const std::string& format = usual());
+Ref<GstBuffer> default_frame(const Picture& picture, const std::string& format = usual_format());
 
 // The first plane alone, so that a read of any other shows.
 Ref<GstBuffer> frame_with_meta(const Picture& picture, const std::string& format, Layout layout);

@@ -44,7 +44,7 @@ Ref<GstBuffer> blank_device_frame(GstCudaContext* context, const std::string& fo
 void upload(const Picture& picture, const std::string& format, GstBuffer* buffer);
 
 Ref<GstBuffer> device_frame(GstCudaContext* context, const Picture& picture,
-                            const std::string& format = usual());
+                            const std::string& format = usual_format());
 
 // Checks a grey frame through its device pointer, on a stream that waits for no other.
 void expect_gray_on_device(GstBuffer* buffer, const Picture& picture);

@@ -48,7 +48,7 @@ Picture part_of(const Picture& picture, int x, int y, int width, int height);
 
 // A letter for each byte of a pixel in the first plane.
 std::string pixel_of(const std::string& format);
-inline std::ptrdiff_t pixel_size(const std::string& format = usual()) {
+inline std::ptrdiff_t pixel_size(const std::string& format = usual_format()) {
   return std::ssize(pixel_of(format));
 }
 
@@ -56,10 +56,10 @@ inline std::ptrdiff_t pixel_size(const std::string& format = usual()) {
 std::size_t chroma_size(const std::string& format, int width, int height);
 
 // Tight rows of the first plane. The bits that must be ignored vary, so that using one shows.
-Bytes packed(const Picture& picture, const std::string& format = usual());
+Bytes packed(const Picture& picture, const std::string& format = usual_format());
 
 // Likewise, with the other planes after it.
-Bytes tight_frame(const Picture& picture, const std::string& format = usual());
+Bytes tight_frame(const Picture& picture, const std::string& format = usual_format());
 
 std::uint8_t reference_luma(int luma, int depth, bool full_range);
 

@@ -26,13 +26,10 @@ inline std::vector<std::string> device_formats() {
                     {"NV12", "NV21", "I420", "YV12", "Y42B", "Y444", "YUY2", "UYVY", "P010_10LE"});
 }
 
-// The format of most cases, another with pixels of that size, and one with a byte more.
-inline std::string usual() { return rgb_or_yuv("RGB", "NV12"); }
-inline std::string twin() { return rgb_or_yuv("BGR", "I420"); }
-inline std::string wider() { return rgb_or_yuv("xBGR", "UYVY"); }
-
-// The other element's.
-inline std::string foreign() { return rgb_or_yuv("NV12", "RGB"); }
+inline std::string usual_format() { return rgb_or_yuv("RGB", "NV12"); }
+inline std::string same_size_format() { return rgb_or_yuv("BGR", "I420"); }
+inline std::string wider_format() { return rgb_or_yuv("xBGR", "UYVY"); }
+inline std::string other_elements_format() { return rgb_or_yuv("NV12", "RGB"); }
 
 // For YUV, the "methods" are the two ranges.
 inline std::string default_method() { return rgb_or_yuv("bt601", "limited"); }

@@ -32,17 +32,18 @@ class WayRig : public Rig {
   bool from_host() const { return way_.from == kSystemMemory; }
   std::vector<std::string> formats() const { return from_host() ? ::formats() : device_formats(); }
 
-  void negotiate_for(const Picture& picture, const std::string& format = usual()) const;
+  void negotiate_for(const Picture& picture, const std::string& format = usual_format()) const;
   Ref<GstBuffer> stored(Bytes bytes) const { return way_.store(*this, std::move(bytes)); }
   // These have a GstVideoMeta. Without a layout, the rows are tight.
   Ref<GstBuffer> frame_of(const Picture& picture, const std::string& format, Layout layout) const;
-  Ref<GstBuffer> frame_of(const Picture& picture, const std::string& format = usual()) const {
+  Ref<GstBuffer> frame_of(const Picture& picture,
+                          const std::string& format = usual_format()) const {
     return plain_frame(picture, format);
   }
 
   // Checks the kind of memory as well as the pixels.
   virtual void expect_output(GstBuffer* buffer, const Picture& picture) const;
-  void expect_converts(const Picture& picture, const std::string& format = usual());
+  void expect_converts(const Picture& picture, const std::string& format = usual_format());
 
  private:
   virtual Ref<GstBuffer> plain_frame(const Picture& picture, const std::string& format) const;

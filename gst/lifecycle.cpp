@@ -1,0 +1,80 @@
+#include "lifecycle.hpp"
+
+#include <utility>
+
+#include "guarded.hpp"
+#include "interop/interop.hpp"
+#include "pool_wait.hpp"
+#include "state.hpp"
+#include "thread_pool.hpp"
+
+namespace cudagray {
+namespace {
+
+gboolean start(GstBaseTransform* self) {
+  return guarded(self, "start", [&] {
+    State& state = state_of(self);
+    const auto begin_run = [&](std::shared_ptr<Backend> backend, Context context) {
+      const std::lock_guard lock(state.mutex);
+      state.backend.swap(backend);  // The old ones are freed outside the lock.
+      std::swap(state.context, context);
+      state.running = state.backend != nullptr;
+      state.frames_converted = 0;
+      state.timing_totals = {};
+    };
+    const auto warn = [&](const char* reason) {
+      GST_ELEMENT_WARNING(self, RESOURCE, NOT_FOUND, ("Converting on the CPU: %s", reason),
+                          ("Set backend=cpu to choose the CPU, or backend=cuda to forbid it."));
+    };
+    begin_run(nullptr, {});  // A failed start must not show the previous run's stats.
+
+    const Settings settings = state.read(&State::settings);
+    const Context found = settings.backend == BackendChoice::kCpu
+                              ? Context{}
+                              : find_context(GST_ELEMENT(self), settings.device_id);
+    const std::shared_ptr<Backend> backend = open_backend(settings.backend, found, warn);
+    state.workers = make_thread_pool(settings.n_threads);
+    const Context used = backend->context();
+    const bool is_primary = used.handle != nullptr && !is_shared(used);
+    begin_run(backend, is_primary ? announce_context(GST_ELEMENT(self), used) : used);
+    g_object_notify(G_OBJECT(self), "stats");
+  });
+}
+
+gboolean stop(GstBaseTransform* self) {
+  State& state = state_of(self);
+  state.converter.reset();
+  state.workers.reset();
+  state.route = {};
+  Context released;
+  const std::lock_guard lock(state.mutex);
+  std::swap(state.context, released);
+  state.running = false;
+  return TRUE;
+}
+
+gboolean query(GstBaseTransform* self, GstPadDirection direction, GstQuery* question) {
+  if (GST_QUERY_TYPE(question) == GST_QUERY_CONTEXT &&
+      answer_context_query(GST_ELEMENT(self), question, state_of(self).read(&State::context))) {
+    return TRUE;
+  }
+  return base_class()->query(self, direction, question);
+}
+
+GstStateChangeReturn change_state(GstElement* element, GstStateChange transition) {
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
+    end_pool_waits(GST_BASE_TRANSFORM(element));
+  }
+  return GST_ELEMENT_CLASS(base_class())->change_state(element, transition);
+}
+
+}  // namespace
+
+void install_lifecycle(GstBaseTransformClass* klass) {
+  GST_ELEMENT_CLASS(klass)->change_state = change_state;
+  klass->start = start;
+  klass->stop = stop;
+  klass->query = query;
+}
+
+}  // namespace cudagray

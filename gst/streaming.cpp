@@ -1,0 +1,137 @@
+#include "streaming.hpp"
+
+#include <utility>
+
+#include "allocation.hpp"
+#include "frame_pool.hpp"
+#include "guarded.hpp"
+#include "interop/interop.hpp"
+#include "mapped_frame.hpp"
+#include "metas.hpp"
+#include "negotiation.hpp"
+#include "pool_wait.hpp"
+#include "state.hpp"
+
+namespace cudagray {
+namespace {
+
+// Runs before the base class renegotiates, and before it takes an output buffer from the pool.
+GstFlowReturn submit_input_buffer(GstBaseTransform* self, gboolean discont, GstBuffer* buffer) {
+  Ref<GstBuffer> input(buffer);
+  const State& state = state_of(self);
+  const auto follow_input = [&] {
+    if (std::optional<Context> foreign = foreign_context_of(buffer, state.context)) {
+      move_to_context(self, std::move(*foreign));
+    }
+  };
+  if (state.converter && state.in.location == Location::kDevice &&
+      !guarded(self, "convert a frame", follow_input)) {
+    return GST_FLOW_ERROR;
+  }
+  return base_class()->submit_input_buffer(self, discont, input.release());
+}
+
+GstFlowReturn prepare_output_buffer(GstBaseTransform* self, GstBuffer* in, GstBuffer** out) {
+  State& state = state_of(self);
+  GstFlowReturn flow = GST_FLOW_OK;
+  if (state.output_pool_is_new) {
+    if (flow = confirm_caps(self); flow != GST_FLOW_OK) {
+      return flow;
+    }
+    flow = activate_pool(self);
+    state.output_pool_is_new = flow != GST_FLOW_OK;
+  }
+  if (flow == GST_FLOW_OK) {
+    flow = base_class()->prepare_output_buffer(self, in, out);
+  }
+  // The base class says nothing on the bus when a pool cannot grow.
+  if (flow == GST_FLOW_ERROR) {
+    guarded(self, "convert a frame", [&] { throw std::runtime_error(pool_failure(state.out)); });
+  }
+  return flow;
+}
+
+gboolean sink_event(GstBaseTransform* self, GstEvent* event) {
+  const GstEventType type = GST_EVENT_TYPE(event);
+  const gboolean handled = base_class()->sink_event(self, event);
+  if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP) {
+    set_pool_flushing(self, type == GST_EVENT_FLUSH_START);
+  }
+  return handled;
+}
+
+gboolean copy_metadata(GstBaseTransform* self, GstBuffer* in, GstBuffer* out) {
+  copy_frame_flags(in, out);
+  return base_class()->copy_metadata(self, in, out);
+}
+
+gboolean transform_meta(GstBaseTransform* self, GstBuffer* out, GstMeta* meta, GstBuffer* in) {
+  carry_meta(meta, in, out, state_of(self).out.info);
+  return FALSE;  // Or the base class would copy it again.
+}
+
+void sync_controlled_properties(GstBaseTransform* self, GstBuffer* buffer) {
+  if (self->segment.format != GST_FORMAT_TIME) {
+    return;
+  }
+  const GstClockTime time =
+      gst_segment_to_stream_time(&self->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
+  if (GST_CLOCK_TIME_IS_VALID(time)) {
+    gst_object_sync_values(GST_OBJECT(self), time);
+  }
+}
+
+void convert(State& state, GstBuffer* in_buffer, GstBuffer* out_buffer, const Formula& formula,
+             StageTimes* times) {
+  const MappedFrame in(in_buffer, state.in, GST_MAP_READ);
+  const MappedFrame out(out_buffer, state.out, GST_MAP_WRITE);
+  // Downstream may have written there during the buffer's last round.
+  const int padding =
+      is_frame_pool(out_buffer->pool) ? state.out.info.stride[0] - state.out.info.width : 0;
+  state.converter->convert(in.input(), out.output(), padding, formula, times);
+  const std::lock_guard lock(state.mutex);
+  ++state.frames_converted;
+}
+
+void report_times(GstBaseTransform* self, GstBuffer* frame, const FrameTimes& times) {
+  {
+    State& state = state_of(self);
+    const std::lock_guard lock(state.mutex);
+    state.timing_totals.add(times);
+  }
+  gst_element_post_message(GST_ELEMENT(self), new_timing_message(GST_OBJECT(self), frame, times));
+}
+
+GstFlowReturn transform(GstBaseTransform* self, GstBuffer* in_buffer, GstBuffer* out_buffer) {
+  State& state = state_of(self);
+  if (!state.converter) {
+    return GST_FLOW_NOT_NEGOTIATED;
+  }
+  const bool converted = guarded(self, "convert a frame", [&] {
+    const Formula formula = class_of(self).formula_for(self, state.in.info);
+    if (state.read(&State::settings).timing) {
+      FrameTimes times;
+      const Clock::time_point begin = Clock::now();
+      convert(state, in_buffer, out_buffer, formula, &times.stages);
+      times.total = Clock::now() - begin;
+      report_times(self, in_buffer, times);
+    } else {
+      convert(state, in_buffer, out_buffer, formula, nullptr);
+    }
+  });
+  return converted ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
+
+}  // namespace
+
+void install_streaming(GstBaseTransformClass* klass) {
+  klass->sink_event = sink_event;
+  klass->submit_input_buffer = submit_input_buffer;
+  klass->prepare_output_buffer = prepare_output_buffer;
+  klass->copy_metadata = copy_metadata;
+  klass->transform_meta = transform_meta;
+  klass->before_transform = sync_controlled_properties;
+  klass->transform = transform;
+}
+
+}  // namespace cudagray

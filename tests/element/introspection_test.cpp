@@ -1,0 +1,111 @@
+// What gst-inspect-1.0 and GST_DEBUG show of an element.
+#include <map>
+
+#include "support/ways.hpp"
+
+GST_START_TEST(class_and_description_say_what_it_converts) {
+  const Element element;
+  expect_contains(gst_element_get_metadata(element.get(), GST_ELEMENT_METADATA_KLASS),
+                  "Filter/Converter/Video");
+  const char* text = gst_element_get_metadata(element.get(), GST_ELEMENT_METADATA_DESCRIPTION);
+  for (const char* word : {rgb_or_yuv("RGB", "YUV"), "GRAY8", "GPU", "CPU"}) {
+    expect_contains(text, word);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(properties_state_their_defaults_and_when_they_may_change) {
+  const std::map<std::string, guint> changeable = {
+      {"backend", GST_PARAM_MUTABLE_READY},   {"cuda-device-id", GST_PARAM_MUTABLE_READY},
+      {"n-threads", GST_PARAM_MUTABLE_READY}, {"method", GST_PARAM_MUTABLE_PLAYING},
+      {"timing", GST_PARAM_MUTABLE_PLAYING},  {"stats", 0}};
+  const Element element("backend=auto");
+  guint count = 0;
+  g_autofree GParamSpec** specs =
+      g_object_class_list_properties(G_OBJECT_GET_CLASS(element.get()), &count);
+  int own = 0;
+  for (guint i = 0; i < count; ++i) {
+    GParamSpec* spec = specs[i];
+    if (!g_str_has_prefix(g_type_name(spec->owner_type), "GstCuda")) {
+      continue;
+    }
+    ++own;
+    fail_unless_equals_int(spec->flags & (GST_PARAM_MUTABLE_READY | GST_PARAM_MUTABLE_PAUSED |
+                                          GST_PARAM_MUTABLE_PLAYING),
+                           changeable.at(spec->name));
+    expect_contains(g_param_spec_get_blurb(spec), " ");
+    g_auto(GValue) value = G_VALUE_INIT;
+    g_object_get_property(G_OBJECT(element.get()), spec->name, &value);
+    fail_unless((spec->flags & G_PARAM_WRITABLE) == 0 || g_param_value_defaults(spec, &value));
+  }
+  fail_unless_equals_int(own, rgb_or_yuv(6, 5));
+}
+GST_END_TEST
+
+namespace {
+
+// Collects what GST_DEBUG=cudagray:INFO would print.
+class Log {
+ public:
+  Log() {
+    gst_debug_set_threshold_for_name("cudagray", GST_LEVEL_INFO);
+    gst_debug_add_log_function(collect, &lines_, nullptr);
+  }
+  ~Log() {
+    gst_debug_remove_log_function(collect);
+    gst_debug_unset_threshold_for_name("cudagray");
+  }
+
+  void expect_only(const std::string& line) {
+    fail_unless_equals_int(lines_.size(), 1);
+    fail_unless_equals_string(lines_[0].c_str(), line.c_str());
+    lines_.clear();
+  }
+
+ private:
+  static void collect(GstDebugCategory* category, GstDebugLevel, const gchar*, const gchar*, gint,
+                      GObject*, GstDebugMessage* message, gpointer lines) {
+    if (g_str_equal(gst_debug_category_get_name(category), "cudagray")) {
+      static_cast<std::vector<std::string>*>(lines)->emplace_back(gst_debug_message_get(message));
+    }
+  }
+
+  std::vector<std::string> lines_;
+};
+
+}  // namespace
+
+GST_START_TEST(each_negotiation_is_logged_once) {
+  Log log;
+  WayRig rig(__i__);
+  const auto memory = [](const std::string& caps) {
+    return caps == kCudaMemory ? " in CUDAMemory" : " in system memory";
+  };
+  const auto line = [&](const std::string& frames) {
+    return "backend " + suite_backend() + " on " + rig.stats().device_name +
+           (on_cuda() ? " (device 0): " : ": ") + frames + memory(rig.way().from) + " to GRAY8" +
+           memory(rig.way().to);
+  };
+  rig.expect_converts(noise(8, 6));
+  rig.expect_converts(noise(8, 6, 1));
+  gst_harness_push_upstream_event(rig.harness(), gst_event_new_reconfigure());
+  rig.expect_converts(noise(8, 6, 2));
+  log.expect_only(line("8x6, " + usual_format()));
+
+  rig.expect_converts(noise(8, 6), same_size_format());
+  log.expect_only(line("8x6, " + same_size_format()));
+
+  rig.expect_converts(noise(12, 4));
+  log.expect_only(line("12x4, " + usual_format()));
+
+  rig.restart();
+  rig.expect_converts(noise(12, 4));
+  log.expect_only(line("12x4, " + usual_format()));
+}
+GST_END_TEST
+
+static const Cases kCases("introspection", [](TCase* cases) {
+  tcase_add_test(cases, class_and_description_say_what_it_converts);
+  tcase_add_test(cases, properties_state_their_defaults_and_when_they_may_change);
+  add_test_of_each_way(cases, each_negotiation_is_logged_once);
+});
