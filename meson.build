@@ -6,6 +6,12 @@ project('gst-cuda-gray', 'cpp',
 )
 
 cpp = meson.get_compiler('cpp')
+fs = import('fs')
+
+# A subproject gets its parent's build type, and meson's default would leave the SIMD code very slow.
+if meson.is_subproject() and get_option('optimization') == '0'
+  add_project_arguments('-O3', language: 'cpp')
+endif
 
 gst_version = '>= 1.22'
 gst_deps = [
@@ -18,7 +24,7 @@ subdir('src')
 subdir('gst')
 
 gst_check = dependency('gstreamer-check-1.0', version: gst_version, include_type: 'system',
-                       required: get_option('tests'))
+                       required: get_option('tests').disable_auto_if(meson.is_subproject()))
 if gst_check.found()
   subdir('pipelines')
   subdir('tests')
@@ -26,6 +32,7 @@ endif
 
 summary('Backends', have_cuda ? 'CUDA and CPU' : 'CPU alone')
 summary('CUDAMemory', have_cuda_memory, bool_yn: true)
+summary('Once installed', install_note)
 if have_cuda
   summary({'nvcc': nvcc_version, 'GPU architectures': ' '.join(cuda_architectures)})
 endif

@@ -19,18 +19,32 @@ plugin_args = [
   '-DPACKAGE="@0@"'.format(meson.project_name()),
   '-DVERSION="@0@"'.format(meson.project_version()),
 ]
-# The version script keeps our copy of cudart apart from the application's.
+# Exceptions need one unwinder. In a process that loads libstdc++ before GStreamer, as Python does
+# with NumPy, they would be thrown with libgcc's and resumed with libunwind's, and abort.
+own_runtime = ['-static-libstdc++', '-static-libgcc']
+if get_option('b_sanitize') != 'none'
+  own_runtime = []  # Sanitizers intercept the shared library's functions.
+elif not cpp.links('int main() { throw 0; }', args: own_runtime, name: 'static C++ runtime')
+  warning('No static libstdc++ was found: the plugin can abort in Python. See docs/install.md.')
+  own_runtime = []
+endif
+
+plugin_install_dir = get_option('libdir') / 'gstreamer-1.0'
+# The version script keeps our copies of cudart and the C++ runtime apart from the application's.
 plugin = shared_module('gstcudagray', plugin_source,
   cpp_args: plugin_args,
   dependencies: [element_dep, cuda_dep],
   link_args: [
+    own_runtime,
     '-Wl,--no-undefined',
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   ],
   link_depends: 'exports.map',
   install: true,
-  install_dir: get_option('libdir') / 'gstreamer-1.0',
+  install_dir: plugin_install_dir,
 )
 
 plugin_dir = meson.current_build_dir()
 meson.add_devenv({'GST_PLUGIN_PATH': plugin_dir}, method: 'prepend')
+
+subdir('install')

@@ -1,13 +1,10 @@
 # nvcc runs as a custom target: meson's own CUDA language tracks no headers and cannot link
 # cudart statically.
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
-have_cuda = nvcc.found()
-if have_cuda
-  nvcc_banner = run_command(nvcc, '--version', check: true).stdout()
-  nvcc_version = nvcc_banner.split('release ')[1].split(',')[0]
-  have_cuda = get_option('cuda').require(nvcc_version.version_compare('>= 12'),
-    error_message: 'nvcc @0@ is older than 12'.format(nvcc_version)).allowed()
-endif
+nvcc = find_program('nvcc', required: false)
+nvcc_search = run_command(find_program('../../scripts/find-nvcc'),
+  nvcc.found() ? nvcc.full_path() : [], check: false)
+have_cuda = get_option('cuda').require(nvcc_search.returncode() == 0,
+  error_message: 'no nvcc 12 or later was found; CUDACXX can name one').allowed()
 
 if not have_cuda
   if get_option('cuda').auto()
@@ -19,8 +16,11 @@ if not have_cuda
   subdir_done()
 endif
 
+nvcc = find_program(nvcc_search.stdout().strip())
+nvcc_banner = run_command(nvcc, '--version', check: true).stdout()
+nvcc_version = nvcc_banner.split('release ')[1].split(',')[0]
+
 # NVIDIA's and conda's toolkits sit around nvcc. Debian's is in the compiler's default paths.
-fs = import('fs')
 cuda_root = fs.parent(fs.parent(
   run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
 cuda_include_args = []
