@@ -2,7 +2,10 @@
 # Decodes one frame of a source, and prints the elements that turn its format into grey.
 # Usage: pick-element.sh filesrc location=FILE, or any other source element with its properties
 set -eu
-launch=$(dirname "$(realpath "$0")")/launch.sh
+here=$(dirname "$(realpath "$0")")
+launch=$here/launch.sh
+# shellcheck source=pipelines/common.sh
+. "$here/common.sh"
 
 # decodebin's format is known only once it runs, and gst-launch cannot choose an element by then.
 # This reads the sink's log of events, as -v drops a pad's caps while another thread shows its own.
@@ -20,7 +23,14 @@ takes() {
 # A pipe can be read only once, so its format stays unknown.
 format=
 case ${2-} in
-  location=*) [ ! -f "${2#location=}" ] || format=$(decoded_format "$@") ;;
+  location=*)
+    if [ -f "${2#location=}" ] && [ -r "${2#location=}" ]; then
+      open_input "${2#location=}"
+      reader=$1
+      shift 2
+      format=$(decoded_format "$reader" location="$plain_name" "$@")
+    fi
+    ;;
   *) format=$(decoded_format "$@") ;;
 esac
 

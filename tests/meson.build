@@ -96,6 +96,10 @@ late_threads = shared_module('latethreads', 'launch/late_threads.cpp',
   name_prefix: 'libgst', name_suffix: 'test', dependencies: gst_deps)
 test('pipelines', python, args: [files('launch/pipelines_test.py'), late_threads],
      suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
+test('files', python, args: files('launch/files_test.py'),
+     suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
+test('numpy', python, args: files('launch/numpy_test.py'),
+     suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
 
 embedding_test = files('launch/embedding_test.py')
 test('strided-frames', python, args: [embedding_test, 'strided-frames', strided_frames],

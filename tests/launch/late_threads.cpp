@@ -1,5 +1,5 @@
 // A plugin for gst-launch-1.0 that makes its threads late at the start, as a busy machine does now
-// and then. docs/element.md says what can go wrong.
+// and then. docs/troubleshooting.md says what can go wrong.
 #include <gst/base/gstbasesink.h>
 #include <gst/gst.h>
 

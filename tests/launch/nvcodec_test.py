@@ -6,7 +6,7 @@ import subprocess
 import unittest
 
 import pcm_h264
-from support import FolderTestCase, bt601, full_range, require_gpu, skip
+from support import FolderTestCase, bt601, full_range, installed, require_gpu, skip
 
 CUDA = "video/x-raw(memory:CUDAMemory)"
 WIDTH, HEIGHT, FRAMES = 336, 240, 12
@@ -15,10 +15,6 @@ PATTERN = (
     f" ! video/x-raw,format=RGB,width={WIDTH},height={HEIGHT}"
 )
 DECODER = "filesrc location=in.h264 ! h264parse ! nvh264dec"
-
-
-def installed(element):
-    return subprocess.run(["gst-inspect-1.0", "--exists", element], check=False).returncode == 0
 
 
 def input_memory(log):

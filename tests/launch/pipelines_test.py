@@ -3,70 +3,21 @@
 Usage: pipelines_test.py LATE_THREADS_PLUGIN [UNITTEST_ARGUMENT...]
 """
 
-import os
 import random
 import re
-import shutil
 import signal
 import subprocess
 import sys
 import unittest
 from pathlib import Path
 
-from support import PIPELINES, TIME_LIMIT, FolderTestCase, bt601, full_range, launch
-
-RED_AS_GRAY = 76
-SMALL = "video/x-raw,width=64,height=48"
-# Swaps the camera and the window for files. The device is the format.
-FILE_AS_CAMERA = """$(echo "$@" | sed -e 's/autovideosink/filesink location=screen/' \\
-  -e 's/v4l2src device=/filesrc location=sensor ! rawvideoparse width=64 height=48 format=/')"""
+from examples import RED_AS_GRAY, SMALL, ExampleTestCase
+from support import FILE_AS_CAMERA, PIPELINES, ROOT, TIME_LIMIT, bt601, full_range, launch
 
 
-class PipelinesTest(FolderTestCase):
-    def launch(self, pipeline):
-        launch(pipeline, "-q", cwd=self.folder)
-
+class PipelinesTest(ExampleTestCase):
     def late_threads(self, arguments='"$@"'):
-        """An environment whose gst-launch-1.0 has late threads, and gets these shell arguments."""
-        launcher = self.folder / "gst-launch-1.0"
-        real = f"'{shutil.which(launcher.name)}' --gst-plugin-load='{LATE_THREADS}'"
-        launcher.write_text(f"#!/bin/sh\nexec {real} {arguments}\n")
-        launcher.chmod(0o755)
-        return os.environ | {"PATH": f"{self.folder}:{os.environ['PATH']}"}
-
-    def example(self, name, *arguments, env=os.environ, **options):
-        """Returns the converters up to the grey frames, in the last pipeline that it parsed."""
-        log = self.folder / "log"
-        env = env | {"GST_DEBUG": "GST_PIPELINE:INFO", "GST_DEBUG_FILE": str(log)}
-        command = [*TIME_LIMIT, PIPELINES / name, *arguments]
-        subprocess.check_output(command, cwd=self.folder, env=env, **options)
-        return re.search(r"(videoconvert ! )?cuda...togray", log.read_text())[0]
-
-    def decode(self, name, pixel_format):
-        (self.folder / name).rename(self.folder / "encoded")
-        self.launch(
-            "filesrc location=encoded ! decodebin async-handling=true ! videoconvert dither=none"
-            f" ! video/x-raw,format={pixel_format} ! filesink location=decoded"
-        )
-        return (self.folder / "decoded").read_bytes()
-
-    def make_rgb_video(self, name, pattern="pattern=red"):
-        self.launch(
-            f"videotestsrc {pattern} num-buffers=5 ! {SMALL},format=RGB"
-            " ! pngenc ! qtmux ! filesink location=made"
-        )
-        (self.folder / "made").rename(self.folder / name)
-
-    def make_yuv_video_with_sound(self, name):
-        self.launch(
-            "audiotestsrc num-buffers=5 ! lamemp3enc ! mux."
-            f" videotestsrc num-buffers=5 pattern=red ! {SMALL},format=I420,colorimetry=bt709"
-            f" ! x264enc pass=quant quantizer=1 ! mp4mux name=mux ! filesink location={name}"
-        )
-
-    def assert_near(self, pixels, count, level):
-        self.assertEqual(len(pixels), count)
-        self.assertLessEqual(max(abs(pixel - level) for pixel in pixels), 2)
+        return self.wrapped_launcher(f"--gst-plugin-load='{LATE_THREADS}' {arguments}")
 
     def test_picture_is_exact(self):
         rgb = random.Random(1).randbytes(36 * 7 * 3)
@@ -142,7 +93,8 @@ class PipelinesTest(FolderTestCase):
         ]:
             with self.subTest(name):
                 (self.folder / "sensor").write_bytes(frame[: 64 * 48 * size])
-                self.assertEqual(self.example("camera.sh", name, env=env), element)
+                env["SENSOR"] = f"width=64 height=48 format={name}"
+                self.assertEqual(self.example("camera.sh", "sensor", env=env), element)
                 self.assertEqual((self.folder / "screen").read_bytes(), expected)
 
     def test_picture_takes_the_first_frame_of_a_video(self):
@@ -165,6 +117,75 @@ class PipelinesTest(FolderTestCase):
             with self.subTest(output):
                 self.example("video-file.sh", "my video.mov", output)
                 self.assert_near(self.decode(output, "RGB"), 5 * 64 * 48 * 3, RED_AS_GRAY)
+
+    def make_black_and_white_video(self):
+        frame = (bytes(32 * 3) + bytes([255]) * 32 * 3) * 48
+        (self.folder / "rgb").write_bytes(frame * 5)
+        self.launch(
+            "filesrc location=rgb ! rawvideoparse format=rgb width=64 height=48"
+            " ! pngenc ! qtmux ! filesink location=in"
+        )
+
+    def test_video_file_has_standard_levels_and_no_color(self):
+        self.make_black_and_white_video()
+        for output in ["gray.webm", "gray.mkv", "gray.mp4"]:
+            with self.subTest(output):
+                self.example("video-file.sh", "in", output)
+                self.launch(
+                    f"filesrc location={output} ! decodebin async-handling=true"
+                    " ! video/x-raw,format=I420 ! filesink location=planes"
+                )
+                frame = (bytes([16]) * 32 + bytes([235]) * 32) * 48 + bytes([128]) * 32 * 48
+                self.assertEqual((self.folder / "planes").read_bytes(), frame * 5)
+
+    def test_video_file_plays_elsewhere_with_black_at_0_and_white_at_255(self):
+        try:
+            import cv2
+        except ImportError:
+            self.skipTest("no OpenCV for Python")
+        self.make_black_and_white_video()
+        for output in ["gray.webm", "gray.mkv", "gray.mp4"]:
+            with self.subTest(output):
+                self.example("video-file.sh", "in", output)
+                player = cv2.VideoCapture(str(self.folder / output))
+                played = b""
+                while (frame := player.read()[1]) is not None:
+                    played += frame.tobytes()
+                self.assertEqual(played, (self.folder / "rgb").read_bytes())
+
+    def scan(self, name):
+        command = [*TIME_LIMIT, PIPELINES / "qr-code.sh", name]
+        return subprocess.check_output(command, cwd=self.folder).decode()
+
+    def test_qr_code_prints_the_text_as_it_was_encoded(self):
+        for text in [
+            "plain",
+            "https://example.org/?a=1&b=%20;c",
+            "say \"hello\", it's 5 o'clock!",
+            "C:\\new\\0101\\\\ 100%s\\",
+            "Привет, мир",
+            "two\nlines",
+            "x, symbol=(string)y, quality=(int)1",
+        ]:
+            with self.subTest(text):
+                self.make_qr_code("code.png", text)
+                self.assertEqual(self.scan("code.png"), text + "\n")
+
+    def test_qr_code_scans_each_frame_of_a_video(self):
+        self.make_qr_code("code.png", "frame")
+        self.launch(
+            "filesrc location=code.png ! pngdec ! imagefreeze num-buffers=3 ! videoconvert"
+            " ! vp8enc ! webmmux ! filesink location=in"
+        )
+        self.assertEqual(self.example("qr-code.sh", "in"), "cudayuvtogray")
+        self.assertEqual(self.scan("in"), "frame\n" * 3)
+        self.make_rgb_video("red.mov")
+        self.assertEqual(self.scan("red.mov"), "")
+
+    def test_the_readme_shows_the_gray_of_its_color_picture(self):
+        for name in ["color.png", "gray.png"]:
+            (self.folder / name).write_bytes((ROOT / "docs" / name).read_bytes())
+        self.assertEqual(self.decode("gray.png", "GRAY8"), bt601(self.decode("color.png", "RGB")))
 
     def test_gst_launch_shows_the_timing_of_each_frame(self):
         pipeline = "videotestsrc num-buffers=3 ! cudargbtogray timing=true ! fakesink"

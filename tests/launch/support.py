@@ -2,15 +2,22 @@
 
 import math
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-PIPELINES = Path(__file__).resolve().parents[2] / "pipelines"
+ROOT = Path(__file__).resolve().parents[2]
+PIPELINES = ROOT / "pipelines"
 # Unlike subprocess's own time limit, this ends a script's children too.
 TIME_LIMIT = ["timeout", "--verbose", "--signal=KILL", "120"]
+
+# Arguments for wrapped_launcher: each frame takes 50 ms; files stand for the camera and the window.
+SLOWLY = """$(echo "$@" | sed 's/progressreport/identity sleep-time=50000 ! &/')"""
+FILE_AS_CAMERA = """$(echo "$@" | sed -e 's/autovideosink/filesink location=screen/' \\
+  -e "s/v4l2src device=\\([^ ]*\\)/filesrc location=\\1 ! rawvideoparse $SENSOR/")"""
 
 
 class FolderTestCase(unittest.TestCase):
@@ -19,11 +26,29 @@ class FolderTestCase(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
+    def write_script(self, name, body):
+        script = self.folder / name
+        script.parent.mkdir(parents=True, exist_ok=True)
+        script.write_text(f"#!/bin/sh\n{body}\n")
+        script.chmod(0o755)
+        return script
+
+    def wrapped_launcher(self, arguments):
+        """An environment whose gst-launch-1.0 gets these shell arguments."""
+        self.write_script(
+            "bin/gst-launch-1.0", f"exec '{shutil.which('gst-launch-1.0')}' {arguments}"
+        )
+        return os.environ | {"PATH": f"{self.folder}/bin:{os.environ['PATH']}"}
+
 
 def launch(pipeline, *options, **run_options):
     """Returns what the pipeline printed."""
     command = [*TIME_LIMIT, PIPELINES / "launch.sh", *options, *pipeline.split()]
     return subprocess.check_output(command, **run_options)
+
+
+def installed(element):
+    return subprocess.run(["gst-inspect-1.0", "--exists", element], check=False).returncode == 0
 
 
 def bt601(rgb):
