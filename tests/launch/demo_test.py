@@ -1,62 +1,93 @@
 """scripts/demo as a new user runs it. It builds in build/, so it runs outside meson."""
 
+import os
+import signal
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
-from support import launch
+from support import ROOT, SLOWLY, FolderTestCase, launch
 
-DEMO = Path(__file__).resolve().parents[2] / "scripts" / "demo"
+DEMO = ROOT / "scripts" / "demo"
 PNG_GRAY8 = bytes([8, 0])  # Bit depth and colour type, at byte 24.
 
 
-def demo(*arguments):
-    return subprocess.run([DEMO, *arguments], capture_output=True, text=True, check=False)
+class DemoTest(FolderTestCase):
+    def demo(self, *arguments):
+        command = [DEMO, *arguments]
+        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
 
-
-class DemoTest(unittest.TestCase):
     def result_of(self, *arguments, element="cudargbtogray"):
-        run = demo(*arguments)
+        run = self.demo(*arguments)
         self.assertEqual(run.returncode, 0, run.stderr)
         self.assertRegex(run.stdout, r"Backend: (cpu|cuda) \(.+\)\n")
         self.assertIn(f"Element: {element}\n", run.stdout)
-        return Path(run.stdout.split("Result: ")[1].strip())
+        return self.folder / Path(run.stdout.split("Result: ")[1].strip())
+
+    def make_video(self, name, frames):
+        source = f"videotestsrc num-buffers={frames} ! video/x-raw,width=64,height=48"
+        launch(f"{source} ! vp8enc ! webmmux ! filesink location=made", "-q", cwd=self.folder)
+        return (self.folder / "made").rename(self.folder / name)
 
     def test_default_run_makes_a_gray_png(self):
         self.assertEqual(self.result_of().read_bytes()[24:26], PNG_GRAY8)
 
     def test_video_in_gives_video_out(self):
-        with tempfile.TemporaryDirectory() as folder:
-            video = Path(folder, 'it\'s "a" demo test!.webm')
-            source = "videotestsrc num-buffers=5 ! vp8enc ! webmmux ! fdsink"
-            video.write_bytes(launch(source, "-q"))
-            result = self.result_of(video, element="cudayuvtogray")
+        video = self.make_video('it\'s "a" démo test!.webm', 5)
+        result = self.result_of(video, element="cudayuvtogray")
         self.addCleanup(result.unlink)
-        self.assertEqual(result.suffix, ".webm")
+        self.assertEqual(result.name, 'it\'s "a" démo test!-gray.webm')
         self.assertIn(b"V_VP9", result.read_bytes())
 
+    def test_picture_in_gives_picture_out(self):
+        (self.folder / "-a démo test").write_bytes(
+            launch("videotestsrc num-buffers=1 ! pngenc ! fdsink", "-q")
+        )
+        result = self.result_of("-a démo test")
+        self.addCleanup(result.unlink)
+        self.assertEqual(result.read_bytes()[24:26], PNG_GRAY8)
+
     def test_files_beside_the_output_are_left_alone(self):
-        with tempfile.TemporaryDirectory() as folder:
-            output = Path(folder, "gray.png")
-            neighbor = Path(folder, "gray.png.partial")
-            neighbor.write_text("kept")
-            self.result_of(self.result_of(), output)
-            self.assertEqual(sorted(Path(folder).iterdir()), [output, neighbor])
-            self.assertEqual(neighbor.read_text(), "kept")
-            self.assertEqual(output.stat().st_mode, neighbor.stat().st_mode)
+        output = self.folder / 'it\'s "grisé" !.PNG'
+        neighbor = self.folder / (output.name + ".partial")
+        neighbor.write_text("kept")
+        self.result_of(self.result_of(), output.name)
+        self.assertEqual(sorted(self.folder.iterdir()), [output, neighbor])
+        self.assertEqual(neighbor.read_text(), "kept")
+        self.assertEqual(output.stat().st_mode, neighbor.stat().st_mode)
 
     def test_bad_input_is_one_line_and_keeps_the_output(self):
-        with tempfile.TemporaryDirectory() as folder:
-            output = Path(folder, "kept.png")
-            output.write_text("kept")
-            empty = self.enterContext(tempfile.NamedTemporaryFile()).name
-            for source in [Path(folder, "missing.png"), empty, __file__]:
-                run = demo(source, output)
-                self.assertEqual(run.returncode, 1)
-                self.assertRegex(run.stderr, r"\Ademo: cannot .*\S\n\Z")
-                self.assertEqual(output.read_text(), "kept")
-                self.assertEqual(list(Path(folder).iterdir()), [output])
+        output = self.folder / "kept.png"
+        output.write_text("kept")
+        (self.folder / "empty").touch()
+        for source in ["missing.png", "empty", ".", __file__]:
+            run = self.demo(source, output)
+            self.assertEqual(run.returncode, 1)
+            self.assertRegex(run.stderr, r"\Ademo: cannot .*\S\n\Z")
+            self.assertEqual(output.read_text(), "kept")
+            self.assertEqual(sorted(self.folder.iterdir()), [self.folder / "empty", output])
+
+    def test_a_long_video_shows_progress_and_ctrl_c_keeps_the_output(self):
+        output = self.folder / "kept.webm"
+        output.write_text("kept")
+        command = [DEMO, self.make_video("long.webm", 3000), output]
+        options = {"env": self.wrapped_launcher(SLOWLY), "text": True, "process_group": 0}
+        # The pipe closes when the last of the demo's processes has ended.
+        ended, low = os.pipe()
+        held = os.dup2(low, 99)  # Clear of the numbers that the scripts reuse.
+        os.close(low)
+        with subprocess.Popen(command, stdout=subprocess.PIPE, pass_fds=[held], **options) as demo:
+            os.close(held)
+            progress = (line for line in demo.stdout if line.startswith("Progress: "))
+            first = next(progress)
+            self.assertRegex(first, r"\d+ / 100 seconds \( ?\d+\.\d %\)")
+            next(line for line in progress if line != first)
+            os.killpg(demo.pid, signal.SIGINT)
+        self.assertEqual(demo.returncode, -signal.SIGINT)
+        with open(ended) as pipe:
+            pipe.read()
+        self.assertEqual(output.read_text(), "kept")
+        self.assertEqual(list(self.folder.glob(".*")), [])
 
 
 if __name__ == "__main__":

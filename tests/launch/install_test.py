@@ -1,0 +1,148 @@
+"""Builds and installs a copy of the working tree, as a new user would. It runs outside meson."""
+
+import json
+import os
+import random
+import re
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
+
+from support import ROOT, FolderTestCase, bt601, full_range, launch
+
+PLUGIN = "libgstcudagray.so"
+# For the builds that test only where files go, as nvcc is slow.
+QUICK = ["-Dcuda=disabled", "-Dtests=disabled"]
+
+
+class InstallTest(FolderTestCase):
+    def setUp(self):
+        super().setUp()
+        self.home = self.folder / "home"
+        self.work = self.folder / "work"
+        self.work.mkdir()
+        foreign = ("GST_", "XDG_", "GIT_", "DESTDIR")
+        self.env = {name: os.environ[name] for name in os.environ if not name.startswith(foreign)}
+        # Python packages that pip put in the real home, meson perhaps, must still be found.
+        self.env.setdefault("PYTHONUSERBASE", str(Path.home() / ".local"))
+        self.env["HOME"] = str(self.home)
+
+    def call(self, *command, folder="."):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        run = subprocess.run(command, cwd=self.work / folder, env=self.env, check=False, **options)
+        self.assertEqual(run.returncode, 0, run.stdout)
+        return run.stdout
+
+    def copy_source(self, name):
+        ignored = shutil.ignore_patterns(".*", "build*", "demo-output", "__pycache__")
+        return shutil.copytree(ROOT, self.work / name, ignore=ignored)
+
+    def make_repository(self):
+        path = self.copy_source("origin")
+        author = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+        for arguments in [["init"], ["add", "."], [*author, "commit", "-m", "Copy"]]:
+            self.call("git", *arguments, folder="origin")
+        return path
+
+    def assert_both_elements_work(self):
+        frame = random.Random(1).randbytes(8 * 4 * 3)
+        for name, element, data, expected in [
+            ("rgb", "cudargbtogray", frame, bt601(frame)),
+            ("i420", "cudayuvtogray", frame[:48], full_range(frame[:32])),
+        ]:
+            parser = f"rawvideoparse format={name} width=8 height=4"
+            pipeline = f"fdsrc ! {parser} ! {element} ! fdsink"
+            self.assertEqual(launch(pipeline, "-q", input=data, env=self.env), expected)
+
+    def assert_found_in(self, folder, *wrapper):
+        details = self.call(*wrapper, "gst-inspect-1.0", "cudagray")
+        self.assertIn(folder, Path(re.search(r"Filename +(.*)", details)[1]).resolve().parents)
+
+    def assert_self_contained(self, plugin):
+        symbols = self.call("nm", "--dynamic", "--defined-only", "--just-symbols", plugin).split()
+        self.assertEqual(symbols, ["gst_plugin_cudagray_get_desc", "gst_plugin_cudagray_register"])
+        self.assertNotRegex(self.call("ldd", plugin), r"\blib(cuda|nv|npp)|not found")
+        self.assertNotIn(str(self.work), self.call("readelf", "--dynamic", plugin))
+
+    def test_a_tarball_installs_for_one_user(self):
+        self.make_repository()
+        self.call("meson", "setup", "build", *QUICK, folder="origin")
+        self.call("meson", "dist", "-C", "build", "--no-tests", folder="origin")
+        [tarball] = self.work.glob("origin/build/meson-dist/*.tar.xz")
+        shutil.unpack_archive(tarball, self.work)
+        [source] = self.work.glob("gst-cuda-gray-*")
+        self.call("meson", "setup", "build", f"--prefix={self.home}/.local", folder=source)
+        self.call("meson", "configure", "build", "-Dtests=disabled", folder=source)
+        self.assertNotIn(
+            "GST_PLUGIN_PATH", self.call("meson", "install", "-C", "build", folder=source)
+        )
+        shutil.rmtree(self.work)
+        self.work.mkdir()
+
+        self.assert_found_in(self.home)
+        self.assert_both_elements_work()
+        [plugin] = {path.resolve() for path in self.home.rglob(PLUGIN)}
+        self.assert_self_contained(plugin)
+
+    def test_a_clone_installs_under_any_prefix(self):
+        self.call("git", "clone", self.make_repository().as_uri(), "clone")
+        self.call("meson", "setup", "build", "clone", *QUICK)
+        self.call("meson", "compile", "-C", "build")
+        self.assert_found_in(self.work / "build", "meson", "devenv", "-C", "build")
+
+        def install(prefix, *options):
+            self.call("meson", "configure", "build", f"--prefix={prefix}")
+            return self.call("meson", "install", "-C", "build", *options)
+
+        scanned = self.call("pkg-config", "--variable=pluginsdir", "gstreamer-1.0").strip()
+        taken = Path(scanned, PLUGIN).is_file() and not Path(scanned, PLUGIN).is_symlink()
+        can_link = not taken and (
+            os.access(scanned, os.W_OK) or not os.access("/usr/local", os.W_OK)
+        )
+        for prefix in ["/usr", "/usr/local"]:
+            with self.subTest(prefix):
+                root = self.work / ("root" + prefix.replace("/", "-"))
+                if prefix == "/usr/local" and not can_link or not scanned.startswith("/usr/lib"):
+                    self.skipTest(f"this machine's {scanned} cannot be given a link")
+                self.assertNotIn("GST_PLUGIN_PATH", install(prefix, f"--destdir={root}"))
+                entry = Path(f"{root}{scanned}", PLUGIN)
+                plugin = Path(f"{root}{entry.readlink()}") if entry.is_symlink() else entry
+                self.assertIn(Path(f"{root}{prefix}"), plugin.parents)
+                self.assert_self_contained(plugin)
+
+        install(self.home / ".local")
+        self.call("ninja", "-C", "build", "uninstall")
+        self.assertEqual(
+            [name for *_, names in os.walk(self.home / ".local") for name in names], []
+        )
+
+        elsewhere = self.folder / "it's elsewhere"
+        last_line = install(elsewhere).splitlines()[-1]
+        variable, value = re.search(r"Set (\w+)=(.*) for GStreamer", last_line).groups()
+        shutil.rmtree(self.work)
+        self.work.mkdir()
+        self.env[variable] = value
+        self.assert_found_in(elsewhere)
+        self.assert_both_elements_work()
+
+    def test_it_builds_as_a_subproject(self):
+        self.copy_source("subprojects/gst-cuda-gray")
+        (self.work / "meson.build").write_text(
+            "project('application', 'c')\n"
+            "gray = subproject('gst-cuda-gray')\n"
+            "test('inspect', find_program('gst-inspect-1.0'), args: 'cudargbtogray',\n"
+            "     env: {'GST_PLUGIN_PATH': gray.get_variable('plugin_dir')},\n"
+            "     depends: gray.get_variable('plugin'))\n"
+        )
+        self.call("meson", "setup", "build", f"--prefix={self.home}/.local")
+        self.assertRegex(self.call("meson", "test", "-C", "build"), r"1/1 .*inspect +OK")
+        for entry in json.loads((self.work / "build" / "compile_commands.json").read_text()):
+            self.assertEqual(re.findall(r" -O\d", entry["command"])[-1], " -O3")
+        self.call("meson", "install", "-C", "build")
+        shutil.rmtree(self.work)
+        self.assert_both_elements_work()
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)
