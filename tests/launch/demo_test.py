@@ -20,7 +20,7 @@ class DemoTest(FolderTestCase):
     def result_of(self, *arguments, element="cudargbtogray"):
         run = self.demo(*arguments)
         self.assertEqual(run.returncode, 0, run.stderr)
-        self.assertRegex(run.stdout, r"Backend: (cpu|cuda) \(.+\)\n")
+        self.assertRegex(run.stdout, r"Backend: (cpu \(CPU\)|cuda \([\w -]+\))\n")
         self.assertIn(f"Element: {element}\n", run.stdout)
         return self.folder / Path(run.stdout.split("Result: ")[1].strip())
 
