@@ -1,4 +1,8 @@
 // What gst-inspect-1.0 and GST_DEBUG show of an element.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <fstream>
 #include <map>
 
 #include "support/ways.hpp"
@@ -44,33 +48,38 @@ GST_END_TEST
 
 namespace {
 
-// Collects what GST_DEBUG=cudagray:INFO would print.
+// Catches what GST_DEBUG=cudagray:INFO prints. It takes standard error's place, because GStreamer
+// leaks its list of log functions whenever one is added.
 class Log {
  public:
   Log() {
+    fail_unless_equals_int(dup2(file_, STDERR_FILENO), STDERR_FILENO);
     gst_debug_set_threshold_for_name("cudagray", GST_LEVEL_INFO);
-    gst_debug_add_log_function(collect, &lines_, nullptr);
   }
   ~Log() {
-    gst_debug_remove_log_function(collect);
     gst_debug_unset_threshold_for_name("cudagray");
+    dup2(stderr_, STDERR_FILENO);
+    close(stderr_);
+    close(file_);
   }
 
-  void expect_only(const std::string& line) {
-    fail_unless_equals_int(lines_.size(), 1);
-    fail_unless_equals_string(lines_[0].c_str(), line.c_str());
-    lines_.clear();
+  void expect_only(const std::string& message) {
+    std::vector<std::string> lines;
+    reader_.clear();
+    for (std::string line; std::getline(reader_, line);) {
+      if (line.find(" cudagray ") != std::string::npos) {
+        lines.push_back(line);
+      }
+    }
+    fail_unless_equals_int(lines.size(), 1);
+    fail_unless(lines[0].ends_with(" " + message), "'%s' does not end in '%s'", lines[0].c_str(),
+                message.c_str());
   }
 
  private:
-  static void collect(GstDebugCategory* category, GstDebugLevel, const gchar*, const gchar*, gint,
-                      GObject*, GstDebugMessage* message, gpointer lines) {
-    if (g_str_equal(gst_debug_category_get_name(category), "cudagray")) {
-      static_cast<std::vector<std::string>*>(lines)->emplace_back(gst_debug_message_get(message));
-    }
-  }
-
-  std::vector<std::string> lines_;
+  int stderr_ = dup(STDERR_FILENO);
+  int file_ = memfd_create("log", 0);
+  std::ifstream reader_{"/proc/self/fd/" + std::to_string(file_)};
 };
 
 }  // namespace

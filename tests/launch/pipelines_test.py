@@ -131,9 +131,10 @@ class PipelinesTest(ExampleTestCase):
         for output in ["gray.webm", "gray.mkv", "gray.mp4"]:
             with self.subTest(output):
                 self.example("video-file.sh", "in", output)
+                # A hardware decoder gives NV12. With grey chroma, its bytes are those of I420.
                 self.launch(
                     f"filesrc location={output} ! decodebin async-handling=true"
-                    " ! video/x-raw,format=I420 ! filesink location=planes"
+                    " ! video/x-raw,format={I420,NV12} ! filesink location=planes"
                 )
                 frame = (bytes([16]) * 32 + bytes([235]) * 32) * 48 + bytes([128]) * 32 * 48
                 self.assertEqual((self.folder / "planes").read_bytes(), frame * 5)
