@@ -4,16 +4,20 @@
 
 namespace cudagray {
 
+bool is_flushing(GstPad* pad) {
+  GST_OBJECT_LOCK(pad);
+  const bool flushing = GST_PAD_IS_FLUSHING(pad);
+  GST_OBJECT_UNLOCK(pad);
+  return flushing;
+}
+
 // A flush does not reach an inactive pool, so one that came before this must be seen here.
 GstFlowReturn activate_pool(GstBaseTransform* self) {
   const Ref<GstBufferPool> pool(gst_base_transform_get_buffer_pool(self));
   if (!gst_buffer_pool_set_active(pool.get(), TRUE)) {
     return GST_FLOW_ERROR;
   }
-  GST_OBJECT_LOCK(self->srcpad);
-  const bool flushing = GST_PAD_IS_FLUSHING(self->srcpad);
-  GST_OBJECT_UNLOCK(self->srcpad);
-  return flushing ? GST_FLOW_FLUSHING : GST_FLOW_OK;
+  return is_flushing(self->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
 }
 
 void set_pool_flushing(GstBaseTransform* self, bool flushing) {

@@ -53,11 +53,13 @@ GstFlowReturn prepare_output_buffer(GstBaseTransform* self, GstBuffer* in, GstBu
 
 gboolean sink_event(GstBaseTransform* self, GstEvent* event) {
   const GstEventType type = GST_EVENT_TYPE(event);
+  const bool sticky = GST_EVENT_IS_STICKY(event) != 0;
   const gboolean handled = base_class()->sink_event(self, event);
   if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP) {
     set_pool_flushing(self, type == GST_EVENT_FLUSH_START);
   }
-  return handled;
+  // Upstream makes an error of a refused sticky event, even if a stop or a seek was the reason.
+  return handled || (sticky && is_flushing(self->srcpad));
 }
 
 gboolean copy_metadata(GstBaseTransform* self, GstBuffer* in, GstBuffer* out) {

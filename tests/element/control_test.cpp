@@ -66,8 +66,7 @@ GST_START_TEST(eos_and_null_at_any_moment) {
       pipeline.expect_red();
     }
     pipeline.set_state(GST_STATE_READY);
-    fail_if(Ref<GstMessage>(gst_bus_pop_filtered(GST_ELEMENT_BUS(pipeline.get()),
-                                                 GST_MESSAGE_ERROR)) != nullptr);
+    pipeline.expect_no_error();
     pipeline.set_state(GST_STATE_NULL);
   }
 }
@@ -123,10 +122,39 @@ GST_START_TEST(a_flush_in_the_middle_of_negotiation_is_harmless) {
 }
 GST_END_TEST
 
+// A stop closes the source pad first. A source makes an error of any flow but FLUSHING.
+GST_START_TEST(an_event_that_meets_a_stop_is_no_error) {
+  const std::function<GstEvent*(const WayRig&)> events[] = {
+      [](const WayRig&) { return gst_event_new_stream_start("next"); },
+      [](const WayRig& rig) {
+        const Ref<GstCaps> caps(
+            gst_caps_from_string(video_caps(same_size_format(), 33, 7, rig.way().from).c_str()));
+        return gst_event_new_caps(caps.get());
+      },
+      [](const WayRig&) {
+        GstSegment segment;
+        gst_segment_init(&segment, GST_FORMAT_TIME);
+        return gst_event_new_segment(&segment);
+      },
+      [](const WayRig&) { return gst_event_new_tag(gst_tag_list_new_empty()); },
+  };
+  for (const auto& event : events) {
+    WayRig rig(__i__);
+    rig.expect_converts(noise(33, 7));
+    Ref<GstBuffer> frame = rig.frame_of(noise(33, 7));
+    const Ref<GstPad> source(gst_element_get_static_pad(rig.get(), "src"));
+    gst_pad_set_active(source.get(), FALSE);
+    gst_harness_push_event(rig.harness(), event(rig));
+    fail_unless_equals_int(rig.push(std::move(frame)), GST_FLOW_FLUSHING);
+  }
+}
+GST_END_TEST
+
 static const Cases kCases("control", [](TCase* cases) {
   const int outputs = on_cuda() && HAVE_CUDA_MEMORY ? 2 : 1;
   tcase_add_loop_test(cases, seeks_while_playing_and_paused, 0, outputs);
   tcase_add_loop_test(cases, eos_and_null_at_any_moment, 0, outputs);
   add_test_of_each_way(cases, a_flush_or_null_wakes_a_thread_that_waits_for_an_output_frame);
   add_test_of_each_way(cases, a_flush_in_the_middle_of_negotiation_is_harmless);
+  add_test_of_each_way(cases, an_event_that_meets_a_stop_is_no_error);
 });

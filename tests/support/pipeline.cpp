@@ -1,5 +1,14 @@
 #include "support/pipeline.hpp"
 
+static void fail_on_error(const Ref<GstMessage>& message) {
+  if (message && GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_ERROR) {
+    g_autoptr(GError) error = nullptr;
+    g_autofree gchar* details = nullptr;
+    gst_message_parse_error(message.get(), &error, &details);
+    ck_abort_msg("%s: %s", error->message, details);
+  }
+}
+
 Pipeline::Pipeline(const std::string& before, const std::string& after) {
   const std::string description =
       before + " ! " + element_name() + " name=gray backend=" + suite_backend() + " ! " + after;
@@ -24,15 +33,13 @@ void Pipeline::set_state(GstState state) const {
 }
 
 void Pipeline::wait_for_eos() const {
-  const Ref<GstMessage> end(
+  fail_on_error(Ref<GstMessage>(
       gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(get()), GST_CLOCK_TIME_NONE,
-                                 GstMessageType(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
-  if (GST_MESSAGE_TYPE(end.get()) == GST_MESSAGE_ERROR) {
-    g_autoptr(GError) error = nullptr;
-    g_autofree gchar* details = nullptr;
-    gst_message_parse_error(end.get(), &error, &details);
-    ck_abort_msg("%s: %s", error->message, details);
-  }
+                                 GstMessageType(GST_MESSAGE_EOS | GST_MESSAGE_ERROR))));
+}
+
+void Pipeline::expect_no_error() const {
+  fail_on_error(Ref<GstMessage>(gst_bus_pop_filtered(GST_ELEMENT_BUS(get()), GST_MESSAGE_ERROR)));
 }
 
 void Pipeline::keep_first(const char* element_name, const char* pad_name,

@@ -15,6 +15,7 @@ class Pipeline {
   // Returns when the state is reached.
   void set_state(GstState state) const;
   void wait_for_eos() const;
+  void expect_no_error() const;
 
   // Keeps the first buffer that passes the pad in `slot`.
   void keep_first(const char* element_name, const char* pad_name, Ref<GstBuffer>& slot) const;
