@@ -8,10 +8,13 @@
 namespace {
 
 // Endless red frames, as fast as they go, into system memory (0) or CUDAMemory (1).
+// The sink has the caps, because a capsfilter can post an error if it is stopped as it starts.
 struct RedPipeline : Pipeline {
   explicit RedPipeline(int output)
-      : Pipeline("videotestsrc pattern=red ! " + video_caps(usual_format(), 640, 480) + " ! queue",
-                 (output == 0 ? kSystemMemory : kCudaMemory) + " ! queue ! fakesink name=sink") {
+      : Pipeline("videotestsrc pattern=red ! queue",
+                 "queue ! appsink name=sink sync=false max-buffers=1 drop=true wait-on-eos=false "
+                 "caps=\"" +
+                     (output == 0 ? kSystemMemory : kCudaMemory) + ",width=640,height=480\"") {
     g_object_set(element("gray").get(), "n-threads", 3, nullptr);
   }
 
