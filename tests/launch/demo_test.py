@@ -70,7 +70,8 @@ class DemoTest(FolderTestCase):
     def test_a_long_video_shows_progress_and_ctrl_c_keeps_the_output(self):
         output = self.folder / "kept.webm"
         output.write_text("kept")
-        command = [DEMO, self.make_video("long.webm", 3000), output]
+        # If the tests run as a background job, the demo would inherit an ignored SIGINT.
+        command = ["env", "--default-signal=INT", DEMO, self.make_video("long.webm", 3000), output]
         options = {"env": self.wrapped_launcher(SLOWLY), "text": True, "process_group": 0}
         # The pipe closes when the last of the demo's processes has ended.
         ended, low = os.pipe()
