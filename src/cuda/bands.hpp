@@ -10,6 +10,8 @@ namespace cudagray {
 // Top down, none empty, and together the whole frame.
 using Bands = std::vector<RowRange>;
 
+inline Bands one_band(FrameShape shape) { return {{0, shape.height}}; }
+
 // Only the last band's kernel and download have no upload to hide behind, so each band is half of
 // the one before.
 Bands tapered_bands(FrameShape shape);

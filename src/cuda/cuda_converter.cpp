@@ -67,8 +67,8 @@ struct CudaConverter::Frame {
 CudaConverter::CudaConverter(const Route& route, Workers& workers)
     : route_(route),
       workers_(workers),
-      one_band_{{0, route.shape.height}},
-      direct_bands_(is_host_to_host(route) ? pinned_bands(route.shape) : one_band_),
+      one_band_(one_band(route.shape)),
+      direct_bands_(is_host_to_host(route) ? pinned_bands(route.shape) : one_band(route.shape)),
       staged_bands_(even_bands(paced_by(route))),
       staging_(route),
       main_stream_(make_stream(route.context, stream_flags_for(route))),
@@ -203,9 +203,9 @@ void CudaConverter::unstage(const Frame& frame, OutputPlane out) {
   };
   for (std::size_t band = 0; band < frame.bands.size();) {
     check(cudaEventSynchronize(downloaded_[band].get()), "cudaEventSynchronize");
-    RowRange rows = frame.bands[band];
-    while (++band < frame.bands.size() && has_happened(downloaded_[band])) {
-      rows.end = frame.bands[band].end;
+    RowRange rows = frame.bands[band++];
+    while (band < frame.bands.size() && has_happened(downloaded_[band])) {
+      rows.end = frame.bands[band++].end;
     }
     RowPass(workers_, rows, shape.row_bytes(), std::cref(copy)).finish_to(rows.end);
   }
