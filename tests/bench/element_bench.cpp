@@ -24,6 +24,10 @@ Case pooled_input_case(const std::string& name, const Setup& setup, Size size, i
   return {name, [=] { convert(harness, ring->next()); }};
 }
 
+Setup nv12(const std::string& element, const char* from = kHost, const char* to = kHost) {
+  return {element, from, to, "NV12"};
+}
+
 }  // namespace
 
 void add_device_frame_cases(Size size, Ring& pinned, Cases& cases) {
@@ -63,10 +67,6 @@ void add_cpu_cases(Size size, Ring& ordinary, Cases& cases) {
 }
 
 void add_yuv_cases(Size size, bool with_gpu, Ring& bytes, Ring& words, Cases& cases) {
-  const auto nv12 = [](const std::string& element, const char* from = kHost,
-                       const char* to = kHost) {
-    return Setup{element, from, to, "NV12"};
-  };
   const std::string on_gpu = "cudayuvtogray backend=cuda";
   if (with_gpu && HAVE_CUDA_MEMORY) {
     cases.push_back(

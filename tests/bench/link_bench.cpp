@@ -1,4 +1,6 @@
 // The link's limits, and round trips over it without the element.
+#include <algorithm>
+
 #include "bench/cases.hpp"
 #include "bench/launch.hpp"
 #include "cuda/resources.hpp"

@@ -25,7 +25,7 @@ struct BadFrame {
   int format = rgb_or_yuv(GST_VIDEO_FORMAT_RGB, GST_VIDEO_FORMAT_NV12);
   guint width = good_width();
   guint height = 8;
-  std::optional<Crop> crop = {};
+  std::optional<Crop> crop = std::nullopt;
 };
 
 std::vector<BadFrame> bad_frames() {

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "support/pipeline.hpp"
 #include "support/ways.hpp"
 

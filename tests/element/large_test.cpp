@@ -1,6 +1,7 @@
 // The largest frames, where sums leave 31 bits. The stand-in would take minutes over them.
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "support/ways.hpp"

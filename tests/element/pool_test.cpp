@@ -1,4 +1,6 @@
 // Which memory frames live in, and for how long.
+#include <algorithm>
+
 #include "support/pipeline.hpp"
 #include "support/rig.hpp"
 

@@ -1,5 +1,6 @@
 // Random buffers, valid and not: each gives the reference picture or an error.
 // CUDAGRAY_SEED draws other ones.
+#include <algorithm>
 #include <optional>
 #include <random>
 

@@ -1,4 +1,5 @@
 // The pools of CUDAMemory, and how long their frames live.
+#include <algorithm>
 #include <set>
 
 #include "support/device.hpp"

@@ -10,6 +10,7 @@
 struct CUstream_st {
   void* context;
   bool blocking;
+  // NOLINTNEXTLINE(readability-redundant-member-init): GCC warns of a missing initializer without.
   std::deque<std::function<void()>> pending = {};
   std::size_t queued = 0;  // Ever, so that it marks a place in the stream.
   std::chrono::nanoseconds clock = {};

@@ -1,6 +1,7 @@
 // Devices, contexts, memory, copies and launches.
 #include <cuda.h>
 
+#include <algorithm>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
@@ -243,7 +244,8 @@ cudaError_t cudaFreeHost(void* memory) { return release(pinned_blocks, memory); 
 cudaError_t cudaHostRegister(void* memory, std::size_t size, unsigned) {
   const auto* start = static_cast<char*>(memory);
   return call(__func__, [&] {
-    return pinned_blocks[start] = {start, size, current_context}, cudaSuccess;
+    pinned_blocks[start] = {start, size, current_context};
+    return cudaSuccess;
   });
 }
 

@@ -1,4 +1,5 @@
 // Streams and events. A wait runs only the work that it depends on, so a missing one shows.
+#include <algorithm>
 #include <cstdlib>
 #include <set>
 #include <utility>

@@ -2,13 +2,14 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 inline bool testing_rgb = true;
 
 template <typename Value>
 Value rgb_or_yuv(Value rgb, Value yuv) {
-  return testing_rgb ? rgb : yuv;
+  return std::move(testing_rgb ? rgb : yuv);
 }
 
 inline std::string element_name() { return rgb_or_yuv("cudargbtogray", "cudayuvtogray"); }
