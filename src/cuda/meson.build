@@ -33,17 +33,28 @@ foreach dir : [cuda_root / 'targets' / host_machine.cpu_family() + '-linux', cud
   endif
 endforeach
 
-cuda_architectures = []
+nvcc_knows = run_command(nvcc, '--list-gpu-code', check: true).stdout().replace('sm_', '').split()
+cuda_architectures = get_option('cuda-architectures')
+# The driver compiles PTX for any later GPU that has no machine code.
+ptx_architectures = cuda_architectures
+if cuda_architectures.length() == 0
+  ptx_architectures = ['75']
+  foreach arch : ['52', '60', '61', '70', '75', '80', '86', '87', '89', '90', '100', '110', '120']
+    cuda_architectures += arch in nvcc_knows ? [arch] : []
+  endforeach
+endif
+
 nvcc_args = ['-std=c++20', '-O3', '-lineinfo', '-Xcompiler=-fPIC,-fvisibility=hidden']
-nvcc_knows = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
-foreach arch : ['52', '60', '61', '70', '75', '80', '86', '87', '89', '90', '100', '110', '120']
-  if 'sm_' + arch in nvcc_knows
-    cuda_architectures += arch
-    nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+foreach arch : cuda_architectures
+  if arch not in nvcc_knows
+    error('cuda-architectures has "@0@", but nvcc @1@ takes only: @2@'.format(
+      arch, nvcc_version, ', '.join(nvcc_knows)))
   endif
+  nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
 endforeach
-# The driver compiles this PTX for any later GPU that has no machine code above.
-nvcc_args += '-gencode=arch=compute_75,code=compute_75'
+foreach arch : ptx_architectures
+  nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(arch)
+endforeach
 if get_option('werror')
   nvcc_args += ['--Werror=all-warnings', '-Wno-deprecated-gpu-targets']
 endif
