@@ -17,10 +17,12 @@ gstreamer1.0-plugins-good         |gst-plugins-good                    |has_elem
 gstreamer1.0-plugins-bad          |gst-plugins-bad, with zbar          |has_element zbar
 gstreamer1.0-plugins-ugly         |gst-plugins-ugly, with x264         |has_element x264enc
 gstreamer1.0-libav                |gst-libav                           |has_element avdec_h264
+gstreamer1.0-x                    |gst-plugins-base, with Pango        |has_element timeoverlay
 gir1.2-gst-plugins-base-1.0       |introspection data for GStreamer    |has_typelib GstVideo
 python3-gi                        |PyGObject                           |/usr/bin/python3 -c "import gi"
 python3-venv                      |Python 3, with venv                 |/usr/bin/python3 -c "import ensurepip"
 ca-certificates                   |CA certificates                     |compgen -G "/etc/ssl/certs/*.crt"
+ccache                            |ccache                              |command -v ccache
 clang-format                      |clang-format                        |command -v clang-format
 clang-tidy                        |clang-tidy                          |command -v run-clang-tidy
 git                               |Git                                 |command -v git

@@ -14,10 +14,20 @@ demo_packages=(gstreamer1.0-plugins-good gstreamer1.0-plugins-ugly gstreamer1.0-
 if "$root/scripts/find-nvcc" >/dev/null; then
   demo_packages+=(libgstreamer-plugins-bad1.0-dev gstreamer1.0-plugins-bad)
 fi
+# Meson compiles through ccache wherever it finds it.
+# shellcheck disable=SC2034  # For scripts/test.
+test_packages=("${demo_packages[@]}" ccache gstreamer1.0-plugins-bad gstreamer1.0-x qrencode)
 
 # configure DIR [MESON_OPTION...]. Always looks again, so a newly installed nvcc is found.
 configure() {
   local again=()
   [[ ! -e $1/build.ninja ]] || again=(--reconfigure)
   meson setup "${again[@]}" "${@:2}" "$1" "$root"
+}
+
+# Likewise, for a build that runs tests. Where no GPU will run the kernel, one architecture will do.
+configure_tests() {
+  local architectures=75
+  ! nvidia-smi --list-gpus >/dev/null 2>&1 || architectures=
+  configure "$@" -Dtests=enabled -Dcuda-architectures="$architectures"
 }

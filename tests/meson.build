@@ -73,7 +73,16 @@ test_env = {
 standin_env = {'GST_PLUGIN_PATH': '', 'GST_REGISTRY': meson.current_build_dir() / 'standin.bin'}
 foreach name, program : suites
   env = name == 'standin' ? standin_env : test_env
-  test(name, program, suite: name, env: env, depends: plugin, timeout: 600)
+  if name == 'gpu'  # Alone, because it watches the GPU's free memory.
+    test(name, program, suite: name, env: env, depends: plugin, timeout: 600, is_parallel: false,
+         priority: 3)
+    continue
+  endif
+  # Side by side, and first, as they take longest.
+  foreach part : [name + '-rgb', name + '-yuv']
+    test(part, program, suite: name, env: env + {'CK_RUN_SUITE': part}, depends: plugin,
+         timeout: 600, priority: name == 'standin' ? 2 : 1)
+  endforeach
 endforeach
 
 threads_suite = executable('threads-suite', 'threads_suite.cpp', 'element/threads_test.cpp',

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <map>
 #include <random>
+#include <span>
 
 #include "support/suite.hpp"
 
@@ -14,17 +16,30 @@ int bt601(Color c) { return int(std::round((9798. * c.r + 19235. * c.g + 3735. *
 int bt709(Color c) { return int(std::round((6966. * c.r + 23436. * c.g + 2366. * c.b) / 32768)); }
 int average(Color c) { return (c.r + c.g + c.b) / 3; }
 int videoconvert(Color c) { return (77 * c.r + 150 * c.g + 29 * c.b) / 256; }
-int limited(Color c) { return reference_luma(c.r, 8, false); }
-int full(Color c) { return reference_luma(c.r, 8, true); }
+
+std::array<std::uint8_t, 256> levels(bool full_range) {
+  std::array<std::uint8_t, 256> table{};
+  for (int luma = 0; luma < 256; ++luma) {
+    table[luma] = reference_luma(luma, 8, full_range);
+  }
+  return table;
+}
+
+const auto kLimited = levels(false);
+const auto kFull = levels(true);
+int limited(Color c) { return kLimited[c.r]; }
+int full(Color c) { return kFull[c.r]; }
 
 }  // namespace
 
 Picture noise(int width, int height, unsigned seed) {
   std::seed_seq seeds{unsigned(width), unsigned(height), seed};
-  std::mt19937 random(seeds);
+  std::mt19937_64 random(seeds);
   Picture picture{width, height, std::vector<Color>(std::size_t(width) * height)};
-  for (Color& pixel : picture.pixels) {
-    pixel = {std::uint8_t(random()), std::uint8_t(random()), std::uint8_t(random())};
+  const auto bytes = std::as_writable_bytes(std::span(picture.pixels));
+  for (std::size_t i = 0; i < bytes.size(); i += 8) {
+    const std::uint64_t bits = random();
+    std::memcpy(&bytes[i], &bits, std::min<std::size_t>(8, bytes.size() - i));
   }
   return picture;
 }
@@ -72,16 +87,20 @@ std::size_t chroma_size(const std::string& format, int width, int height) {
 // Ten bits hold four times the luma, which in limited range is the same grey.
 Bytes packed(const Picture& picture, const std::string& format) {
   const std::string channels = pixel_of(format);
-  Bytes bytes;
-  bytes.reserve(picture.pixels.size() * channels.size());
-  for (const Color& pixel : picture.pixels) {
-    for (const char channel : channels) {
-      const auto filler = std::uint8_t(bytes.size() * 37 + 1);
-      bytes.push_back(channel == 'R' || channel == 'Y' ? pixel.r
-                      : channel == 'G'                 ? pixel.g
-                      : channel == 'B'                 ? pixel.b
-                      : channel == 'y'                 ? filler % 64
-                                                       : filler);
+  const std::size_t step = channels.size();
+  Bytes bytes(picture.pixels.size() * step);
+  std::uint8_t* const data = bytes.data();
+  for (std::size_t place = 0; place < step; ++place) {
+    const char channel = channels[place];
+    std::size_t index = place;
+    for (const Color pixel : picture.pixels) {
+      const auto filler = std::uint8_t(index * 37 + 1);
+      data[index] = channel == 'R' || channel == 'Y' ? pixel.r
+                    : channel == 'G'                 ? pixel.g
+                    : channel == 'B'                 ? pixel.b
+                    : channel == 'y'                 ? filler % 64
+                                                     : filler;
+      index += step;
     }
   }
   return bytes;
@@ -153,8 +172,8 @@ Bytes zero_padded(const Bytes& tight, int height, std::size_t stride) {
 void expect_same(const Bytes& actual, const Bytes& expected, const std::string& what) {
   fail_unless(actual.size() == expected.size(), "%s: %zu bytes, expected %zu", what.c_str(),
               actual.size(), expected.size());
-  const auto [got, wanted] = std::mismatch(actual.begin(), actual.end(), expected.begin());
-  if (got != actual.end()) {
+  if (actual != expected) {
+    const auto [got, wanted] = std::mismatch(actual.begin(), actual.end(), expected.begin());
     ck_abort_msg("%s: byte %td is %d, expected %d", what.c_str(), got - actual.begin(), *got,
                  *wanted);
   }
