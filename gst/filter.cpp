@@ -5,6 +5,7 @@
 #include "lifecycle.hpp"
 #include "negotiation.hpp"
 #include "properties.hpp"
+#include "start_gate.hpp"
 #include "state.hpp"
 #include "streaming.hpp"
 
@@ -47,6 +48,7 @@ static void gst_cuda_gray_filter_class_init(GstCudaGrayFilterClass* klass) {
 
 static void gst_cuda_gray_filter_init(GstCudaGrayFilter* self) {
   self->state = new cudagray::State;
+  cudagray::hold_stream_during_start(&self->parent);
   gst_base_transform_set_qos_enabled(&self->parent, TRUE);
   gst_base_transform_set_gap_aware(&self->parent, TRUE);  // Or the GAP flag would be dropped.
 }

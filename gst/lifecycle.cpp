@@ -4,6 +4,7 @@
 
 #include "guarded.hpp"
 #include "interop/interop.hpp"
+#include "pad.hpp"
 #include "pool_wait.hpp"
 #include "state.hpp"
 #include "thread_pool.hpp"
@@ -42,6 +43,7 @@ gboolean start(GstBaseTransform* self) {
 }
 
 gboolean stop(GstBaseTransform* self) {
+  const StreamLock no_queries(self->sinkpad);
   State& state = state_of(self);
   state.converter.reset();
   state.workers.reset();
@@ -57,6 +59,10 @@ gboolean query(GstBaseTransform* self, GstPadDirection direction, GstQuery* ques
   if (GST_QUERY_TYPE(question) == GST_QUERY_CONTEXT &&
       answer_context_query(GST_ELEMENT(self), question, state_of(self).read(&State::context))) {
     return TRUE;
+  }
+  // Unlike buffers and events, queries reach a pad that is closed. This one would renegotiate.
+  if (GST_QUERY_TYPE(question) == GST_QUERY_ALLOCATION && !state_of(self).read(&State::running)) {
+    return FALSE;
   }
   return base_class()->query(self, direction, question);
 }

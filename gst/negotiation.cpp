@@ -14,10 +14,13 @@ namespace {
 
 // Pads are linked before the start, and linking must not start CUDA to look for a GPU.
 bool offers_cuda_memory(State& state) {
-  if (state.read(&State::running)) {
-    return is_shared(state.read(&State::context));
+  std::unique_lock lock(state.mutex);
+  if (state.running) {
+    return is_shared(state.context);
   }
-  return state.read(&State::settings).backend != BackendChoice::kCpu && can_load_cuda_library();
+  const bool may_use_gpu = state.settings.backend != BackendChoice::kCpu;
+  lock.unlock();
+  return may_use_gpu && can_load_cuda_library();
 }
 
 GstCaps* transform_caps(GstBaseTransform* self, GstPadDirection direction, GstCaps* caps,

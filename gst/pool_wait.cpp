@@ -1,15 +1,9 @@
 #include "pool_wait.hpp"
 
+#include "pad.hpp"
 #include "refs.hpp"
 
 namespace cudagray {
-
-bool is_flushing(GstPad* pad) {
-  GST_OBJECT_LOCK(pad);
-  const bool flushing = GST_PAD_IS_FLUSHING(pad);
-  GST_OBJECT_UNLOCK(pad);
-  return flushing;
-}
 
 // A flush does not reach an inactive pool, so one that came before this must be seen here.
 GstFlowReturn activate_pool(GstBaseTransform* self) {

@@ -6,8 +6,6 @@
 
 namespace cudagray {
 
-bool is_flushing(GstPad* pad);
-
 // Call before the first wait on a pool, and wait only after GST_FLOW_OK.
 GstFlowReturn activate_pool(GstBaseTransform* self);
 

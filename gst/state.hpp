@@ -26,7 +26,7 @@ struct State {
   guint64 frames_converted = 0;
   TimingTotals timing_totals;
 
-  // The streaming thread's own.
+  // Guarded by the sink pad's stream lock, which start and stop hold too.
   FrameFormat in{};
   FrameFormat out{};
   Route route{};

@@ -9,6 +9,7 @@
 #include "mapped_frame.hpp"
 #include "metas.hpp"
 #include "negotiation.hpp"
+#include "pad.hpp"
 #include "pool_wait.hpp"
 #include "state.hpp"
 
