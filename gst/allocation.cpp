@@ -134,8 +134,12 @@ Ref<GstBufferPool> host_output_pool(Request& request, const PoolSource& source) 
 // frame, which costs more than it saves.
 void propose_input_pool(GstQuery* query, const PoolSource& source) {
   gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
-  gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
   Request request = request_of(query);
+  // Elements between a videocrop and this one pass the offer on, though most ignore the crop. So it
+  // is made only where videocrop has no other way.
+  if (request.format.location == Location::kDevice) {
+    gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
+  }
   const Ref<GstBufferPool> pool = request.wants_pool ? own_pool(request, source) : nullptr;
   gst_query_add_allocation_pool(query, pool.get(), request.size, 0, 0);
 }

@@ -14,7 +14,7 @@ struct PoolSource {
   Context context;                         // For CUDAMemory.
 };
 
-// Answers upstream's query with a pool and with support for video and crop metas.
+// Answers upstream's query with a pool and with the metas that it may use.
 void propose_input_pool(GstQuery* query, const PoolSource& source);
 
 // Puts a configured pool first in downstream's answer: ours, unless downstream needs system memory

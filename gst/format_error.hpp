@@ -2,6 +2,7 @@
 
 #include <sstream>
 #include <stdexcept>
+#include <string>
 
 namespace cudagray {
 
@@ -12,10 +13,15 @@ class FormatError : public std::runtime_error {
 };
 
 template <typename... Parts>
-[[noreturn]] void refuse(const Parts&... parts) {
+std::string text_of(const Parts&... parts) {
   std::ostringstream text;
   (text << ... << parts);
-  throw FormatError(text.str());
+  return text.str();
+}
+
+template <typename... Parts>
+[[noreturn]] void refuse(const Parts&... parts) {
+  throw FormatError(text_of(parts...));
 }
 
 }  // namespace cudagray

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <string>
+#include <utility>
 
 #include "format_error.hpp"
 #include "interop/interop.hpp"
@@ -38,6 +39,41 @@ Rows rows_of(const char* source, const GstVideoInfo& info) {
           info.stride[0]};
 }
 
+// A videocrop that is changed in mid-stream can give one frame its new origin with its old size.
+// On the device, where it cannot copy, that crop is moved back inside the frame.
+Crop placed(const GstVideoCropMeta& crop, const GstVideoMeta* frame, Location location) {
+  guint x = crop.x;
+  guint y = crop.y;
+  if (location == Location::kDevice && frame != nullptr && x < frame->width && y < frame->height &&
+      crop.width <= frame->width && crop.height <= frame->height &&
+      (crop.width < frame->width || crop.height < frame->height)) {
+    x = std::min(x, frame->width - crop.width);
+    y = std::min(y, frame->height - crop.height);
+  }
+  return {x, y, crop.width, crop.height};
+}
+
+// The stride, above the default one, at which a frame has exactly `size` bytes. 0 if there is none.
+gsize wider_stride(const GstVideoInfo& info, gsize size) {
+  if (size <= info.size || shape_of(info).height == 1) {
+    return 0;
+  }
+  // A narrow frame of this height shows how many strides all the planes take.
+  GstVideoInfo narrow;
+  gst_video_info_set_interlaced_format(&narrow, GST_VIDEO_INFO_FORMAT(&info), info.interlace_mode,
+                                       16, info.height);
+  const gsize tight_rows = tight_size(narrow) / narrow.stride[0];
+  // The planes packed, or an odd height rounded up as in GStreamer, or the last row unpadded.
+  for (const auto& [bytes, rows] : {std::pair{size, tight_rows},
+                                    {size, narrow.size / narrow.stride[0]},
+                                    {size - shape_of(info).row_bytes(), tight_rows - 1}}) {
+    if (bytes % rows == 0 && bytes / rows > static_cast<gsize>(info.stride[0])) {
+      return bytes / rows;
+    }
+  }
+  return 0;
+}
+
 class Inspection {
  public:
   Inspection(GstBuffer* buffer, const FrameFormat& expected, GstPadDirection side)
@@ -47,7 +83,7 @@ class Inspection {
         side_(side),
         size_(gst_buffer_get_size(buffer)) {}
 
-  [[nodiscard]] FrameLayout layout() const {
+  [[nodiscard]] FrameLayout layout() {
     Rows rows = claimed_rows();
     check_format(rows);
     // Most producers give a field the height of its frame, as GStreamer's own pools do.
@@ -61,7 +97,8 @@ class Inspection {
     const gsize bottom = top + (shape_.height - 1) * rows.stride;
     // One row has no stride to speak of, and CUDA does not take every pitch.
     const gssize stride = shape_.height > 1 ? rows.stride : static_cast<gssize>(shape_.row_bytes());
-    return {std::min(top, bottom), std::max(top, bottom) + shape_.row_bytes(), top, stride};
+    return {std::min(top, bottom), std::max(top, bottom) + shape_.row_bytes(), top, stride,
+            std::move(doubt_)};
   }
 
  private:
@@ -71,7 +108,7 @@ class Inspection {
 
   [[nodiscard]] const char* name() const { return buffer_name(side_); }
 
-  [[nodiscard]] Rows claimed_rows() const {
+  [[nodiscard]] Rows claimed_rows() {
     const GstVideoInfo* cuda_layout = cuda_layout_of(buffer_);
     if (expected_.location == Location::kDevice && cuda_layout == nullptr) {
       const guint count = gst_buffer_n_memory(buffer_);
@@ -93,8 +130,20 @@ class Inspection {
       rows.stride = static_cast<gint64>(shape_.row_bytes());
     } else {
       check_chroma();
+      check_spare_bytes();
     }
     return rows;
+  }
+
+  // Some drivers add bytes after the frame, so these may be harmless.
+  void check_spare_bytes() {
+    const GstVideoInfo& info = expected_.info;
+    if (const gsize stride = side_ == GST_PAD_SINK ? wider_stride(info, size_) : 0) {
+      doubt_ = text_of("a ", shape_.width, "x", shape_.height, " ", GST_VIDEO_INFO_NAME(&info),
+                       " frame has ", info.size, " bytes at the default stride of ", info.stride[0],
+                       ", but ", name(), " has ", size_, ", as if its stride were ", stride,
+                       "; if the picture is sheared, give the stride in a GstVideoMeta");
+    }
   }
 
   // Chroma is never read, but without a meta only the size shows that the frame is the caps'.
@@ -146,33 +195,41 @@ class Inspection {
   }
 
   // In rows of the buffer. The crop itself counts the lines of a frame, as the caps do.
-  [[nodiscard]] Origin crop_origin(const Rows& rows) const {
-    const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer_);
-    if (crop == nullptr) {
+  [[nodiscard]] Origin crop_origin(const Rows& rows) {
+    const GstVideoCropMeta* meta = gst_buffer_get_video_crop_meta(buffer_);
+    if (meta == nullptr) {
       return {};
     }
-    const auto refuse_crop = [&](const auto&... reason) {
-      refuse(name(), "'s crop of ", crop->width, "x", crop->height, " at ", crop->x, ",", crop->y,
-             reason...);
+    const auto about_crop = [&](const auto&... reason) {
+      return text_of(name(), "'s crop of ", meta->width, "x", meta->height, " at ", meta->x, ",",
+                     meta->y, reason...);
     };
+    const std::optional<Crop> applied = applied_crop(buffer_, expected_);
+    const Crop crop = applied.value_or(Crop{meta->x, meta->y, meta->width, meta->height});
+    const gint64 right = gint64{crop.x} + crop.width;
+    const gint64 bottom = gint64{crop.y} + crop.height;
     const int lines_per_row = holds_one_field() ? 2 : 1;
-    const Origin origin{crop->x, crop->y / lines_per_row};
-    if (origin.x + crop->width > rows.width ||
-        gint64{crop->y} + crop->height > rows.height * lines_per_row) {
-      refuse_crop(" must lie inside its frame, which is ", rows.width, "x",
-                  rows.height * lines_per_row);
+    if (right > rows.width || bottom > rows.height * lines_per_row) {
+      refuse(about_crop(" must lie inside its frame, which is ", rows.width, "x",
+                        rows.height * lines_per_row));
     }
-    if (const GstVideoInfo& info = expected_.info; applied_crop(buffer_, info) == nullptr) {
-      if (origin.x + crop->width > info.width || gint64{crop->y} + crop->height > info.height) {
-        refuse_crop(" must have the size in the caps, which is ", info.width, "x", info.height,
-                    ", or lie inside that picture");
+    if (const GstVideoInfo& info = expected_.info; !applied) {
+      if (right > info.width || bottom > info.height) {
+        refuse(about_crop(" must have the size in the caps, which is ", info.width, "x",
+                          info.height, ", or lie inside that picture"));
       }
       return {};
     }
-    if (crop->y % lines_per_row != 0) {
-      refuse_crop(" must start on an even line, or the two fields would change places");
+    if (crop.y % lines_per_row != 0) {
+      refuse(about_crop(" must start on an even line, or the two fields would change places"));
     }
-    return origin;
+    if (crop.x != meta->x || crop.y != meta->y) {
+      doubt_ = about_crop(
+          " overhangs its frame, as videocrop's can while it is being changed; it "
+          "was moved to ",
+          crop.x, ",", crop.y);
+    }
+    return {crop.x, crop.y / lines_per_row};
   }
 
   GstBuffer* buffer_;
@@ -180,6 +237,7 @@ class Inspection {
   FrameShape shape_;
   GstPadDirection side_;
   gsize size_;
+  std::string doubt_;
 };
 
 }  // namespace
@@ -188,11 +246,13 @@ FrameLayout find_picture(GstBuffer* buffer, const FrameFormat& format, GstPadDir
   return Inspection(buffer, format, side).layout();
 }
 
-const GstVideoCropMeta* applied_crop(GstBuffer* buffer, const GstVideoInfo& info) {
+std::optional<Crop> applied_crop(GstBuffer* buffer, const FrameFormat& format) {
   const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
-  const bool has_caps_size =
-      crop != nullptr && gint64{crop->width} == info.width && gint64{crop->height} == info.height;
-  return has_caps_size ? crop : nullptr;
+  if (crop == nullptr || gint64{crop->width} != format.info.width ||
+      gint64{crop->height} != format.info.height) {
+    return std::nullopt;
+  }
+  return placed(*crop, gst_buffer_get_video_meta(buffer), format.location);
 }
 
 const char* buffer_name(GstPadDirection side) {

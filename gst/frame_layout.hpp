@@ -2,6 +2,9 @@
 // metas; this checks them.
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "caps.hpp"
 
 namespace cudagray {
@@ -12,14 +15,22 @@ struct FrameLayout {
   gsize end;      // ...and one past its highest.
   gsize top_row;  // Not `begin` if the stride is negative.
   gssize stride;
+  std::string doubt;  // For a warning, if the buffer may mean another layout. Usually empty.
 };
 
 // Touches no pixel. Throws a FormatError that says what was expected and what came.
 FrameLayout find_picture(GstBuffer* buffer, const FrameFormat& format, GstPadDirection side);
 
-// The buffer's crop if it has the caps' size, or else null. The output has that size too, so a
-// smaller crop can only be left to downstream.
-const GstVideoCropMeta* applied_crop(GstBuffer* buffer, const GstVideoInfo& info);
+struct Crop {
+  guint x;
+  guint y;
+  guint width;
+  guint height;
+};
+
+// The part of the buffer's frame that is converted, if its crop has the caps' size. The output has
+// that size too, so a smaller crop can only be left to downstream.
+std::optional<Crop> applied_crop(GstBuffer* buffer, const FrameFormat& format);
 
 // What errors call a buffer on that side of the element.
 const char* buffer_name(GstPadDirection side);

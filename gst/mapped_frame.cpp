@@ -35,6 +35,7 @@ MappedFrame::MappedFrame(GstBuffer* buffer, const FrameFormat& format, GstMapFla
   const bool writes = (access & GST_MAP_WRITE) != 0;
   const GstPadDirection side = writes ? GST_PAD_SRC : GST_PAD_SINK;
   const FrameLayout layout = find_picture(buffer, format, side);
+  doubt_ = layout.doubt;
 
   const Memories memories = memories_under(layout, buffer);
   const bool mapped =

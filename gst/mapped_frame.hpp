@@ -2,6 +2,8 @@
 
 #include <gst/video/video.h>
 
+#include <string>
+
 #include "caps.hpp"
 
 namespace cudagray {
@@ -17,11 +19,13 @@ class MappedFrame {
 
   [[nodiscard]] InputPlane input() const { return plane_.read_only(); }
   [[nodiscard]] OutputPlane output() const { return plane_; }
+  [[nodiscard]] const std::string& doubt() const { return doubt_; }
 
  private:
   GstBuffer* buffer_;
   GstMapInfo map_{};
   OutputPlane plane_{};
+  std::string doubt_;  // See FrameLayout.
 };
 
 }  // namespace cudagray

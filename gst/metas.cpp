@@ -37,7 +37,7 @@ Kept kept_of(gint64 begin, gint64 size, gint64 crop_begin, gint64 crop_size) {
 }
 
 // GStreamer can do this only from 1.28, and then loses the region's parameters.
-void copy_region(GstMeta* meta, GstBuffer* out, const GstVideoCropMeta& crop) {
+void copy_region(GstMeta* meta, GstBuffer* out, const Crop& crop) {
   const auto& region = *reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta);
   const Kept across = kept_of(region.x, region.w, crop.x, crop.width);
   const Kept down = kept_of(region.y, region.h, crop.y, crop.height);
@@ -54,10 +54,28 @@ void copy_region(GstMeta* meta, GstBuffer* out, const GstVideoCropMeta& crop) {
   }
 }
 
+// Before 1.24.12 this meta has no tag to say that it holds positions.
+void copy_overlay(GstMeta* meta, GstBuffer* out, const Crop& crop) {
+  GstVideoOverlayComposition* moved = gst_video_overlay_composition_copy(
+      reinterpret_cast<GstVideoOverlayCompositionMeta*>(meta)->overlay);
+  for (guint i = 0; i < gst_video_overlay_composition_n_rectangles(moved); ++i) {
+    GstVideoOverlayRectangle* rectangle = gst_video_overlay_composition_get_rectangle(moved, i);
+    gint x = 0;
+    gint y = 0;
+    guint width = 0;
+    guint height = 0;
+    gst_video_overlay_rectangle_get_render_rectangle(rectangle, &x, &y, &width, &height);
+    gst_video_overlay_rectangle_set_render_rectangle(rectangle, static_cast<gint>(x - crop.x),
+                                                     static_cast<gint>(y - crop.y), width, height);
+  }
+  gst_buffer_add_video_overlay_composition_meta(out, moved);
+  gst_video_overlay_composition_unref(moved);
+}
+
 // Before 1.28 a meta cannot be asked to move, and one in the wrong place is worse than none.
 void copy_moved([[maybe_unused]] GstMeta* meta, [[maybe_unused]] GstBuffer* in,
                 [[maybe_unused]] GstBuffer* out, [[maybe_unused]] const GstVideoInfo& info,
-                [[maybe_unused]] const GstVideoCropMeta& crop) {
+                [[maybe_unused]] const Crop& crop) {
 #if GST_CHECK_VERSION(1, 28, 0)
   GstVideoInfo uncropped = info;
   if (const GstVideoMeta* frame = gst_buffer_get_video_meta(in)) {
@@ -75,19 +93,21 @@ void copy_moved([[maybe_unused]] GstMeta* meta, [[maybe_unused]] GstBuffer* in,
 
 }  // namespace
 
-void carry_meta(GstMeta* meta, GstBuffer* in, GstBuffer* out, const GstVideoInfo& info) {
+void carry_meta(GstMeta* meta, GstBuffer* in, GstBuffer* out, const FrameFormat& input) {
   const GType api = meta->info->api;
-  const GstVideoCropMeta* crop = applied_crop(in, info);
-  if ((crop != nullptr && api == GST_VIDEO_CROP_META_API_TYPE) ||
-      meta->info->transform_func == nullptr || !depends_on_geometry_alone(api)) {
+  const std::optional<Crop> crop = applied_crop(in, input);
+  if ((crop && api == GST_VIDEO_CROP_META_API_TYPE) || meta->info->transform_func == nullptr ||
+      !depends_on_geometry_alone(api)) {
     return;
   }
-  if (crop != nullptr && api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
+  const bool moves = crop && (crop->x != 0 || crop->y != 0);
+  if (crop && api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
     copy_region(meta, out, *crop);
-  } else if (crop != nullptr && (crop->x != 0 || crop->y != 0) &&
-             gst_meta_api_type_has_tag(api,
-                                       g_quark_from_static_string(GST_META_TAG_VIDEO_SIZE_STR))) {
-    copy_moved(meta, in, out, info, *crop);
+  } else if (moves && api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE) {
+    copy_overlay(meta, out, *crop);
+  } else if (moves && gst_meta_api_type_has_tag(
+                          api, g_quark_from_static_string(GST_META_TAG_VIDEO_SIZE_STR))) {
+    copy_moved(meta, in, out, input.info, *crop);
   } else {
     copy(meta, in, out);
   }

@@ -67,7 +67,9 @@ gboolean set_caps(GstBaseTransform* self, GstCaps* in_caps, GstCaps* out_caps) {
     State& state = state_of(self);
     const FrameFormat in = format_of(in_caps);  // First, so that an error names the input.
     const FrameFormat out = format_of(out_caps);
-    const bool changed = !state.converter || in != state.in || out != state.out;
+    const bool new_input = !state.converter || in != state.in;
+    const bool changed = new_input || out != state.out;
+    state.warned_of_layout = state.warned_of_layout && !new_input;
     state.in = in;
     state.out = out;
     prepare_converter(state);

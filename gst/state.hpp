@@ -31,6 +31,7 @@ struct State {
   FrameFormat out{};
   Route route{};
   bool output_pool_is_new = false;
+  bool warned_of_layout = false;  // Under these input caps.
   std::unique_ptr<Workers> workers;
   std::unique_ptr<Converter> converter;
 

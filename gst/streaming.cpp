@@ -69,7 +69,7 @@ gboolean copy_metadata(GstBaseTransform* self, GstBuffer* in, GstBuffer* out) {
 }
 
 gboolean transform_meta(GstBaseTransform* self, GstBuffer* out, GstMeta* meta, GstBuffer* in) {
-  carry_meta(meta, in, out, state_of(self).out.info);
+  carry_meta(meta, in, out, state_of(self).in);
   return FALSE;  // Or the base class would copy it again.
 }
 
@@ -84,9 +84,14 @@ void sync_controlled_properties(GstBaseTransform* self, GstBuffer* buffer) {
   }
 }
 
-void convert(State& state, GstBuffer* in_buffer, GstBuffer* out_buffer, const Formula& formula,
-             StageTimes* times) {
+void convert(GstBaseTransform* self, GstBuffer* in_buffer, GstBuffer* out_buffer,
+             const Formula& formula, StageTimes* times) {
+  State& state = state_of(self);
   const MappedFrame in(in_buffer, state.in, GST_MAP_READ);
+  if (!in.doubt().empty() && !std::exchange(state.warned_of_layout, true)) {
+    GST_ELEMENT_WARNING(self, STREAM, FORMAT, ("Doubtful frame layout: %s", in.doubt().c_str()),
+                        ("This is said once for these caps."));
+  }
   const MappedFrame out(out_buffer, state.out, GST_MAP_WRITE);
   // Downstream may have written there during the buffer's last round.
   const int padding =
@@ -115,11 +120,11 @@ GstFlowReturn transform(GstBaseTransform* self, GstBuffer* in_buffer, GstBuffer*
     if (state.read(&State::settings).timing) {
       FrameTimes times;
       const Clock::time_point begin = Clock::now();
-      convert(state, in_buffer, out_buffer, formula, &times.stages);
+      convert(self, in_buffer, out_buffer, formula, &times.stages);
       times.total = Clock::now() - begin;
       report_times(self, in_buffer, times);
     } else {
-      convert(state, in_buffer, out_buffer, formula, nullptr);
+      convert(self, in_buffer, out_buffer, formula, nullptr);
     }
   });
   return converted ? GST_FLOW_OK : GST_FLOW_ERROR;

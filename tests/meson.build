@@ -24,7 +24,7 @@ shared_cases = static_library('shared-cases',
   'element/live_test.cpp', 'element/luma_test.cpp', 'element/metadata_test.cpp',
   'element/negotiation_test.cpp',
   'element/pixels_test.cpp', 'element/pool_test.cpp', 'element/random_test.cpp',
-  'element/threads_test.cpp', 'element/timing_test.cpp',
+  'element/threads_test.cpp', 'element/timing_test.cpp', 'element/videocrop_test.cpp',
   cpp_args: '-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory),
   dependencies: support_dep,
 )
@@ -34,7 +34,8 @@ cuda_cases = files('core/bands_test.cpp', 'core/kernel_test.cpp', 'element/cuda_
   'element/overlap_test.cpp', 'support/device_usage.cpp', 'support/pinned.cpp')
 if have_cuda_memory
   cuda_cases += files('interop/frames_test.cpp', 'interop/ordering_test.cpp',
-    'interop/pool_test.cpp', 'interop/sharing_test.cpp', 'support/device.cpp')
+    'interop/pool_test.cpp', 'interop/sharing_test.cpp', 'interop/videocrop_test.cpp',
+    'support/device.cpp')
 endif
 # Compiled once, and linked to the real runtime and to the stand-in.
 cuda_suite_dep = suite_dep
@@ -106,10 +107,10 @@ late_threads = shared_module('latethreads', 'launch/late_threads.cpp',
   name_prefix: 'libgst', name_suffix: 'test', dependencies: gst_deps)
 test('pipelines', python, args: [files('launch/pipelines_test.py'), late_threads],
      suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
-test('files', python, args: files('launch/files_test.py'),
-     suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
-test('numpy', python, args: files('launch/numpy_test.py'),
-     suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
+foreach name : ['files', 'numpy', 'overlay']
+  test(name, python, args: files('launch/@0@_test.py'.format(name)),
+       suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
+endforeach
 
 embedding_test = files('launch/embedding_test.py')
 test('strided-frames', python, args: [embedding_test, 'strided-frames', strided_frames],

@@ -1,5 +1,4 @@
 // GstVideoCropMeta: applied, or else passed on, and never both.
-#include "support/pipeline.hpp"
 #include "support/ways.hpp"
 
 GST_START_TEST(the_crop_is_applied_and_not_passed_on) {
@@ -61,23 +60,56 @@ GST_START_TEST(a_crop_that_can_be_neither_applied_nor_passed_on_is_an_error) {
 }
 GST_END_TEST
 
-GST_START_TEST(videocrop_leaves_the_cropping_to_the_element) {
-  for (const std::string crop :
-       {"videocrop left=7 top=5 right=12 bottom=2",
-        "videocrop left=3 top=1 right=12 ! videocrop left=4 top=4 bottom=2"}) {
-    const auto [in, out] = run_between("videotestsrc num-buffers=2 pattern=snow ! " +
-                                           video_caps(usual_format(), 100, 60) + " ! " + crop,
-                                       "videoconvert ! video/x-raw,format=I420 ! fakesink");
-    fail_unless(gst_buffer_get_video_crop_meta(in.get()));
-    fail_if(gst_buffer_get_video_crop_meta(out.get()));
+GST_START_TEST(an_overlay_moves_with_the_crop) {
+  const Ref<GstBuffer> pixels = buffer_of(Bytes(4UL * 8 * 4, 255));
+  gst_buffer_add_video_meta(pixels.get(), {}, GST_VIDEO_OVERLAY_COMPOSITION_FORMAT_RGB, 8, 4);
+  GstVideoOverlayRectangle* label =
+      gst_video_overlay_rectangle_new_raw(pixels.get(), 25, 8, 16, 6, {});
+  GstVideoOverlayComposition* overlay = gst_video_overlay_composition_new(label);
+  const auto place_in = [](GstBuffer* buffer) {
+    const auto* meta = gst_buffer_get_video_overlay_composition_meta(buffer);
+    fail_unless(meta && gst_video_overlay_composition_n_rectangles(meta->overlay) == 1);
+    std::tuple<gint, gint, guint, guint> place;
+    auto& [x, y, width, height] = place;
+    gst_video_overlay_rectangle_get_render_rectangle(
+        gst_video_overlay_composition_get_rectangle(meta->overlay, 0), &x, &y, &width, &height);
+    return place;
+  };
+  WayRig rig(__i__);
+  rig.negotiate_for(noise(40, 30));
+  for (const auto& [x, y, left, top] : {std::tuple{20, 10, 5, -2}, {0, 0, 25, 8}}) {
+    const Ref<GstBuffer> in = rig.frame_of(noise(100, 60));
+    add_crop_meta(in.get(), x, y, 40, 30);
+    gst_buffer_add_video_overlay_composition_meta(in.get(), overlay);
+    fail_unless(place_in(rig.convert(again(in)).get()) == std::tuple(left, top, 16U, 6U));
+    fail_unless(place_in(in.get()) == std::tuple(25, 8, 16U, 6U));
+  }
+  gst_video_overlay_composition_unref(overlay);
+  gst_video_overlay_rectangle_unref(label);
+}
+GST_END_TEST
 
-    const Bytes bytes = bytes_of(in.get());
-    fail_unless_equals_int(bytes.size(), rgb_or_yuv(18'000, 9000));
-    Picture whole{100, 60, {}};
-    for (std::size_t i = 0; i < 6000UL * pixel_size(); i += pixel_size()) {
-      whole.pixels.push_back({bytes[i], bytes[i + 1], bytes[i + 2]});
+GST_START_TEST(an_overhanging_crop_is_moved_inside_on_the_device_alone) {
+  WayRig rig(__i__);
+  const Picture whole = noise(100, 60);
+  rig.negotiate_for(noise(90, 60));
+  for (const auto& [x, y] : {std::pair{11, 0}, {99, 0}, {10, 7}}) {
+    Ref<GstBuffer> in = rig.frame_of(whole);
+    add_crop_meta(in.get(), x, y, 90, 60);
+    gst_buffer_add_video_region_of_interest_meta(in.get(), "tag", 15, 2, 3, 4);
+    if (rig.from_host()) {
+      rig.expect_refused(std::move(in), "must lie inside its frame, which is 100x60");
+      continue;
     }
-    expect_gray(out.get(), part_of(whole, 7, 5, 81, 53));
+    const Ref<GstBuffer> out = rig.convert(std::move(in));
+    expect_gray(out.get(), part_of(whole, 10, 0, 90, 60));
+    const auto* region = gst_buffer_get_video_region_of_interest_meta(out.get());
+    fail_unless(region && region->x == 5 && region->y == 2);
+  }
+  const std::vector<std::string> warnings = rig.warnings();
+  fail_unless_equals_int(warnings.size(), rig.from_host() ? 0 : 1);
+  for (const std::string& warning : warnings) {
+    expect_contains(warning, "crop of 90x60 at 11,0 overhangs its frame");
   }
 }
 GST_END_TEST
@@ -129,7 +161,8 @@ static const Cases kCases("crop", [](TCase* cases) {
   add_test_of_each_way(cases, the_crop_is_applied_and_not_passed_on);
   add_test_of_each_way(cases, a_crop_smaller_than_the_caps_is_left_to_downstream);
   add_test_of_each_way(cases, a_crop_that_can_be_neither_applied_nor_passed_on_is_an_error);
-  tcase_add_test(cases, videocrop_leaves_the_cropping_to_the_element);
+  add_test_of_each_way(cases, an_overlay_moves_with_the_crop);
+  add_test_of_each_way(cases, an_overhanging_crop_is_moved_inside_on_the_device_alone);
   tcase_add_test(cases, regions_of_interest_move_with_the_crop);
   tcase_add_test(cases, other_positions_are_kept_only_while_the_origin_stays);
 });

@@ -49,6 +49,55 @@ GST_START_TEST(any_other_size_without_a_meta_means_default_strides) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_size_that_fits_a_wider_stride_gets_one_warning_for_each_caps) {
+  struct Row {
+    const char* format;
+    int width, height;
+    std::size_t size;
+    const char* warning = nullptr;
+  };
+  const std::vector<Row> rgb = {
+      {"RGB", 64, 48, 12'288,
+       "a 64x48 RGB frame has 9216 bytes at the default stride of 192, but the input buffer has "
+       "12288, as if its stride were 256; if the picture is sheared, give the stride in a "
+       "GstVideoMeta"},
+      {"BGR", 64, 48, 256 * 47 + 192, "were 256"},  // A part of a wider array.
+      {"RGBA", 33, 7, 192UL * 7, "were 192"},
+      {"RGB", 64, 48, 9216 + 4096},
+      {"RGB", 33, 7, 700},
+      {"RGB", 33, 1, 128}};
+  const std::vector<Row> yuv = {
+      {"NV12", 64, 48, 128UL * 72,
+       "has 4608 bytes at the default stride of 64, but the input buffer has 9216"},
+      {"I420", 100, 47, 128UL * 72, "were 128"},
+      {"YV12", 100, 47, 128UL * 71, "were 128"},
+      {"Y42B", 100, 48, 128UL * 96, "were 128"},
+      {"Y444", 100, 48, 128UL * 144, "were 128"},
+      {"YUY2", 100, 48, 256UL * 48, "were 256"},
+      {"P010_10LE", 100, 48, 256UL * 72, "were 256"},
+      {"NV12", 1920, 1080, 1920UL * 1088 * 3 / 2},
+      {"NV12", 284, 47, 284UL * 72},  // The default size, though it is also 71 rows of 288.
+      {"NV12", 64, 48, 4608 + 4096}};
+  Rig rig;
+  for (const Row& row : rgb_or_yuv(rgb, yuv)) {
+    const Picture picture = noise(row.width, row.height);
+    Bytes in = bytes_of(default_frame(picture, row.format).get());
+    in.resize(row.size, kCanary);
+    rig.negotiate(picture, row.format);
+    for (int frame = 0; frame < 3; ++frame) {
+      expect_gray(rig.convert(buffer_of(in)).get(), picture);
+      gst_harness_push_upstream_event(rig.harness(), gst_event_new_reconfigure());
+    }
+    const std::vector<std::string> warnings = rig.warnings();
+    fail_unless(warnings.size() == (row.warning != nullptr ? 1 : 0), "%s of %zu bytes", row.format,
+                row.size);
+    if (row.warning != nullptr) {
+      expect_contains(warnings[0], row.warning);
+    }
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(the_layout_may_change_with_every_frame) {
   WayRig rig(__i__);
   rig.negotiate_for(noise(321, 241));
@@ -161,6 +210,7 @@ GST_END_TEST
 static const Cases kCases("inputs", [](TCase* cases) {
   add_test_of_each_way(cases, an_exact_size_without_a_meta_means_tight_rows);
   tcase_add_test(cases, any_other_size_without_a_meta_means_default_strides);
+  tcase_add_test(cases, a_size_that_fits_a_wider_stride_gets_one_warning_for_each_caps);
   add_test_of_each_way(cases, the_layout_may_change_with_every_frame);
   add_test_of_each_way(cases, a_single_row_may_have_any_stride_that_holds_it);
   add_test_of_each_way(cases, line_scan_frames);

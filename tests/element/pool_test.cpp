@@ -15,7 +15,7 @@ GST_START_TEST(upstream_is_offered_a_pool_and_video_meta) {
   const Ref<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
   fail_unless(gst_pad_peer_query(rig.harness()->srcpad, query.get()));
   fail_unless(gst_query_find_allocation_meta(query.get(), GST_VIDEO_META_API_TYPE, nullptr));
-  fail_unless(gst_query_find_allocation_meta(query.get(), GST_VIDEO_CROP_META_API_TYPE, nullptr));
+  fail_if(gst_query_find_allocation_meta(query.get(), GST_VIDEO_CROP_META_API_TYPE, nullptr));
 
   GstBufferPool* pool = nullptr;
   guint size = 0;

@@ -107,7 +107,7 @@ Draw draw(Dice& dice, const WayRig& rig) {
 }
 
 // The rules of docs/element.md, pixel by pixel. Nothing if the buffer breaks one.
-std::optional<Bytes> gray_in(Draw d, const std::string& method) {
+std::optional<Bytes> gray_in(Draw d, const std::string& method, bool on_device) {
   const Wide pixel = pixel_size(d.format);
   const Wide size = std::ssize(d.bytes);
   if (!d.has_meta) {
@@ -131,7 +131,12 @@ std::optional<Bytes> gray_in(Draw d, const std::string& method) {
   const std::array<guint, 4> whole = {0, 0, guint(d.width), guint(d.height)};
   const std::array<guint, 4> crop = d.crop.value_or(whole);
   const bool inside = Wide{crop[0]} + crop[2] <= d.width && Wide{crop[1]} + crop[3] <= d.height;
-  const auto [left, top, width, height] = inside ? whole : crop;
+  auto [left, top, width, height] = inside ? whole : crop;
+  if (on_device && left < d.frame_width && top < d.frame_height &&
+      (width != d.frame_width || height != d.frame_height)) {
+    left = guint(std::clamp<Wide>(Wide{d.frame_width} - width, 0, left));
+    top = guint(std::clamp<Wide>(Wide{d.frame_height} - height, 0, top));
+  }
   if (d.meta_format != d.format || width != whole[2] || height != whole[3] ||
       Wide{left} + width > d.frame_width || Wide{top} + height > d.frame_height ||
       std::abs(d.layout.stride) < d.frame_width * pixel || !holds_row(0) ||
@@ -196,7 +201,7 @@ GST_START_TEST(a_random_buffer_gives_its_picture_or_an_error) {
     const Ref<GstBuffer> out(gst_harness_try_pull(rig.harness()));
     const std::vector<std::string> errors = rig.errors();
 
-    if (const std::optional<Bytes> gray = gray_in(d, method)) {
+    if (const std::optional<Bytes> gray = gray_in(d, method, !rig.from_host())) {
       fail_unless(flow == GST_FLOW_OK && out && errors.empty(), "%s: %s", which.c_str(),
                   errors.empty() ? "no frame" : errors[0].c_str());
       expect_same(gray_rows(out.get(), d.width, d.height), *gray, which);

@@ -26,6 +26,10 @@ Ref<GstElement> Pipeline::element(const char* name) const {
   return Ref<GstElement>(gst_bin_get_by_name(GST_BIN(get()), name));
 }
 
+Ref<GstPad> Pipeline::pad(const char* element_name, const char* pad_name) const {
+  return Ref<GstPad>(gst_element_get_static_pad(element(element_name).get(), pad_name));
+}
+
 void Pipeline::set_state(GstState state) const {
   gst_element_set_state(get(), state);
   fail_unless_equals_int(gst_element_get_state(get(), nullptr, nullptr, GST_CLOCK_TIME_NONE),
@@ -48,8 +52,8 @@ void Pipeline::keep_first(const char* element_name, const char* pad_name,
     static_cast<Ref<GstBuffer>*>(into)->reset(gst_buffer_ref(GST_PAD_PROBE_INFO_BUFFER(info)));
     return GST_PAD_PROBE_REMOVE;
   };
-  const Ref<GstPad> pad(gst_element_get_static_pad(element(element_name).get(), pad_name));
-  gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_BUFFER, keep, &slot, nullptr);
+  gst_pad_add_probe(pad(element_name, pad_name).get(), GST_PAD_PROBE_TYPE_BUFFER, keep, &slot,
+                    nullptr);
 }
 
 void Pipeline::run() const {

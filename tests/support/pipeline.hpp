@@ -12,6 +12,7 @@ class Pipeline {
 
   GstElement* get() const { return pipeline_.get(); }
   Ref<GstElement> element(const char* name) const;
+  Ref<GstPad> pad(const char* element_name, const char* pad_name) const;
   // Returns when the state is reached.
   void set_state(GstState state) const;
   void wait_for_eos() const;
