@@ -62,6 +62,24 @@ Ref<GstCaps> geometry_of(const GstCaps* caps) {
   return geometry;
 }
 
+// Where there is a choice, a field that upstream left out gets the value that its absence means.
+Ref<GstCaps> fixated(Ref<GstCaps> caps) {
+  for (const auto& [field, value] : {std::pair{"interlace-mode", "progressive"},
+                                     {"pixel-aspect-ratio", "1/1"},
+                                     {"multiview-mode", "mono"}}) {
+    const Ref<GstCaps> usual(
+        gst_caps_from_string(text_of("video/x-raw(ANY),", field, "=", value).c_str()));
+    bool is_named = false;
+    for (guint i = 0; i < gst_caps_get_size(caps.get()); ++i) {
+      is_named |= gst_structure_has_field(gst_caps_get_structure(caps.get(), i), field) != FALSE;
+    }
+    if (is_named && gst_caps_can_intersect(caps.get(), usual.get())) {
+      caps = intersection(caps.get(), usual.get());
+    }
+  }
+  return Ref<GstCaps>(gst_caps_fixate(caps.release()));
+}
+
 // From the caps themselves: GstVideoInfo gives up, without a reason, on the largest sizes.
 void check_limits(const GstStructure* caps) {
   int width = 0;
@@ -138,9 +156,7 @@ Ref<GstCaps> choose_caps(GstCaps* ours, GstCaps* accepted) {
     Ref<GstCaps> option(gst_caps_copy_nth(ours, i));
     Ref<GstCaps> common = intersection(accepted, option.get());
     if (!gst_caps_is_empty(common.get())) {
-      // Downstream may settle what upstream left open, but adds no fields to complete caps.
-      return gst_caps_is_fixed(option.get()) ? std::move(option)
-                                             : Ref<GstCaps>(gst_caps_fixate(common.release()));
+      return fixated(std::move(common));
     }
   }
   return Ref<GstCaps>(gst_caps_fixate(gst_caps_ref(ours)));

@@ -24,7 +24,8 @@ Ref<GstCaps> caps_for(Formats& formats, bool with_cuda_memory);
 Ref<GstCaps> opposite_caps(Formats& input, GstPadDirection direction, GstCaps* caps,
                            GstCaps* filter, bool with_cuda_memory);
 
-// Fixed caps from `ours`: the first of them that are `accepted`, or else the very first.
+// Fixed caps from `ours`: the first of them that are `accepted`, or else the very first. They have
+// every field that `accepted` names, as most sinks refuse caps that leave one out.
 Ref<GstCaps> choose_caps(GstCaps* ours, GstCaps* accepted);
 
 // What fixed caps say of a pad's frames.

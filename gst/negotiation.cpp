@@ -30,12 +30,13 @@ GstCaps* transform_caps(GstBaseTransform* self, GstPadDirection direction, GstCa
       .release();
 }
 
-// While the source pad has no peer, the base class passes the input caps as `accepted`.
+// The base class asks downstream only if we have a choice, and with no peer passes the input caps.
 GstCaps* fixate_caps(GstBaseTransform* self, GstPadDirection direction, GstCaps* caps,
-                     GstCaps* accepted) {
-  const Ref<GstCaps> owner(accepted);
+                     GstCaps* unused) {
+  gst_caps_unref(unused);
   const Ref<GstCaps> ours(transform_caps(self, direction, caps, nullptr));
-  return choose_caps(ours.get(), accepted).release();
+  const Ref<GstCaps> accepted(gst_pad_peer_query_caps(self->srcpad, ours.get()));
+  return choose_caps(ours.get(), accepted.get()).release();
 }
 
 void prepare_converter(State& state) {

@@ -1,4 +1,5 @@
 // Caps: what is offered, carried over, changed and refused.
+#include "support/pipeline.hpp"
 #include "support/rig.hpp"
 
 GST_START_TEST(sink_offers_its_formats_in_order) {
@@ -69,6 +70,37 @@ GST_START_TEST(downstream_fills_in_a_missing_frame_rate) {
   GstVideoInfo info;
   fail_unless(gst_video_info_from_caps(&info, rig.output_caps().get()));
   fail_unless_equals_int(info.fps_n, 25);
+}
+GST_END_TEST
+
+GST_START_TEST(a_sink_may_name_a_field_that_the_source_leaves_out) {
+  const Picture picture = noise(8, 4);
+  for (const auto& [named, added] :
+       {std::pair<std::string, std::string>{"pixel-aspect-ratio=1/1", "pixel-aspect-ratio=1/1"},
+        {"interlace-mode=progressive", "interlace-mode=progressive"},
+        {"pixel-aspect-ratio=4/3,chroma-site=none", "pixel-aspect-ratio=4/3,chroma-site=none"},
+        {"pixel-aspect-ratio=[1/9,9/1]", "pixel-aspect-ratio=1/1"},
+        {"interlace-mode={mixed,progressive}", "interlace-mode=progressive"},
+        {"multiview-mode={left,mono}", "multiview-mode=mono"},
+        {"interlace-mode=mixed;video/x-raw,interlace-mode=progressive",
+         "interlace-mode=progressive"}}) {
+    for (const char* between : {"", "queue ! ", "video/x-raw ! "}) {
+      Ref<GstBuffer> out;
+      const Pipeline pipeline(
+          "appsrc name=source caps=" + video_caps(usual_format(), 8, 4),
+          between + ("appsink caps=\"video/x-raw,format=GRAY8," + named + "\""));
+      pipeline.keep_first("gray", "src", out);
+      gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
+      GstFlowReturn flow = GST_FLOW_OK;
+      g_signal_emit_by_name(pipeline.element("source").get(), "push-buffer",
+                            default_frame(picture).get(), &flow);
+      pipeline.wait_for(GST_MESSAGE_ASYNC_DONE);
+      expect_gray(out.get(), picture);
+      const Ref<GstCaps> caps(gst_pad_get_current_caps(pipeline.pad("gray", "src").get()));
+      gst_check_caps_equal(
+          caps.get(), caps_of(video_caps("GRAY8", 8, 4) + ",colorimetry=1:4:0:0," + added).get());
+    }
+  }
 }
 GST_END_TEST
 
@@ -153,7 +185,8 @@ GST_START_TEST(other_input_is_refused) {
 GST_END_TEST
 
 GST_START_TEST(other_output_is_refused) {
-  for (const char* wanted : {"format=RGB", "format=GRAY16_LE", "width=9", "colorimetry=bt709"}) {
+  for (const char* wanted : {"format=RGB", "format=GRAY16_LE", "width=9", "colorimetry=bt709",
+                             "interlace-mode=alternate"}) {
     const Rig rig;
     gst_harness_set_sink_caps_str(rig.harness(), (std::string("video/x-raw,") + wanted).c_str());
     expect_not_negotiated(rig, video_caps(usual_format(), 8, 8));
@@ -169,6 +202,7 @@ static const Cases kCases("negotiation", [](TCase* cases) {
   tcase_add_test(cases, cuda_memory_is_offered_last_and_only_on_the_gpu);
   tcase_add_test(cases, a_downstream_with_a_choice_gets_the_same_system_caps);
   tcase_add_test(cases, downstream_fills_in_a_missing_frame_rate);
+  tcase_add_test(cases, a_sink_may_name_a_field_that_the_source_leaves_out);
   tcase_add_test(cases, geometry_and_rate_carry_over);
   tcase_add_test(cases, downstream_size_reaches_upstream);
   tcase_add_test(cases, a_later_videoconvert_keeps_black_and_white);

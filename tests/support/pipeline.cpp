@@ -36,10 +36,9 @@ void Pipeline::set_state(GstState state) const {
                          GST_STATE_CHANGE_SUCCESS);
 }
 
-void Pipeline::wait_for_eos() const {
-  fail_on_error(Ref<GstMessage>(
-      gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(get()), GST_CLOCK_TIME_NONE,
-                                 GstMessageType(GST_MESSAGE_EOS | GST_MESSAGE_ERROR))));
+void Pipeline::wait_for(GstMessageType type) const {
+  fail_on_error(Ref<GstMessage>(gst_bus_timed_pop_filtered(
+      GST_ELEMENT_BUS(get()), GST_CLOCK_TIME_NONE, GstMessageType(type | GST_MESSAGE_ERROR))));
 }
 
 void Pipeline::expect_no_error() const {

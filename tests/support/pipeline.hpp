@@ -15,7 +15,9 @@ class Pipeline {
   Ref<GstPad> pad(const char* element_name, const char* pad_name) const;
   // Returns when the state is reached.
   void set_state(GstState state) const;
-  void wait_for_eos() const;
+  // An error fails the test.
+  void wait_for(GstMessageType type) const;
+  void wait_for_eos() const { wait_for(GST_MESSAGE_EOS); }
   void expect_no_error() const;
 
   // Keeps the first buffer that passes the pad in `slot`.
