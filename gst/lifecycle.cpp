@@ -5,7 +5,6 @@
 #include "guarded.hpp"
 #include "interop/interop.hpp"
 #include "pad.hpp"
-#include "pool_wait.hpp"
 #include "state.hpp"
 #include "thread_pool.hpp"
 
@@ -67,17 +66,9 @@ gboolean query(GstBaseTransform* self, GstPadDirection direction, GstQuery* ques
   return base_class()->query(self, direction, question);
 }
 
-GstStateChangeReturn change_state(GstElement* element, GstStateChange transition) {
-  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
-    end_pool_waits(GST_BASE_TRANSFORM(element));
-  }
-  return GST_ELEMENT_CLASS(base_class())->change_state(element, transition);
-}
-
 }  // namespace
 
 void install_lifecycle(GstBaseTransformClass* klass) {
-  GST_ELEMENT_CLASS(klass)->change_state = change_state;
   klass->start = start;
   klass->stop = stop;
   klass->query = query;

@@ -6,13 +6,7 @@
 
 namespace cudagray {
 
-// Call before the first wait on a pool, and wait only after GST_FLOW_OK.
-GstFlowReturn activate_pool(GstBaseTransform* self);
-
-// Call once the source pad has had the flush event.
-void set_pool_flushing(GstBaseTransform* self, bool flushing);
-
-// Call before the base class stops, which needs the streaming thread to have left.
-void end_pool_waits(GstBaseTransform* self);
+// Takes a frame from the output pool. GST_FLOW_FLUSHING means a flush, a stop or an inactive pool.
+GstFlowReturn wait_for_frame(GstBaseTransform* self, GstBuffer** frame);
 
 }  // namespace cudagray

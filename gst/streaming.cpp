@@ -32,40 +32,50 @@ GstFlowReturn submit_input_buffer(GstBaseTransform* self, gboolean discont, GstB
   return base_class()->submit_input_buffer(self, discont, input.release());
 }
 
-GstFlowReturn prepare_output_buffer(GstBaseTransform* self, GstBuffer* in, GstBuffer** out) {
+// Pools give no reason for a failure, and the base class would say nothing on the bus.
+GstFlowReturn report_pool_failure(GstBaseTransform* self) {
+  guarded(self, "convert a frame",
+          [&] { throw std::runtime_error(pool_failure(state_of(self).out)); });
+  return GST_FLOW_ERROR;
+}
+
+GstFlowReturn take_output_frame(GstBaseTransform* self, GstBuffer** out) {
   State& state = state_of(self);
-  GstFlowReturn flow = GST_FLOW_OK;
   if (state.output_pool_is_new) {
-    if (flow = confirm_caps(self); flow != GST_FLOW_OK) {
+    if (const GstFlowReturn flow = confirm_caps(self); flow != GST_FLOW_OK) {
       return flow;
     }
-    flow = activate_pool(self);
-    state.output_pool_is_new = flow != GST_FLOW_OK;
+    const Ref<GstBufferPool> pool(gst_base_transform_get_buffer_pool(self));
+    if (!gst_buffer_pool_set_active(pool.get(), TRUE)) {
+      return report_pool_failure(self);
+    }
+    state.output_pool_is_new = false;
+  }
+  const GstFlowReturn flow = wait_for_frame(self, out);
+  return flow == GST_FLOW_ERROR ? report_pool_failure(self) : flow;
+}
+
+GstFlowReturn prepare_output_buffer(GstBaseTransform* self, GstBuffer* in, GstBuffer** out) {
+  GstFlowReturn flow = take_output_frame(self, out);
+  // Whoever shares downstream's pool deactivates it when they stop. Downstream is then asked again.
+  while (flow == GST_FLOW_FLUSHING && !is_flushing(self->srcpad)) {
+    gst_base_transform_reconfigure_src(self);
+    if (!gst_base_transform_reconfigure(self)) {
+      return is_flushing(self->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
+    }
+    flow = take_output_frame(self, out);
   }
   if (flow == GST_FLOW_OK) {
-    flow = base_class()->prepare_output_buffer(self, in, out);
-  }
-  // The base class says nothing on the bus when a pool cannot grow.
-  if (flow == GST_FLOW_ERROR) {
-    guarded(self, "convert a frame", [&] { throw std::runtime_error(pool_failure(state.out)); });
+    copy_frame_flags(in, *out);
+    base_class()->copy_metadata(self, in, *out);
   }
   return flow;
 }
 
 gboolean sink_event(GstBaseTransform* self, GstEvent* event) {
-  const GstEventType type = GST_EVENT_TYPE(event);
   const bool sticky = GST_EVENT_IS_STICKY(event) != 0;
-  const gboolean handled = base_class()->sink_event(self, event);
-  if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP) {
-    set_pool_flushing(self, type == GST_EVENT_FLUSH_START);
-  }
   // Upstream makes an error of a refused sticky event, even if a stop or a seek was the reason.
-  return handled || (sticky && is_flushing(self->srcpad));
-}
-
-gboolean copy_metadata(GstBaseTransform* self, GstBuffer* in, GstBuffer* out) {
-  copy_frame_flags(in, out);
-  return base_class()->copy_metadata(self, in, out);
+  return base_class()->sink_event(self, event) || (sticky && is_flushing(self->srcpad));
 }
 
 gboolean transform_meta(GstBaseTransform* self, GstBuffer* out, GstMeta* meta, GstBuffer* in) {
@@ -136,7 +146,6 @@ void install_streaming(GstBaseTransformClass* klass) {
   klass->sink_event = sink_event;
   klass->submit_input_buffer = submit_input_buffer;
   klass->prepare_output_buffer = prepare_output_buffer;
-  klass->copy_metadata = copy_metadata;
   klass->transform_meta = transform_meta;
   klass->before_transform = sync_controlled_properties;
   klass->transform = transform;

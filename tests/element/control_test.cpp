@@ -112,6 +112,60 @@ GST_START_TEST(a_flush_or_null_wakes_a_thread_that_waits_for_an_output_frame) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_pool_that_two_pipelines_share_serves_one_whatever_the_other_does) {
+  const Picture picture = noise(33, 7);
+  const Ref<GstBufferPool> pool = aligned_pool(33, 7, 64);
+  std::array<Rig, 2> rigs;
+  for (Rig& rig : rigs) {
+    rig.downstream_allocation = [&](GstQuery* query) {
+      gst_query_add_allocation_pool(query, pool.get(), 64 * 7, 0, 0);
+      gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+    };
+    fail_unless(rig.convert(picture)->pool == pool.get());
+  }
+  const auto expect_second_goes_on = [&] {
+    const Ref<GstBuffer> out = rigs[1].convert(default_frame(picture));
+    fail_unless(out->pool == pool.get());
+    expect_gray(out.get(), picture);
+  };
+  flush(rigs[0], expect_second_goes_on);
+  rigs[0].negotiate(picture, same_size_format());
+  expect_second_goes_on();
+  rigs[0].stop();
+  expect_second_goes_on();
+
+  // A source that shares the pool does this for a seek.
+  gst_buffer_pool_set_flushing(pool.get(), TRUE);
+  const std::jthread seek(
+      [&] { g_usleep(20'000), gst_buffer_pool_set_flushing(pool.get(), FALSE); });
+  expect_second_goes_on();
+}
+GST_END_TEST
+
+GST_START_TEST(a_flush_or_null_wakes_a_thread_that_waits_on_downstreams_pool) {
+  const Picture picture = noise(33, 7);
+  const Ref<GstBufferPool> pool = aligned_pool(33, 7, 64);
+  Rig rig;
+  rig.downstream_allocation = [&](GstQuery* query) {
+    gst_query_add_allocation_pool(query, pool.get(), 64 * 7, 0, 1);
+    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+  };
+  const Ref<GstBuffer> only_frame = rig.convert(picture);
+  fail_unless(only_frame->pool == pool.get());
+  auto stream = std::async(std::launch::async, [&] { return rig.push(default_frame(picture)); });
+  g_usleep(10'000);
+  if (__i__ == 0) {
+    flush(rig, [&] {
+      stream.wait();
+      fail_if(GST_BUFFER_POOL_IS_FLUSHING(pool.get()));
+    });
+  } else {
+    rig.stop();
+  }
+  fail_unless_equals_int(stream.get(), GST_FLOW_FLUSHING);
+}
+GST_END_TEST
+
 GST_START_TEST(a_flush_in_the_middle_of_negotiation_is_harmless) {
   WayRig rig(__i__);
   rig.expect_converts(noise(33, 7));
@@ -158,6 +212,8 @@ static const Cases kCases("control", [](TCase* cases) {
   tcase_add_loop_test(cases, seeks_while_playing_and_paused, 0, outputs);
   tcase_add_loop_test(cases, eos_and_null_at_any_moment, 0, outputs);
   add_test_of_each_way(cases, a_flush_or_null_wakes_a_thread_that_waits_for_an_output_frame);
+  tcase_add_test(cases, a_pool_that_two_pipelines_share_serves_one_whatever_the_other_does);
+  tcase_add_loop_test(cases, a_flush_or_null_wakes_a_thread_that_waits_on_downstreams_pool, 0, 2);
   add_test_of_each_way(cases, a_flush_in_the_middle_of_negotiation_is_harmless);
   add_test_of_each_way(cases, an_event_that_meets_a_stop_is_no_error);
 });

@@ -51,18 +51,9 @@ GST_START_TEST(stock_neighbors_use_our_pools) {
 GST_END_TEST
 
 GST_START_TEST(downstream_row_alignment_is_honored) {
-  const Ref<GstBufferPool> pool(gst_video_buffer_pool_new());
+  const Ref<GstBufferPool> pool = aligned_pool(33, 7, 64);
   Rig rig;
   rig.downstream_allocation = [&](GstQuery* query) {
-    GstCaps* caps = nullptr;
-    gst_query_parse_allocation(query, &caps, nullptr);
-    GstVideoAlignment alignment{};
-    alignment.stride_align[0] = 63;
-    GstStructure* config = gst_buffer_pool_get_config(pool.get());
-    gst_buffer_pool_config_set_params(config, caps, 64 * 7, 0, 0);
-    gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_ALIGNMENT);
-    gst_buffer_pool_config_set_video_alignment(config, &alignment);
-    gst_buffer_pool_set_config(pool.get(), config);
     gst_query_add_allocation_pool(query, pool.get(), 64 * 7, 0, 0);
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
   };

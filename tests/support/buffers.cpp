@@ -56,6 +56,19 @@ GstVideoMeta* add_video_meta(GstBuffer* buffer, const std::string& format, int w
                                         1, offsets, strides);
 }
 
+Ref<GstBufferPool> aligned_pool(int width, int height, guint stride) {
+  Ref<GstBufferPool> pool(gst_video_buffer_pool_new());
+  GstVideoAlignment alignment{};
+  alignment.stride_align[0] = stride - 1;
+  GstStructure* config = gst_buffer_pool_get_config(pool.get());
+  gst_buffer_pool_config_set_params(config, caps_of(video_caps("GRAY8", width, height)).get(),
+                                    stride * height, 0, 0);
+  gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_ALIGNMENT);
+  gst_buffer_pool_config_set_video_alignment(config, &alignment);
+  gst_buffer_pool_set_config(pool.get(), config);
+  return pool;
+}
+
 void register_meta(const char* name, const gchar** tags) {
   if (gst_meta_get_info(name) == nullptr) {
     gst_meta_register_custom(name, tags, nullptr, nullptr, nullptr);

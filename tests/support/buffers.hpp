@@ -34,6 +34,9 @@ Ref<GstBuffer> frame_with_meta(const Picture& picture, const std::string& format
 GstVideoMeta* add_video_meta(GstBuffer* buffer, const std::string& format, int width, int height,
                              Layout layout);
 
+// A stock pool of GRAY8 frames with aligned rows, as a downstream configures it to offer.
+Ref<GstBufferPool> aligned_pool(int width, int height, guint stride);
+
 // A custom meta. A suite that does not fork registers it again for the second element.
 void register_meta(const char* name, const gchar** tags);
 
