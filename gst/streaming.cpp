@@ -16,9 +16,21 @@
 namespace cudagray {
 namespace {
 
+// As an event: the next element would take an empty buffer for a broken frame.
+GstFlowReturn pass_on_gap(GstBaseTransform* self, GstBuffer* gap) {
+  const GstClockTime reached = self->segment.format == GST_FORMAT_TIME ? self->segment.position : 0;
+  const GstClockTime time = GST_BUFFER_PTS_IS_VALID(gap) ? GST_BUFFER_PTS(gap) : reached;
+  gst_pad_push_event(self->srcpad, gst_event_new_gap(GST_CLOCK_TIME_IS_VALID(time) ? time : 0,
+                                                     GST_BUFFER_DURATION(gap)));
+  return is_flushing(self->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
+}
+
 // Runs before the base class renegotiates, and before it takes an output buffer from the pool.
 GstFlowReturn submit_input_buffer(GstBaseTransform* self, gboolean discont, GstBuffer* buffer) {
   Ref<GstBuffer> input(buffer);
+  if (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size(buffer) == 0) {
+    return pass_on_gap(self, buffer);
+  }
   const State& state = state_of(self);
   const auto follow_input = [&] {
     if (std::optional<Context> foreign = foreign_context_of(buffer, state.context)) {

@@ -1,5 +1,6 @@
 // What travels with a frame: times, flags, metas and QoS.
-#include "support/rig.hpp"
+#include "support/pipeline.hpp"
+#include "support/ways.hpp"
 
 GST_START_TEST(times_and_flags_carry_over) {
   constexpr guint kFlags = guint{GST_BUFFER_FLAG_DISCONT} | GST_BUFFER_FLAG_MARKER |
@@ -20,6 +21,64 @@ GST_START_TEST(times_and_flags_carry_over) {
   fail_unless_equals_uint64(out->duration, 40 * GST_MSECOND);
   fail_unless_equals_uint64(out->offset, 125);
   fail_unless_equals_int(GST_BUFFER_FLAGS(out.get()) & kFlags, kFlags);
+}
+GST_END_TEST
+
+static Ref<GstBuffer> empty_gap(GstClockTime time, GstClockTime duration) {
+  Ref<GstBuffer> gap(gst_buffer_new());
+  gap->pts = time;
+  gap->duration = duration;
+  GST_BUFFER_FLAG_SET(gap.get(), GST_BUFFER_FLAG_GAP);
+  return gap;
+}
+
+GST_START_TEST(an_empty_gap_buffer_becomes_a_gap_event) {
+  const Picture picture = noise(8, 8);
+  WayRig rig(__i__);
+  rig.negotiate_for(picture);
+  // One without a time begins where the last frame ended.
+  for (const auto& [time, expected] :
+       {std::pair<GstClockTime, GstClockTime>{GST_SECOND, GST_SECOND},
+        {GST_CLOCK_TIME_NONE, 3 * GST_SECOND}}) {
+    fail_unless_equals_int(rig.push(empty_gap(time, 40)), GST_FLOW_OK);
+    fail_unless_equals_int(gst_harness_buffers_in_queue(rig.harness()), 0);
+    std::vector<std::pair<GstClockTime, GstClockTime>> gaps;
+    while (GstEvent* event = gst_harness_try_pull_event(rig.harness())) {
+      if (event->type == GST_EVENT_GAP) {
+        auto& [begin, duration] = gaps.emplace_back();
+        gst_event_parse_gap(event, &begin, &duration);
+      }
+      gst_event_unref(event);
+    }
+    fail_unless(gaps.size() == 1 && gaps[0].first == expected && gaps[0].second == 40);
+
+    Ref<GstBuffer> frame = rig.frame_of(picture);
+    frame->pts = 2 * GST_SECOND;
+    frame->duration = GST_SECOND;
+    expect_gray(rig.convert(std::move(frame)).get(), picture);
+  }
+  fail_unless_equals_uint64(rig.stats().frames_converted, 2);
+}
+GST_END_TEST
+
+GST_START_TEST(a_pipeline_plays_on_through_gaps) {
+  const Picture picture = noise(8, 8);
+  for (const std::string format : {"time", "bytes"}) {
+    Ref<GstBuffer> out;
+    const Pipeline pipeline(
+        "appsrc name=source format=" + format + " caps=" + video_caps(usual_format(), 8, 8),
+        "videoconvert ! video/x-raw,format=I420 ! queue ! fakesink sync=true");
+    pipeline.keep_first("gray", "src", out);
+    gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
+    GstFlowReturn flow = GST_FLOW_OK;
+    for (const Ref<GstBuffer>& buffer : {empty_gap(0, GST_MSECOND), default_frame(picture),
+                                         empty_gap(GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE)}) {
+      g_signal_emit_by_name(pipeline.element("source").get(), "push-buffer", buffer.get(), &flow);
+    }
+    g_signal_emit_by_name(pipeline.element("source").get(), "end-of-stream", &flow);
+    pipeline.wait_for_eos();
+    expect_gray(out.get(), picture);
+  }
 }
 GST_END_TEST
 
@@ -73,6 +132,8 @@ GST_END_TEST
 
 static const Cases kCases("metadata", [](TCase* cases) {
   tcase_add_test(cases, times_and_flags_carry_over);
+  add_test_of_each_way(cases, an_empty_gap_buffer_becomes_a_gap_event);
+  tcase_add_test(cases, a_pipeline_plays_on_through_gaps);
   tcase_add_test(cases, only_metas_that_still_hold_carry_over);
   tcase_add_test(cases, late_frames_are_dropped);
 });
