@@ -1,27 +1,67 @@
+// These threads are our own because GLib's do not survive a fork: in the child, a GThreadPool hands
+// its work to the parent's idle threads, and waits for them for ever.
 #include "thread_pool.hpp"
 
 #include <glib.h>
+#include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
 
 namespace cudagray {
 namespace {
 
 constexpr unsigned kMostAutomaticThreads = 4;
 constexpr std::size_t kBytesWorthAThread = 400'000;
+constexpr std::chrono::milliseconds kLongestIdle(500);
 
-// GstSharedTaskPool is this same GThreadPool, but can only join a task by waiting for a thread to
-// wake and run it, even when the work is already done.
+// What the helpers share with the caller. Each holds a reference, so none has to be joined.
+struct Crew {
+  const pid_t process = getpid();
+  std::mutex mutex;
+  std::condition_variable called;
+  Workers::Job job = nullptr;
+  void* data = nullptr;
+  int wanted = 0;  // Places in the job that are still open.
+  int threads = 0;
+  bool dismissed = false;
+  std::atomic<int> inside = 0;  // Falls without the lock, so that `finish` seldom has to sleep.
+};
+
+void help(const std::shared_ptr<Crew>& crew) {
+  std::unique_lock lock(crew->mutex);
+  const auto has_news = [&] { return crew->wanted > 0 || crew->dismissed; };
+  while (crew->called.wait_for(lock, kLongestIdle, has_news) && !crew->dismissed) {
+    --crew->wanted;
+    ++crew->inside;
+    lock.unlock();
+    crew->job(crew->data);
+    if (--crew->inside == 0) {
+      crew->inside.notify_one();
+    }
+    lock.lock();
+  }
+  --crew->threads;
+}
+
 class ThreadPool final : public Workers {
  public:
   explicit ThreadPool(unsigned n_threads)
       : automatic_(n_threads == 0),
         most_(static_cast<int>(automatic_ ? std::min(g_get_num_processors(), kMostAutomaticThreads)
-                                          : n_threads)),
-        pool_(g_thread_pool_new(help, nullptr, most_ - 1, FALSE, nullptr)) {}
+                                          : n_threads)) {}
 
-  ~ThreadPool() override { g_thread_pool_free(pool_, TRUE, TRUE); }
+  ~ThreadPool() override {
+    if (!is_inherited()) {
+      const std::lock_guard lock(crew_->mutex);
+      crew_->dismissed = true;
+      crew_->called.notify_all();
+    }
+  }
 
   int threads_for(std::size_t bytes) const override {
     return automatic_
@@ -30,40 +70,50 @@ class ThreadPool final : public Workers {
   }
 
   void start(int helpers, Job job, void* data) noexcept override {
-    data_ = data;
-    job_ = job;
-    // A call that an earlier job left in the queue serves this one.
-    for (int called = static_cast<int>(g_thread_pool_unprocessed(pool_)); called < helpers;
-         ++called) {
-      g_thread_pool_push(pool_, this, nullptr);  // If no thread can start, the caller works alone.
+    if (is_inherited()) {
+      crew_ = std::make_shared<Crew>();
+    }
+    {
+      const std::lock_guard lock(crew_->mutex);
+      crew_->job = job;
+      crew_->data = data;
+      crew_->wanted = helpers;
+      hire(helpers);
+    }
+    for (int helper = 0; helper < helpers; ++helper) {
+      crew_->called.notify_one();
     }
   }
 
   void finish() noexcept override {
-    job_ = nullptr;
-    while (const int inside = inside_) {
-      inside_.wait(inside);
+    {
+      const std::lock_guard lock(crew_->mutex);
+      crew_->wanted = 0;
+    }
+    while (const int inside = crew_->inside) {
+      crew_->inside.wait(inside);
     }
   }
 
  private:
-  static void help(gpointer pool, gpointer /*unused*/) {
-    ThreadPool& self = *static_cast<ThreadPool*>(pool);
-    ++self.inside_;  // First, so that `finish` either waits for this thread or hides the job.
-    if (const Job job = self.job_) {
-      job(self.data_);
-    }
-    if (--self.inside_ == 0) {
-      self.inside_.notify_one();
+  // After a fork. The crew's threads are gone, and one may have taken its lock along.
+  [[nodiscard]] bool is_inherited() const { return crew_->process != getpid(); }
+
+  void hire(int helpers) noexcept {
+    try {
+      for (; crew_->threads < helpers; ++crew_->threads) {
+        std::thread thread(help, crew_);
+        pthread_setname_np(thread.native_handle(), "pool-cudagray");
+        thread.detach();
+      }
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+      // The caller works with the helpers that there are.
     }
   }
 
   bool automatic_;
   int most_;
-  std::atomic<Job> job_ = nullptr;
-  void* data_ = nullptr;
-  std::atomic<int> inside_ = 0;
-  GThreadPool* pool_;
+  std::shared_ptr<Crew> crew_ = std::make_shared<Crew>();
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 namespace cudagray {
 
-// Threads that help the caller with one job at a time. The element lends GLib's.
+// Threads that help the caller with one job at a time.
 class Workers {
  public:
   using Job = void (*)(void* data) noexcept;

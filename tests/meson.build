@@ -49,8 +49,8 @@ if have_cuda
 endif
 
 suites = {
-  'cpu': executable('cpu-suite', 'cpu_suite.cpp', 'core/simd_test.cpp', 'element/large_test.cpp',
-    'element/no_gpu_test.cpp',
+  'cpu': executable('cpu-suite', 'cpu_suite.cpp', 'core/simd_test.cpp', 'element/fork_test.cpp',
+    'element/large_test.cpp', 'element/no_gpu_test.cpp',
     dependencies: [suite_dep, core_dep, highway]),
   'gpu': executable('gpu-suite', 'gpu_suite.cpp', 'element/large_test.cpp',
     have_cuda ? ['element/context_test.cpp', 'element/exhaustion_test.cpp'] : [],
@@ -88,9 +88,8 @@ foreach name, program : suites
 endforeach
 
 threads_suite = executable('threads-suite', 'threads_suite.cpp', 'element/threads_test.cpp',
-  'support/thread_pool_order.cpp', have_cuda ? 'support/pinned.cpp' : [],
+  have_cuda ? 'support/pinned.cpp' : [],
   cpp_args: '-DHAVE_CUDA=@0@'.format(have_cuda),
-  link_args: '-Wl,--wrap=g_thread_pool_new,--wrap=g_thread_pool_push,--wrap=g_thread_pool_free',
   dependencies: [support_dep, have_cuda ? standin_element_dep : element_dep],
   build_by_default: false,
 )

@@ -12,13 +12,13 @@ struct Usage {
   long threads;
 };
 
-// Waits until GLib's pools have let their idle threads go.
+// Waits until the thread pools have let their idle threads go.
 Usage settled_usage();
 
 // Linked only into the suites that have a device.
 [[gnu::weak]] long device_bytes_in_use();
 
-// The states of the workers in GLib's pools, as /proc gives them: S is asleep.
+// The states of the workers in our thread pools and GLib's, as /proc gives them: S is asleep.
 std::string pool_thread_states();
 void stop_idle_pool_threads();
 
