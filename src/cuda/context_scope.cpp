@@ -7,8 +7,9 @@ namespace cudagray {
 // The runtime cannot restore a context: cudaSetDevice replaces one that the caller created, and
 // starts a new one on GPU 0 where the caller had none. So these two come from the driver.
 struct ContextScope::ContextApi {
-  cudaError_t (*get_current)(void**) = driver_function<cudaError_t(void**)>("cuCtxGetCurrent");
-  cudaError_t (*set_current)(void*) = driver_function<cudaError_t(void*)>("cuCtxSetCurrent");
+  cudaError_t (*get_current)(void**) = driver_function<cudaError_t(void**)>("cuCtxGetCurrent",
+                                                                            4000);
+  cudaError_t (*set_current)(void*) = driver_function<cudaError_t(void*)>("cuCtxSetCurrent", 4000);
 };
 
 const ContextScope::ContextApi& ContextScope::context_api() {

@@ -1,19 +1,25 @@
 #pragma once
 
+#include <dlfcn.h>
+
 #include "cuda/error.hpp"
 
 namespace cudagray {
 
 // Finds a driver call that the runtime lacks, without linking the driver. The two have the same
-// status codes.
+// status codes. `since` is the CUDA version that introduced the call: a driver refuses to look for
+// any version above its own, and the toolkit's may well be.
 template <typename Function>
-Function* driver_function(const char* name) {
+Function* driver_function(const char* name, [[maybe_unused]] unsigned since) {
   void* address = nullptr;
-#if CUDART_VERSION >= 13000
-  check(cudaGetDriverEntryPointByVersion(name, &address, CUDART_VERSION, cudaEnableDefault),
+#if CUDART_VERSION >= 12050
+  check(cudaGetDriverEntryPointByVersion(name, &address, since, cudaEnableDefault),
         "cudaGetDriverEntryPointByVersion");
 #else
-  check(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault), "cudaGetDriverEntryPoint");
+  // These runtimes can ask only for the toolkit's version. The plain symbol is the oldest one.
+  if (void* driver = dlopen("libcuda.so.1", RTLD_LAZY)) {
+    address = dlsym(driver, name);
+  }
 #endif
   if (address == nullptr) {
     throw std::runtime_error(std::string("the CUDA driver has no ") + name);

@@ -46,7 +46,7 @@ Staging::Staging(const Route& route) {
 // Only the driver says how far a pinned block reaches, and an application may pin part of a buffer.
 bool is_pinned(InputPlane plane, FrameShape shape) {
   using Query = cudaError_t(unsigned, const CUpointer_attribute*, void* const*, const void*);
-  static Query* const query = driver_function<Query>("cuPointerGetAttributes");
+  static Query* const query = driver_function<Query>("cuPointerGetAttributes", 7000);
   constexpr std::array kAsked = {
       CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
       CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};

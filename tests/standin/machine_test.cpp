@@ -45,6 +45,13 @@ GST_START_TEST(host_that_cannot_pin_still_converts) {
 }
 GST_END_TEST
 
+// As with a toolkit of a later minor version than the driver's.
+GST_START_TEST(a_driver_that_is_older_than_the_toolkit_converts) {
+  machine.driver_version = CUDART_VERSION - 10;
+  expect_gray(Rig().convert(noise(33, 7)).get(), noise(33, 7));
+}
+GST_END_TEST
+
 GST_START_TEST(auto_falls_back_only_without_a_driver_or_a_device) {
   for (const auto& [status, driver, complaint] :
        {std::tuple<cudaError_t, int, const char*>{cudaErrorInsufficientDriver, 0, nullptr},
@@ -70,5 +77,6 @@ static const Cases kCases("machine", [](TCase* cases) {
   tcase_add_test(cases, stats_count_every_allocation_and_stop_frees_them);
   tcase_add_test(cases, second_device_is_used_and_the_context_restored);
   tcase_add_test(cases, host_that_cannot_pin_still_converts);
+  tcase_add_test(cases, a_driver_that_is_older_than_the_toolkit_converts);
   tcase_add_test(cases, auto_falls_back_only_without_a_driver_or_a_device);
 });

@@ -113,16 +113,6 @@ cudaError_t get_attributes(unsigned count, const CUpointer_attribute* asked, voi
   });
 }
 
-cudaError_t find_driver_function(const std::string& name, void** function) {
-  return call("cudaGetDriverEntryPoint", [&] {
-    *function = name == "cuCtxGetCurrent"          ? reinterpret_cast<void*>(get_context)
-                : name == "cuCtxSetCurrent"        ? reinterpret_cast<void*>(set_context)
-                : name == "cuPointerGetAttributes" ? reinterpret_cast<void*>(get_attributes)
-                                                   : nullptr;
-    return cudaSuccess;
-  });
-}
-
 }  // namespace
 
 Context* standin::current() {
@@ -174,15 +164,30 @@ const char* cudaGetErrorString(cudaError_t) { return "the stand-in CUDA runtime 
 
 const char* cudaGetErrorName(cudaError_t) { return "cudaErrorStandIn"; }
 
-#if CUDART_VERSION >= 13000
-cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned,
-                                             unsigned long long, cudaDriverEntryPointQueryResult*) {
-  return find_driver_function(name, function);
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  return CUresult(get_context(reinterpret_cast<void**>(context)));
 }
-#else
-cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long,
-                                    cudaDriverEntryPointQueryResult*) {
-  return find_driver_function(name, function);
+
+CUresult cuCtxSetCurrent(CUcontext context) { return CUresult(set_context(context)); }
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* asked, void** answers,
+                                CUdeviceptr memory) {
+  return CUresult(get_attributes(count, asked, answers, reinterpret_cast<void*>(memory)));
+}
+
+#if CUDART_VERSION >= 12050
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned version,
+                                             unsigned long long, cudaDriverEntryPointQueryResult*) {
+  // With the version that introduced each, from cudaTypedefs.h.
+  static const std::map<std::string, std::pair<unsigned, void*>> kFunctions = {
+      {"cuCtxGetCurrent", {4000, reinterpret_cast<void*>(cuCtxGetCurrent)}},
+      {"cuCtxSetCurrent", {4000, reinterpret_cast<void*>(cuCtxSetCurrent)}},
+      {"cuPointerGetAttributes", {7000, reinterpret_cast<void*>(cuPointerGetAttributes)}}};
+  return call(__func__, [&] {
+    const auto [since, address] = kFunctions.at(name);
+    *function = version >= since ? address : nullptr;
+    return int(version) <= machine.driver_version ? cudaSuccess : cudaErrorInvalidValue;
+  });
 }
 #endif
 
