@@ -32,7 +32,8 @@ gboolean start(GstBaseTransform* self) {
     const Context found = settings.backend == BackendChoice::kCpu
                               ? Context{}
                               : find_context(GST_ELEMENT(self), settings.device_id);
-    const std::shared_ptr<Backend> backend = open_backend(settings.backend, found, warn);
+    const std::shared_ptr<Backend> backend =
+        open_backend(settings.backend, settings.device_id, found, warn);
     state.workers = make_thread_pool(settings.n_threads);
     const Context used = backend->context();
     const bool is_primary = used.handle != nullptr && !is_shared(used);

@@ -56,15 +56,22 @@ class Backend {
   [[nodiscard]] virtual std::shared_ptr<void> allocate_pinned(std::size_t size) const = 0;
 };
 
-// There is no driver or no device: the one failure that `kAuto` answers with the CPU.
+// The failures that `kAuto` answers with the CPU: there is no driver or no device...
 class NoGpuError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// ...or this build cannot run on the ones that there are.
+class WrongBuildError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 enum class BackendChoice { kAuto, kCuda, kCpu };
 
-std::shared_ptr<Backend> open_backend(BackendChoice choice, const Context& context,
+// `device_id` is the user's choice, and `context` the one that was found for it.
+std::shared_ptr<Backend> open_backend(BackendChoice choice, int device_id, const Context& context,
                                       const std::function<void(const char* reason)>& on_fallback);
 
 }  // namespace cudagray

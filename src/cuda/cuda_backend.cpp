@@ -1,11 +1,14 @@
 #include "cuda/cuda_backend.hpp"
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <utility>
 
 #include "cuda/context_scope.hpp"
 #include "cuda/cuda_converter.hpp"
 #include "cuda/error.hpp"
+#include "cuda/gray_kernel.hpp"
 
 namespace cudagray {
 namespace {
@@ -28,12 +31,35 @@ int count_devices() {
     if (driver == 0) {
       throw NoGpuError("no NVIDIA driver is installed; " + failure);
     }
-    throw std::runtime_error("the NVIDIA driver supports CUDA " + version_text(driver) +
-                             " and this plugin was built with " + version_text(CUDART_VERSION) +
-                             "; " + failure);
+    throw WrongBuildError(
+        "the NVIDIA driver supports CUDA " + version_text(driver) +
+        " and this plugin was built with " + version_text(CUDART_VERSION) + "; update the driver" +
+        (driver >= 12000 ? ", or rebuild the plugin with CUDA " + std::to_string(driver / 1000)
+                         : "") +
+        "; " + failure);
   }
   check(status, "cudaGetDeviceCount");
   return count;
+}
+
+// Loads the kernel into the current context, which the first frame would otherwise be left to do.
+void check_kernel(const cudaDeviceProp& device) {
+  const cudaError_t status = load_gray_kernel();
+  // The last four concern PTX, which the driver compiles for a GPU that has no machine code.
+  constexpr std::array kNoCode = {cudaErrorNoKernelImageForDevice, cudaErrorInvalidDeviceFunction,
+                                  cudaErrorUnsupportedPtxVersion,  cudaErrorInvalidPtx,
+                                  cudaErrorJitCompilerNotFound,    cudaErrorJitCompilationDisabled};
+  if (std::ranges::find(kNoCode, status) == kNoCode.end()) {
+    check(status, "cudaFuncGetAttributes");
+    return;
+  }
+  const int architecture = device.major * 10 + device.minor;
+  throw WrongBuildError(std::string("this plugin has no code for the ") + device.name +
+                        " (compute capability " + std::to_string(device.major) + "." +
+                        std::to_string(device.minor) + "); rebuild it with " +
+                        (architecture < 75 ? "CUDA 12 and " : "") +
+                        "-Dcuda-architectures=" + std::to_string(architecture) + "; " +
+                        describe_failure(status, "cudaFuncGetAttributes"));
 }
 
 class CudaBackend final : public Backend {
@@ -45,6 +71,7 @@ class CudaBackend final : public Backend {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, context_.device_id), "cudaGetDeviceProperties");
     device_name_ = properties.name;
+    check_kernel(properties);
   }
 
   const char* name() const override { return "cuda"; }

@@ -122,6 +122,12 @@ void launch(InputPlane in, OutputPlane out, FrameShape shape, const Formula& for
 
 }  // namespace
 
+// Every instance has the same architectures.
+cudaError_t load_gray_kernel() {
+  cudaFuncAttributes attributes{};
+  return cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(gray_kernel<3, 8>));
+}
+
 void launch_gray_kernel(InputPlane in, OutputPlane out, FrameShape shape, const Formula& formula,
                         cudaStream_t stream) {
   constexpr std::array kByPixelSize = {launch<1>, launch<2>, launch<3>, launch<4>};

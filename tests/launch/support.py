@@ -71,4 +71,4 @@ def require_gpu():
     backend = "cuda" if os.environ.get("CUDAGRAY_REQUIRE_GPU") == "1" else "auto"
     pipeline = f"videotestsrc num-buffers=1 ! cudargbtogray backend={backend} ! fakesink"
     if "backend=(string)cpu" in launch(pipeline, "-v", text=True):
-        skip("no GPU, or a build without CUDA")
+        skip("no GPU that this build can use")

@@ -82,6 +82,16 @@ GST_START_TEST(a_siblings_device_id_does_not_move_the_default) {
 }
 GST_END_TEST
 
+// A decoder's context names a device, but the user has not.
+GST_START_TEST(auto_falls_back_from_a_shared_context_that_it_has_no_code_for) {
+  machine.kernel_status = cudaErrorNoKernelImageForDevice;
+  Rig rig("backend=auto", as_gst_context(new_context(1).get()).get());
+  expect_contains(rig.warnings().at(0), "rebuild it with CUDA 12 and -Dcuda-architectures=61");
+  fail_unless(rig.offered_memories("sink") == std::vector{kSystemMemory});
+  expect_gray(rig.convert(noise(33, 7)).get(), noise(33, 7));
+}
+GST_END_TEST
+
 GST_START_TEST(a_full_device_is_an_error_with_the_size) {
   const Picture picture = noise(32, 8);
   const bool at_negotiation = __i__ == 0;
@@ -140,6 +150,7 @@ static const Cases kCases("interop-machine", [](TCase* cases) {
   tcase_add_test(cases, input_from_another_device_is_refused_by_name);
   tcase_add_test(cases, a_shared_context_picks_the_device_unless_one_is_named);
   tcase_add_test(cases, a_siblings_device_id_does_not_move_the_default);
+  tcase_add_test(cases, auto_falls_back_from_a_shared_context_that_it_has_no_code_for);
   tcase_add_loop_test(cases, a_full_device_is_an_error_with_the_size, 0, 2);
   tcase_add_loop_test(cases, each_failing_call_gives_an_error_or_the_right_frame, 0, 2);
 });

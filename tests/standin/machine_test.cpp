@@ -52,21 +52,56 @@ GST_START_TEST(a_driver_that_is_older_than_the_toolkit_converts) {
 }
 GST_END_TEST
 
-GST_START_TEST(auto_falls_back_only_without_a_driver_or_a_device) {
-  for (const auto& [status, driver, complaint] :
-       {std::tuple<cudaError_t, int, const char*>{cudaErrorInsufficientDriver, 0, nullptr},
-        {cudaErrorNoDevice, CUDART_VERSION, nullptr},
-        {cudaErrorStubLibrary, 0, nullptr},
-        {cudaErrorInsufficientDriver, 11040, "driver supports CUDA 11.4"},
-        {cudaErrorSystemDriverMismatch, CUDART_VERSION, "cudaGetDeviceCount failed"}}) {
-    machine.device_count_status = status;
-    machine.driver_version = driver;
-    Element element("backend=auto");
-    const bool falls_back = complaint == nullptr;
-    fail_unless_equals_int(element.start(), falls_back);
-    fail_unless_equals_int(element.warnings().size(), falls_back);
-    if (!falls_back) {
-      expect_contains(element.only_error(), complaint);
+GST_START_TEST(auto_falls_back_only_where_this_build_can_use_no_gpu) {
+  struct Row {
+    standin::Machine machine;
+    const char* reason;
+    bool falls_back = true;
+  };
+  const char* no_code =
+      "no code for the Stand-in 0 (compute capability 8.9); rebuild it with "
+      "-Dcuda-architectures=89";
+  const auto counting = [](cudaError_t status, int driver) {
+    standin::Machine odd;
+    odd.device_count_status = status;
+    odd.driver_version = driver;
+    return odd;
+  };
+  const auto loading = [](cudaError_t status) {
+    standin::Machine odd;
+    odd.kernel_status = status;
+    return odd;
+  };
+  for (const Row& row : {
+           Row{counting(cudaErrorInsufficientDriver, 0), "no NVIDIA driver is installed"},
+           {counting(cudaErrorNoDevice, CUDART_VERSION), "cudaGetDeviceCount failed"},
+           {counting(cudaErrorStubLibrary, 0), "cudaGetDeviceCount failed"},
+           {counting(cudaErrorInsufficientDriver, 11040), "driver supports CUDA 11.4"},
+           {counting(cudaErrorInsufficientDriver, 11040), "; update the driver; "},
+           {counting(cudaErrorInsufficientDriver, 12020),
+            "update the driver, or rebuild the plugin with CUDA 12"},
+           {loading(cudaErrorNoKernelImageForDevice), no_code},
+           {loading(cudaErrorUnsupportedPtxVersion), no_code},
+           {counting(cudaErrorSystemDriverMismatch, CUDART_VERSION), "cudaGetDeviceCount failed",
+            false},
+           {loading(cudaErrorMemoryAllocation), "cudaFuncGetAttributes failed", false},
+       }) {
+    machine = row.machine;
+    for (const std::string choice :
+         {"backend=auto", "backend=cuda", "backend=auto cuda-device-id=0"}) {
+      if (row.falls_back && choice == "backend=auto") {
+        Rig rig(choice);
+        expect_gray(rig.convert(noise(33, 7)).get(), noise(33, 7));
+        fail_unless(rig.stats().backend == "cpu");
+        const std::vector<std::string> warnings = rig.warnings();
+        fail_unless_equals_int(warnings.size(), 1);
+        expect_contains(warnings[0], row.reason);
+      } else {
+        Element element(choice);
+        fail_if(element.start());
+        expect_contains(element.only_error(), row.reason);
+        fail_unless(element.warnings().empty());
+      }
     }
   }
 }
@@ -78,5 +113,5 @@ static const Cases kCases("machine", [](TCase* cases) {
   tcase_add_test(cases, second_device_is_used_and_the_context_restored);
   tcase_add_test(cases, host_that_cannot_pin_still_converts);
   tcase_add_test(cases, a_driver_that_is_older_than_the_toolkit_converts);
-  tcase_add_test(cases, auto_falls_back_only_without_a_driver_or_a_device);
+  tcase_add_test(cases, auto_falls_back_only_where_this_build_can_use_no_gpu);
 });

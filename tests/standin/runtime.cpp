@@ -142,6 +142,9 @@ int standin::live_pinned_buffers() { return int(pinned_blocks.size()); }
 cudaError_t standin::launch(const cudaLaunchConfig_t& config,
                             const std::vector<const void*>& pointers, std::function<void()> grid) {
   return call("cudaLaunchKernelEx", [&] {
+    if (machine.kernel_status != cudaSuccess) {
+      return machine.kernel_status;
+    }
     for (const void* pointer : pointers) {
       const Block* block = block_of(device_blocks, pointer, 1);
       if (block != nullptr ? block->context != current_context
@@ -202,7 +205,15 @@ cudaError_t cudaGetDeviceCount(int* count) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   return call("cudaGetDeviceProperties", [&] {
     std::snprintf(properties->name, sizeof properties->name, "Stand-in %d", device);
+    properties->major = device == 0 ? 8 : 6;
+    properties->minor = device == 0 ? 9 : 1;
     return cudaSuccess;
+  });
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, const void*) {
+  return call(__func__, [&] {
+    return current() != nullptr ? machine.kernel_status : cudaErrorDeviceUninitialized;
   });
 }
 

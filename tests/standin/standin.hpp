@@ -21,6 +21,7 @@ inline constexpr std::chrono::nanoseconds kDownloadTime(1);
 struct Machine {
   cudaError_t device_count_status = cudaSuccess;
   int driver_version = CUDART_VERSION;
+  cudaError_t kernel_status = cudaSuccess;  // Of loading a kernel, and so of every launch.
   bool can_pin = true;
   bool device_is_full = false;
 

@@ -19,6 +19,6 @@ inline bool has_gpu() {
 // The exit status that meson reads as a skip, unless a GPU is required.
 inline int status_without_gpu() {
   const bool required = g_strcmp0(g_getenv("CUDAGRAY_REQUIRE_GPU"), "1") == 0;
-  g_printerr("%s: no GPU, or a build without CUDA\n", required ? "FAIL" : "SKIP");
+  g_printerr("%s: no GPU that this build can use\n", required ? "FAIL" : "SKIP");
   return required ? 1 : 77;
 }
