@@ -25,7 +25,11 @@ cuda_root = fs.parent(fs.parent(
   run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
 cuda_include_args = []
 cuda_library_dirs = []
-foreach dir : [cuda_root / 'targets' / host_machine.cpu_family() + '-linux', cuda_root]
+cuda_targets = [cuda_root / 'targets' / host_machine.cpu_family() + '-linux']
+if host_machine.cpu_family() == 'aarch64'
+  cuda_targets += cuda_root / 'targets/sbsa-linux'  # For Arm servers; the first is for Jetson.
+endif
+foreach dir : cuda_targets + [cuda_root]
   if cuda_root != '/usr' and fs.exists(dir / 'include/cuda_runtime_api.h')
     cuda_include_args = ['-isystem', dir / 'include']
     cuda_library_dirs = [dir / 'lib64', dir / 'lib']

@@ -1,5 +1,7 @@
-"""How the scripts find nvcc and install packages, on made-up machines."""
+"""How the scripts and the build find the toolkit and install packages, on made-up machines."""
 
+import json
+import os
 import shutil
 import subprocess
 import unittest
@@ -102,6 +104,59 @@ class NvccTest(MachineTestCase):
         self.nvcc(".", "11.8")
         new = self.nvcc("new", "13.0")
         self.assertEqual(self.found(CUDACXX="absent", CUDA_HOME=new.parents[1]), str(new))
+
+
+class ToolkitTest(FolderTestCase):
+    """Configures, with a toolkit that is laid out as conda's and compiles nothing."""
+
+    def configure(self, family, target, *options):
+        toolkit = self.folder / target
+        answers = '[ "$1" = --version ] && echo "release 13.0, V13.0.1" || echo sm_75 sm_90 sm_121'
+        nvcc = self.write_script(f"{target}/bin/nvcc", answers)
+        self.write_script(f"{target}/targets/{target}/include/cuda_runtime_api.h", "")
+        library = toolkit / "targets" / target / "lib" / "libcudart_static.a"
+        library.parent.mkdir(exist_ok=True)
+        library.write_text("!<arch>\n")
+        machine = self.folder / "machine.ini"
+        machine.write_text(
+            "[binaries]\ncpp = 'c++'\nar = 'ar'\npkgconfig = 'pkg-config'\n[host_machine]\n"
+            f"system = 'linux'\ncpu_family = '{family}'\ncpu = '{family}'\nendian = 'little'\n"
+        )
+        self.build = self.folder / "build"
+        shutil.rmtree(self.build, ignore_errors=True)
+        command = ["meson", "setup", f"--cross-file={machine}", "-Dtests=disabled", *options]
+        env = os.environ | {"CUDACXX": str(nvcc)}
+        return subprocess.run(
+            [*command, self.build, ROOT], env=env, capture_output=True, text=True, check=False
+        )
+
+    def test_each_target_is_found(self):
+        for family, target in [
+            ("x86_64", "x86_64-linux"),
+            ("aarch64", "aarch64-linux"),
+            ("aarch64", "sbsa-linux"),
+        ]:
+            with self.subTest(target):
+                run = self.configure(family, target)
+                self.assertEqual(run.returncode, 0, run.stdout)
+                rules = (self.build / "build.ninja").read_text()
+                self.assertTrue(f"targets/{target}/include" in rules)
+                self.assertTrue(f"targets/{target}/lib/libcudart_static.a" in rules)
+
+    def test_architectures(self):
+        for option, expected in [
+            ("", ["sm_75", "sm_90", "compute_75"]),
+            ("90,121", ["sm_90", "sm_121", "compute_90", "compute_121"]),
+        ]:
+            with self.subTest(option):
+                self.configure("x86_64", "x86_64-linux", f"-Dcuda-architectures={option}")
+                targets = json.loads((self.build / "meson-info/intro-targets.json").read_text())
+                [kernel] = [target for target in targets if target["name"] == "kernel"]
+                command = kernel["target_sources"][0]["compiler"]
+                codes = [word.split(",code=")[1] for word in command if ",code=" in word]
+                self.assertEqual(codes, expected)
+        run = self.configure("x86_64", "x86_64-linux", "-Dcuda-architectures=61")
+        self.assertIn('has "61", but nvcc 13.0 takes only: 75, 90, 121', run.stdout)
 
 
 if __name__ == "__main__":
