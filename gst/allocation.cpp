@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "frame_allocator.hpp"
 #include "frame_pool.hpp"
 #include "interop/interop.hpp"
 
@@ -99,7 +100,7 @@ Ref<GstBufferPool> own_pool(Request& request, const PoolSource& source) {
   Ref<GstBufferPool> pool =
       request.format.location == Location::kDevice
           ? make_device_pool(source.context, GST_VIDEO_INFO_FORMAT(&request.format.info))
-          : make_frame_pool(source.backend);
+          : make_frame_pool(make_frame_allocator(source.backend, source.report));
   if (!configure(pool.get(), request)) {
     throw std::runtime_error(pool_failure(request.format));
   }
@@ -141,6 +142,9 @@ void propose_input_pool(GstQuery* query, const PoolSource& source) {
     gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
   }
   const Ref<GstBufferPool> pool = request.wants_pool ? own_pool(request, source) : nullptr;
+  if (pool) {
+    report_failures(pool.get(), source.report, pool_failure(request.format));
+  }
   gst_query_add_allocation_pool(query, pool.get(), request.size, 0, 0);
 }
 

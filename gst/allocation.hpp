@@ -5,6 +5,7 @@
 
 #include "backend.hpp"
 #include "caps.hpp"
+#include "memory_report.hpp"
 
 namespace cudagray {
 
@@ -12,6 +13,7 @@ namespace cudagray {
 struct PoolSource {
   std::shared_ptr<const Backend> backend;  // For system memory.
   Context context;                         // For CUDAMemory.
+  std::shared_ptr<MemoryReport> report;
 };
 
 // Answers upstream's query with a pool and with the metas that it may use.

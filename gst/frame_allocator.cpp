@@ -8,6 +8,7 @@
 struct GstCudaGrayAllocator {
   GstAllocator parent;
   std::shared_ptr<const cudagray::Backend> backend;
+  std::shared_ptr<cudagray::MemoryReport> report;
 };
 
 struct GstCudaGrayAllocatorClass {
@@ -32,6 +33,7 @@ Block allocate_block(GstAllocator* allocator, gsize size) {
     }
   } catch (const std::exception& error) {
     GST_WARNING_OBJECT(allocator, "using ordinary memory, which is slower: %s", error.what());
+    self_of(allocator)->report->cannot_pin(error.what());
   }
   return {::operator new(size), [](void* memory) { ::operator delete(memory); }};
 }
@@ -57,14 +59,17 @@ GstMemory* allocate(GstAllocator* allocator, gsize size, GstAllocationParams* pa
 
 void finalize(GObject* object) {
   std::destroy_at(&self_of(object)->backend);
+  std::destroy_at(&self_of(object)->report);
   G_OBJECT_CLASS(gst_cuda_gray_allocator_parent_class)->finalize(object);
 }
 
 }  // namespace
 
-Ref<GstAllocator> make_frame_allocator(std::shared_ptr<const Backend> backend) {
+Ref<GstAllocator> make_frame_allocator(std::shared_ptr<const Backend> backend,
+                                       std::shared_ptr<MemoryReport> report) {
   gpointer object = gst_object_ref_sink(g_object_new(gst_cuda_gray_allocator_get_type(), nullptr));
   self_of(object)->backend = std::move(backend);
+  self_of(object)->report = std::move(report);
   return Ref<GstAllocator>(GST_ALLOCATOR(object));
 }
 
@@ -78,4 +83,5 @@ static void gst_cuda_gray_allocator_class_init(GstCudaGrayAllocatorClass* klass)
 
 static void gst_cuda_gray_allocator_init(GstCudaGrayAllocator* self) {
   std::construct_at(&self->backend);
+  std::construct_at(&self->report);
 }

@@ -2,9 +2,7 @@
 
 #include <gst/video/video.h>
 
-#include <utility>
-
-#include "frame_allocator.hpp"
+#include "memory_report.hpp"
 
 struct GstCudaGrayPool {
   GstVideoBufferPool parent;
@@ -33,6 +31,13 @@ gboolean set_config(GstBufferPool* pool, GstStructure* config) {
   return GST_BUFFER_POOL_CLASS(gst_cuda_gray_pool_parent_class)->set_config(pool, config);
 }
 
+GstFlowReturn alloc_buffer(GstBufferPool* pool, GstBuffer** buffer,
+                           GstBufferPoolAcquireParams* params) {
+  return reported(
+      pool,
+      GST_BUFFER_POOL_CLASS(gst_cuda_gray_pool_parent_class)->alloc_buffer(pool, buffer, params));
+}
+
 void finalize(GObject* object) {
   gst_clear_object(&self_of(object)->allocator);
   G_OBJECT_CLASS(gst_cuda_gray_pool_parent_class)->finalize(object);
@@ -40,9 +45,9 @@ void finalize(GObject* object) {
 
 }  // namespace
 
-Ref<GstBufferPool> make_frame_pool(std::shared_ptr<const Backend> backend) {
+Ref<GstBufferPool> make_frame_pool(Ref<GstAllocator> allocator) {
   gpointer object = gst_object_ref_sink(g_object_new(gst_cuda_gray_pool_get_type(), nullptr));
-  self_of(object)->allocator = make_frame_allocator(std::move(backend)).release();
+  self_of(object)->allocator = allocator.release();
   return Ref<GstBufferPool>(GST_BUFFER_POOL(object));
 }
 
@@ -60,6 +65,7 @@ bool is_default_allocator(const GstAllocator* allocator) {
 static void gst_cuda_gray_pool_class_init(GstCudaGrayPoolClass* klass) {
   G_OBJECT_CLASS(klass)->finalize = cudagray::finalize;
   GST_BUFFER_POOL_CLASS(klass)->set_config = cudagray::set_config;
+  GST_BUFFER_POOL_CLASS(klass)->alloc_buffer = cudagray::alloc_buffer;
 }
 
 static void gst_cuda_gray_pool_init(GstCudaGrayPool* /*self*/) {}

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "backend.hpp"
 #include "refs.hpp"
 
 namespace cudagray {
 
-// An unconfigured video buffer pool whose memory comes from the backend's frame allocator.
-Ref<GstBufferPool> make_frame_pool(std::shared_ptr<const Backend> backend);
+// An unconfigured video buffer pool whose memory comes from `allocator`.
+Ref<GstBufferPool> make_frame_pool(Ref<GstAllocator> allocator);
 
 bool is_frame_pool(GstBufferPool* pool);
 

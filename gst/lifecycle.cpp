@@ -34,6 +34,7 @@ gboolean start(GstBaseTransform* self) {
                               : find_context(GST_ELEMENT(self), settings.device_id);
     const std::shared_ptr<Backend> backend =
         open_backend(settings.backend, settings.device_id, found, warn);
+    state.memory_report = std::make_shared<MemoryReport>(GST_ELEMENT(self));
     state.workers = make_thread_pool(settings.n_threads);
     const Context used = backend->context();
     const bool is_primary = used.handle != nullptr && !is_shared(used);

@@ -2,9 +2,9 @@ subdir('interop')
 
 element = static_library('element', interop_sources,
   'allocation.cpp', 'caps.cpp', 'enums.cpp', 'filter.cpp', 'frame_allocator.cpp',
-  'frame_layout.cpp', 'frame_pool.cpp', 'lifecycle.cpp', 'mapped_frame.cpp', 'metas.cpp',
-  'negotiation.cpp', 'pool_wait.cpp', 'properties.cpp', 'rgb_to_gray.cpp', 'start_gate.cpp',
-  'streaming.cpp', 'thread_pool.cpp', 'timing_report.cpp', 'yuv_to_gray.cpp',
+  'frame_layout.cpp', 'frame_pool.cpp', 'lifecycle.cpp', 'mapped_frame.cpp', 'memory_report.cpp',
+  'metas.cpp', 'negotiation.cpp', 'pool_wait.cpp', 'properties.cpp', 'rgb_to_gray.cpp',
+  'start_gate.cpp', 'streaming.cpp', 'thread_pool.cpp', 'timing_report.cpp', 'yuv_to_gray.cpp',
   dependencies: [gst_deps, gst_cuda_dep, core_dep],
   gnu_symbol_visibility: 'hidden',
 )

@@ -45,6 +45,9 @@ void prepare_converter(State& state) {
     state.converter.reset();  // First, so that the device need not hold both sizes.
     state.converter = state.backend->make_converter(route, *state.workers);
     state.route = route;
+    if (const std::string reason = state.converter->pinning_failure(); !reason.empty()) {
+      state.memory_report->cannot_pin(reason.c_str());
+    }
   }
 }
 
@@ -81,7 +84,7 @@ gboolean set_caps(GstBaseTransform* self, GstCaps* in_caps, GstCaps* out_caps) {
 }
 
 PoolSource pool_source_of(State& state) {
-  return {state.read(&State::backend), state.read(&State::context)};
+  return {state.read(&State::backend), state.read(&State::context), state.memory_report};
 }
 
 gboolean propose_allocation(GstBaseTransform* self, GstQuery* /*decided*/, GstQuery* query) {

@@ -35,6 +35,9 @@ class Converter {
   // bytes after each row of a host output. The stages are timed only if there are `times` to fill.
   virtual void convert(InputPlane in, OutputPlane out, int padding, const Formula& formula,
                        StageTimes* times) = 0;
+
+  // Why it lacks the pinned memory that it wanted, and so is slower. Empty if it does not.
+  [[nodiscard]] virtual std::string pinning_failure() const { return {}; }
 };
 
 // A backend holds no device memory, so it may be kept after the element has stopped.

@@ -6,6 +6,7 @@
 #include "cuda/resources.hpp"
 #include "debug.hpp"
 #include "interop/library.hpp"
+#include "memory_report.hpp"
 #include "rounding.hpp"
 
 struct GstCudaGrayDevicePool {
@@ -91,7 +92,7 @@ GstFlowReturn alloc_buffer(GstBufferPool* pool, GstBuffer** buffer,
   const GstCudaGrayDevicePool& self = *self_of(pool);
   Ref<GstMemory> memory(allocate_rows(self));
   if (!memory || !zero(self, memory.get())) {
-    return GST_FLOW_ERROR;
+    return reported(pool, GST_FLOW_ERROR);
   }
   GstVideoInfo& rows = GST_CUDA_MEMORY_CAST(memory.get())->info;
   *buffer = gst_buffer_new();
@@ -122,7 +123,7 @@ Ref<GstBufferPool> make_device_pool(const Context& context, GstVideoFormat forma
   // Stock CUDA elements take no pool but the stock one.
   if (format != GST_VIDEO_FORMAT_GRAY8 && format != GST_VIDEO_FORMAT_xRGB &&
       format != GST_VIDEO_FORMAT_xBGR) {
-    return Ref<GstBufferPool>(gst_cuda_buffer_pool_new(gst_context_of(context)));
+    return make_stock_pool(context);
   }
   gpointer object =
       gst_object_ref_sink(g_object_new(gst_cuda_gray_device_pool_get_type(), nullptr));

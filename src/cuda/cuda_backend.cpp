@@ -80,9 +80,7 @@ class CudaBackend final : public Backend {
   Context context() const override { return context_; }
 
   std::unique_ptr<Converter> make_converter(const Route& route, Workers& workers) override try {
-    auto converter = std::make_unique<CudaConverter>(route, workers);
-    allocations_ += int{route.from == Location::kHost} + int{route.to == Location::kHost};
-    return converter;
+    return std::make_unique<CudaConverter>(route, workers, allocations_);
   } catch (const std::runtime_error& error) {
     // On a full device, a stream or an event may be the first to fail, and neither has a size.
     throw std::runtime_error(std::string(error.what()) + ", for frames of " +

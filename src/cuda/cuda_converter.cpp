@@ -64,13 +64,14 @@ struct CudaConverter::Frame {
   bool link_is_busy;  // Overlap then gains nothing, and a spin is long.
 };
 
-CudaConverter::CudaConverter(const Route& route, Workers& workers)
+CudaConverter::CudaConverter(const Route& route, Workers& workers,
+                             std::atomic<std::uint64_t>& allocations)
     : route_(route),
       workers_(workers),
       one_band_(one_band(route.shape)),
       direct_bands_(is_host_to_host(route) ? pinned_bands(route.shape) : one_band(route.shape)),
       staged_bands_(even_bands(paced_by(route))),
-      staging_(route),
+      staging_(route, allocations),
       main_stream_(make_stream(route.context, stream_flags_for(route))),
       side_stream_(make_stream(route.context, stream_flags_for(route))),
       uploaded_(make_event(route.context, cudaEventDisableTiming)),

@@ -14,10 +14,11 @@ namespace cudagray {
 // while the side stream converts and downloads the bands that have arrived.
 class CudaConverter final : public Converter {
  public:
-  CudaConverter(const Route& route, Workers& workers);
+  CudaConverter(const Route& route, Workers& workers, std::atomic<std::uint64_t>& allocations);
 
   void convert(InputPlane in, OutputPlane out, int padding, const Formula& formula,
                StageTimes* times) override;
+  std::string pinning_failure() const override { return staging_.pinning_failure(); }
 
  private:
   struct Frame;

@@ -23,24 +23,30 @@ OutputPlane plane_in(void* block, std::size_t offset, std::size_t stride) {
 
 }  // namespace
 
-// Both sides share one block, because the driver rounds each allocation up to 2 MiB.
-Staging::Staging(const Route& route) {
+Staging::Staging(const Route& route, std::atomic<std::uint64_t>& allocations) {
   const std::size_t in_stride = stride_for(route.from, route.shape);
   const std::size_t out_stride = stride_for(route.to, route.shape.gray());
-  const std::size_t out_offset = in_stride * route.shape.height;
-  const std::size_t size = out_offset + out_stride * route.shape.height;
-  if (size == 0) {
+  const std::size_t in_size = in_stride * route.shape.height;
+  const std::size_t out_size = out_stride * route.shape.height;
+  if (in_size + out_size == 0) {
     return;
   }
-  device_ = make_device_memory(route.context, size);
+  const auto allocate = [&](DeviceMemory& frame, std::size_t size) {
+    if (size != 0) {
+      frame = make_device_memory(route.context, size);
+      ++allocations;
+    }
+  };
+  allocate(device_input_, in_size);
+  allocate(device_output_, out_size);
   try {
-    pinned_ = make_pinned_memory(route.context, size);
-  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
-    // The driver can copy ordinary memory itself, only more slowly.
+    pinned_ = make_pinned_memory(route.context, in_size + out_size);
+  } catch (const std::runtime_error& error) {
+    pinning_failure_ = error.what();  // The driver can copy pageable memory itself, more slowly.
   }
-  input_ = {plane_in(device_.get(), 0, in_stride), plane_in(pinned_.get(), 0, in_stride)};
-  output_ = {plane_in(device_.get(), out_offset, out_stride),
-             plane_in(pinned_.get(), out_offset, out_stride)};
+  input_ = {plane_in(device_input_.get(), 0, in_stride), plane_in(pinned_.get(), 0, in_stride)};
+  output_ = {plane_in(device_output_.get(), 0, out_stride),
+             plane_in(pinned_.get(), in_size, out_stride)};
 }
 
 // Only the driver says how far a pinned block reaches, and an application may pin part of a buffer.

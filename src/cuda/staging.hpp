@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <string>
+
 #include "backend.hpp"
 #include "cuda/resources.hpp"
 
@@ -13,14 +16,18 @@ class Staging {
     OutputPlane pinned{};  // For frames in ordinary memory. Null too if the host cannot pin.
   };
 
-  explicit Staging(const Route& route);
+  // Adds one to `allocations` for each block of device memory that it gets.
+  Staging(const Route& route, std::atomic<std::uint64_t>& allocations);
 
   [[nodiscard]] const Side& input() const { return input_; }
   [[nodiscard]] const Side& output() const { return output_; }
+  [[nodiscard]] const std::string& pinning_failure() const { return pinning_failure_; }
 
  private:
-  DeviceMemory device_;
+  DeviceMemory device_input_;
+  DeviceMemory device_output_;
   PinnedMemory pinned_;
+  std::string pinning_failure_;
   Side input_;
   Side output_;
 };

@@ -26,8 +26,7 @@ GST_START_TEST(an_exhausted_device_is_an_error_with_the_size) {
   fail_unless_equals_int(gst_harness_buffers_in_queue(rig.harness()), 0);
   const std::string error = rig.errors().at(0);
   expect_contains(error, " 8294400 bytes");
-  const long staged_pixel =
-      (rig.from_host() ? pixel_size() : 0) + (rig.way().to == kSystemMemory ? 1 : 0);
+  const long staged_pixel = rig.from_host() ? pixel_size() : rig.way().to == kSystemMemory ? 1 : 0;
   if (staged_pixel > 0) {
     expect_contains(error, "cudaMalloc of " + std::to_string(staged_pixel * 3840 * 2160) +
                                " bytes failed: out of memory");

@@ -1,8 +1,10 @@
 // Which memory frames live in, and for how long.
 #include <algorithm>
+#include <optional>
 
 #include "support/pipeline.hpp"
 #include "support/rig.hpp"
+#include "support/source_pool.hpp"
 
 static bool is_ours(GstBufferPool* pool) {
   return pool != nullptr && std::string(G_OBJECT_TYPE_NAME(pool)) == "GstCudaGrayPool";
@@ -100,6 +102,33 @@ GST_START_TEST(downstream_allocator_is_honored) {
 }
 GST_END_TEST
 
+struct FullAllocator : MarkingAllocator {};
+struct FullAllocatorClass : MarkingAllocatorClass {};
+G_DEFINE_TYPE(FullAllocator, full_allocator, GST_TYPE_ALLOCATOR)
+
+static void full_allocator_init(FullAllocator*) {}
+static void full_allocator_class_init(FullAllocatorClass* klass) {
+  klass->parent.alloc = [](GstAllocator*, gsize, GstAllocationParams*) -> GstMemory* {
+    return nullptr;
+  };
+}
+
+GST_START_TEST(an_input_pool_that_cannot_allocate_says_so) {
+  const Ref<GstAllocator> full(
+      GST_ALLOCATOR(gst_object_ref_sink(g_object_new(full_allocator_get_type(), nullptr))));
+  std::optional<Rig> rig(std::in_place);
+  rig->negotiate(noise(33, 7));
+  const SourcePool pool(rig->harness(), full.get());
+  fail_if(pool.try_acquire());
+  expect_contains(
+      rig->only_error(),
+      std::string("Cannot allocate an input frame: the buffer pool cannot provide a frame of ") +
+          rgb_or_yuv("700", "432") + " bytes in system memory");
+  rig.reset();
+  fail_if(pool.try_acquire());  // The pool outlives the element.
+}
+GST_END_TEST
+
 GST_START_TEST(downstream_allocation_params_are_honored) {
   Rig rig;
   rig.downstream_allocation = [](GstQuery* query) {
@@ -165,6 +194,7 @@ static const Cases kCases("pools", [](TCase* cases) {
   tcase_add_test(cases, stock_neighbors_use_our_pools);
   tcase_add_test(cases, downstream_row_alignment_is_honored);
   tcase_add_test(cases, downstream_allocator_is_honored);
+  tcase_add_test(cases, an_input_pool_that_cannot_allocate_says_so);
   tcase_add_test(cases, downstream_allocation_params_are_honored);
   tcase_add_test(cases, our_row_padding_is_zero);
   tcase_add_test(cases, padding_that_downstream_wrote_is_cleared_for_the_next_frame);

@@ -3,6 +3,7 @@
 
 #include "standin/fixture.hpp"
 #include "support/device.hpp"
+#include "support/source_pool.hpp"
 
 GST_START_TEST(a_small_frame_costs_an_upload_at_most_and_no_allocation) {
   const auto& [from, to] = kRoutes[__i__];
@@ -116,6 +117,24 @@ GST_START_TEST(a_full_device_is_an_error_with_the_size) {
 }
 GST_END_TEST
 
+// xBGR has a pool of our own, and the others have GStreamer's.
+GST_START_TEST(an_input_pool_on_a_full_device_says_so) {
+  for (const std::string& format : {usual_format(), wider_format()}) {
+    machine = {};
+    MemoryRig rig(kCudaMemory, kCudaMemory);
+    rig.negotiate_for(noise(32, 8), format);
+    const SourcePool pool(rig.harness());
+    machine.device_is_full = true;
+    std::vector<Ref<GstBuffer>> in_flight;
+    while (in_flight.emplace_back(pool.try_acquire())) {
+    }
+    const std::string error = rig.only_error();
+    expect_contains(error, "Cannot allocate an input frame: the buffer pool cannot provide");
+    expect_contains(error, " bytes in device memory");
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(each_failing_call_gives_an_error_or_the_right_frame) {
   const Picture picture = noise(33, 7);
   bool failed = true;
@@ -152,5 +171,6 @@ static const Cases kCases("interop-machine", [](TCase* cases) {
   tcase_add_test(cases, a_siblings_device_id_does_not_move_the_default);
   tcase_add_test(cases, auto_falls_back_from_a_shared_context_that_it_has_no_code_for);
   tcase_add_loop_test(cases, a_full_device_is_an_error_with_the_size, 0, 2);
+  tcase_add_test(cases, an_input_pool_on_a_full_device_says_so);
   tcase_add_loop_test(cases, each_failing_call_gives_an_error_or_the_right_frame, 0, 2);
 });

@@ -10,9 +10,15 @@ GST_START_TEST(stats_count_every_allocation_and_stop_frees_them) {
   Rig rig;
   for (int frame = 0; frame < 20; ++frame) {
     rig.convert(noise(30 + frame / 10, 7));
-    fail_unless_equals_int(standin::live_device_buffers(), 1);
-    // The two device buffers share a block.
-    fail_unless_equals_int(rig.stats().device_allocations, 2 * machine.device_allocations[0]);
+    fail_unless_equals_int(standin::live_device_buffers(), 2);
+    fail_unless_equals_int(rig.stats().device_allocations, machine.device_allocations[0]);
+  }
+  // A negotiation that fails halfway has made some of its allocations.
+  for (int nth = 1; nth < 20; ++nth) {
+    machine.fail_countdown = nth;
+    rig.negotiate(noise(40 + nth, 7));
+    machine.fail_countdown = 0;
+    fail_unless_equals_int(rig.stats().device_allocations, machine.device_allocations[0]);
   }
   rig.stop();
   expect_nothing_held();
@@ -42,6 +48,27 @@ GST_START_TEST(host_that_cannot_pin_still_converts) {
       "videotestsrc num-buffers=3 pattern=red ! " + video_caps(usual_format(), 8, 2), "fakesink");
   fail_if(is_pinned(in.get()) || is_pinned(out.get()));
   expect_same(bytes_of(out.get()), Bytes(16, 76));
+}
+GST_END_TEST
+
+GST_START_TEST(a_failure_to_pin_gets_one_warning_for_each_start) {
+  Rig rig;
+  // For the staging frames, and then for the output pool alone.
+  for (const bool at_negotiation : {true, false}) {
+    rig.restart();
+    machine.can_pin = !at_negotiation;
+    rig.negotiate(noise(32, 8));
+    machine.can_pin = false;
+    if (!at_negotiation) {
+      fail_unless(rig.warnings().empty());
+      rig.convert(default_frame(noise(32, 8)));
+    }
+    const std::vector<std::string> warnings = rig.warnings();
+    fail_unless_equals_int(warnings.size(), 1);
+    expect_contains(warnings[0], "Using pageable memory, which is slower: cudaHostAlloc of ");
+    expect_gray(rig.convert(noise(33, 7)).get(), noise(33, 7));
+    fail_unless(rig.warnings().empty());
+  }
 }
 GST_END_TEST
 
@@ -112,6 +139,7 @@ static const Cases kCases("machine", [](TCase* cases) {
   tcase_add_test(cases, stats_count_every_allocation_and_stop_frees_them);
   tcase_add_test(cases, second_device_is_used_and_the_context_restored);
   tcase_add_test(cases, host_that_cannot_pin_still_converts);
+  tcase_add_test(cases, a_failure_to_pin_gets_one_warning_for_each_start);
   tcase_add_test(cases, a_driver_that_is_older_than_the_toolkit_converts);
   tcase_add_test(cases, auto_falls_back_only_where_this_build_can_use_no_gpu);
 });

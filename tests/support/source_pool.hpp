@@ -9,7 +9,7 @@
 // Takes and configures the proposed pool as a GstBaseSrc does. GstHarness itself asks for none.
 class SourcePool {
  public:
-  explicit SourcePool(GstHarness* harness) {
+  explicit SourcePool(GstHarness* harness, GstAllocator* allocator = nullptr) {
     const cudagray::Ref<GstCaps> caps(gst_pad_get_current_caps(harness->srcpad));
     const cudagray::Ref<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
     GstBufferPool* pool = nullptr;
@@ -23,16 +23,23 @@ class SourcePool {
 
     GstStructure* config = gst_buffer_pool_get_config(pool);
     gst_buffer_pool_config_set_params(config, caps.get(), size, 0, 0);
-    gst_buffer_pool_config_set_allocator(config, nullptr, &kNoParams);
+    gst_buffer_pool_config_set_allocator(config, allocator, &kNoParams);
     require(gst_buffer_pool_set_config(pool, config) && gst_buffer_pool_set_active(pool, TRUE));
   }
 
   ~SourcePool() { gst_buffer_pool_set_active(pool_.get(), FALSE); }
 
-  cudagray::Ref<GstBuffer> acquire() const {
+  // Null if the pool cannot allocate.
+  cudagray::Ref<GstBuffer> try_acquire() const {
     GstBuffer* buffer = nullptr;
-    require(gst_buffer_pool_acquire_buffer(pool_.get(), &buffer, nullptr) == GST_FLOW_OK);
+    gst_buffer_pool_acquire_buffer(pool_.get(), &buffer, nullptr);
     return cudagray::Ref<GstBuffer>(buffer);
+  }
+
+  cudagray::Ref<GstBuffer> acquire() const {
+    cudagray::Ref<GstBuffer> buffer = try_acquire();
+    require(buffer != nullptr);
+    return buffer;
   }
 
  private:
