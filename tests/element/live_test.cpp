@@ -46,12 +46,12 @@ constexpr Branch kBranches[] = {
     {.has_queue = true, .in_a_bin = true},
 };
 
+// Not the position, for which GstBaseTransform reads its segment without a lock.
 void ask_everything(const WayRig& rig, GstCaps* caps) {
   gst_pad_send_event(rig.pad("src").get(), gst_event_new_reconfigure());
   for (const char* name : {"sink", "src"}) {
-    for (GstQuery* query :
-         {gst_query_new_caps(nullptr), gst_query_new_accept_caps(caps),
-          gst_query_new_context("gst.cuda.context"), gst_query_new_position(GST_FORMAT_TIME)}) {
+    for (GstQuery* query : {gst_query_new_caps(nullptr), gst_query_new_accept_caps(caps),
+                            gst_query_new_context("gst.cuda.context"), gst_query_new_latency()}) {
       gst_pad_query(rig.pad(name).get(), Ref<GstQuery>(query).get());
     }
   }
