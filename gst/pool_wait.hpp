@@ -2,11 +2,16 @@
 // one. The base class never wakes it, so a seek or a stop would wait for ever too.
 #pragma once
 
-#include <gst/base/gstbasetransform.h>
+#include "refs.hpp"
 
 namespace cudagray {
 
-// Takes a frame from the output pool. GST_FLOW_FLUSHING means a flush, a stop or an inactive pool.
-GstFlowReturn wait_for_frame(GstBaseTransform* self, GstBuffer** frame);
+struct Acquired {
+  GstFlowReturn flow = GST_FLOW_ERROR;
+  Ref<GstBuffer> frame;
+};
+
+// GST_FLOW_FLUSHING means that `src` is flushing, or the pool inactive. Throws if no thread starts.
+Acquired wait_for_frame(GstBufferPool* pool, bool pool_is_ours, GstPad* src);
 
 }  // namespace cudagray

@@ -18,11 +18,19 @@ namespace {
 
 // As an event: the next element would take an empty buffer for a broken frame.
 GstFlowReturn pass_on_gap(GstBaseTransform* self, GstBuffer* gap) {
-  const GstClockTime reached = self->segment.format == GST_FORMAT_TIME ? self->segment.position : 0;
+  GstSegment& segment = self->segment;
+  const bool has_position =
+      segment.format == GST_FORMAT_TIME && GST_CLOCK_TIME_IS_VALID(segment.position);
+  const GstClockTime reached = has_position ? segment.position : 0;
   const GstClockTime time = GST_BUFFER_PTS_IS_VALID(gap) ? GST_BUFFER_PTS(gap) : reached;
-  gst_pad_push_event(self->srcpad, gst_event_new_gap(GST_CLOCK_TIME_IS_VALID(time) ? time : 0,
-                                                     GST_BUFFER_DURATION(gap)));
-  return is_flushing(self->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
+  if (segment.format == GST_FORMAT_TIME) {
+    segment.position = time + (GST_BUFFER_DURATION_IS_VALID(gap) ? GST_BUFFER_DURATION(gap) : 0);
+  }
+  gst_pad_push_event(self->srcpad, gst_event_new_gap(time, GST_BUFFER_DURATION(gap)));
+  if (is_flushing(self->srcpad)) {
+    return GST_FLOW_FLUSHING;
+  }
+  return gst_pad_is_linked(self->srcpad) ? GST_FLOW_OK : GST_FLOW_NOT_LINKED;
 }
 
 // Runs before the base class renegotiates, and before it takes an output buffer from the pool.
@@ -44,27 +52,28 @@ GstFlowReturn submit_input_buffer(GstBaseTransform* self, gboolean discont, GstB
   return base_class()->submit_input_buffer(self, discont, input.release());
 }
 
-// Pools give no reason for a failure, and the base class would say nothing on the bus.
-GstFlowReturn report_pool_failure(GstBaseTransform* self) {
-  guarded(self, "convert a frame",
-          [&] { throw std::runtime_error(pool_failure(state_of(self).out)); });
-  return GST_FLOW_ERROR;
-}
-
 GstFlowReturn take_output_frame(GstBaseTransform* self, GstBuffer** out) {
   State& state = state_of(self);
   if (state.output_pool_is_new) {
     if (const GstFlowReturn flow = confirm_caps(self); flow != GST_FLOW_OK) {
       return flow;
     }
-    const Ref<GstBufferPool> pool(gst_base_transform_get_buffer_pool(self));
-    if (!gst_buffer_pool_set_active(pool.get(), TRUE)) {
-      return report_pool_failure(self);
-    }
-    state.output_pool_is_new = false;
   }
-  const GstFlowReturn flow = wait_for_frame(self, out);
-  return flow == GST_FLOW_ERROR ? report_pool_failure(self) : flow;
+  const Ref<GstBufferPool> pool(gst_base_transform_get_buffer_pool(self));
+  const bool ours = is_frame_pool(pool.get()) || state.out.location == Location::kDevice;
+  Acquired acquired;
+  guarded(self, "convert a frame", [&] {
+    if (!state.output_pool_is_new || gst_buffer_pool_set_active(pool.get(), TRUE)) {
+      state.output_pool_is_new = false;
+      acquired = wait_for_frame(pool.get(), ours, self->srcpad);
+    }
+    // Pools give no reason for a failure, and the base class would say nothing on the bus.
+    if (acquired.flow == GST_FLOW_ERROR) {
+      throw std::runtime_error(pool_failure(state.out));
+    }
+  });
+  *out = acquired.frame.release();
+  return acquired.flow;
 }
 
 GstFlowReturn prepare_output_buffer(GstBaseTransform* self, GstBuffer* in, GstBuffer** out) {

@@ -37,6 +37,40 @@ void flush(const Rig& rig, const std::function<void()>& meanwhile) {
   gst_harness_push_event(rig.harness(), gst_event_new_flush_stop(TRUE));
 }
 
+// A pool with an acquire_buffer of its own, which ignores DONTWAIT and can end the stream.
+struct OwnWayPool {
+  GstBufferPool parent;
+  bool ended;
+};
+struct OwnWayPoolClass {
+  GstBufferPoolClass parent;
+};
+G_DEFINE_TYPE(OwnWayPool, own_way_pool, GST_TYPE_BUFFER_POOL)
+
+void own_way_pool_init(OwnWayPool*) {}
+void own_way_pool_class_init(OwnWayPoolClass* klass) {
+  klass->parent.acquire_buffer = [](GstBufferPool* pool, GstBuffer** frame,
+                                    GstBufferPoolAcquireParams*) {
+    return reinterpret_cast<OwnWayPool*>(pool)->ended
+               ? GST_FLOW_EOS
+               : GST_BUFFER_POOL_CLASS(own_way_pool_parent_class)
+                     ->acquire_buffer(pool, frame, nullptr);
+  };
+}
+
+Ref<GstBufferPool> own_way_pool() {
+  return Ref<GstBufferPool>(
+      GST_BUFFER_POOL(gst_object_ref_sink(g_object_new(own_way_pool_get_type(), nullptr))));
+}
+
+// For frames of 33x7. A limit of 0 is none.
+void offer(Rig& rig, GstBufferPool* pool, guint limit) {
+  rig.downstream_allocation = [=](GstQuery* query) {
+    gst_query_add_allocation_pool(query, pool, 64 * 7, 0, limit);
+    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+  };
+}
+
 }  // namespace
 
 GST_START_TEST(seeks_while_playing_and_paused) {
@@ -117,10 +151,7 @@ GST_START_TEST(a_pool_that_two_pipelines_share_serves_one_whatever_the_other_doe
   const Ref<GstBufferPool> pool = aligned_pool(33, 7, 64);
   std::array<Rig, 2> rigs;
   for (Rig& rig : rigs) {
-    rig.downstream_allocation = [&](GstQuery* query) {
-      gst_query_add_allocation_pool(query, pool.get(), 64 * 7, 0, 0);
-      gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
-    };
+    offer(rig, pool.get(), 0);
     fail_unless(rig.convert(picture)->pool == pool.get());
   }
   const auto expect_second_goes_on = [&] {
@@ -144,25 +175,45 @@ GST_END_TEST
 
 GST_START_TEST(a_flush_or_null_wakes_a_thread_that_waits_on_downstreams_pool) {
   const Picture picture = noise(33, 7);
-  const Ref<GstBufferPool> pool = aligned_pool(33, 7, 64);
-  Rig rig;
-  rig.downstream_allocation = [&](GstQuery* query) {
-    gst_query_add_allocation_pool(query, pool.get(), 64 * 7, 0, 1);
-    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
-  };
-  const Ref<GstBuffer> only_frame = rig.convert(picture);
-  fail_unless(only_frame->pool == pool.get());
-  auto stream = std::async(std::launch::async, [&] { return rig.push(default_frame(picture)); });
-  g_usleep(10'000);
-  if (__i__ == 0) {
+  const Ref<GstBufferPool> pool = __i__ == 0 ? aligned_pool(33, 7, 64) : own_way_pool();
+  {
+    Rig rig;
+    offer(rig, pool.get(), 1);
+    Ref<GstBuffer> only_frame = rig.convert(picture);
+    fail_unless(only_frame->pool == pool.get());
+    const auto start_waiting = [&] {
+      auto flow = std::async(std::launch::async, [&] { return rig.push(default_frame(picture)); });
+      g_usleep(10'000);
+      return flow;
+    };
+
+    std::future<GstFlowReturn> stream = start_waiting();
     flush(rig, [&] {
-      stream.wait();
+      fail_unless_equals_int(stream.get(), GST_FLOW_FLUSHING);
       fail_if(GST_BUFFER_POOL_IS_FLUSHING(pool.get()));
     });
-  } else {
+    rig.negotiate(picture);
+    stream = start_waiting();
+    only_frame.reset();  // The wait that the flush ended must not keep it.
+    fail_unless_equals_int(stream.get(), GST_FLOW_OK);
+
+    stream = start_waiting();
     rig.stop();
+    fail_unless_equals_int(stream.get(), GST_FLOW_FLUSHING);
   }
-  fail_unless_equals_int(stream.get(), GST_FLOW_FLUSHING);
+  wait_until([&] { return GST_OBJECT_REFCOUNT_VALUE(pool.get()) == 1; });
+}
+GST_END_TEST
+
+GST_START_TEST(downstreams_pool_may_end_the_stream) {
+  const Picture picture = noise(33, 7);
+  const Ref<GstBufferPool> pool = own_way_pool();
+  Rig rig;
+  offer(rig, pool.get(), 0);
+  fail_unless(rig.convert(picture)->pool == pool.get());
+  reinterpret_cast<OwnWayPool*>(pool.get())->ended = true;
+  fail_unless_equals_int(rig.push(default_frame(picture)), GST_FLOW_EOS);
+  fail_unless(rig.errors().empty());
 }
 GST_END_TEST
 
@@ -214,6 +265,7 @@ static const Cases kCases("control", [](TCase* cases) {
   add_test_of_each_way(cases, a_flush_or_null_wakes_a_thread_that_waits_for_an_output_frame);
   tcase_add_test(cases, a_pool_that_two_pipelines_share_serves_one_whatever_the_other_does);
   tcase_add_loop_test(cases, a_flush_or_null_wakes_a_thread_that_waits_on_downstreams_pool, 0, 2);
+  tcase_add_test(cases, downstreams_pool_may_end_the_stream);
   add_test_of_each_way(cases, a_flush_in_the_middle_of_negotiation_is_harmless);
   add_test_of_each_way(cases, an_event_that_meets_a_stop_is_no_error);
 });

@@ -36,10 +36,7 @@ GST_START_TEST(an_empty_gap_buffer_becomes_a_gap_event) {
   const Picture picture = noise(8, 8);
   WayRig rig(__i__);
   rig.negotiate_for(picture);
-  // One without a time begins where the last frame ended.
-  for (const auto& [time, expected] :
-       {std::pair<GstClockTime, GstClockTime>{GST_SECOND, GST_SECOND},
-        {GST_CLOCK_TIME_NONE, 3 * GST_SECOND}}) {
+  const auto expect_gap = [&](GstClockTime time, GstClockTime expected) {
     fail_unless_equals_int(rig.push(empty_gap(time, 40)), GST_FLOW_OK);
     fail_unless_equals_int(gst_harness_buffers_in_queue(rig.harness()), 0);
     std::vector<std::pair<GstClockTime, GstClockTime>> gaps;
@@ -51,13 +48,19 @@ GST_START_TEST(an_empty_gap_buffer_becomes_a_gap_event) {
       gst_event_unref(event);
     }
     fail_unless(gaps.size() == 1 && gaps[0].first == expected && gaps[0].second == 40);
+  };
+  // One without a time begins where the last gap or frame ended.
+  expect_gap(GST_SECOND, GST_SECOND);
+  expect_gap(GST_CLOCK_TIME_NONE, GST_SECOND + 40);
+  Ref<GstBuffer> frame = rig.frame_of(picture);
+  frame->pts = 2 * GST_SECOND;
+  frame->duration = GST_SECOND;
+  expect_gray(rig.convert(std::move(frame)).get(), picture);
+  expect_gap(GST_CLOCK_TIME_NONE, 3 * GST_SECOND);
+  fail_unless_equals_uint64(rig.stats().frames_converted, 1);
 
-    Ref<GstBuffer> frame = rig.frame_of(picture);
-    frame->pts = 2 * GST_SECOND;
-    frame->duration = GST_SECOND;
-    expect_gray(rig.convert(std::move(frame)).get(), picture);
-  }
-  fail_unless_equals_uint64(rig.stats().frames_converted, 2);
+  gst_pad_unlink(rig.pad("src").get(), rig.harness()->sinkpad);
+  fail_unless_equals_int(rig.push(empty_gap(4 * GST_SECOND, 40)), GST_FLOW_NOT_LINKED);
 }
 GST_END_TEST
 
