@@ -1,5 +1,6 @@
 // Starts and stops that meet a stream, queries and properties from other threads.
 #include <atomic>
+#include <numeric>
 #include <thread>
 
 #include "support/pipeline.hpp"
@@ -30,20 +31,41 @@ struct Outlet {
 
 // The ways in which applications build and start a branch.
 struct Branch {
-  bool has_queue = false;
+  std::vector<std::string> front;  // What stands between the tee and the element.
   bool in_a_bin = false;
   bool sink_first = true;
   bool stream_comes_early = true;  // At the start's first message, or else as the start ends.
 };
 
-constexpr Branch kBranches[] = {
-    {},
-    {.stream_comes_early = false},
-    {.sink_first = false},
-    {.has_queue = true},
-    {.has_queue = true, .sink_first = false},
-    {.in_a_bin = true},
-    {.has_queue = true, .in_a_bin = true},
+const Branch kBranches[] = {
+    {.front = {}},
+    {.front = {}, .stream_comes_early = false},
+    {.front = {}, .sink_first = false},
+    {.front = {"queue"}},
+    {.front = {"queue"}, .sink_first = false},
+    {.front = {"queue", "input-selector"}},
+    {.front = std::vector<std::string>(20, "identity")},
+    {.front = {}, .in_a_bin = true},
+    {.front = {"queue"}, .in_a_bin = true},
+    // The tee feeds the bin but not the element, as with a decodebin that has yet to be linked.
+    {.front = {"queue", "fakesink async=false videotestsrc pattern=red",
+               "video/x-raw,width=64,height=48"},
+     .in_a_bin = true},
+};
+
+struct PlayingTee : Pipeline {
+  PlayingTee()
+      : Pipeline("videotestsrc pattern=red ! " + video_caps(usual_format(), 64, 48) +
+                     " ! identity sleep-time=1000 ! tee name=split",
+                 "fakesink") {
+    set_state(GST_STATE_PLAYING);
+  }
+
+  // A source that has stopped sends no EOS.
+  void expect_still_playing() const {
+    gst_element_send_event(get(), gst_event_new_eos());
+    wait_for_eos();
+  }
 };
 
 // Not the position, for which GstBaseTransform reads its segment without a lock.
@@ -62,23 +84,21 @@ void ask_everything(const WayRig& rig, GstCaps* caps) {
 
 GST_START_TEST(joins_and_leaves_a_tee_that_is_playing) {
   const Branch& branch = kBranches[__i__];
-  const Pipeline pipeline("videotestsrc pattern=red ! " + video_caps(usual_format(), 64, 48) +
-                              " ! identity sleep-time=1000 ! tee name=split",
-                          "fakesink");
-  pipeline.set_state(GST_STATE_PLAYING);
+  const PlayingTee pipeline;
   const Ref<GstElement> tee = pipeline.element("split");
 
   // `auto` is the suite's backend, or else the fallback with its warning.
-  const std::string gray = element_name() + " name=late backend=auto";
-  const std::string sink = "fakesink name=sink async=false signal-handoffs=true";
+  std::vector<std::string> texts = branch.front;
+  texts.push_back(element_name() + " name=late backend=auto");
+  texts.emplace_back("fakesink name=sink async=false signal-handoffs=true");
   std::vector<GstElement*> parts;
   if (branch.in_a_bin) {
-    const std::string all = (branch.has_queue ? "queue ! " : "") + gray + " ! " + sink;
+    const auto link = [](const std::string& a, const std::string& b) { return a + " ! " + b; };
+    const std::string all = std::accumulate(texts.begin() + 1, texts.end(), texts[0], link);
     parts = {gst_parse_bin_from_description(all.c_str(), TRUE, nullptr)};
   } else {
-    parts = {gst_parse_launch(gray.c_str(), nullptr), gst_parse_launch(sink.c_str(), nullptr)};
-    if (branch.has_queue) {
-      parts.insert(parts.begin(), gst_element_factory_make("queue", nullptr));
+    for (const std::string& text : texts) {
+      parts.push_back(gst_parse_launch(text.c_str(), nullptr));
     }
   }
   for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -115,8 +135,28 @@ GST_START_TEST(joins_and_leaves_a_tee_that_is_playing) {
     gst_element_set_state(part, GST_STATE_NULL);
     gst_bin_remove(GST_BIN(pipeline.get()), part);
   }
-  gst_element_send_event(pipeline.get(), gst_event_new_eos());
-  pipeline.wait_for_eos();
+  pipeline.expect_still_playing();
+}
+GST_END_TEST
+
+GST_START_TEST(a_tee_plays_on_if_a_branch_that_cannot_start_is_taken_away) {
+  const PlayingTee pipeline;
+  const Ref<GstElement> tee = pipeline.element("split");
+  const std::string text = element_name() + " backend=cuda cuda-device-id=99";
+  GstElement* late = gst_parse_launch(text.c_str(), nullptr);
+  gst_bin_add(GST_BIN(pipeline.get()), late);
+  Outlet outlet(tee.get());
+  gst_pad_link(outlet.pad.get(), Ref<GstPad>(gst_element_get_static_pad(late, "sink")).get());
+  GstBus* bus = GST_ELEMENT_BUS(pipeline.get());
+  gst_bus_enable_sync_message_emission(bus);
+  g_signal_connect_swapped(bus, "sync-message::error", G_CALLBACK(Outlet::open_and_dwell), &outlet);
+
+  fail_if(gst_element_sync_state_with_parent(late));
+  gst_element_release_request_pad(tee.get(), outlet.pad.get());
+  gst_element_set_state(late, GST_STATE_NULL);
+  gst_bin_remove(GST_BIN(pipeline.get()), late);
+  fail_unless(Ref<GstMessage>(gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR)) != nullptr);
+  pipeline.expect_still_playing();
 }
 GST_END_TEST
 
@@ -161,6 +201,7 @@ GST_END_TEST
 
 static const Cases kCases("live", [](TCase* cases) {
   tcase_add_loop_test(cases, joins_and_leaves_a_tee_that_is_playing, 0, std::size(kBranches));
+  tcase_add_test(cases, a_tee_plays_on_if_a_branch_that_cannot_start_is_taken_away);
   add_test_of_each_way(cases, a_stopped_element_proposes_no_pool);
   add_test_of_each_way(cases, queries_and_properties_may_meet_any_start_or_stop);
 });
