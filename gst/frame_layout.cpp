@@ -58,14 +58,19 @@ gsize wider_stride(const GstVideoInfo& info, gsize size) {
   if (size <= info.size || shape_of(info).height == 1) {
     return 0;
   }
-  // A narrow frame of this height shows how many strides all the planes take.
-  GstVideoInfo narrow;
-  gst_video_info_set_interlaced_format(&narrow, GST_VIDEO_INFO_FORMAT(&info), info.interlace_mode,
-                                       16, info.height);
-  const gsize tight_rows = tight_size(narrow) / narrow.stride[0];
-  // The planes packed, or an odd height rounded up as in GStreamer, or the last row unpadded.
+  // A narrow frame shows how many strides all the planes take.
+  const auto strides_in = [&](int height, bool tight) {
+    GstVideoInfo narrow;
+    gst_video_info_set_interlaced_format(&narrow, GST_VIDEO_INFO_FORMAT(&info), info.interlace_mode,
+                                         16, height);
+    return (tight ? tight_size(narrow) : narrow.size) / narrow.stride[0];
+  };
+  const gsize tight_rows = strides_in(info.height, true);
+  // The planes packed, or their height rounded up as GStreamer or a decoder does, or the last row
+  // unpadded.
   for (const auto& [bytes, rows] : {std::pair{size, tight_rows},
-                                    {size, narrow.size / narrow.stride[0]},
+                                    {size, strides_in(info.height, false)},
+                                    {size, strides_in(GST_ROUND_UP_16(info.height), true)},
                                     {size - shape_of(info).row_bytes(), tight_rows - 1}}) {
     if (bytes % rows == 0 && bytes / rows > static_cast<gsize>(info.stride[0])) {
       return bytes / rows;

@@ -75,6 +75,7 @@ GST_START_TEST(a_size_that_fits_a_wider_stride_gets_one_warning_for_each_caps) {
       {"Y444", 100, 48, 128UL * 144, "were 128"},
       {"YUY2", 100, 48, 256UL * 48, "were 256"},
       {"P010_10LE", 100, 48, 256UL * 72, "were 256"},
+      {"NV12", 1000, 1080, 1024UL * 1088 * 3 / 2, "were 1024"},
       {"NV12", 1920, 1080, 1920UL * 1088 * 3 / 2},
       {"NV12", 284, 47, 284UL * 72},  // The default size, though it is also 71 rows of 288.
       {"NV12", 64, 48, 4608 + 4096}};
