@@ -3,12 +3,22 @@ gst_allocators = dependency('gstreamer-allocators-1.0', include_type: 'system')
 test_deps = [gst_deps, gst_allocators, gst_check, gst_controller]
 test_include = include_directories('.', '../gst')
 
-support = static_library('support',
-  'support/buffers.cpp', 'support/element.cpp', 'support/fixed_pool.cpp', 'support/picture.cpp',
-  'support/pipeline.cpp', 'support/rig.cpp', 'support/suite.cpp', 'support/usage.cpp',
-  'support/ways.cpp',
+# Cases take longer to compile than to run. The pixel loops that they call are the other way round.
+quick_to_compile = ['optimization=1']
+quick_to_run = ['optimization=3']
+
+pictures = static_library('pictures', 'support/picture.cpp',
   include_directories: test_include,
   dependencies: test_deps,
+  override_options: quick_to_run,
+)
+support = static_library('support',
+  'support/buffers.cpp', 'support/element.cpp', 'support/fixed_pool.cpp', 'support/pipeline.cpp',
+  'support/rig.cpp', 'support/suite.cpp', 'support/usage.cpp', 'support/ways.cpp',
+  link_whole: pictures,
+  include_directories: test_include,
+  dependencies: test_deps,
+  override_options: quick_to_compile,
 )
 support_dep = declare_dependency(
   link_with: support,
@@ -22,11 +32,12 @@ shared_cases = static_library('shared-cases',
   'element/crop_test.cpp', 'element/endurance_test.cpp', 'element/inputs_test.cpp',
   'element/interlace_test.cpp', 'element/introspection_test.cpp', 'element/layout_test.cpp',
   'element/live_test.cpp', 'element/luma_test.cpp', 'element/metadata_test.cpp',
-  'element/negotiation_test.cpp',
-  'element/pixels_test.cpp', 'element/pool_test.cpp', 'element/random_test.cpp',
-  'element/threads_test.cpp', 'element/timing_test.cpp', 'element/videocrop_test.cpp',
+  'element/negotiation_test.cpp', 'element/pixels_test.cpp', 'element/pool_test.cpp',
+  'element/random_test.cpp', 'element/threads_test.cpp', 'element/timing_test.cpp',
+  'element/videocrop_test.cpp',
   cpp_args: '-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory),
   dependencies: support_dep,
+  override_options: quick_to_compile,
 )
 suite_dep = declare_dependency(link_whole: shared_cases, dependencies: support_dep)
 
@@ -43,7 +54,8 @@ if have_cuda
   cuda_suite_dep = declare_dependency(
     link_whole: static_library('cuda-cases', cuda_cases,
       include_directories: test_include,
-      dependencies: [test_deps, gst_app, gst_cuda_dep, core_dep, cuda_headers]),
+      dependencies: [test_deps, gst_app, gst_cuda_dep, core_dep, cuda_headers],
+      override_options: quick_to_compile),
     dependencies: [suite_dep, gst_app, gst_cuda_dep, core_dep],
   )
 endif
@@ -60,7 +72,7 @@ if have_cuda
   subdir('standin')
   suites += {
     'standin': executable('standin-suite', 'standin_suite.cpp', standin_cases,
-      dependencies: [cuda_suite_dep, standin_element_dep]),
+      dependencies: [cuda_suite_dep, standin_element_dep], override_options: quick_to_compile),
   }
 endif
 

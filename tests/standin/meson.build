@@ -11,7 +11,8 @@ standin_dep = declare_dependency(
   include_directories: ['.', test_include],
   dependencies: cuda_headers,
 )
-host_kernel = static_library('host-kernel', 'host_kernel.cpp', dependencies: [standin_dep, core_dep])
+host_kernel = static_library('host-kernel', 'host_kernel.cpp',
+  dependencies: [standin_dep, core_dep], override_options: quick_to_run)
 standin_element_dep = declare_dependency(
   link_whole: host_kernel,
   dependencies: [element_dep, standin_dep],
