@@ -1,6 +1,7 @@
 #include "pool_wait.hpp"
 
-#include <future>
+#include <condition_variable>
+#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -25,45 +26,75 @@ bool honors_dont_wait(GstBufferPool* pool) {
   return GST_BUFFER_POOL_GET_CLASS(pool)->acquire_buffer == stock->acquire_buffer;
 }
 
+}  // namespace
+
 // Only set_flushing ends a wait inside a pool, and that would stop the pool's other users. So the
 // wait is on a thread that can be left behind. If a frame still comes, that thread gives it back.
-Acquired wait_aside(GstBufferPool* pool, bool pool_is_ours, GstPad* src) {
-  std::promise<Acquired> promise;
-  std::future<Acquired> answer = promise.get_future();
-  std::thread waiter([promise = std::move(promise),
-                      held = Ref<GstBufferPool>(GST_BUFFER_POOL(gst_object_ref(pool)))]() mutable {
-    promise.set_value(acquire(held.get(), GST_BUFFER_POOL_ACQUIRE_FLAG_NONE));
-  });
-  while (answer.wait_for(kBetweenLooks) == std::future_status::timeout) {
-    if (!is_flushing(src)) {
-      continue;
-    }
-    if (pool_is_ours) {
-      gst_buffer_pool_set_flushing(pool, TRUE);
-      waiter.join();
-      gst_buffer_pool_set_flushing(pool, FALSE);
+struct PoolWait::Request {
+  void serve(Ref<GstBufferPool> pool) {
+    Acquired acquired = acquire(pool.get(), GST_BUFFER_POOL_ACQUIRE_FLAG_NONE);
+    const std::lock_guard lock(mutex);
+    if (wanted) {
+      answer = std::move(acquired);
     } else {
-      waiter.detach();
+      acquired.frame.reset();
     }
-    return {GST_FLOW_FLUSHING, nullptr};
+    pool.reset();
+    open_in = nullptr;
+    closed.notify_one();
   }
-  waiter.join();
-  return answer.get();
-}
 
-Acquired take_frame(GstBufferPool* pool, bool pool_is_ours, GstPad* src) {
+  bool take_up(GstBufferPool* pool) {
+    const std::lock_guard lock(mutex);
+    wanted = open_in == pool;
+    return wanted;
+  }
+
+  Acquired await(GstBufferPool* pool, bool pool_is_ours, GstPad* src) {
+    std::unique_lock lock(mutex);
+    const auto is_closed = [&] { return open_in == nullptr; };
+    while (!closed.wait_for(lock, kBetweenLooks, is_closed)) {
+      if (!is_flushing(src)) {
+        continue;
+      }
+      if (!pool_is_ours) {
+        wanted = false;
+        return {GST_FLOW_FLUSHING, nullptr};
+      }
+      gst_buffer_pool_set_flushing(pool, TRUE);
+      closed.wait(lock, is_closed);
+      gst_buffer_pool_set_flushing(pool, FALSE);
+    }
+    return std::move(answer);
+  }
+
+  std::mutex mutex;
+  std::condition_variable closed;
+  GstBufferPool* open_in = nullptr;
+  bool wanted = true;
+  Acquired answer;
+};
+
+Acquired PoolWait::take_frame(GstBufferPool* pool, bool pool_is_ours, GstPad* src) {
+  // One thread at a time: before GStreamer 1.26, each further one inside a pool can stall it.
+  if (latest_ && latest_->take_up(pool)) {
+    return latest_->await(pool, pool_is_ours, src);
+  }
   if (honors_dont_wait(pool)) {
     Acquired at_once = acquire(pool, GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT);
     if (at_once.flow != GST_FLOW_EOS) {  // That stands for an empty pool here.
       return at_once;
     }
   }
-  return wait_aside(pool, pool_is_ours, src);
+  auto request = std::make_shared<Request>();
+  request->open_in = pool;
+  std::thread(&Request::serve, request, Ref<GstBufferPool>(GST_BUFFER_POOL(gst_object_ref(pool))))
+      .detach();
+  latest_ = std::move(request);
+  return latest_->await(pool, pool_is_ours, src);
 }
 
-}  // namespace
-
-Acquired wait_for_frame(GstBufferPool* pool, bool pool_is_ours, GstPad* src) {
+Acquired PoolWait::wait_for_frame(GstBufferPool* pool, bool pool_is_ours, GstPad* src) {
   Acquired acquired = take_frame(pool, pool_is_ours, src);
   // Another user of the pool is seeking.
   while (acquired.flow == GST_FLOW_FLUSHING && !is_flushing(src) &&

@@ -11,7 +11,17 @@ struct Acquired {
   Ref<GstBuffer> frame;
 };
 
-// GST_FLOW_FLUSHING means that `src` is flushing, or the pool inactive. Throws if no thread starts.
-Acquired wait_for_frame(GstBufferPool* pool, bool pool_is_ours, GstPad* src);
+class PoolWait {
+ public:
+  // GST_FLOW_FLUSHING means that `src` is flushing, or the pool inactive. May throw.
+  Acquired wait_for_frame(GstBufferPool* pool, bool pool_is_ours, GstPad* src);
+
+ private:
+  struct Request;
+
+  Acquired take_frame(GstBufferPool* pool, bool pool_is_ours, GstPad* src);
+
+  std::shared_ptr<Request> latest_;
+};
 
 }  // namespace cudagray

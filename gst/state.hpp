@@ -6,6 +6,7 @@
 #include "backend.hpp"
 #include "filter.hpp"
 #include "memory_report.hpp"
+#include "pool_wait.hpp"
 #include "timing_report.hpp"
 
 namespace cudagray {
@@ -32,6 +33,7 @@ struct State {
   FrameFormat out{};
   Route route{};
   bool output_pool_is_new = false;
+  PoolWait pool_wait;
   bool warned_of_layout = false;  // Under these input caps.
   std::shared_ptr<MemoryReport> memory_report;
   std::unique_ptr<Workers> workers;

@@ -65,7 +65,7 @@ GstFlowReturn take_output_frame(GstBaseTransform* self, GstBuffer** out) {
   guarded(self, "convert a frame", [&] {
     if (!state.output_pool_is_new || gst_buffer_pool_set_active(pool.get(), TRUE)) {
       state.output_pool_is_new = false;
-      acquired = wait_for_frame(pool.get(), ours, self->srcpad);
+      acquired = state.pool_wait.wait_for_frame(pool.get(), ours, self->srcpad);
     }
     // Pools give no reason for a failure, and the base class would say nothing on the bus.
     if (acquired.flow == GST_FLOW_ERROR) {

@@ -41,6 +41,7 @@ void flush(const Rig& rig, const std::function<void()>& meanwhile) {
 struct OwnWayPool {
   GstBufferPool parent;
   bool ended;
+  int requests;
 };
 struct OwnWayPoolClass {
   GstBufferPoolClass parent;
@@ -51,10 +52,11 @@ void own_way_pool_init(OwnWayPool*) {}
 void own_way_pool_class_init(OwnWayPoolClass* klass) {
   klass->parent.acquire_buffer = [](GstBufferPool* pool, GstBuffer** frame,
                                     GstBufferPoolAcquireParams*) {
-    return reinterpret_cast<OwnWayPool*>(pool)->ended
-               ? GST_FLOW_EOS
-               : GST_BUFFER_POOL_CLASS(own_way_pool_parent_class)
-                     ->acquire_buffer(pool, frame, nullptr);
+    auto* self = reinterpret_cast<OwnWayPool*>(pool);
+    g_atomic_int_inc(&self->requests);
+    return self->ended ? GST_FLOW_EOS
+                       : GST_BUFFER_POOL_CLASS(own_way_pool_parent_class)
+                             ->acquire_buffer(pool, frame, nullptr);
   };
 }
 
@@ -188,13 +190,19 @@ GST_START_TEST(a_flush_or_null_wakes_a_thread_that_waits_on_downstreams_pool) {
     };
 
     std::future<GstFlowReturn> stream = start_waiting();
-    flush(rig, [&] {
-      fail_unless_equals_int(stream.get(), GST_FLOW_FLUSHING);
-      fail_if(GST_BUFFER_POOL_IS_FLUSHING(pool.get()));
-    });
-    rig.negotiate(picture);
-    stream = start_waiting();
-    only_frame.reset();  // The wait that the flush ended must not keep it.
+    for (int seek = 0; seek < 5; ++seek) {
+      flush(rig, [&] {
+        fail_unless_equals_int(stream.get(), GST_FLOW_FLUSHING);
+        fail_if(GST_BUFFER_POOL_IS_FLUSHING(pool.get()));
+      });
+      GstSegment segment;
+      gst_segment_init(&segment, GST_FORMAT_TIME);
+      gst_harness_push_event(rig.harness(), gst_event_new_segment(&segment));
+      stream = start_waiting();
+    }
+    // Before 1.26, a second thread inside a pool can stall it.
+    fail_unless(__i__ == 0 || reinterpret_cast<OwnWayPool*>(pool.get())->requests <= 2);
+    only_frame.reset();  // The wait that a flush ended must not keep it.
     fail_unless_equals_int(stream.get(), GST_FLOW_OK);
 
     stream = start_waiting();
