@@ -122,6 +122,9 @@ foreach name : ['files', 'numpy', 'overlay']
   test(name, python, args: files('launch/@0@_test.py'.format(name)),
        suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
 endforeach
+test('released-interface', python,
+     args: [files('launch/interface_test.py'), have_cuda_memory ? [] : '--without-cuda-memory'],
+     suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
 
 embedding_test = files('launch/embedding_test.py')
 test('strided-frames', python, args: [embedding_test, 'strided-frames', strided_frames],
