@@ -1,10 +1,10 @@
 subdir('interop')
 
 element = static_library('element', interop_sources,
-  'allocation.cpp', 'caps.cpp', 'enums.cpp', 'filter.cpp', 'frame_allocator.cpp',
-  'frame_layout.cpp', 'frame_pool.cpp', 'lifecycle.cpp', 'mapped_frame.cpp', 'memory_report.cpp',
-  'metas.cpp', 'negotiation.cpp', 'pool_wait.cpp', 'properties.cpp', 'rgb_to_gray.cpp',
-  'start_gate.cpp', 'streaming.cpp', 'thread_pool.cpp', 'timing_report.cpp', 'yuv_to_gray.cpp',
+  'pool/allocation.cpp', 'caps/caps.cpp', 'element/enums.cpp', 'element/filter.cpp', 'pool/frame_allocator.cpp',
+  'buffer/layout.cpp', 'pool/frame_pool.cpp', 'element/lifecycle.cpp', 'buffer/mapped_frame.cpp', 'pool/memory_report.cpp',
+  'buffer/metas.cpp', 'element/negotiation.cpp', 'pool/wait.cpp', 'element/properties.cpp', 'element/rgb_to_gray.cpp',
+  'element/start_gate.cpp', 'element/streaming.cpp', 'element/thread_pool.cpp', 'element/timing_report.cpp', 'element/yuv_to_gray.cpp',
   dependencies: [gst_deps, gst_cuda_dep, core_dep],
   gnu_symbol_visibility: 'hidden',
 )

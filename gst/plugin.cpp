@@ -1,5 +1,5 @@
-#include "rgb_to_gray.hpp"
-#include "yuv_to_gray.hpp"
+#include "element/rgb_to_gray.hpp"
+#include "element/yuv_to_gray.hpp"
 
 // No CUDA call belongs here: the registry would cache its outcome past a driver's installation.
 static gboolean plugin_init(GstPlugin* plugin) {

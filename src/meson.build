@@ -1,6 +1,6 @@
 # The core gets no GLib include path, so it cannot come to depend on GStreamer.
 core_include = include_directories('.')
-core_sources = files('backend.cpp', 'row_pass.cpp',
+core_sources = files('core/backend.cpp', 'core/row_pass.cpp',
   'cpu/copy_rows.cpp', 'cpu/cpu_backend.cpp', 'cpu/gray_rows.cpp')
 highway = dependency('libhwy', version: '>= 1.0.3', include_type: 'system')
 

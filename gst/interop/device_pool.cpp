@@ -2,12 +2,12 @@
 // pool allocates RGBA rows of at least as many bytes, and names the real format in a GstVideoMeta.
 #include <stdexcept>
 
-#include "caps.hpp"
+#include "caps/caps.hpp"
+#include "core/rounding.hpp"
 #include "cuda/resources.hpp"
-#include "debug.hpp"
 #include "interop/library.hpp"
-#include "memory_report.hpp"
-#include "rounding.hpp"
+#include "pool/memory_report.hpp"
+#include "util/debug.hpp"
 
 struct GstCudaGrayDevicePool {
   GstBufferPool parent;

@@ -6,8 +6,8 @@
 
 #include <optional>
 
-#include "context.hpp"
-#include "refs.hpp"
+#include "core/context.hpp"
+#include "util/refs.hpp"
 
 namespace cudagray {
 

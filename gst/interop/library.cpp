@@ -1,6 +1,6 @@
 #include "interop/library.hpp"
 
-#include "debug.hpp"
+#include "util/debug.hpp"
 
 namespace cudagray {
 namespace {

@@ -1,6 +1,6 @@
 // GStreamer's own CUDA pool, subclassed only so that a failure to allocate reaches the bus.
 #include "interop/library.hpp"
-#include "memory_report.hpp"
+#include "pool/memory_report.hpp"
 
 struct GstCudaGrayStockPool {
   GstCudaBufferPool parent;

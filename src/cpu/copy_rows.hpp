@@ -1,6 +1,6 @@
 #pragma once
 
-#include "image.hpp"
+#include "core/image.hpp"
 
 namespace cudagray {
 

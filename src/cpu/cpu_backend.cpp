@@ -1,8 +1,8 @@
 #include "cpu/cpu_backend.hpp"
 
+#include "core/padding.hpp"
+#include "core/row_pass.hpp"
 #include "cpu/gray_rows.hpp"
-#include "padding.hpp"
-#include "row_pass.hpp"
 
 namespace cudagray {
 namespace {

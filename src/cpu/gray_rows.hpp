@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formula.hpp"
-#include "image.hpp"
+#include "core/image.hpp"
+#include "pixel/formula.hpp"
 
 namespace cudagray {
 

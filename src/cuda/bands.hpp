@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "image.hpp"
+#include "core/image.hpp"
 
 namespace cudagray {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "context.hpp"
+#include "core/context.hpp"
 
 namespace cudagray {
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/padding.hpp"
+#include "core/row_pass.hpp"
 #include "cpu/copy_rows.hpp"
 #include "cuda/context_scope.hpp"
 #include "cuda/error.hpp"
 #include "cuda/gray_kernel.hpp"
 #include "cuda/link_share.hpp"
 #include "cuda/trace.hpp"
-#include "padding.hpp"
-#include "row_pass.hpp"
 
 namespace cudagray {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "backend.hpp"
+#include "core/backend.hpp"
 #include "cuda/bands.hpp"
 #include "cuda/resources.hpp"
 #include "cuda/stage_timer.hpp"

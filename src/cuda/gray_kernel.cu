@@ -5,8 +5,8 @@
 
 #include <array>
 
+#include "core/rounding.hpp"
 #include "cuda/error.hpp"
-#include "rounding.hpp"
 
 namespace cudagray {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cuda_runtime_api.h>
 
-#include "formula.hpp"
-#include "image.hpp"
+#include "core/image.hpp"
+#include "pixel/formula.hpp"
 
 namespace cudagray {
 

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "context.hpp"
+#include "core/context.hpp"
 
 namespace cudagray {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "core/timing.hpp"
 #include "cuda/resources.hpp"
-#include "timing.hpp"
 
 namespace cudagray {
 

@@ -4,8 +4,8 @@
 
 #include <array>
 
+#include "core/rounding.hpp"
 #include "cuda/driver.hpp"
-#include "rounding.hpp"
 
 namespace cudagray {
 namespace {

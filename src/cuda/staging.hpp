@@ -3,7 +3,7 @@
 #include <atomic>
 #include <string>
 
-#include "backend.hpp"
+#include "core/backend.hpp"
 #include "cuda/resources.hpp"
 
 namespace cudagray {

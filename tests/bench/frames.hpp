@@ -4,7 +4,7 @@
 #include <gst/check/gstharness.h>
 
 #include "bench/measure.hpp"
-#include "refs.hpp"
+#include "util/refs.hpp"
 
 inline constexpr const char* kHost = "video/x-raw";
 inline constexpr const char* kDevice = "video/x-raw(memory:CUDAMemory)";

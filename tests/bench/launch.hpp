@@ -3,8 +3,8 @@
 
 #include <functional>
 
+#include "core/image.hpp"
 #include "cuda/error.hpp"
-#include "image.hpp"
 
 #define CHECK(call) cudagray::check(call, #call)
 

@@ -3,8 +3,8 @@
 
 #include <gst/video/video.h>
 
-#include "refs.hpp"
 #include "support/picture.hpp"
+#include "util/refs.hpp"
 
 using cudagray::Ref;
 

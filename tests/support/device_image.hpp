@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/image.hpp"
 #include "cuda/error.hpp"
 #include "cuda/resources.hpp"
-#include "image.hpp"
 
 // A frame on the current device, with the pitch that GStreamer's CUDA pools would give it.
 class DeviceImage {

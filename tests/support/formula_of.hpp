@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formula.hpp"
+#include "pixel/formula.hpp"
 #include "support/picture.hpp"
 
 // What the element would hand to a backend, for the cases that call the core directly.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "refs.hpp"
+#include "util/refs.hpp"
 
 // False only when `auto` falls back to the CPU. A broken plugin or GPU must fail, not skip.
 inline bool has_gpu() {

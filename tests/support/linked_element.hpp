@@ -1,8 +1,8 @@
 #pragma once
 
-#include "rgb_to_gray.hpp"
+#include "element/rgb_to_gray.hpp"
+#include "element/yuv_to_gray.hpp"
 #include "support/suite.hpp"
-#include "yuv_to_gray.hpp"
 
 // For a suite that links the elements themselves, in place of loading the plugin.
 inline void init_with_linked_element(int& argc, char**& argv) {

@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "refs.hpp"
+#include "util/refs.hpp"
 
 // Takes and configures the proposed pool as a GstBaseSrc does. GstHarness itself asks for none.
 class SourcePool {

@@ -1,0 +1,267 @@
+#include "buffer/layout.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+#include <utility>
+
+#include "interop/interop.hpp"
+#include "util/format_error.hpp"
+
+namespace cudagray {
+namespace {
+
+// A frame as its caps, its memory or its meta describes it. It may be larger than the picture.
+struct Rows {
+  const char* source;
+  int format;  // A meta may hold a value that the enum cannot.
+  gint64 width;
+  gint64 height;
+  gsize offset;
+  gint64 stride;
+};
+
+struct Origin {
+  gint64 x = 0;
+  gint64 y = 0;
+};
+
+// gst_video_format_to_string raises a critical for a value that is no format.
+const char* name_of(int format) {
+  static auto* const formats = static_cast<GEnumClass*>(g_type_class_ref(GST_TYPE_VIDEO_FORMAT));
+  const bool known = format > GST_VIDEO_FORMAT_UNKNOWN && g_enum_get_value(formats, format);
+  return known ? gst_video_format_to_string(static_cast<GstVideoFormat>(format)) : "(no format)";
+}
+
+Rows rows_of(const char* source, const GstVideoInfo& info) {
+  return {source,        GST_VIDEO_INFO_FORMAT(&info), info.width, info.height, info.offset[0],
+          info.stride[0]};
+}
+
+// A videocrop that is changed in mid-stream can give one frame its new origin with its old size.
+// On the device, where it cannot copy, that crop is moved back inside the frame.
+Crop placed(const GstVideoCropMeta& crop, const GstVideoMeta* frame, Location location) {
+  guint x = crop.x;
+  guint y = crop.y;
+  if (location == Location::kDevice && frame != nullptr && x < frame->width && y < frame->height &&
+      crop.width <= frame->width && crop.height <= frame->height &&
+      (crop.width < frame->width || crop.height < frame->height)) {
+    x = std::min(x, frame->width - crop.width);
+    y = std::min(y, frame->height - crop.height);
+  }
+  return {x, y, crop.width, crop.height};
+}
+
+// The stride, above the default one, at which a frame has exactly `size` bytes. 0 if there is none.
+gsize wider_stride(const GstVideoInfo& info, gsize size) {
+  if (size <= info.size || shape_of(info).height == 1) {
+    return 0;
+  }
+  // A narrow frame shows how many strides all the planes take.
+  const auto strides_in = [&](int height, bool tight) {
+    GstVideoInfo narrow;
+    gst_video_info_set_interlaced_format(&narrow, GST_VIDEO_INFO_FORMAT(&info), info.interlace_mode,
+                                         16, height);
+    return (tight ? tight_size(narrow) : narrow.size) / narrow.stride[0];
+  };
+  const gsize tight_rows = strides_in(info.height, true);
+  // The planes packed, or their height rounded up as GStreamer or a decoder does, or the last row
+  // unpadded.
+  for (const auto& [bytes, rows] : {std::pair{size, tight_rows},
+                                    {size, strides_in(info.height, false)},
+                                    {size, strides_in(GST_ROUND_UP_16(info.height), true)},
+                                    {size - shape_of(info).row_bytes(), tight_rows - 1}}) {
+    if (bytes % rows == 0 && bytes / rows > static_cast<gsize>(info.stride[0])) {
+      return bytes / rows;
+    }
+  }
+  return 0;
+}
+
+class Inspection {
+ public:
+  Inspection(GstBuffer* buffer, const FrameFormat& expected, GstPadDirection side)
+      : buffer_(buffer),
+        expected_(expected),
+        shape_(shape_of(expected.info)),
+        side_(side),
+        size_(gst_buffer_get_size(buffer)) {}
+
+  [[nodiscard]] FrameLayout layout() {
+    Rows rows = claimed_rows();
+    check_format(rows);
+    // Most producers give a field the height of its frame, as GStreamer's own pools do.
+    if (holds_one_field() && rows.height >= expected_.info.height) {
+      rows.height = (rows.height + 1) / 2;
+    }
+    check_extent(rows);
+    const Origin origin = crop_origin(rows);
+
+    const gsize top = rows.offset + origin.y * rows.stride + origin.x * shape_.pixel_size;
+    const gsize bottom = top + (shape_.height - 1) * rows.stride;
+    // One row has no stride to speak of, and CUDA does not take every pitch.
+    const gssize stride = shape_.height > 1 ? rows.stride : static_cast<gssize>(shape_.row_bytes());
+    return {std::min(top, bottom), std::max(top, bottom) + shape_.row_bytes(), top, stride,
+            std::move(doubt_)};
+  }
+
+ private:
+  [[nodiscard]] bool holds_one_field() const {
+    return expected_.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE;
+  }
+
+  [[nodiscard]] const char* name() const { return buffer_name(side_); }
+
+  [[nodiscard]] Rows claimed_rows() {
+    const GstVideoInfo* cuda_layout = cuda_layout_of(buffer_);
+    if (expected_.location == Location::kDevice && cuda_layout == nullptr) {
+      const guint count = gst_buffer_n_memory(buffer_);
+      refuse("the caps say CUDAMemory, which is one GstCudaMemory, but ", name(), " has ",
+             count == 1 ? gst_buffer_peek_memory(buffer_, 0)->allocator->mem_type
+                        : std::to_string(count) + " memories");
+    }
+    if (const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer_)) {
+      int format = 0;  // To read a stray value as the enum, even through bit_cast, is undefined.
+      std::memcpy(&format, &meta->format, sizeof format);
+      return {"video meta", format, meta->width, meta->height, meta->offset[0], meta->stride[0]};
+    }
+    if (cuda_layout != nullptr) {  // It keeps its pitch when it is mapped for the CPU too.
+      return rows_of("CUDA memory", *cuda_layout);
+    }
+    Rows rows = rows_of("caps", expected_.info);
+    // Arrays from OpenCV and NumPy. No element downstream would read our output in that way.
+    if (side_ == GST_PAD_SINK && size_ == tight_size(expected_.info)) {
+      rows.stride = static_cast<gint64>(shape_.row_bytes());
+    } else {
+      check_chroma();
+      check_spare_bytes();
+    }
+    return rows;
+  }
+
+  // Some drivers add bytes after the frame, so these may be harmless.
+  void check_spare_bytes() {
+    const GstVideoInfo& info = expected_.info;
+    if (const gsize stride = side_ == GST_PAD_SINK ? wider_stride(info, size_) : 0) {
+      doubt_ = text_of("a ", shape_.width, "x", shape_.height, " ", GST_VIDEO_INFO_NAME(&info),
+                       " frame has ", info.size, " bytes at the default stride of ", info.stride[0],
+                       ", but ", name(), " has ", size_, ", as if its stride were ", stride,
+                       "; if the picture is sheared, give the stride in a GstVideoMeta");
+    }
+  }
+
+  // Chroma is never read, but without a meta only the size shows that the frame is the caps'.
+  void check_chroma() const {
+    const GstVideoInfo& info = expected_.info;
+    const int last = static_cast<int>(GST_VIDEO_INFO_N_PLANES(&info)) - 1;
+    const FrameShape plane = shape_of(info, last);
+    const gsize end =
+        info.offset[last] + (plane.height - 1UL) * info.stride[last] + plane.row_bytes();
+    if (last > 0 && size_ < end) {
+      refuse("a ", shape_.width, "x", shape_.height, " ", GST_VIDEO_INFO_NAME(&info),
+             " frame without a video meta needs ", end, " bytes from offset 0, but ", name(),
+             " has ", size_, " bytes");
+    }
+  }
+
+  void check_format(const Rows& rows) const {
+    const GstVideoFormat format = GST_VIDEO_INFO_FORMAT(&expected_.info);
+    if (rows.format != format || rows.width < shape_.width || rows.height < shape_.height) {
+      refuse("the caps say ", shape_.width, "x", shape_.height, " ", name_of(format), ", but ",
+             name(), "'s ", rows.source, " says ", rows.width, "x", rows.height, " ",
+             name_of(rows.format));
+    }
+  }
+
+  // The stride is at most 2^31 and the height below 2^32, so nothing here overflows.
+  void check_extent(const Rows& rows) const {
+    const guint64 row_bytes = rows.width * shape_.pixel_size;
+    const guint64 pitch = std::abs(rows.stride);
+    if (pitch < row_bytes) {
+      refuse("a row of ", rows.width, " ", name_of(rows.format),
+             " pixels needs a stride of at least ", row_bytes, ", but ", name(), "'s is ",
+             rows.stride);
+    }
+    const guint64 other_rows = pitch * (rows.height - 1);
+    const auto refuse_frame = [&](const auto&... reason) {
+      refuse("a ", rows.width, "x", rows.height, " ", name_of(rows.format), " frame with stride ",
+             rows.stride, " needs ", reason...);
+    };
+    if (rows.stride < 0 && other_rows > rows.offset) {
+      refuse_frame(other_rows, " bytes before its top row, but ", name(), "'s is at offset ",
+                   rows.offset);
+    }
+    const guint64 ahead = (rows.stride < 0 ? 0 : other_rows) + row_bytes;  // No padding at the end.
+    if (rows.offset > size_ || ahead > size_ - rows.offset) {
+      refuse_frame(ahead, " bytes from offset ", rows.offset, ", but ", name(), " has ", size_,
+                   " bytes");
+    }
+  }
+
+  // In rows of the buffer. The crop itself counts the lines of a frame, as the caps do.
+  [[nodiscard]] Origin crop_origin(const Rows& rows) {
+    const GstVideoCropMeta* meta = gst_buffer_get_video_crop_meta(buffer_);
+    if (meta == nullptr) {
+      return {};
+    }
+    const auto about_crop = [&](const auto&... reason) {
+      return text_of(name(), "'s crop of ", meta->width, "x", meta->height, " at ", meta->x, ",",
+                     meta->y, reason...);
+    };
+    const std::optional<Crop> applied = applied_crop(buffer_, expected_);
+    const Crop crop = applied.value_or(Crop{meta->x, meta->y, meta->width, meta->height});
+    const gint64 right = gint64{crop.x} + crop.width;
+    const gint64 bottom = gint64{crop.y} + crop.height;
+    const int lines_per_row = holds_one_field() ? 2 : 1;
+    if (right > rows.width || bottom > rows.height * lines_per_row) {
+      refuse(about_crop(" must lie inside its frame, which is ", rows.width, "x",
+                        rows.height * lines_per_row));
+    }
+    if (const GstVideoInfo& info = expected_.info; !applied) {
+      if (right > info.width || bottom > info.height) {
+        refuse(about_crop(" must have the size in the caps, which is ", info.width, "x",
+                          info.height, ", or lie inside that picture"));
+      }
+      return {};
+    }
+    if (crop.y % lines_per_row != 0) {
+      refuse(about_crop(" must start on an even line, or the two fields would change places"));
+    }
+    if (crop.x != meta->x || crop.y != meta->y) {
+      doubt_ = about_crop(
+          " overhangs its frame, as videocrop's can while it is being changed; it "
+          "was moved to ",
+          crop.x, ",", crop.y);
+    }
+    return {crop.x, crop.y / lines_per_row};
+  }
+
+  GstBuffer* buffer_;
+  const FrameFormat& expected_;
+  FrameShape shape_;
+  GstPadDirection side_;
+  gsize size_;
+  std::string doubt_;
+};
+
+}  // namespace
+
+FrameLayout find_picture(GstBuffer* buffer, const FrameFormat& format, GstPadDirection side) {
+  return Inspection(buffer, format, side).layout();
+}
+
+std::optional<Crop> applied_crop(GstBuffer* buffer, const FrameFormat& format) {
+  const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
+  if (crop == nullptr || gint64{crop->width} != format.info.width ||
+      gint64{crop->height} != format.info.height) {
+    return std::nullopt;
+  }
+  return placed(*crop, gst_buffer_get_video_meta(buffer), format.location);
+}
+
+const char* buffer_name(GstPadDirection side) {
+  return side == GST_PAD_SINK ? "the input buffer" : "the output buffer";
+}
+
+}  // namespace cudagray

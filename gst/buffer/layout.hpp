@@ -1,0 +1,38 @@
+// Where a buffer's picture lies, which is its first plane. gst_video_frame_map trusts caps and
+// metas; this checks them.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "caps/caps.hpp"
+
+namespace cudagray {
+
+// Offsets count from the buffer's start, and all lie inside it.
+struct FrameLayout {
+  gsize begin;    // The picture's lowest byte...
+  gsize end;      // ...and one past its highest.
+  gsize top_row;  // Not `begin` if the stride is negative.
+  gssize stride;
+  std::string doubt;  // For a warning, if the buffer may mean another layout. Usually empty.
+};
+
+// Touches no pixel. Throws a FormatError that says what was expected and what came.
+FrameLayout find_picture(GstBuffer* buffer, const FrameFormat& format, GstPadDirection side);
+
+struct Crop {
+  guint x;
+  guint y;
+  guint width;
+  guint height;
+};
+
+// The part of the buffer's frame that is converted, if its crop has the caps' size. The output has
+// that size too, so a smaller crop can only be left to downstream.
+std::optional<Crop> applied_crop(GstBuffer* buffer, const FrameFormat& format);
+
+// What errors call a buffer on that side of the element.
+const char* buffer_name(GstPadDirection side);
+
+}  // namespace cudagray

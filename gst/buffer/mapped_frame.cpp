@@ -1,0 +1,57 @@
+#include "buffer/mapped_frame.hpp"
+
+#include "buffer/layout.hpp"
+#include "interop/interop.hpp"
+#include "util/format_error.hpp"
+
+namespace cudagray {
+namespace {
+
+struct Memories {
+  guint first = 0;
+  gint count = 0;
+  gsize offset = 0;  // Of the first, in the buffer.
+};
+
+// No more than needed, because several are merged into a copy. gst_buffer_find_memory does this in
+// 32 bits, which a picture cropped from a larger frame can exceed.
+Memories memories_under(const FrameLayout& layout, GstBuffer* buffer) {
+  Memories found;
+  for (gsize end = 0; end < layout.end;) {
+    end += gst_buffer_peek_memory(buffer, found.first + found.count)->size;
+    if (end <= layout.begin) {
+      found = {found.first + 1, 0, end};
+    } else {
+      ++found.count;
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+MappedFrame::MappedFrame(GstBuffer* buffer, const FrameFormat& format, GstMapFlags access)
+    : buffer_(buffer) {
+  const bool writes = (access & GST_MAP_WRITE) != 0;
+  const GstPadDirection side = writes ? GST_PAD_SRC : GST_PAD_SINK;
+  const FrameLayout layout = find_picture(buffer, format, side);
+  doubt_ = layout.doubt;
+
+  const Memories memories = memories_under(layout, buffer);
+  const bool mapped =
+      (!writes || gst_buffer_is_writable(buffer)) &&
+      (format.location == Location::kDevice
+           ? map_on_device(buffer, &map_, access)
+           : gst_buffer_map_range(buffer, memories.first, memories.count, &map_, access));
+  // A merge that fails is reported as an empty mapping.
+  if (!mapped || map_.data == nullptr) {
+    refuse(buffer_name(side), "'s ",
+           gst_buffer_peek_memory(buffer, memories.first)->allocator->mem_type,
+           " memory cannot be mapped for ", writes ? "writing" : "reading");
+  }
+  plane_ = {map_.data + (layout.top_row - memories.offset), layout.stride};
+}
+
+MappedFrame::~MappedFrame() { gst_buffer_unmap(buffer_, &map_); }
+
+}  // namespace cudagray
