@@ -1,10 +1,11 @@
 subdir('interop')
 
 element = static_library('element', interop_sources,
-  'pool/allocation.cpp', 'caps/caps.cpp', 'element/enums.cpp', 'element/filter.cpp', 'pool/frame_allocator.cpp',
-  'buffer/layout.cpp', 'pool/frame_pool.cpp', 'element/lifecycle.cpp', 'buffer/mapped_frame.cpp', 'pool/memory_report.cpp',
-  'buffer/metas.cpp', 'element/negotiation.cpp', 'pool/wait.cpp', 'element/properties.cpp', 'element/rgb_to_gray.cpp',
-  'element/start_gate.cpp', 'element/streaming.cpp', 'element/thread_pool.cpp', 'element/timing_report.cpp', 'element/yuv_to_gray.cpp',
+  'buffer/layout.cpp', 'buffer/mapped_frame.cpp', 'buffer/metas.cpp',
+  'caps/frame_format.cpp', 'caps/transform.cpp',
+  'element/filter.cpp', 'element/properties.cpp', 'element/session.cpp', 'element/start_gate.cpp',
+  'element/stats.cpp', 'element/types.cpp',
+  'pool/allocation.cpp', 'pool/host_pool.cpp', 'pool/memory_report.cpp', 'pool/wait.cpp',
   dependencies: [gst_deps, gst_cuda_dep, core_dep],
   gnu_symbol_visibility: 'hidden',
 )

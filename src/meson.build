@@ -1,15 +1,15 @@
 # The core gets no GLib include path, so it cannot come to depend on GStreamer.
 core_include = include_directories('.')
-core_sources = files('core/backend.cpp', 'core/row_pass.cpp',
-  'cpu/copy_rows.cpp', 'cpu/cpu_backend.cpp', 'cpu/gray_rows.cpp')
+core_sources = files('core/backend.cpp', 'core/row_pass.cpp', 'core/thread_pool.cpp',
+  'cpu/convert_rows.cpp', 'cpu/converter.cpp', 'cpu/copy_rows.cpp')
 highway = dependency('libhwy', version: '>= 1.0.3', include_type: 'system')
 
 subdir('cuda')
 core_sources += cuda_sources
 
-# Neither the kernel nor the CUDA runtime is in here, so that tests can link stand-ins for both.
+# Neither the kernel nor the CUDA runtime is in here, so that tests can link fakes of both.
 core = static_library('core', core_sources,
-  dependencies: [cuda_headers, highway, dependency('dl')],
+  dependencies: [cuda_headers, highway, dependency('dl'), dependency('threads')],
   gnu_symbol_visibility: 'hidden',
 )
 core_dep = declare_dependency(link_with: core, include_directories: core_include)

@@ -79,12 +79,12 @@ gsize wider_stride(const GstVideoInfo& info, gsize size) {
   return 0;
 }
 
-class Inspection {
+class Validator {
  public:
-  Inspection(GstBuffer* buffer, const FrameFormat& expected, GstPadDirection side)
+  Validator(GstBuffer* buffer, const FrameFormat& expected, GstPadDirection side)
       : buffer_(buffer),
         expected_(expected),
-        shape_(shape_of(expected.info)),
+        shape_(expected.spec.shape()),
         side_(side),
         size_(gst_buffer_get_size(buffer)) {}
 
@@ -115,11 +115,12 @@ class Inspection {
 
   [[nodiscard]] Rows claimed_rows() {
     const GstVideoInfo* cuda_layout = cuda_layout_of(buffer_);
-    if (expected_.location == Location::kDevice && cuda_layout == nullptr) {
+    if (expected_.spec.location == Location::kDevice && cuda_layout == nullptr) {
       const guint count = gst_buffer_n_memory(buffer_);
-      refuse("the caps say CUDAMemory, which is one GstCudaMemory, but ", name(), " has ",
-             count == 1 ? gst_buffer_peek_memory(buffer_, 0)->allocator->mem_type
-                        : std::to_string(count) + " memories");
+      throw FormatError("the caps say CUDAMemory, which is one GstCudaMemory, but ", name(),
+                        " has ",
+                        count == 1 ? gst_buffer_peek_memory(buffer_, 0)->allocator->mem_type
+                                   : std::to_string(count) + " memories");
     }
     if (const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer_)) {
       int format = 0;  // To read a stray value as the enum, even through bit_cast, is undefined.
@@ -155,22 +156,22 @@ class Inspection {
   void check_chroma() const {
     const GstVideoInfo& info = expected_.info;
     const int last = static_cast<int>(GST_VIDEO_INFO_N_PLANES(&info)) - 1;
-    const FrameShape plane = shape_of(info, last);
+    const PlaneShape plane = shape_of(info, last);
     const gsize end =
         info.offset[last] + (plane.height - 1UL) * info.stride[last] + plane.row_bytes();
     if (last > 0 && size_ < end) {
-      refuse("a ", shape_.width, "x", shape_.height, " ", GST_VIDEO_INFO_NAME(&info),
-             " frame without a video meta needs ", end, " bytes from offset 0, but ", name(),
-             " has ", size_, " bytes");
+      throw FormatError("a ", shape_.width, "x", shape_.height, " ", GST_VIDEO_INFO_NAME(&info),
+                        " frame without a video meta needs ", end, " bytes from offset 0, but ",
+                        name(), " has ", size_, " bytes");
     }
   }
 
   void check_format(const Rows& rows) const {
     const GstVideoFormat format = GST_VIDEO_INFO_FORMAT(&expected_.info);
     if (rows.format != format || rows.width < shape_.width || rows.height < shape_.height) {
-      refuse("the caps say ", shape_.width, "x", shape_.height, " ", name_of(format), ", but ",
-             name(), "'s ", rows.source, " says ", rows.width, "x", rows.height, " ",
-             name_of(rows.format));
+      throw FormatError("the caps say ", shape_.width, "x", shape_.height, " ", name_of(format),
+                        ", but ", name(), "'s ", rows.source, " says ", rows.width, "x",
+                        rows.height, " ", name_of(rows.format));
     }
   }
 
@@ -179,23 +180,23 @@ class Inspection {
     const guint64 row_bytes = rows.width * shape_.pixel_size;
     const guint64 pitch = std::abs(rows.stride);
     if (pitch < row_bytes) {
-      refuse("a row of ", rows.width, " ", name_of(rows.format),
-             " pixels needs a stride of at least ", row_bytes, ", but ", name(), "'s is ",
-             rows.stride);
+      throw FormatError("a row of ", rows.width, " ", name_of(rows.format),
+                        " pixels needs a stride of at least ", row_bytes, ", but ", name(),
+                        "'s is ", rows.stride);
     }
     const guint64 other_rows = pitch * (rows.height - 1);
-    const auto refuse_frame = [&](const auto&... reason) {
-      refuse("a ", rows.width, "x", rows.height, " ", name_of(rows.format), " frame with stride ",
-             rows.stride, " needs ", reason...);
+    const auto frame_needs = [&](const auto&... reason) {
+      return FormatError("a ", rows.width, "x", rows.height, " ", name_of(rows.format),
+                         " frame with stride ", rows.stride, " needs ", reason...);
     };
     if (rows.stride < 0 && other_rows > rows.offset) {
-      refuse_frame(other_rows, " bytes before its top row, but ", name(), "'s is at offset ",
-                   rows.offset);
+      throw frame_needs(other_rows, " bytes before its top row, but ", name(), "'s is at offset ",
+                        rows.offset);
     }
     const guint64 ahead = (rows.stride < 0 ? 0 : other_rows) + row_bytes;  // No padding at the end.
     if (rows.offset > size_ || ahead > size_ - rows.offset) {
-      refuse_frame(ahead, " bytes from offset ", rows.offset, ", but ", name(), " has ", size_,
-                   " bytes");
+      throw frame_needs(ahead, " bytes from offset ", rows.offset, ", but ", name(), " has ", size_,
+                        " bytes");
     }
   }
 
@@ -215,18 +216,19 @@ class Inspection {
     const gint64 bottom = gint64{crop.y} + crop.height;
     const int lines_per_row = holds_one_field() ? 2 : 1;
     if (right > rows.width || bottom > rows.height * lines_per_row) {
-      refuse(about_crop(" must lie inside its frame, which is ", rows.width, "x",
-                        rows.height * lines_per_row));
+      throw FormatError(about_crop(" must lie inside its frame, which is ", rows.width, "x",
+                                   rows.height * lines_per_row));
     }
     if (const GstVideoInfo& info = expected_.info; !applied) {
       if (right > info.width || bottom > info.height) {
-        refuse(about_crop(" must have the size in the caps, which is ", info.width, "x",
-                          info.height, ", or lie inside that picture"));
+        throw FormatError(about_crop(" must have the size in the caps, which is ", info.width, "x",
+                                     info.height, ", or lie inside that picture"));
       }
       return {};
     }
     if (crop.y % lines_per_row != 0) {
-      refuse(about_crop(" must start on an even line, or the two fields would change places"));
+      throw FormatError(
+          about_crop(" must start on an even line, or the two fields would change places"));
     }
     if (crop.x != meta->x || crop.y != meta->y) {
       doubt_ = about_crop(
@@ -239,7 +241,7 @@ class Inspection {
 
   GstBuffer* buffer_;
   const FrameFormat& expected_;
-  FrameShape shape_;
+  PlaneShape shape_;
   GstPadDirection side_;
   gsize size_;
   std::string doubt_;
@@ -248,7 +250,7 @@ class Inspection {
 }  // namespace
 
 FrameLayout find_picture(GstBuffer* buffer, const FrameFormat& format, GstPadDirection side) {
-  return Inspection(buffer, format, side).layout();
+  return Validator(buffer, format, side).layout();
 }
 
 std::optional<Crop> applied_crop(GstBuffer* buffer, const FrameFormat& format) {
@@ -257,7 +259,7 @@ std::optional<Crop> applied_crop(GstBuffer* buffer, const FrameFormat& format) {
       gint64{crop->height} != format.info.height) {
     return std::nullopt;
   }
-  return placed(*crop, gst_buffer_get_video_meta(buffer), format.location);
+  return placed(*crop, gst_buffer_get_video_meta(buffer), format.spec.location);
 }
 
 const char* buffer_name(GstPadDirection side) {

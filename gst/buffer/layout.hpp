@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "caps/caps.hpp"
+#include "caps/frame_format.hpp"
 
 namespace cudagray {
 

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <gst/video/video.h>
-
 #include <string>
 
-#include "caps/caps.hpp"
+#include "caps/frame_format.hpp"
 
 namespace cudagray {
 
-// The picture in a buffer, checked and then mapped. The planes point to the device if the format
+// The picture in a buffer, validated and then mapped. The plane points to the device if the format
 // says so.
 class MappedFrame {
  public:
@@ -17,8 +15,7 @@ class MappedFrame {
   MappedFrame(const MappedFrame&) = delete;
   MappedFrame& operator=(const MappedFrame&) = delete;
 
-  [[nodiscard]] InputPlane input() const { return plane_.read_only(); }
-  [[nodiscard]] OutputPlane output() const { return plane_; }
+  [[nodiscard]] OutputPlane plane() const { return plane_; }
   [[nodiscard]] const std::string& doubt() const { return doubt_; }
 
  private:

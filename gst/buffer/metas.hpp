@@ -1,7 +1,7 @@
 // Which of the input's metas reach the output, and in what form.
 #pragma once
 
-#include "caps/caps.hpp"
+#include "caps/frame_format.hpp"
 
 namespace cudagray {
 

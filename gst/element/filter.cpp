@@ -1,49 +1,289 @@
+// Every virtual function of the elements, in the order that GStreamer calls them: the start, then
+// negotiation, which ends in a Session, then each frame, and the stop.
 #include "element/filter.hpp"
 
-#include "element/lifecycle.hpp"
-#include "element/negotiation.hpp"
-#include "element/properties.hpp"
+#include "buffer/metas.hpp"
+#include "caps/transform.hpp"
 #include "element/start_gate.hpp"
 #include "element/state.hpp"
-#include "element/streaming.hpp"
 #include "interop/interop.hpp"
+#include "pool/allocation.hpp"
 #include "util/debug.hpp"
+#include "util/format_error.hpp"
+#include "util/pad.hpp"
 
 // Until the debug category exists, a level that an application sets for it has no effect.
 G_DEFINE_ABSTRACT_TYPE_WITH_CODE(GstCudaGrayFilter, gst_cuda_gray_filter, GST_TYPE_BASE_TRANSFORM,
                                  cudagray::debug_category();)
 
 namespace cudagray {
+namespace {
 
 GstBaseTransformClass* base_class() {
   return static_cast<GstBaseTransformClass*>(gst_cuda_gray_filter_parent_class);
 }
 
-void add_pad_templates(GstCudaGrayFilterClass* klass, Formats& input) {
-  klass->input_formats = &input;
-  const auto add = [&](const char* name, GstPadDirection direction, Formats& formats) {
-    const Ref<GstCaps> caps = caps_for(formats, built_with_cuda_memory());
-    gst_element_class_add_pad_template(
-        GST_ELEMENT_CLASS(klass),
-        gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps.get()));
-  };
-  add("sink", GST_PAD_SINK, input);
-  add("src", GST_PAD_SRC, gray_formats);
+// Runs `work` and turns an exception, which must not reach GStreamer's C, into a bus error.
+bool guarded(GstBaseTransform* self, const char* task, auto work) noexcept {
+  try {
+    work();
+    return true;
+  } catch (const FormatError& error) {
+    GST_ELEMENT_ERROR(self, STREAM, FORMAT, ("Cannot %s: %s", task, error.what()), (nullptr));
+  } catch (const std::exception& error) {
+    GST_ELEMENT_ERROR(self, RESOURCE, FAILED, ("Cannot %s: %s", task, error.what()), (nullptr));
+  }
+  return false;
 }
 
+// ---- The start ----
+
+gboolean start(GstBaseTransform* self) {
+  return guarded(self, "start", [&] {
+    State& state = state_of(self);
+    state.stats.set({});  // A failed start must not show the previous run's.
+    state.device_allocations = 0;
+    state.memory_report = std::make_shared<MemoryReport>(GST_ELEMENT(self));
+
+    const Settings settings = state.settings.get();
+    const Context found = settings.backend == BackendChoice::kCpu
+                              ? Context{}
+                              : find_context(GST_ELEMENT(self), settings.device_id);
+    Backend backend = open_backend(settings.backend, settings.device_id, found, [&](auto reason) {
+      GST_ELEMENT_WARNING(self, RESOURCE, NOT_FOUND, ("Converting on the CPU: %s", reason),
+                          ("Set backend=cpu to choose the CPU, or backend=cuda to forbid it."));
+    });
+    backend.threads = {settings.n_threads, g_get_num_processors()};
+    if (backend.is_cuda() && !is_shared(backend.context)) {
+      backend.context = announce_context(GST_ELEMENT(self), backend.context);
+    }
+    state.backend.set(backend);
+    state.stats.set({backend.name(), backend.device_name});
+    g_object_notify(G_OBJECT(self), "stats");
+  });
+}
+
+// ---- Negotiation ----
+
+gboolean query(GstBaseTransform* self, GstPadDirection direction, GstQuery* question) {
+  if (GST_QUERY_TYPE(question) == GST_QUERY_CONTEXT &&
+      answer_context_query(GST_ELEMENT(self), question, state_of(self).context())) {
+    return TRUE;
+  }
+  // Unlike buffers and events, queries reach a pad that is closed. This one would renegotiate.
+  if (GST_QUERY_TYPE(question) == GST_QUERY_ALLOCATION && !state_of(self).backend.get()) {
+    return FALSE;
+  }
+  return base_class()->query(self, direction, question);
+}
+
+gboolean sink_event(GstBaseTransform* self, GstEvent* event) {
+  const bool sticky = GST_EVENT_IS_STICKY(event) != 0;
+  // Upstream makes an error of a refused sticky event, even if a stop or a seek was the reason.
+  return base_class()->sink_event(self, event) || (sticky && is_flushing(self->srcpad));
+}
+
+// Pads are linked before the start, and linking must not start CUDA to look for a GPU.
+bool offers_cuda_memory(State& state) {
+  const std::optional<Backend> running = state.backend.get();
+  return running ? is_shared(running->context)
+                 : state.settings.get().backend != BackendChoice::kCpu && can_load_cuda_library();
+}
+
+GstCaps* transform_caps(GstBaseTransform* self, GstPadDirection direction, GstCaps* caps,
+                        GstCaps* filter) {
+  const bool from_sink = direction == GST_PAD_SINK;
+  const Ref<GstCaps> near(gst_pad_get_pad_template_caps(from_sink ? self->sinkpad : self->srcpad));
+  const Ref<GstCaps> far(gst_pad_get_pad_template_caps(from_sink ? self->srcpad : self->sinkpad));
+  return opposite_caps(near.get(), far.get(), caps, filter, offers_cuda_memory(state_of(self)))
+      .release();
+}
+
+// The base class asks downstream only if we have a choice, and with no peer passes the input caps.
+GstCaps* fixate_caps(GstBaseTransform* self, GstPadDirection direction, GstCaps* caps,
+                     GstCaps* unused) {
+  gst_caps_unref(unused);
+  state_of(self).input_caps.reset(gst_caps_ref(caps));
+  const Ref<GstCaps> ours(transform_caps(self, direction, caps, nullptr));
+  const Ref<GstCaps> accepted(gst_pad_peer_query_caps(self->srcpad, ours.get()));
+  return choose_caps(ours.get(), accepted.get()).release();
+}
+
+// Only validates, before downstream hears of the caps. The base class skips this for caps that
+// equal the pads', as when a stream goes back to its earlier ones after a negotiation that failed.
+gboolean set_caps(GstBaseTransform* self, GstCaps* in_caps, GstCaps* /*out_caps*/) {
+  return guarded(self, "prepare for these caps", [&] { format_of(in_caps); });
+}
+
+// Every negotiation ends here. It allocates all that frames need, or leaves no session.
+gboolean decide_allocation(GstBaseTransform* self, GstQuery* query) {
+  State& state = state_of(self);
+  std::unique_ptr<Session> session = std::move(state.session);
+  const auto prepare = [&] {
+    GstCaps* out_caps = nullptr;
+    gst_query_parse_allocation(query, &out_caps, nullptr);
+    const FrameFormat in = format_of(state.input_caps.get());  // First, so that an error names it.
+    session = std::make_unique<Session>(self, in, format_of(out_caps), state.backend.get().value(),
+                                        state.device_allocations, std::move(session));
+    if (const std::string reason = session->pinning_failure(); !reason.empty()) {
+      state.memory_report->cannot_pin(reason.c_str());
+    }
+  };
+  const auto complete = [&] {
+    session->set_output_pool(choose_output_pool(query, {state.context(), state.memory_report}));
+    state.session = std::move(session);
+  };
+  return guarded(self, "prepare for these caps", prepare) &&
+         guarded(self, "choose a buffer pool", complete);
+}
+
+gboolean propose_allocation(GstBaseTransform* self, GstQuery* /*decided*/, GstQuery* query) {
+  const PoolSource source{state_of(self).context(), state_of(self).memory_report};
+  const Ref<GstCaps> taken(gst_pad_get_pad_template_caps(self->sinkpad));
+  GstCaps* caps = nullptr;
+  gst_query_parse_allocation(query, &caps, nullptr);
+  // Upstream may ask about caps that it will never send, which is no reason to stop the stream.
+  if (caps == nullptr || !gst_caps_can_intersect(caps, taken.get()) || !describes_a_frame(caps) ||
+      (location_of(caps) == Location::kDevice && !is_shared(source.context))) {
+    return FALSE;
+  }
+  return guarded(self, "propose a buffer pool", [&] { propose_input_pool(query, source); });
+}
+
+// ---- Each frame ----
+
+void before_transform(GstBaseTransform* self, GstBuffer* buffer) {
+  if (self->segment.format != GST_FORMAT_TIME) {
+    return;
+  }
+  const GstClockTime time =
+      gst_segment_to_stream_time(&self->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
+  if (GST_CLOCK_TIME_IS_VALID(time)) {
+    gst_object_sync_values(GST_OBJECT(self), time);  // The controlled properties.
+  }
+}
+
+// As an event: the next element would take an empty buffer for a broken frame.
+GstFlowReturn pass_on_gap(GstBaseTransform* self, GstBuffer* gap) {
+  GstSegment& segment = self->segment;
+  const bool has_position =
+      segment.format == GST_FORMAT_TIME && GST_CLOCK_TIME_IS_VALID(segment.position);
+  const GstClockTime reached = has_position ? segment.position : 0;
+  const GstClockTime time = GST_BUFFER_PTS_IS_VALID(gap) ? GST_BUFFER_PTS(gap) : reached;
+  if (segment.format == GST_FORMAT_TIME) {
+    segment.position = time + (GST_BUFFER_DURATION_IS_VALID(gap) ? GST_BUFFER_DURATION(gap) : 0);
+  }
+  gst_pad_push_event(self->srcpad, gst_event_new_gap(time, GST_BUFFER_DURATION(gap)));
+  if (is_flushing(self->srcpad)) {
+    return GST_FLOW_FLUSHING;
+  }
+  return gst_pad_is_linked(self->srcpad) ? GST_FLOW_OK : GST_FLOW_NOT_LINKED;
+}
+
+// A kernel reaches no other context's memory, so the next session is made in the input's.
+void follow_context_of(GstBaseTransform* self, GstBuffer* input) {
+  const Context ours = state_of(self).context();
+  const std::optional<Context> theirs = foreign_context_of(input, ours);
+  const Ref<GstCaps> caps(theirs ? gst_pad_get_current_caps(self->sinkpad) : nullptr);
+  if (!theirs || !caps || location_of(caps.get()) != Location::kDevice) {
+    return;
+  }
+  if (theirs->device_id != ours.device_id) {
+    throw FormatError("it is on CUDA device ", theirs->device_id, " (context ", theirs->handle,
+                      "), but this element runs on CUDA device ", ours.device_id, " (context ",
+                      ours.handle, "); set cuda-device-id=", theirs->device_id);
+  }
+  GST_INFO_OBJECT(self, "moving to the input's CUDA context, %p", theirs->handle);
+  state_of(self).backend.with([&](auto& running) { running.value().context = *theirs; });
+  gst_base_transform_reconfigure_src(self);
+}
+
+// A frame that the session cannot serve only marks the pad. The base class then renegotiates before
+// it lets the frame in, and from there on the session stays as it is.
+GstFlowReturn submit_input_buffer(GstBaseTransform* self, gboolean discont, GstBuffer* buffer) {
+  Ref<GstBuffer> input(buffer);
+  if (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size(buffer) == 0) {
+    return pass_on_gap(self, buffer);
+  }
+  if (!guarded(self, "convert a frame", [&] { follow_context_of(self, buffer); })) {
+    return GST_FLOW_ERROR;
+  }
+  if (const auto& session = state_of(self).session; session && session->has_lost_its_pool()) {
+    gst_base_transform_reconfigure_src(self);
+  }
+  return base_class()->submit_input_buffer(self, discont, input.release());
+}
+
+GstFlowReturn prepare_output_buffer(GstBaseTransform* self, GstBuffer* in, GstBuffer** out) {
+  State& state = state_of(self);
+  Acquired acquired{state.session ? GST_FLOW_ERROR : GST_FLOW_NOT_NEGOTIATED, nullptr};
+  if (state.session) {
+    guarded(self, "convert a frame",
+            [&] { acquired = state.session->take_output_frame(state.pool_wait); });
+  }
+  *out = acquired.frame.release();
+  if (acquired.flow == GST_FLOW_OK) {
+    copy_frame_flags(in, *out);
+    base_class()->copy_metadata(self, in, *out);
+  }
+  return acquired.flow;
+}
+
+gboolean transform_meta(GstBaseTransform* self, GstBuffer* out, GstMeta* meta, GstBuffer* in) {
+  carry_meta(meta, in, out, state_of(self).session->input());
+  return FALSE;  // Or the base class would copy it again.
+}
+
+GstFlowReturn transform(GstBaseTransform* self, GstBuffer* in, GstBuffer* out) {
+  State& state = state_of(self);
+  const Settings settings = state.settings.get();  // Once, so that a change never splits a frame.
+  FrameTimes times;
+  FrameTimes* const timed = settings.timing ? &times : nullptr;
+  const Clock::time_point begin = settings.timing ? Clock::now() : Clock::time_point();
+  if (!guarded(self, "convert a frame",
+               [&] { state.session->convert(in, out, settings, timed); })) {
+    return GST_FLOW_ERROR;
+  }
+  times.total = settings.timing ? Clock::now() - begin : Clock::duration();
+  state.stats.with([&](Stats& stats) { stats.count_frame(timed); });
+  if (settings.timing) {
+    gst_element_post_message(GST_ELEMENT(self), new_timing_message(GST_OBJECT(self), in, times));
+  }
+  return GST_FLOW_OK;
+}
+
+// ---- The stop ----
+
+gboolean stop(GstBaseTransform* self) {
+  const StreamLock no_queries(self->sinkpad);
+  state_of(self).session.reset();
+  state_of(self).backend.set({});
+  return TRUE;
+}
+
+}  // namespace
 }  // namespace cudagray
 
 static void gst_cuda_gray_filter_class_init(GstCudaGrayFilterClass* klass) {
   using namespace cudagray;
-
+  klass->start = start;
+  klass->query = query;
+  klass->sink_event = sink_event;
+  klass->transform_caps = transform_caps;
+  klass->fixate_caps = fixate_caps;
+  klass->set_caps = set_caps;
+  klass->decide_allocation = decide_allocation;
+  klass->propose_allocation = propose_allocation;
+  klass->before_transform = before_transform;
+  klass->submit_input_buffer = submit_input_buffer;
+  klass->prepare_output_buffer = prepare_output_buffer;
+  klass->transform_meta = transform_meta;
+  klass->transform = transform;
+  klass->stop = stop;
   G_OBJECT_CLASS(klass)->finalize = [](GObject* object) {
     delete &state_of(object);
     G_OBJECT_CLASS(base_class())->finalize(object);
   };
-  install_properties(G_OBJECT_CLASS(klass));
-  install_lifecycle(&klass->parent);
-  install_negotiation(&klass->parent);
-  install_streaming(&klass->parent);
 }
 
 static void gst_cuda_gray_filter_init(GstCudaGrayFilter* self) {

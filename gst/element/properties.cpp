@@ -1,114 +1,118 @@
 #include "element/properties.hpp"
 
-#include "element/enums.hpp"
 #include "element/state.hpp"
 
 namespace cudagray {
 namespace {
 
-enum Property : guint { kBackend = 1, kDeviceId, kThreads, kTiming, kStats };
+constexpr GEnumValue kBackends[] = {
+    {int(BackendChoice::kAuto), "The GPU, or with a warning the CPU if there is none", "auto"},
+    {int(BackendChoice::kCuda), "The GPU, or an error if there is none", "cuda"},
+    {int(BackendChoice::kCpu), "The CPU", "cpu"},
+    {},
+};
+constexpr GEnumValue kMethods[] = {
+    {int(Method::kBt601), "BT.601 luma, equal to OpenCV's cvtColor", "bt601"},
+    {int(Method::kBt709), "BT.709 luma", "bt709"},
+    {int(Method::kAverage), "(R + G + B) / 3, remainder dropped", "average"},
+    {int(Method::kVideoconvert), "Equal to videoconvert's default", "videoconvert"},
+    {},
+};
+constexpr GEnumValue kInputRanges[] = {
+    {int(InputRange::kAuto), "As the caps say, or else limited for YUV and full for RGB", "auto"},
+    {int(InputRange::kFull), "Black is 0, and white the highest value", "full"},
+    {int(InputRange::kLimited), "Black is 16 and white 235, at 8 bits", "limited"},
+    {},
+};
 
-GstStructure* stats_of(const State& state) {
-  const Backend* backend = state.backend.get();
-  // clang-format off
-  GstStructure* stats = gst_structure_new("application/x-cudagray-stats",
-      "backend", G_TYPE_STRING, backend ? backend->name() : "none",
-      "device-name", G_TYPE_STRING, backend ? backend->device_name() : "none",
-      "frames-converted", G_TYPE_UINT64, state.frames_converted,
-      "device-allocations", G_TYPE_UINT64, guint64{backend ? backend->device_allocations() : 0},
-      nullptr);
-  // clang-format on
-  state.timing_totals.write_means(stats);
-  return stats;
-}
+GParamSpec* new_spec(Property property, const Settings& defaults) {
+  static const GType backends = g_enum_register_static("GstCudaGrayBackend", kBackends);
+  static const GType methods = g_enum_register_static("GstCudaGrayMethod", kMethods);
+  static const GType input_ranges = g_enum_register_static("GstCudaGrayInputRange", kInputRanges);
+  const auto flags = [](guint bits) { return GParamFlags(bits | G_PARAM_STATIC_STRINGS); };
+  const GParamFlags at_start = flags(G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY);
+  const GParamFlags at_frame = flags(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING);
+  const GParamFlags controllable = flags(at_frame | GST_PARAM_CONTROLLABLE);
 
-void set_property(GObject* object, guint id, const GValue* value, GParamSpec* spec) {
-  State& state = state_of(object);
-  const std::lock_guard lock(state.mutex);
-  switch (id) {
-    case kBackend:
-      state.settings.backend = static_cast<BackendChoice>(g_value_get_enum(value));
-      break;
-    case kDeviceId:
-      state.settings.device_id = g_value_get_int(value);
-      break;
-    case kThreads:
-      state.settings.n_threads = g_value_get_uint(value);
-      break;
-    case kTiming:
-      state.settings.timing = g_value_get_boolean(value) != FALSE;
-      break;
-    default:
-      G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+  switch (property) {
+    case Property::kBackend:
+      return g_param_spec_enum("backend", "Backend",
+                               "Where frames are converted; every backend gives the same bytes",
+                               backends, int(defaults.backend), at_start);
+    case Property::kDeviceId:
+      return g_param_spec_int(
+          "cuda-device-id", "CUDA device ID",
+          "The GPU to use, which must exist (-1 = the pipeline's, or else the first)", kAnyDevice,
+          G_MAXINT, defaults.device_id, at_start);
+    case Property::kThreads:
+      return g_param_spec_uint("n-threads", "Threads",
+                               "Threads that convert on the CPU, or copy ordinary memory for the "
+                               "GPU (0 = automatic: up to 4, by the frame's size)",
+                               0, G_MAXINT, defaults.n_threads, at_start);
+    case Property::kTiming:
+      return g_param_spec_boolean("timing", "Timing",
+                                  "Post a cudagray-timing element message for each frame, with its "
+                                  "upload, kernel, download and total time",
+                                  defaults.timing, at_frame);
+    case Property::kStats:
+      return g_param_spec_boxed("stats", "Statistics",
+                                "Backend, device, frames, device allocations and mean times in "
+                                "nanoseconds, since the last change from READY to PAUSED",
+                                GST_TYPE_STRUCTURE, flags(G_PARAM_READABLE));
+    case Property::kMethod:
+      return g_param_spec_enum("method", "Method",
+                               "How red, green and blue are weighted; alpha is ignored", methods,
+                               int(defaults.method), controllable);
+    case Property::kInputRange:
+      return g_param_spec_enum("input-range", "Input range",
+                               "Where the input's black and white lie, for a source that mislabels "
+                               "its range or leaves it out",
+                               input_ranges, int(defaults.input_range), controllable);
   }
+  g_return_val_if_reached(nullptr);
 }
 
-void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
+void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
+  state_of(object).settings.with([&](Settings& settings) {
+    switch (Property(id)) {
+      case Property::kBackend: settings.backend = BackendChoice(g_value_get_enum(value)); break;
+      case Property::kDeviceId: settings.device_id = g_value_get_int(value); break;
+      case Property::kThreads: settings.n_threads = g_value_get_uint(value); break;
+      case Property::kTiming: settings.timing = g_value_get_boolean(value) != FALSE; break;
+      case Property::kStats: break;  // Read-only.
+      case Property::kMethod: settings.method = Method(g_value_get_enum(value)); break;
+      case Property::kInputRange: settings.input_range = InputRange(g_value_get_enum(value)); break;
+    }
+  });
+}
+
+void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/) {
   State& state = state_of(object);
-  const std::lock_guard lock(state.mutex);
-  switch (id) {
-    case kBackend:
-      g_value_set_enum(value, static_cast<gint>(state.settings.backend));
-      break;
-    case kDeviceId:
-      g_value_set_int(value, state.settings.device_id);
-      break;
-    case kThreads:
-      g_value_set_uint(value, state.settings.n_threads);
-      break;
-    case kTiming:
-      g_value_set_boolean(value, state.settings.timing);
-      break;
-    case kStats:
-      g_value_take_boxed(value, stats_of(state));
-      break;
-    default:
-      G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+  const Settings settings = state.settings.get();
+  switch (Property(id)) {
+    case Property::kBackend: return g_value_set_enum(value, int(settings.backend));
+    case Property::kDeviceId: return g_value_set_int(value, settings.device_id);
+    case Property::kThreads: return g_value_set_uint(value, settings.n_threads);
+    case Property::kTiming: return g_value_set_boolean(value, settings.timing);
+    case Property::kStats:
+      return g_value_take_boxed(value, state.stats.get().as_structure(state.device_allocations));
+    case Property::kMethod: return g_value_set_enum(value, int(settings.method));
+    case Property::kInputRange: return g_value_set_enum(value, int(settings.input_range));
   }
 }
 
 }  // namespace
 
-void install_properties(GObjectClass* klass) {
+void install_properties(GObjectClass* klass, const Settings& defaults,
+                        std::span<const Property> own) {
   klass->set_property = set_property;
   klass->get_property = get_property;
-
-  constexpr Settings kDefaults;
-  const auto flags = [](guint bits) {
-    return static_cast<GParamFlags>(bits | G_PARAM_STATIC_STRINGS);
+  const auto install = [&](Property property) {
+    g_object_class_install_property(klass, guint(property), new_spec(property, defaults));
   };
-  const GParamFlags until_start = flags(G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY);
-
-  g_object_class_install_property(
-      klass, kBackend,
-      g_param_spec_enum("backend", "Backend",
-                        "Where frames are converted; every backend gives the same bytes",
-                        backend_choice_type(), static_cast<gint>(kDefaults.backend), until_start));
-  g_object_class_install_property(
-      klass, kDeviceId,
-      g_param_spec_int("cuda-device-id", "CUDA device ID",
-                       "The GPU to use, which must exist (-1 = the pipeline's, or else the first)",
-                       kAnyDevice, G_MAXINT, kDefaults.device_id, until_start));
-  g_object_class_install_property(
-      klass, kThreads,
-      g_param_spec_uint("n-threads", "Threads",
-                        "Threads that convert on the CPU, or copy ordinary memory for the GPU "
-                        "(0 = automatic: up to 4, by the frame's size)",
-                        0, G_MAXINT, kDefaults.n_threads, until_start));
-  g_object_class_install_property(
-      klass, kTiming,
-      g_param_spec_boolean(
-          "timing", "Timing",
-          "Post a cudagray-timing element message for each frame, with its upload, "
-          "kernel, download and total time",
-          kDefaults.timing, flags(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING)));
-  g_object_class_install_property(
-      klass, kStats,
-      g_param_spec_boxed(
-          "stats", "Statistics",
-          "Backend, device, frames, device allocations and mean times in nanoseconds, "
-          "since the last change from READY to PAUSED",
-          GST_TYPE_STRUCTURE, flags(G_PARAM_READABLE)));
+  using enum Property;
+  std::ranges::for_each(std::array{kBackend, kDeviceId, kThreads, kTiming, kStats}, install);
+  std::ranges::for_each(own, install);
 }
 
 }  // namespace cudagray

@@ -1,10 +1,38 @@
-// The properties that every element has.
 #pragma once
 
 #include <glib-object.h>
 
+#include <span>
+
+#include "core/backend.hpp"
+#include "core/conversion.hpp"
+
 namespace cudagray {
 
-void install_properties(GObjectClass* klass);
+enum class InputRange { kAuto, kFull, kLimited };
+
+struct Settings {
+  BackendChoice backend = BackendChoice::kAuto;
+  int device_id = kAnyDevice;
+  guint n_threads = 0;
+  bool timing = false;
+  Method method = Method::kBt601;
+  InputRange input_range = InputRange::kAuto;
+};
+
+enum class Property : guint {
+  kBackend = 1,
+  kDeviceId,
+  kThreads,
+  kTiming,
+  kStats,
+  kMethod,
+  kInputRange
+};
+
+// Installs the properties that every element has, and then its `own`. A setting that has no
+// property keeps its default.
+void install_properties(GObjectClass* klass, const Settings& defaults,
+                        std::span<const Property> own);
 
 }  // namespace cudagray

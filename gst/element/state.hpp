@@ -2,47 +2,51 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 
-#include "core/backend.hpp"
 #include "element/filter.hpp"
-#include "element/timing_report.hpp"
+#include "element/session.hpp"
+#include "element/stats.hpp"
 #include "pool/memory_report.hpp"
-#include "pool/wait.hpp"
 
 namespace cudagray {
 
-struct Settings {
-  BackendChoice backend = BackendChoice::kAuto;
-  int device_id = kAnyDevice;
-  guint n_threads = 0;
-  bool timing = false;
+// A value that any thread may use. Nothing else is locked, posted or converted under its lock.
+template <typename Value>
+class Locked {
+ public:
+  auto with(auto use) {
+    const std::lock_guard lock(mutex_);
+    return use(value_);
+  }
+  Value get() {
+    return with([](const Value& value) { return value; });
+  }
+  // The old value is freed outside the lock.
+  void set(Value value) {
+    with([&](Value& old) { std::swap(old, value); });
+  }
+
+ private:
+  std::mutex mutex_;
+  Value value_{};
 };
 
 struct State {
-  // Guards this group of members. Nothing else is locked, posted or converted under it.
-  std::mutex mutex;
-  Settings settings;
-  std::shared_ptr<Backend> backend;  // Written only by start, and kept past stop for `stats`.
-  bool running = false;
-  Context context;  // Written only by start, stop and the streaming thread.
-  guint64 frames_converted = 0;
-  TimingTotals timing_totals;
+  Locked<Settings> settings;
+  Locked<std::optional<Backend>> backend;  // From the start to the stop.
+  Locked<Stats> stats;                     // Of the last start, as is the next.
+  std::atomic<std::uint64_t> device_allocations = 0;
 
   // Guarded by the sink pad's stream lock, which start and stop hold too.
-  FrameFormat in{};
-  FrameFormat out{};
-  Route route{};
-  bool output_pool_is_new = false;
-  PoolWait pool_wait;
-  bool warned_of_layout = false;  // Under these input caps.
   std::shared_ptr<MemoryReport> memory_report;
-  std::unique_ptr<Workers> workers;
-  std::unique_ptr<Converter> converter;
+  Ref<GstCaps> input_caps;  // Of the latest negotiation, whether or not it succeeded.
+  std::unique_ptr<Session> session;
+  PoolWait pool_wait;  // Outlasts a session, as downstream's pool can.
 
-  // A copy of one guarded member, as in `read(&State::settings)`.
-  auto read(auto member) {
-    const std::lock_guard lock(mutex);
-    return this->*member;
+  // With a null handle on the CPU backend, and while the element is stopped.
+  Context context() {
+    return backend.with([](const auto& running) { return running ? running->context : Context{}; });
   }
 };
 

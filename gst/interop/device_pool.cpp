@@ -1,24 +1,23 @@
-// GStreamer's CUDA allocator does not know GRAY8, xRGB or xBGR, and on 1.22 aborts on them. This
-// pool allocates RGBA rows of at least as many bytes, and names the real format in a GstVideoMeta.
-#include <stdexcept>
-
-#include "caps/caps.hpp"
-#include "core/rounding.hpp"
+// The pools of CUDAMemory.
+#include "caps/frame_format.hpp"
 #include "cuda/resources.hpp"
 #include "interop/library.hpp"
 #include "pool/memory_report.hpp"
 #include "util/debug.hpp"
 
+// GStreamer's own, subclassed only so that a failure to allocate reaches the bus.
+using GstCudaGrayStockPool = GstCudaBufferPool;
+using GstCudaGrayStockPoolClass = GstCudaBufferPoolClass;
+G_DEFINE_TYPE(GstCudaGrayStockPool, gst_cuda_gray_stock_pool, GST_TYPE_CUDA_BUFFER_POOL)
+
+// For formats that GStreamer's CUDA allocator does not know, and on 1.22 aborts on. It allocates
+// RGBA rows of at least as many bytes, and names the real format in a GstVideoMeta.
 struct GstCudaGrayDevicePool {
   GstBufferPool parent;
   GstCudaContext* context;
   GstVideoInfo info;
 };
-
-struct GstCudaGrayDevicePoolClass {
-  GstBufferPoolClass parent;
-};
-
+using GstCudaGrayDevicePoolClass = GstBufferPoolClass;
 G_DEFINE_TYPE(GstCudaGrayDevicePool, gst_cuda_gray_device_pool, GST_TYPE_BUFFER_POOL)
 
 namespace cudagray {
@@ -33,7 +32,7 @@ GstBufferPoolClass* parent_class() {
 }
 
 GstMemory* allocate_rows(const GstCudaGrayDevicePool& self) {
-  const FrameShape shape = shape_of(self.info);
+  const PlaneShape shape = shape_of(self.info);
   GstVideoInfo rgba;
   gst_video_info_set_format(&rgba, GST_VIDEO_FORMAT_RGBA, divide_up(shape.row_bytes(), 4),
                             shape.height);
@@ -119,27 +118,31 @@ void finalize(GObject* object) {
 
 }  // namespace
 
-Ref<GstBufferPool> make_device_pool(const Context& context, GstVideoFormat format) {
-  // Stock CUDA elements take no pool but the stock one.
-  if (format != GST_VIDEO_FORMAT_GRAY8 && format != GST_VIDEO_FORMAT_xRGB &&
-      format != GST_VIDEO_FORMAT_xBGR) {
-    return make_stock_pool(context);
-  }
-  gpointer object =
-      gst_object_ref_sink(g_object_new(gst_cuda_gray_device_pool_get_type(), nullptr));
-  self_of(object)->context = GST_CUDA_CONTEXT(gst_object_ref(gst_context_of(context)));
-  return Ref<GstBufferPool>(GST_BUFFER_POOL(object));
+Ref<GstBufferPool> make_device_pool(const Context& context, const Format& format) {
+  const bool stock = format.device_pool == DevicePool::kStock;
+  Ref<GstBufferPool> pool = new_object<GstBufferPool>(stock ? gst_cuda_gray_stock_pool_get_type()
+                                                            : gst_cuda_gray_device_pool_get_type());
+  GstCudaContext*& slot =
+      stock ? GST_CUDA_BUFFER_POOL(pool.get())->context : self_of(pool.get())->context;
+  slot = GST_CUDA_CONTEXT(gst_object_ref(gst_context_of(context)));
+  return pool;
 }
 
 }  // namespace cudagray
 
+static void gst_cuda_gray_stock_pool_class_init(GstCudaGrayStockPoolClass* klass) {
+  GST_BUFFER_POOL_CLASS(klass)->alloc_buffer =
+      cudagray::alloc_and_report<gst_cuda_gray_stock_pool_parent_class>;
+}
+
+static void gst_cuda_gray_stock_pool_init(GstCudaGrayStockPool* /*self*/) {}
+
 static void gst_cuda_gray_device_pool_class_init(GstCudaGrayDevicePoolClass* klass) {
   G_OBJECT_CLASS(klass)->finalize = cudagray::finalize;
-  GstBufferPoolClass* pool_class = GST_BUFFER_POOL_CLASS(klass);
-  pool_class->get_options = cudagray::get_options;
-  pool_class->set_config = cudagray::set_config;
-  pool_class->start = cudagray::start;
-  pool_class->alloc_buffer = cudagray::alloc_buffer;
+  klass->get_options = cudagray::get_options;
+  klass->set_config = cudagray::set_config;
+  klass->start = cudagray::start;
+  klass->alloc_buffer = cudagray::alloc_buffer;
 }
 
 static void gst_cuda_gray_device_pool_init(GstCudaGrayDevicePool* /*self*/) {}

@@ -6,7 +6,8 @@
 
 #include <optional>
 
-#include "core/context.hpp"
+#include "caps/formats.hpp"
+#include "core/backend.hpp"
 #include "util/refs.hpp"
 
 namespace cudagray {
@@ -37,6 +38,6 @@ const GstVideoInfo* cuda_layout_of(GstBuffer* buffer);
 bool map_on_device(GstBuffer* buffer, GstMapInfo* map, GstMapFlags access);
 
 // An unconfigured pool of GstCudaMemory that can hold `format`.
-Ref<GstBufferPool> make_device_pool(const Context& context, GstVideoFormat format);
+Ref<GstBufferPool> make_device_pool(const Context& context, const Format& format);
 
 }  // namespace cudagray

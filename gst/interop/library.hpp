@@ -13,9 +13,6 @@ inline GstCudaContext* gst_context_of(const Context& context) {
   return static_cast<GstCudaContext*>(context.owner.get());
 }
 
-// An unconfigured GstCudaBufferPool.
-Ref<GstBufferPool> make_stock_pool(const Context& context);
-
 // Takes a reference of its own.
 Context shared_context(GstCudaContext* context);
 

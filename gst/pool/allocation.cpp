@@ -1,13 +1,6 @@
 #include "pool/allocation.hpp"
 
-#include <gst/video/video.h>
-
-#include <algorithm>
-#include <utility>
-
 #include "interop/interop.hpp"
-#include "pool/frame_allocator.hpp"
-#include "pool/frame_pool.hpp"
 
 namespace cudagray {
 namespace {
@@ -61,7 +54,7 @@ Request request_of(GstQuery* query) {
   return request;
 }
 
-// Most filters offer a stock pool of ordinary memory as a courtesy. Ours serves them as well.
+// Most filters offer a stock pool of pageable memory as a courtesy. Ours serves them as well.
 bool is_courtesy_pool(GstBufferPool* pool) {
   const GType type = G_OBJECT_TYPE(pool);
   const Ref<GstStructure> config(gst_buffer_pool_get_config(pool));
@@ -97,10 +90,9 @@ bool accept_amendment(GstBufferPool* pool, const Request& request) {
 }
 
 Ref<GstBufferPool> own_pool(Request& request, const PoolSource& source) {
-  Ref<GstBufferPool> pool =
-      request.format.location == Location::kDevice
-          ? make_device_pool(source.context, GST_VIDEO_INFO_FORMAT(&request.format.info))
-          : make_frame_pool(make_frame_allocator(source.backend, source.report));
+  const FrameFormat& format = request.format;
+  Ref<GstBufferPool> pool = format.spec.on_host() ? make_host_pool(source)
+                                                  : make_device_pool(source.context, *format.row);
   if (!configure(pool.get(), request)) {
     throw std::runtime_error(pool_failure(request.format));
   }
@@ -138,7 +130,7 @@ void propose_input_pool(GstQuery* query, const PoolSource& source) {
   Request request = request_of(query);
   // Elements between a videocrop and this one pass the offer on, though most ignore the crop. So it
   // is made only where videocrop has no other way.
-  if (request.format.location == Location::kDevice) {
+  if (request.format.spec.location == Location::kDevice) {
     gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
   }
   const Ref<GstBufferPool> pool = request.wants_pool ? own_pool(request, source) : nullptr;
@@ -148,21 +140,23 @@ void propose_input_pool(GstQuery* query, const PoolSource& source) {
   gst_query_add_allocation_pool(query, pool.get(), request.size, 0, 0);
 }
 
-void choose_output_pool(GstQuery* query, const PoolSource& source) {
+Ref<GstBufferPool> choose_output_pool(GstQuery* query, const PoolSource& source) {
   Request request = request_of(query);
-  const Ref<GstBufferPool> pool = request.format.location == Location::kDevice
-                                      ? device_output_pool(request, source)
-                                      : host_output_pool(request, source);
+  Ref<GstBufferPool> pool = request.format.spec.location == Location::kDevice
+                                ? device_output_pool(request, source)
+                                : host_output_pool(request, source);
   if (gst_query_get_n_allocation_pools(query) == 0) {
     gst_query_add_allocation_pool(query, nullptr, 0, 0, 0);
   }
   gst_query_set_nth_allocation_pool(query, 0, pool.get(), request.size, request.min_buffers,
                                     request.max_buffers);
+  return pool;
 }
 
 std::string pool_failure(const FrameFormat& format) {
   return "the buffer pool cannot provide a frame of " + std::to_string(format.info.size) +
-         " bytes in " + (format.location == Location::kDevice ? "device" : "system") + " memory";
+         " bytes in " + (format.spec.location == Location::kDevice ? "device" : "system") +
+         " memory";
 }
 
 }  // namespace cudagray

@@ -33,4 +33,11 @@ void report_failures(GstBufferPool* pool, std::shared_ptr<MemoryReport> report, 
 // For each pool's alloc_buffer, which returns its `flow` through this.
 GstFlowReturn reported(GstBufferPool* pool, GstFlowReturn flow);
 
+// The alloc_buffer of a pool whose parent class does the work.
+template <gpointer& kParentClass>
+GstFlowReturn alloc_and_report(GstBufferPool* pool, GstBuffer** buffer,
+                               GstBufferPoolAcquireParams* params) {
+  return reported(pool, GST_BUFFER_POOL_CLASS(kParentClass)->alloc_buffer(pool, buffer, params));
+}
+
 }  // namespace cudagray

@@ -21,4 +21,9 @@ struct Unref {
 template <typename Object>
 using Ref = std::unique_ptr<Object, Unref>;
 
+template <typename Object>
+Ref<Object> new_object(GType type) {
+  return Ref<Object>(static_cast<Object*>(gst_object_ref_sink(g_object_new(type, nullptr))));
+}
+
 }  // namespace cudagray

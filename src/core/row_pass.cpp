@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/rounding.hpp"
-
 namespace cudagray {
 namespace {
 
@@ -18,8 +16,8 @@ int chunk_rows_for(std::size_t row_bytes, std::size_t fewest) {
 
 }  // namespace
 
-RowPass::RowPass(Workers& workers, RowRange rows, std::size_t row_bytes, Work work)
-    : workers_(workers),
+RowPass::RowPass(ThreadPool& threads, RowRange rows, std::size_t row_bytes, Work work)
+    : threads_(threads),
       work_(std::move(work)),
       rows_(rows),
       chunk_rows_(chunk_rows_for(row_bytes, divide_up(rows.count(), kMaxChunks))),
@@ -28,12 +26,12 @@ RowPass::RowPass(Workers& workers, RowRange rows, std::size_t row_bytes, Work wo
     while (static_cast<RowPass*>(self)->do_next_chunk()) {
     }
   };
-  workers_.start(std::min(workers_.threads_for(row_bytes * rows.count()), chunks_) - 1, help, this);
+  threads_.start(std::min(threads_.threads_for(row_bytes * rows.count()), chunks_) - 1, help, this);
 }
 
 RowPass::~RowPass() {
   next_chunk_ = chunks_;
-  workers_.finish();
+  threads_.finish();
 }
 
 void RowPass::finish_to(int end) {

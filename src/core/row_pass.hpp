@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "core/image.hpp"
-#include "core/workers.hpp"
+#include "core/thread_pool.hpp"
 
 namespace cudagray {
 
@@ -17,7 +17,7 @@ class RowPass {
   using Work = std::function<void(RowRange)>;
 
   // The helpers start at once.
-  RowPass(Workers& workers, RowRange rows, std::size_t row_bytes, Work work);
+  RowPass(ThreadPool& threads, RowRange rows, std::size_t row_bytes, Work work);
   // Abandons the chunks that no thread has taken, and waits for the others.
   ~RowPass();
   RowPass(const RowPass&) = delete;
@@ -31,7 +31,7 @@ class RowPass {
 
   bool do_next_chunk();
 
-  Workers& workers_;
+  ThreadPool& threads_;
   Work work_;
   RowRange rows_;
   int chunk_rows_;

@@ -1,8 +1,7 @@
 // Highway includes this file again for each instruction set.
-#include "cpu/copy_rows.hpp"
-
-#include <algorithm>
 #include <cstring>
+
+#include "cpu/rows.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/copy_rows.cpp"
@@ -17,13 +16,13 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Whole cache lines go past the cache: an ordinary store would first read the line it replaces.
-void copy_rows(InputPlane from, OutputPlane to, FrameShape shape) {
+// Whole cache lines go past the cache: a plain store would first read the line it replaces.
+void copy_rows(InputPlane from, OutputPlane to) {
   constexpr std::size_t kLine = 64;
   constexpr std::size_t kPrefetchBytes = 4096;
   const hn::CappedTag<std::uint8_t, kLine> tag;
-  const std::size_t size = shape.row_bytes();
-  for (int y = 0; y < shape.height; ++y) {
+  const std::size_t size = from.shape.row_bytes();
+  for (int y = 0; y < from.shape.height; ++y) {
     const std::uint8_t* in = from.row(y);
     std::uint8_t* out = to.row(y);
     std::size_t done = std::min(-reinterpret_cast<std::uintptr_t>(out) % kLine, size);
@@ -48,9 +47,7 @@ namespace cudagray {
 
 HWY_EXPORT(copy_rows);
 
-void copy_rows(InputPlane from, OutputPlane to, FrameShape shape) {
-  HWY_DYNAMIC_DISPATCH(copy_rows)(from, to, shape);
-}
+void copy_rows(InputPlane from, OutputPlane to) { HWY_DYNAMIC_DISPATCH(copy_rows)(from, to); }
 
 }  // namespace cudagray
 #endif

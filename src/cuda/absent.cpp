@@ -1,10 +1,17 @@
-// Takes the CUDA backend's place in a build without nvcc.
-#include "cuda/cuda_backend.hpp"
+// Takes this folder's place in a build without nvcc.
+#include "core/converter.hpp"
 
 namespace cudagray {
 
-std::shared_ptr<Backend> open_cuda_backend(const Context& /*context*/) {
-  throw NoGpuError("this plugin was built without CUDA");
+[[noreturn]] static void fail() {
+  throw NoGpuError(NoGpuError::kAbsent, "this plugin was built without CUDA");
+}
+
+Backend open_cuda_backend(const Context&) { fail(); }
+std::shared_ptr<void> allocate_pinned(const Context&, std::size_t) { fail(); }
+std::unique_ptr<Converter> make_cuda_converter(const Conversion&, const Backend&,
+                                               std::atomic<std::uint64_t>&) {
+  fail();
 }
 
 }  // namespace cudagray

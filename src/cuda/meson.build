@@ -66,14 +66,14 @@ endif
 nvcc_command = [nvcc, nvcc_args, '-I', meson.project_source_root() / 'src',
                 '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 kernel = custom_target('kernel',
-  input: 'gray_kernel.cu',
-  output: 'gray_kernel.o',
-  depfile: 'gray_kernel.d',
+  input: 'kernel.cu',
+  output: 'kernel.o',
+  depfile: 'kernel.d',
   command: nvcc_command,
 )
 
-cuda_sources = files('bands.cpp', 'context_scope.cpp', 'cuda_backend.cpp', 'cuda_converter.cpp',
-  'resources.cpp', 'stage_timer.cpp', 'staging.cpp', 'trace.cpp')
+cuda_sources = files('converter.cpp', 'device.cpp', 'resources.cpp', 'stage_timer.cpp',
+  'staging.cpp', 'transfer_plan.cpp')
 cuda_headers = declare_dependency(compile_args: cuda_include_args)
 cudart_dep = declare_dependency(
   dependencies: [

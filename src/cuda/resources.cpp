@@ -1,9 +1,38 @@
 #include "cuda/resources.hpp"
 
-#include "cuda/context_scope.hpp"
-#include "cuda/error.hpp"
+#include "cuda/call.hpp"
 
 namespace cudagray {
+namespace {
+
+// The runtime cannot restore a context: cudaSetDevice replaces one that the caller created, and
+// starts a new one on GPU 0 where the caller had none. So these two come from the driver.
+const auto& context_api() {
+  static const struct {
+    cudaError_t (*get)(void**) = driver_function<cudaError_t(void**)>("cuCtxGetCurrent", 4000);
+    cudaError_t (*set)(void*) = driver_function<cudaError_t(void*)>("cuCtxSetCurrent", 4000);
+  } api;
+  return api;
+}
+
+}  // namespace
+
+ContextScope::ContextScope(const Context& context) {
+  if (context.handle != nullptr) {
+    check(context_api().set(context.handle), "cuCtxSetCurrent");
+  } else if (const cudaError_t status = cudaSetDevice(context.device_id); status != cudaSuccess) {
+    context_api().set(previous_);
+    check(status, "cudaSetDevice");
+  }
+}
+
+ContextScope::~ContextScope() { context_api().set(previous_); }
+
+void* ContextScope::current() {
+  void* handle = nullptr;
+  check(context_api().get(&handle), "cuCtxGetCurrent");
+  return handle;
+}
 
 // A buffer can be freed long after its element, when there is no bus left to report on.
 void Release::operator()(void* resource) const noexcept {
@@ -35,7 +64,7 @@ Event make_event(const Context& context, unsigned flags) {
   return {event, Release{context, destroy}};
 }
 
-PinnedMemory make_pinned_memory(const Context& context, std::size_t size) {
+std::shared_ptr<void> allocate_pinned(const Context& context, std::size_t size) {
   const ContextScope scope(context);
   void* memory = nullptr;
   check(cudaHostAlloc(&memory, size, cudaHostAllocPortable),

@@ -5,9 +5,24 @@
 
 #include <memory>
 
-#include "core/context.hpp"
+#include "core/backend.hpp"
 
 namespace cudagray {
+
+// Makes a context current on this thread, then gives the thread back the one that it had:
+// streaming threads are shared with other CUDA elements and with the application.
+class ContextScope {
+ public:
+  explicit ContextScope(const Context& context);
+  ~ContextScope();
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+
+  static void* current();
+
+ private:
+  void* previous_ = current();
+};
 
 struct Release {
   Context context;
@@ -18,12 +33,10 @@ struct Release {
 
 using Stream = std::unique_ptr<CUstream_st, Release>;
 using Event = std::unique_ptr<CUevent_st, Release>;
-using PinnedMemory = std::unique_ptr<void, Release>;
 using DeviceMemory = std::unique_ptr<void, Release>;
 
 Stream make_stream(const Context& context, unsigned flags);
 Event make_event(const Context& context, unsigned flags);
-PinnedMemory make_pinned_memory(const Context& context, std::size_t size);
 DeviceMemory make_device_memory(const Context& context, std::size_t size);
 
 // Returns when the bytes are zero.

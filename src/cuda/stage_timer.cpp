@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "cuda/error.hpp"
+#include "cuda/call.hpp"
 
 namespace cudagray {
 
@@ -31,8 +31,8 @@ void StageTimer::end(cudaStream_t stream) {
   }
 }
 
-StageTimes StageTimer::read() const {
-  StageTimes times;
+FrameTimes StageTimer::read() const {
+  FrameTimes times;
   for (const Span& span : std::span(spans_).first(used_)) {
     float milliseconds = 0;
     check(cudaEventElapsedTime(&milliseconds, span.begin.get(), span.end.get()),

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/timing.hpp"
+#include "core/converter.hpp"
 #include "cuda/resources.hpp"
 
 namespace cudagray {
@@ -10,7 +10,7 @@ namespace cudagray {
 // Times queued work between pairs of CUDA events, and adds it up by stage.
 class StageTimer {
  public:
-  using Stage = std::chrono::nanoseconds StageTimes::*;
+  using Stage = std::chrono::nanoseconds FrameTimes::*;
 
   StageTimer(const Context& context, std::size_t most_spans);
 
@@ -23,7 +23,7 @@ class StageTimer {
   void end(cudaStream_t stream);
 
   // Once the streams have finished.
-  [[nodiscard]] StageTimes read() const;
+  [[nodiscard]] FrameTimes read() const;
 
  private:
   struct Span {

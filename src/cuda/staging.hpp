@@ -3,21 +3,22 @@
 #include <atomic>
 #include <string>
 
-#include "core/backend.hpp"
+#include "core/conversion.hpp"
 #include "cuda/resources.hpp"
 
 namespace cudagray {
 
-// The frames that a route's host sides pass through. A side on the device has null planes.
+// The frames that a conversion's host sides pass through. A side on the device has null planes.
 class Staging {
  public:
   struct Side {
     OutputPlane device{};
-    OutputPlane pinned{};  // For frames in ordinary memory. Null too if the host cannot pin.
+    OutputPlane pinned{};  // For frames in pageable memory. Null too if the host cannot pin.
   };
 
   // Adds one to `allocations` for each block of device memory that it gets.
-  Staging(const Route& route, std::atomic<std::uint64_t>& allocations);
+  Staging(const Conversion& conversion, const Context& context,
+          std::atomic<std::uint64_t>& allocations);
 
   [[nodiscard]] const Side& input() const { return input_; }
   [[nodiscard]] const Side& output() const { return output_; }
@@ -26,13 +27,13 @@ class Staging {
  private:
   DeviceMemory device_input_;
   DeviceMemory device_output_;
-  PinnedMemory pinned_;
+  std::shared_ptr<void> pinned_;
   std::string pinning_failure_;
   Side input_;
   Side output_;
 };
 
 // Whether the current context's copies and kernels can reach this host frame at its address.
-bool is_pinned(InputPlane plane, FrameShape shape);
+bool is_pinned(InputPlane plane);
 
 }  // namespace cudagray

@@ -1,45 +1,58 @@
+// The steps put together: read, level, write. Both backends' loops are written once over them.
 #pragma once
 
-#include <type_traits>
 #include <variant>
 
-#include "pixel/levels.hpp"
-#include "pixel/weights.hpp"
-
-#ifdef __CUDACC__
-#define CUDAGRAY_ANYWHERE __host__ __device__
-#else
-#define CUDAGRAY_ANYWHERE
-#endif
+#include "pixel/level.hpp"
+#include "pixel/read.hpp"
 
 namespace cudagray {
 
-// How a pixel becomes grey: weights for 3 or 4 bytes, levels for 1 or 2. Only the kernel and the
-// row functions look inside.
-using Formula = std::variant<Weights, Levels>;
-
-template <int kPixelSize>
-using FormulaOf = std::conditional_t<kPixelSize <= 2, Levels, Weights>;
-
-// The grey of one pixel in `row`, which is anything that gives bytes by index.
-template <int kPixelSize, typename Row>
-CUDAGRAY_ANYWHERE std::uint32_t gray_of(const Row& row, std::size_t pixel, const Weights& weights) {
-  std::uint32_t sum = weights.bias;
-  for (int byte = 0; byte < kPixelSize; ++byte) {
-    sum += weights.of_byte[byte] * row[pixel * kPixelSize + byte];
-  }
-  return sum >> kWeightBits;
+// The last step. A backend overloads it for rows that it holds in registers.
+CUDAGRAY_HOST_DEVICE inline void write(std::uint8_t* row, std::size_t x, std::uint32_t gray) {
+  row[x] = static_cast<std::uint8_t>(gray);
 }
 
-template <int kPixelSize, typename Row>
-CUDAGRAY_ANYWHERE std::uint32_t gray_of(const Row& row, std::size_t pixel, const Levels& levels) {
-  std::uint32_t luma = row[pixel * kPixelSize + kPixelSize - 1] << 8;
-  if constexpr (kPixelSize == 2) {
-    luma = (luma | row[pixel * kPixelSize]) << levels.shift & levels.mask;
+template <typename Reader, typename Leveler>
+struct Steps {
+  static constexpr int kPixelSize = Reader::kPixelSize;
+
+  Reader read;
+  Leveler level;
+
+  template <typename InputRow, typename OutputRow>
+  CUDAGRAY_HOST_DEVICE void operator()(const InputRow& in, OutputRow&& out, std::size_t x) const {
+    write(out, x, level(read(in, x)));
   }
-  luma = luma < levels.black ? levels.black : luma;
-  luma = luma > levels.white ? levels.white : luma;
-  return ((luma - levels.black) * levels.gain + (1U << (kGainBits - 1))) >> kGainBits;
+};
+
+// Each of these is compiled for every GPU architecture and every instruction set.
+using Formula = std::variant<Steps<LumaReader<1>, Levels>, Steps<LumaReader<2>, Levels>,
+                             Steps<RgbReader<3>, SameLevels>, Steps<RgbReader<3>, Levels>,
+                             Steps<RgbReader<4>, SameLevels>, Steps<RgbReader<4>, Levels>>;
+
+// Whether the steps know this kind of layout.
+constexpr bool has_formula(const PixelFormat& format) {
+  return format.model == ColorModel::kRgb
+             ? format.depth == 8 && (format.pixel_size == 3 || format.pixel_size == 4)
+             : format.depth <= kDeepestExactLevels && format.pixel_size <= 2;
+}
+
+inline Formula formula_for(const Conversion& conversion) {
+  const PixelFormat& format = *conversion.in.format;
+  const Levels levels(conversion.in.range, format.depth);
+  const auto leveled = [&](auto read) -> Formula {
+    return Steps<decltype(read), Levels>{read, levels};
+  };
+  const auto rgb = [&](auto read) -> Formula {
+    return conversion.in.range == Range::kFull ? Steps<decltype(read), SameLevels>{read, {}}
+                                               : leveled(read);
+  };
+  if (format.model == ColorModel::kRgb) {
+    return format.pixel_size == 3 ? rgb(RgbReader<3>(format, conversion.method))
+                                  : rgb(RgbReader<4>(format, conversion.method));
+  }
+  return format.pixel_size == 1 ? leveled(LumaReader<1>(format)) : leveled(LumaReader<2>(format));
 }
 
 }  // namespace cudagray

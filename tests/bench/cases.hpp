@@ -2,6 +2,21 @@
 #pragma once
 
 #include "bench/frames.hpp"
+#include "caps/formats.hpp"
+
+// Formats that agree in these three run the same code, so the table's first stands for them all.
+inline std::vector<const cudagray::Format*> one_format_of_each_kind() {
+  std::vector<const cudagray::Format*> kinds;
+  for (const cudagray::Format& format : cudagray::kInputFormats) {
+    if (std::ranges::none_of(kinds, [&](const cudagray::Format* kind) {
+          return kind->model == format.model && kind->pixel_size == format.pixel_size &&
+                 kind->depth == format.depth;
+        })) {
+      kinds.push_back(&format);
+    }
+  }
+  return kinds;
+}
 
 // These need CUDA.
 void measure_kernels(Size size, Column& column);

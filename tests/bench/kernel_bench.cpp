@@ -12,7 +12,7 @@ struct Slot {
   DeviceImage out;
 };
 
-std::vector<Slot> random_slots(FrameShape in, FrameShape out) {
+std::vector<Slot> random_slots(PlaneShape in, PlaneShape out) {
   const std::vector<std::uint8_t> pixels = random_bytes(in.bytes());
   std::vector<Slot> slots;
   while (slots.size() < rotation_length(pixels.size())) {
@@ -62,15 +62,19 @@ double time_on_device(const std::vector<Slot>& slots, cudaStream_t stream, const
 
 // One contiguous copy whose reads and writes add up to the kernel's.
 double time_copy(Size size, int pixel_size, cudaStream_t stream) {
-  const FrameShape half{int(size.bytes(pixel_size + 1) / 2), 1, 1};
+  const PlaneShape half{int(size.bytes(pixel_size + 1) / 2), 1, 1};
   return time_on_device(random_slots(half, half), stream, [&](InputPlane in, OutputPlane out) {
     CHECK(cudaMemcpyAsync(out.data, in.data, half.width, cudaMemcpyDeviceToDevice, stream));
   });
 }
 
+std::vector<Slot> slots_for(const ImageSpec& input) {
+  return random_slots(input.shape(), {input.width, input.height, 1});
+}
+
 // Launches and syncs from the host. Like the element's pool, it takes turns between two outputs.
-std::function<void()> with_sync(FrameShape shape, cudaStream_t stream, const Launch& launch) {
-  const auto slots = std::make_shared<std::vector<Slot>>(random_slots(shape, shape.gray()));
+std::function<void()> with_sync(const ImageSpec& input, cudaStream_t stream, const Launch& launch) {
+  const auto slots = std::make_shared<std::vector<Slot>>(slots_for(input));
   return [=, i = std::size_t{0}]() mutable {
     ++i;
     launch((*slots)[i % slots->size()].in.input(), (*slots)[i % 2].out.output());
@@ -78,34 +82,33 @@ std::function<void()> with_sync(FrameShape shape, cudaStream_t stream, const Lau
   };
 }
 
-double time_replayed(FrameShape shape, cudaStream_t stream, const Launch& launch) {
-  return time_on_device(random_slots(shape, shape.gray()), stream, launch);
-}
-
 }  // namespace
 
 void measure_kernels(Size size, Column& column) {
   cudaStream_t stream = bench_stream();
-  for (const auto& [format, pixel_size] :
-       {std::pair<std::string, int>{"RGB", 3}, {"RGBx", 4}, {"NV12", 1}, {"YUY2", 2}}) {
-    const FrameShape shape{size.width, size.height, pixel_size};
-    const FrameShape narrower{size.width - 1, size.height, pixel_size};
-    column.push_back({"device copy, " + format, time_copy(size, pixel_size, stream)});
-    column.push_back(
-        {"kernel, " + format, time_replayed(shape, stream, our_kernel(shape, stream))});
-    column.push_back({"kernel, " + format + ", width - 1",
-                      time_replayed(narrower, stream, our_kernel(narrower, stream))});
+  const auto measure = [&](const std::string& name, const ImageSpec& input, auto kernel) {
+    column.push_back({name, time_on_device(slots_for(input), stream, kernel(input, stream))});
+  };
+  for (const Format* format : one_format_of_each_kind()) {
+    const std::string name = format->name;
+    ImageSpec input = spec_of(format->name, size);
+    column.push_back({"device copy, " + name, time_copy(size, format->pixel_size, stream)});
+    measure("kernel, " + name, input, our_kernel);
+    measure("kernel, " + name + ", width - 1", spec_of(format->name, {size.width - 1, size.height}),
+            our_kernel);
+    if (format->model == ColorModel::kRgb) {
 #ifdef HAVE_NPP
-    if (pixel_size >= 3) {
-      column.push_back({"NPP, " + format, time_replayed(shape, stream, npp(shape, stream))});
-    }
+      measure("NPP, " + name, input, npp);
 #endif
+      input.range = Range::kLimited;
+      measure("kernel, " + name + ", limited range", input, our_kernel);
+    }
   }
 }
 
 void add_launch_cases(Size size, Cases& cases) {
   cudaStream_t stream = bench_stream();
-  const FrameShape rgb{size.width, size.height, 3};
+  const ImageSpec rgb = spec_of("RGB", size);
   cases.push_back({"kernel and sync", with_sync(rgb, stream, our_kernel(rgb, stream))});
 #ifdef HAVE_NPP
   cases.push_back({"NPP and sync", with_sync(rgb, stream, npp(rgb, stream))});

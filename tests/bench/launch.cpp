@@ -4,7 +4,7 @@
 #include <nppi_color_conversion.h>
 #endif
 
-#include "cuda/gray_kernel.hpp"
+#include "cuda/kernel.hpp"
 #include "cuda/resources.hpp"
 
 using namespace cudagray;
@@ -15,16 +15,22 @@ cudaStream_t bench_stream() {
   return stream;
 }
 
-Launch our_kernel(FrameShape shape, cudaStream_t stream) {
-  const Formula formula = shape.pixel_size <= 2
-                              ? Formula(levels_for(Range::kLimited, {8, 0}))
-                              : weights_for(Method::kBt601, {shape.pixel_size, 0, 1, 2});
-  return
-      [=](InputPlane in, OutputPlane out) { launch_gray_kernel(in, out, shape, formula, stream); };
+ImageSpec spec_of(const char* format, Size size) {
+  const Format* row = find_format(format);
+  return {row, size.width, size.height,
+          row->model == ColorModel::kYuv ? Range::kLimited : Range::kFull};
+}
+
+Launch our_kernel(const ImageSpec& input, cudaStream_t stream) {
+  const Conversion conversion{input, {&kGray8, input.width, input.height}};
+  return [=](InputPlane in, OutputPlane out) {
+    launch_kernel(conversion, in, out, out.rows(), stream);
+  };
 }
 
 #ifdef HAVE_NPP
-Launch npp(FrameShape shape, cudaStream_t stream) {
+Launch npp(const ImageSpec& input, cudaStream_t stream) {
+  const PlaneShape shape = input.shape();
   cudaDeviceProp device{};
   CHECK(cudaGetDeviceProperties(&device, 0));
   NppStreamContext context{};

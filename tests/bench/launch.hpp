@@ -3,15 +3,19 @@
 
 #include <functional>
 
-#include "core/image.hpp"
-#include "cuda/error.hpp"
+#include "bench/measure.hpp"
+#include "caps/formats.hpp"
+#include "cuda/call.hpp"
 
 #define CHECK(call) cudagray::check(call, #call)
 
 using Launch = std::function<void(cudagray::InputPlane, cudagray::OutputPlane)>;
 
+// In the range that the format has unless its caps name one.
+cudagray::ImageSpec spec_of(const char* format, Size size);
+
 // Also makes the first device current.
 cudaStream_t bench_stream();
 
-Launch our_kernel(cudagray::FrameShape shape, cudaStream_t stream);
-Launch npp(cudagray::FrameShape shape, cudaStream_t stream);
+Launch our_kernel(const cudagray::ImageSpec& input, cudaStream_t stream);
+Launch npp(const cudagray::ImageSpec& input, cudaStream_t stream);

@@ -19,8 +19,10 @@ class Trip {
   }
 
   void convert(const Launch& launch) const {
-    launch({static_cast<std::uint8_t*>(color_.get()), size_.width * 3L},
-           {static_cast<std::uint8_t*>(gray_.get()), size_.width});
+    launch({static_cast<std::uint8_t*>(color_.get()),
+            size_.width * 3L,
+            {size_.width, size_.height, 3}},
+           {static_cast<std::uint8_t*>(gray_.get()), size_.width, {size_.width, size_.height, 1}});
   }
 
   // Like the element's pool, it takes turns between two outputs.
@@ -40,15 +42,15 @@ class Trip {
   cudaStream_t stream_ = owner_.get();
   DeviceMemory color_ = make_device_memory({0}, size_.bytes(3));
   DeviceMemory gray_ = make_device_memory({0}, size_.bytes(1));
-  PinnedMemory pinned_ = make_pinned_memory({0}, 2 * size_.bytes(1));
+  std::shared_ptr<void> pinned_ = allocate_pinned({0}, 2 * size_.bytes(1));
   std::vector<std::uint8_t> ordinary_ = std::vector<std::uint8_t>(2 * size_.bytes(1));
   int turn_ = 0;
 };
 
 Case round_trip(const std::string& name, Size size, Ring& ring, bool pinned,
-                Launch (*kernel)(FrameShape, cudaStream_t)) {
+                Launch (*kernel)(const ImageSpec&, cudaStream_t)) {
   const auto trip = std::make_shared<Trip>(size);
-  return {name, [=, &ring, launch = kernel({size.width, size.height, 3}, trip->stream())] {
+  return {name, [=, &ring, launch = kernel(spec_of("RGB", size), trip->stream())] {
             trip->upload(ring.next_pixels());
             trip->convert(launch);
             trip->download(pinned);

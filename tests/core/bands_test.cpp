@@ -1,10 +1,19 @@
 // The band plans, which the pixels alone cannot show.
-#include "cuda/bands.hpp"
-
+#include "cuda/transfer_plan.hpp"
 #include "support/band_edges.hpp"
+#include "support/conversion_of.hpp"
 #include "support/suite.hpp"
 
 using namespace cudagray;
+
+static Conversion from_host_frames(PlaneShape in) {
+  return conversion_of(std::array{"NV12", "YUY2", "RGB", "RGBx"}.at(in.pixel_size - 1), in.width,
+                       in.height);
+}
+
+static Bands tapered_bands(PlaneShape in) { return tapered_bands(from_host_frames(in)); }
+static Bands even_bands(PlaneShape in) { return even_bands(from_host_frames(in)); }
+static Bands pinned_bands(PlaneShape in) { return pinned_bands(from_host_frames(in)); }
 
 static std::vector<int> ends_of(const Bands& bands) {
   std::vector<int> ends;

@@ -1,7 +1,7 @@
 // The kernel alone, where the element cannot see: the device's row padding, and odd alignments.
-#include "cuda/gray_kernel.hpp"
+#include "cuda/kernel.hpp"
+#include "support/conversion_of.hpp"
 #include "support/device_image.hpp"
-#include "support/formula_of.hpp"
 #include "support/suite.hpp"
 
 using namespace cudagray;
@@ -39,9 +39,10 @@ GST_START_TEST(kernel_writes_its_rows_and_nothing_else) {
       copy(in.output().data, source.data(), source.size(), cudaMemcpyHostToDevice, stream.get());
       copy(out.output().data, result.data(), kRoom, cudaMemcpyHostToDevice, stream.get());
 
-      launch_gray_kernel(
-          {in.input().data + from.offset, from.stride}, {out.output().data + to.offset, to.stride},
-          {width, kHeight, int(pixel_size(format))}, formula_of(format), stream.get());
+      const Conversion conversion = conversion_of(format, width, kHeight);
+      launch_kernel(conversion, {in.input().data + from.offset, from.stride, conversion.in.shape()},
+                    {out.output().data + to.offset, to.stride, conversion.out.shape()},
+                    {0, kHeight}, stream.get());
 
       copy(result.data(), out.input().data, kRoom, cudaMemcpyDeviceToHost, stream.get());
       Bytes expected = laid_out(reference_gray(picture), kHeight, to);

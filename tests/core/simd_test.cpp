@@ -5,9 +5,8 @@
 
 #include <algorithm>
 
-#include "cpu/copy_rows.hpp"
-#include "cpu/gray_rows.hpp"
-#include "support/formula_of.hpp"
+#include "cpu/rows.hpp"
+#include "support/conversion_of.hpp"
 #include "support/suite.hpp"
 
 using namespace cudagray;
@@ -29,14 +28,14 @@ class GuardedRows {
   ~GuardedRows() { munmap(pages_, size_); }
 
   // Fills the pages with canaries, and the rows with `tight`.
-  OutputPlane lay(const Bytes& tight, bool at_end) {
+  OutputPlane lay(const Bytes& tight, int width, bool at_end) {
     row_ = tight.size() / kHeight;
     offset_ = at_end ? page_ - row_ : 0;
     for (int y = 0; y < kHeight; ++y) {
       std::fill_n(page(y), page_, kCanary);
       std::copy_n(&tight[y * row_], row_, page(y) + offset_);
     }
-    return {page(0) + offset_, 2 * page_};
+    return {page(0) + offset_, 2 * page_, {width, kHeight, int(row_ / width)}};
   }
 
   void expect(const Bytes& tight, const std::string& what) const {
@@ -73,6 +72,12 @@ void on_every_target(Test test) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
+void convert_tight_rows(const Conversion& conversion, const Bytes& in, Bytes& out) {
+  const PlaneShape from = conversion.in.shape();
+  convert_rows(conversion, {in.data(), std::ptrdiff_t(from.row_bytes()), from},
+               {out.data(), from.width, conversion.out.shape()}, {0, from.height});
+}
+
 }  // namespace
 
 GST_START_TEST(every_color_on_every_target) {
@@ -82,8 +87,7 @@ GST_START_TEST(every_color_on_every_target) {
     const Bytes pixels = packed(picture, format);
     on_every_target([&](const std::string& target) {
       Bytes gray(expected.size(), kCanary);
-      convert_rows({pixels.data(), 4096 * pixel_size(format)}, {gray.data(), 4096},
-                   {4096, 4096, int(pixel_size(format))}, formula_of(format, kMethods.at(__i__)));
+      convert_tight_rows(conversion_of(format, 4096, 4096, kMethods.at(__i__)), pixels, gray);
       expect_same(gray, expected, target + format);
     });
   }
@@ -94,11 +98,9 @@ GST_START_TEST(every_luma_value_on_every_target) {
   const std::string range = kRanges.at(__i__);
   for (const std::string& format : formats()) {
     const LumaRamp ramp = luma_ramp(format);
-    const FrameShape shape{ramp.width, ramp.height, int(pixel_size(format))};
     on_every_target([&](const std::string& target) {
       Bytes gray(ramp.luma.size(), kCanary);
-      convert_rows({ramp.bytes.data(), ramp.width * pixel_size(format)}, {gray.data(), ramp.width},
-                   shape, formula_of(format, range));
+      convert_tight_rows(conversion_of(format, ramp.width, ramp.height, range), ramp.bytes, gray);
       expect_same(gray, ramp.gray(range), target + format);
     });
   }
@@ -113,9 +115,9 @@ GST_START_TEST(no_target_touches_a_byte_outside_a_row) {
     const Picture picture = noise(width, GuardedRows::kHeight);
     on_every_target([&](const std::string& target) {
       for (const bool at_end : {false, true}) {
-        convert_rows(in.lay(packed(picture, format), at_end).read_only(),
-                     out.lay(Bytes(picture.pixels.size()), at_end),
-                     {width, picture.height, int(pixel_size(format))}, formula_of(format));
+        convert_rows(conversion_of(format, width, picture.height),
+                     in.lay(packed(picture, format), width, at_end),
+                     out.lay(Bytes(picture.pixels.size()), width, at_end), {0, picture.height});
         out.expect(reference_gray(picture), target + format);
       }
     });
@@ -130,8 +132,7 @@ GST_START_TEST(no_target_copies_a_byte_outside_a_row) {
     const Bytes pixels = packed(noise(width, GuardedRows::kHeight), "RGB");
     on_every_target([&](const std::string& target) {
       for (const bool at_end : {false, true}) {
-        copy_rows(in.lay(pixels, at_end).read_only(), out.lay(Bytes(pixels.size()), at_end),
-                  {width, GuardedRows::kHeight, 3});
+        copy_rows(in.lay(pixels, width, at_end), out.lay(Bytes(pixels.size()), width, at_end));
         out.expect(pixels, target);
       }
     });

@@ -1,2 +1,2 @@
 // The product's kernel, compiled for the host.
-#include "cuda/gray_kernel.cu"  // NOLINT(bugprone-suspicious-include)
+#include "cuda/kernel.cu"  // NOLINT(bugprone-suspicious-include)

@@ -1,5 +1,5 @@
 // The exact work that a frame in several bands gives CUDA.
-#include "cuda/link_share.hpp"
+#include "cuda/pcie_share.hpp"
 #include "standin/fixture.hpp"
 #include "support/fixed_pool.hpp"
 #include "support/source_pool.hpp"
@@ -60,7 +60,7 @@ GST_START_TEST(size_and_load_decide_the_bands_and_the_sleep) {
                         {1920, 1080, 0, 7'000'000, rgb_or_yuv(3, 2), 0},
                         {1920, 1080, 0, 20'000'000, 1, 1},
                         {1920, 1080, 1, 20'000'000, rgb_or_yuv(3, 2), 0}}) {
-    const cudagray::LinkShare others(row.busy_device, row.bytes_ahead);
+    const cudagray::PcieShare others(row.busy_device, row.bytes_ahead);
     Rig rig;
     rig.negotiate(video_caps(usual_format(), row.width, row.height));
     const SourcePool pool(rig.harness());
@@ -108,7 +108,7 @@ GST_END_TEST
 
 GST_START_TEST(a_failure_in_any_band_leaves_no_work_and_no_frame) {
   OrdinaryRig rig(__i__ == 1 ? "n-threads=3 timing=true" : "n-threads=3");
-  const cudagray::LinkShare others(0, __i__ == 2 ? 20'000'000 : 0);  // For the calls of a sleep.
+  const cudagray::PcieShare others(0, __i__ == 2 ? 20'000'000 : 0);  // For the calls of a sleep.
   const Ref<GstBuffer> in = default_frame(rig.picture);
   for (int nth = 1;; ++nth) {
     machine = {};

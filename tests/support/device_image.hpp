@@ -1,13 +1,13 @@
 #pragma once
 
 #include "core/image.hpp"
-#include "cuda/error.hpp"
+#include "cuda/call.hpp"
 #include "cuda/resources.hpp"
 
 // A frame on the current device, with the pitch that GStreamer's CUDA pools would give it.
 class DeviceImage {
  public:
-  explicit DeviceImage(cudagray::FrameShape shape) {
+  explicit DeviceImage(cudagray::PlaneShape shape) : shape_(shape) {
     void* memory = nullptr;
     cudagray::check(cudaMallocPitch(&memory, &pitch_, shape.row_bytes(), shape.height),
                     "cudaMallocPitch");
@@ -15,11 +15,12 @@ class DeviceImage {
   }
 
   cudagray::OutputPlane output() const {
-    return {static_cast<std::uint8_t*>(memory_.get()), std::ptrdiff_t(pitch_)};
+    return {static_cast<std::uint8_t*>(memory_.get()), std::ptrdiff_t(pitch_), shape_};
   }
-  cudagray::InputPlane input() const { return output().read_only(); }
+  cudagray::InputPlane input() const { return output(); }
 
  private:
+  cudagray::PlaneShape shape_;
   cudagray::DeviceMemory memory_;
   std::size_t pitch_ = 0;
 };

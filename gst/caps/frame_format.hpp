@@ -1,0 +1,31 @@
+// What fixed caps say of a pad's frames.
+#pragma once
+
+#include <gst/video/video.h>
+
+#include "caps/formats.hpp"
+
+namespace cudagray {
+
+struct FrameFormat {
+  GstVideoInfo info;
+  const Format* row;
+  ImageSpec spec;  // Of one buffer, which under alternate interlacing is a field.
+
+  bool operator==(const FrameFormat& other) const {
+    return spec == other.spec && gst_video_info_is_equal(&info, &other.info);
+  }
+};
+
+// Throws a FormatError unless `caps` describe one format of the table, of a size within the limits.
+FrameFormat format_of(const GstCaps* caps);
+bool describes_a_frame(const GstCaps* caps);
+Location location_of(const GstCaps* caps);
+
+// Of one buffer too. Plane 0 is the one that is converted.
+PlaneShape shape_of(const GstVideoInfo& info, int plane = 0);
+
+// The size of such a buffer with all its planes, if no row is padded.
+std::size_t tight_size(const GstVideoInfo& info);
+
+}  // namespace cudagray

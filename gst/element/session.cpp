@@ -1,0 +1,85 @@
+#include "element/session.hpp"
+
+#include <utility>
+
+#include "buffer/mapped_frame.hpp"
+#include "pool/allocation.hpp"
+#include "util/debug.hpp"
+#include "util/format_error.hpp"
+#include "util/pad.hpp"
+
+namespace cudagray {
+
+static std::string describe(const ImageSpec& spec) {
+  return text_of(spec.format->name, spec.on_host() ? " in system memory" : " in CUDAMemory");
+}
+
+Session::Session(GstBaseTransform* element, const FrameFormat& in, const FrameFormat& out,
+                 const Backend& backend, std::atomic<std::uint64_t>& device_allocations,
+                 std::unique_ptr<Session> previous)
+    : element_(element), in_(in), out_(out), context_(backend.context) {
+  const Conversion conversion{in.spec, out.spec};
+  const bool same_input = previous && previous->in_ == in;
+  const bool same_formats = same_input && previous->out_ == out;
+  warned_of_layout_ = same_input && previous->warned_of_layout_;
+  if (previous && previous->context_ == context_ &&
+      conversion.needs_the_memory_of({previous->in_.spec, previous->out_.spec})) {
+    converter_ = std::move(previous->converter_);
+  } else {
+    previous.reset();  // First, so that the device need not hold both sizes.
+    converter_ = backend.is_cuda() ? make_cuda_converter(conversion, backend, device_allocations)
+                                   : make_cpu_converter(backend);
+  }
+  if (!same_formats) {
+    const std::string number =
+        backend.is_cuda() ? text_of(" (device ", context_.device_id, ")") : "";
+    GST_INFO_OBJECT(element, "backend %s on %s%s: %dx%d, %s to %s", backend.name(),
+                    backend.device_name.c_str(), number.c_str(), in.info.width, in.info.height,
+                    describe(in.spec).c_str(), describe(out.spec).c_str());
+  }
+}
+
+bool Session::has_lost_its_pool() const {
+  return pool_was_activated_ && !gst_buffer_pool_is_active(pool_.get());
+}
+
+Acquired Session::take_output_frame(PoolWait& wait) {
+  // Not at negotiation, which ends with the base class deactivating what may be this same pool.
+  pool_was_activated_ = pool_was_activated_ || gst_buffer_pool_set_active(pool_.get(), TRUE);
+  const bool ours = is_host_pool(pool_.get()) || !out_.spec.on_host();
+  Acquired acquired =
+      pool_was_activated_ ? wait.wait_for_frame(pool_.get(), ours, element_->srcpad) : Acquired{};
+  // The pool was lost while we waited. This frame does without, and the next one renegotiates.
+  if (acquired.flow == GST_FLOW_FLUSHING && !is_flushing(element_->srcpad)) {
+    acquired = {};
+    if (out_.spec.on_host()) {
+      const gsize size = out_.info.size;
+      acquired = {GST_FLOW_OK, Ref<GstBuffer>(gst_buffer_new_wrapped(g_malloc0(size), size))};
+    }
+  }
+  // Pools give no reason for a failure, and the base class would say nothing on the bus.
+  if (acquired.flow == GST_FLOW_ERROR) {
+    throw std::runtime_error(pool_failure(out_));
+  }
+  return acquired;
+}
+
+void Session::convert(GstBuffer* in, GstBuffer* out, const Settings& settings, FrameTimes* times) {
+  Conversion conversion{in_.spec, out_.spec, settings.method};
+  if (settings.input_range != InputRange::kAuto) {
+    conversion.in.range =
+        settings.input_range == InputRange::kFull ? Range::kFull : Range::kLimited;
+  }
+  const MappedFrame from(in, in_, GST_MAP_READ);
+  if (!from.doubt().empty() && !std::exchange(warned_of_layout_, true)) {
+    GST_ELEMENT_WARNING(element_, STREAM, FORMAT,
+                        ("Doubtful frame layout: %s", from.doubt().c_str()),
+                        ("This is said once for these caps."));
+  }
+  const MappedFrame to(out, out_, GST_MAP_WRITE);
+  // Downstream may have written there during the buffer's last round.
+  const int padding = is_host_pool(out->pool) ? out_.info.stride[0] - out_.info.width : 0;
+  converter_->convert(conversion, from.plane(), to.plane(), padding, times);
+}
+
+}  // namespace cudagray

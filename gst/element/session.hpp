@@ -1,0 +1,42 @@
+#pragma once
+
+#include <gst/base/gstbasetransform.h>
+
+#include "caps/frame_format.hpp"
+#include "core/converter.hpp"
+#include "element/properties.hpp"
+#include "pool/wait.hpp"
+
+namespace cudagray {
+
+// The outcome of one negotiation: both formats, the converter and the output pool. Frames need
+// nothing else, and change none of it. Failures are exceptions.
+class Session {
+ public:
+  // Takes over the converter of the `previous` session if that has the right memory.
+  Session(GstBaseTransform* element, const FrameFormat& in, const FrameFormat& out,
+          const Backend& backend, std::atomic<std::uint64_t>& device_allocations,
+          std::unique_ptr<Session> previous);
+  // Completes it. This comes second so that the converter has the first claim on the device.
+  void set_output_pool(Ref<GstBufferPool> pool) { pool_ = std::move(pool); }
+
+  [[nodiscard]] const FrameFormat& input() const { return in_; }
+  [[nodiscard]] std::string pinning_failure() const { return converter_->pinning_failure(); }
+
+  // Whoever shares downstream's pool deactivates it when they stop.
+  [[nodiscard]] bool has_lost_its_pool() const;
+  Acquired take_output_frame(PoolWait& wait);
+  void convert(GstBuffer* in, GstBuffer* out, const Settings& settings, FrameTimes* times);
+
+ private:
+  GstBaseTransform* element_;
+  FrameFormat in_;
+  FrameFormat out_;
+  Context context_;
+  std::unique_ptr<Converter> converter_;
+  Ref<GstBufferPool> pool_;
+  bool pool_was_activated_ = false;
+  bool warned_of_layout_ = false;  // Under these input caps.
+};
+
+}  // namespace cudagray

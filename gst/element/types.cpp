@@ -1,0 +1,81 @@
+// An element is the base class with a name, the input that it takes, and its defaults.
+#include "caps/transform.hpp"
+#include "element/state.hpp"
+#include "interop/interop.hpp"
+
+namespace cudagray {
+namespace {
+
+struct ElementType {
+  const char* name;
+  const char* type_name;
+  const char* title;
+  const char* description;
+  const char* input;  // Narrows the table of formats, so that a new row leaves these caps alone.
+  std::span<const Property> own_properties{};
+  Settings defaults{};
+};
+
+constexpr Property kMethodAlone[] = {Property::kMethod};
+
+constexpr ElementType kElementTypes[] = {
+    {.name = "cudargbtogray",
+     .type_name = "GstCudaRgbToGray",
+     .title = "CUDA RGB to grey converter",
+     .description =
+         "Converts RGB video to full-range GRAY8 on an NVIDIA GPU, or on the CPU without one",
+     .input = "video/x-raw(ANY), format={RGB, BGR, RGBx, BGRx, xRGB, xBGR, RGBA, BGRA, ARGB, ABGR}",
+     .own_properties = kMethodAlone,
+     .defaults = {.input_range = InputRange::kFull}},
+    {.name = "cudayuvtogray",
+     .type_name = "GstCudaYuvToGray",
+     .title = "CUDA YUV to grey converter",
+     .description = "Converts YUV video's luma to full-range GRAY8 on an NVIDIA GPU, or on the CPU "
+                    "without one",
+     .input = "video/x-raw(ANY), format={NV12, NV21, NV16, I420, YV12, Y42B, Y444, YUY2, UYVY, "
+              "YVYU, P010_10LE}"},
+};
+
+struct ElementClass {
+  GstCudaGrayFilterClass parent;
+  const ElementType* type;
+};
+
+void class_init(gpointer klass, gpointer data) {
+  const ElementType& type = *static_cast<const ElementType*>(data);
+  static_cast<ElementClass*>(klass)->type = &type;
+  install_properties(G_OBJECT_CLASS(klass), type.defaults, type.own_properties);
+  gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), type.title,
+                                        "Filter/Converter/Video/Hardware", type.description,
+                                        "The gst-cuda-gray authors");
+  const auto add_pad = [&](const char* name, GstPadDirection direction, const char* narrowed_to) {
+    const Ref<GstCaps> caps = template_caps(direction, narrowed_to, built_with_cuda_memory());
+    gst_element_class_add_pad_template(
+        GST_ELEMENT_CLASS(klass),
+        gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps.get()));
+  };
+  add_pad("sink", GST_PAD_SINK, type.input);
+  add_pad("src", GST_PAD_SRC, "ANY");
+}
+
+void instance_init(GTypeInstance* element, gpointer klass) {
+  state_of(element).settings.set(static_cast<ElementClass*>(klass)->type->defaults);
+}
+
+}  // namespace
+
+gboolean register_elements(GstPlugin* plugin) {
+  return std::ranges::all_of(kElementTypes, [&](const ElementType& type) {
+    GTypeInfo info{};
+    info.class_size = sizeof(ElementClass);
+    info.class_init = class_init;
+    info.class_data = &type;
+    info.instance_size = sizeof(GstCudaGrayFilter);
+    info.instance_init = instance_init;
+    return gst_element_register(
+        plugin, type.name, GST_RANK_NONE,
+        g_type_register_static(gst_cuda_gray_filter_get_type(), type.type_name, &info, {}));
+  });
+}
+
+}  // namespace cudagray

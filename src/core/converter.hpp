@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "core/backend.hpp"
+#include "core/conversion.hpp"
+
+namespace cudagray {
+
+using Clock = std::chrono::steady_clock;
+
+// How long each stage of a frame was busy. Stages overlap, so they need not add up to the total.
+struct FrameTimes {
+  std::chrono::nanoseconds upload{};
+  std::chrono::nanoseconds kernel{};
+  std::chrono::nanoseconds download{};
+  std::chrono::nanoseconds total{};  // The caller's to fill.
+};
+
+// Construction allocates all that its frames will need. Failures are exceptions.
+class Converter {
+ public:
+  virtual ~Converter() = default;
+
+  // `conversion` must need the memory of the one that the converter was made for. When this
+  // returns, or throws, no queued work still touches either plane. It zeroes `padding` bytes after
+  // each row of a host output. The stages are timed only if there are `times` to fill.
+  virtual void convert(const Conversion& conversion, InputPlane in, OutputPlane out, int padding,
+                       FrameTimes* times) = 0;
+
+  // Why it lacks the pinned memory that it wanted, and so is slower. Empty if it does not.
+  [[nodiscard]] virtual std::string pinning_failure() const { return {}; }
+};
+
+// For frames on the host alone.
+std::unique_ptr<Converter> make_cpu_converter(const Backend& backend);
+
+// Frames on the device must belong to its context. Each cudaMalloc adds one to `allocations`.
+std::unique_ptr<Converter> make_cuda_converter(const Conversion& conversion, const Backend& backend,
+                                               std::atomic<std::uint64_t>& allocations);
+
+}  // namespace cudagray

@@ -1,0 +1,239 @@
+// Upload, kernel and download, band by band, then a sync. The main stream uploads without a pause,
+// while the side stream converts and downloads the bands that have arrived.
+#include "core/converter.hpp"
+
+#include <optional>
+
+#include "core/row_pass.hpp"
+#include "cpu/rows.hpp"
+#include "cuda/call.hpp"
+#include "cuda/kernel.hpp"
+#include "cuda/pcie_share.hpp"
+#include "cuda/stage_timer.hpp"
+#include "cuda/staging.hpp"
+#include "cuda/trace.hpp"
+#include "cuda/transfer_plan.hpp"
+
+namespace cudagray {
+namespace {
+
+// Others may have queued work on a device frame in the default stream, and a blocking stream runs
+// after that. Host frames have no reason to wait for it.
+unsigned stream_flags_for(const Conversion& conversion) {
+  return conversion.in.on_host() && conversion.out.on_host() ? cudaStreamNonBlocking
+                                                             : cudaStreamDefault;
+}
+
+// A copy cannot flip rows, so a device frame takes the direction of the host frame that it mirrors,
+// and the kernel does the flipping.
+OutputPlane directed_as(InputPlane host, OutputPlane device) {
+  return host.stride < 0 ? device.flipped() : device;
+}
+
+bool has_happened(const Event& event) {
+  const cudaError_t status = cudaEventQuery(event.get());
+  if (status != cudaErrorNotReady) {
+    check(status, "cudaEventQuery");
+  }
+  return status == cudaSuccess;
+}
+
+class CudaConverter final : public Converter {
+ public:
+  CudaConverter(const Conversion& conversion, const Context& context, ThreadLimit threads,
+                std::atomic<std::uint64_t>& allocations)
+      : context_(context),
+        threads_(threads),
+        one_band_{{0, conversion.out.height}},
+        pinned_bands_(pinned_bands(conversion)),
+        staged_bands_(even_bands(conversion)),
+        staging_(conversion, context, allocations),
+        main_stream_(make_stream(context, stream_flags_for(conversion))),
+        side_stream_(make_stream(context, stream_flags_for(conversion))),
+        uploaded_(make_event(context, cudaEventDisableTiming)),
+        wakes_sleeper_(make_event(context, cudaEventDisableTiming | cudaEventBlockingSync)),
+        timer_(context, 3 * std::max(pinned_bands_.size(), staged_bands_.size())) {
+    while (downloaded_.size() < staged_bands_.size()) {
+      downloaded_.push_back(make_event(context, cudaEventDisableTiming));
+    }
+  }
+
+  void convert(const Conversion& conversion, InputPlane in, OutputPlane out, int padding,
+               FrameTimes* times) override {
+    const TraceRange range("frame");
+    const ContextScope scope(context_);
+    const PcieShare share(context_.device_id, conversion.in.on_host() ? in.shape.bytes() : 0);
+    const Frame frame = frame_of(conversion, in, out, share.bytes_ahead());
+    timer_.reset(times != nullptr);
+    try {
+      queue_bands(frame, in);
+      clear_padding(out, padding);  // Here, it hides behind the GPU's work.
+      if (frame.staged_out) {
+        unstage(frame, out);
+      }
+      wait(frame);
+    } catch (...) {
+      // The caller is about to unmap both frames. The first failure is the one worth reporting.
+      cudaStreamSynchronize(main_stream_.get());
+      cudaStreamSynchronize(side_stream_.get());
+      throw;
+    }
+    if (times != nullptr) {
+      *times = timer_.read();
+    }
+  }
+
+  std::string pinning_failure() const override { return staging_.pinning_failure(); }
+
+ private:
+  // The planes are the ones that CUDA sees, which may be staging frames.
+  struct Frame {
+    const Conversion& conversion;
+    InputPlane in;
+    OutputPlane out;
+    const Bands& bands;
+    bool staged_in;
+    bool staged_out;
+    bool pcie_is_busy;
+  };
+
+  Frame frame_of(const Conversion& conversion, InputPlane in, OutputPlane out,
+                 std::size_t bytes_ahead) const {
+    const bool staged_in = staging_.input().pinned.data != nullptr && !is_pinned(in);
+    const bool staged_out = staging_.output().pinned.data != nullptr && !is_pinned(out);
+    const bool pcie_is_busy = is_pcie_busy(conversion, bytes_ahead);
+    const Bands& unstaged = pcie_is_busy ? one_band_ : pinned_bands_;
+    return {.conversion = conversion,
+            .in = staged_in ? staging_.input().pinned : in,
+            .out = staged_out ? staging_.output().pinned : out,
+            .bands = staged_in || staged_out ? staged_bands_ : unstaged,
+            .staged_in = staged_in,
+            .staged_out = staged_out,
+            .pcie_is_busy = pcie_is_busy};
+  }
+
+  // Threads fill the pinned frame from the top while its first bands upload.
+  void queue_bands(const Frame& frame, InputPlane in) {
+    const auto stage = [&](RowRange rows) {
+      const TraceRange range("stage input");
+      copy_rows(in.part(rows), staging_.input().pinned.part(rows));
+    };
+    std::optional<RowPass> pass;
+    if (frame.staged_in) {
+      pass.emplace(threads_, in.rows(), in.shape.row_bytes(), std::cref(stage));
+    }
+    for (std::size_t band = 0; band < frame.bands.size(); ++band) {
+      if (pass) {
+        pass->finish_to(frame.conversion.input_rows(frame.bands[band]).end);
+      }
+      queue_band(frame, band);
+    }
+  }
+
+  void queue_band(const Frame& frame, std::size_t band) {
+    const TraceRange range("queue band");
+    const RowRange rows = frame.bands[band];
+    InputPlane in = frame.in;
+    cudaStream_t stream = main_stream_.get();
+
+    // Always a copy: a kernel that reads the host's frame itself is slower on all but small ones.
+    if (frame.conversion.in.on_host()) {
+      const OutputPlane uploaded = directed_as(in, staging_.input().device);
+      const RowRange needed = frame.conversion.input_rows(rows);
+      queue_copy(in.part(needed), uploaded.part(needed), cudaMemcpyHostToDevice, stream);
+      in = uploaded;
+      // The last band holds up no upload, and saves itself the change of stream.
+      if (band + 1 < frame.bands.size()) {
+        record(uploaded_, stream);
+        stream = side_stream_.get();
+        check(cudaStreamWaitEvent(stream, uploaded_.get()), "cudaStreamWaitEvent");
+      }
+    }
+
+    // A timed frame always has a download, so that there is one to time.
+    const bool out_is_pinned = staging_.output().pinned.data != nullptr;
+    const bool in_place =
+        !frame.conversion.out.on_host() ||
+        (out_is_pinned && has_fast_alignment(in, frame.out) &&
+         frame.out.part(rows).shape.bytes() <= kMostBytesWrittenToHost && !timer_.is_on());
+    const OutputPlane gray =
+        in_place ? frame.out : directed_as(frame.out, staging_.output().device);
+    timer_.begin(&FrameTimes::kernel, stream);
+    launch_kernel(frame.conversion, in, gray, rows, stream);
+    timer_.end(stream);
+    if (!in_place) {
+      queue_copy(gray.part(rows), frame.out.part(rows), cudaMemcpyDeviceToHost, stream);
+    }
+    if (frame.staged_out) {
+      record(downloaded_[band], stream);
+    }
+  }
+
+  void queue_copy(InputPlane from, OutputPlane to, cudaMemcpyKind direction, cudaStream_t stream) {
+    const bool up = direction == cudaMemcpyHostToDevice;
+    from = from.in_memory_order();
+    to = to.in_memory_order();
+    timer_.begin(up ? &FrameTimes::upload : &FrameTimes::download, stream);
+    check(cudaMemcpy2DAsync(to.data, to.stride, from.data, from.stride, from.shape.row_bytes(),
+                            from.shape.height, direction, stream),
+          up ? "cudaMemcpy2DAsync to the device" : "cudaMemcpy2DAsync from the device");
+    timer_.end(stream);
+  }
+
+  // Takes all the bands that have arrived in one pass, so that helpers are woken seldom.
+  void unstage(const Frame& frame, OutputPlane out) {
+    const auto copy = [&](RowRange rows) {
+      const TraceRange range("stage output");
+      copy_rows(frame.out.part(rows), out.part(rows));
+    };
+    for (std::size_t band = 0; band < frame.bands.size();) {
+      check(cudaEventSynchronize(downloaded_[band].get()), "cudaEventSynchronize");
+      RowRange rows = frame.bands[band++];
+      while (band < frame.bands.size() && has_happened(downloaded_[band])) {
+        rows.end = frame.bands[band++].end;
+      }
+      RowPass(threads_, rows, out.shape.row_bytes(), std::cref(copy)).finish_to(rows.end);
+    }
+  }
+
+  // A stream sync spins, which is prompt but takes a core. A sleep ends late enough to slow a lone
+  // frame, so it is for the long waits behind other frames.
+  void wait(const Frame& frame) {
+    const TraceRange range("wait");
+    if (frame.pcie_is_busy) {
+      record(wakes_sleeper_, main_stream_.get());
+      check(cudaEventSynchronize(wakes_sleeper_.get()), "cudaEventSynchronize");
+    }
+    check(cudaStreamSynchronize(main_stream_.get()), "cudaStreamSynchronize");
+    if (frame.bands.size() > 1) {
+      check(cudaStreamSynchronize(side_stream_.get()), "cudaStreamSynchronize");
+    }
+  }
+
+  Context context_;
+  ThreadPool threads_;
+  Bands one_band_;
+  Bands pinned_bands_;
+  Bands staged_bands_;
+  Staging staging_;
+  Stream main_stream_;
+  Stream side_stream_;
+  Event uploaded_;
+  Event wakes_sleeper_;
+  std::vector<Event> downloaded_;
+  StageTimer timer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Converter> make_cuda_converter(const Conversion& conversion, const Backend& backend,
+                                               std::atomic<std::uint64_t>& allocations) try {
+  return std::make_unique<CudaConverter>(conversion, backend.context, backend.threads, allocations);
+} catch (const std::runtime_error& error) {
+  // On a full device, a stream or an event may be the first to fail, and neither has a size.
+  throw std::runtime_error(std::string(error.what()) + ", for frames of " +
+                           std::to_string(conversion.in.shape().bytes()) + " bytes in and " +
+                           std::to_string(conversion.out.shape().bytes()) + " bytes out");
+}
+
+}  // namespace cudagray

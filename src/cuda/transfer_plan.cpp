@@ -1,0 +1,65 @@
+#include "cuda/transfer_plan.hpp"
+
+#include <bit>
+
+namespace cudagray {
+namespace {
+
+// A band costs about as much to queue as this takes to upload.
+constexpr std::size_t kShortestBandBytes = 800'000;
+constexpr std::size_t kMostTaperedBands = 5;
+constexpr std::size_t kMostEvenBands = 16;  // With fewer, a 4K upload waits for the CPU's copy.
+
+constexpr std::size_t kBusyPcieBytes = 8'000'000;
+
+// What crosses PCIe sets the pace: the input if it does, or else the output.
+std::size_t paced_bytes(const Conversion& conversion) {
+  return (conversion.in.on_host() ? conversion.in : conversion.out).shape().bytes();
+}
+
+// `shares_above(n)` is the part of the frame above band n, in any unit.
+template <typename Shares>
+Bands cut(int height, std::size_t count, Shares shares_above) {
+  Bands bands;
+  int begin = 0;
+  for (std::size_t band = 1; band <= count; ++band) {
+    const auto end = static_cast<int>(height * shares_above(band) / shares_above(count));
+    if (end > begin) {
+      bands.push_back({begin, end});
+      begin = end;
+    }
+  }
+  return bands;
+}
+
+}  // namespace
+
+Bands tapered_bands(const Conversion& conversion) {
+  // n bands are 2^n - 1 times the last one.
+  const std::size_t fit = std::bit_width(paced_bytes(conversion) / kShortestBandBytes + 1) - 1;
+  const std::size_t count = std::clamp<std::size_t>(fit, 1, kMostTaperedBands);
+  return cut(conversion.out.height, count,
+             [&](std::size_t band) { return (1UL << count) - (1UL << (count - band)); });
+}
+
+Bands even_bands(const Conversion& conversion) {
+  const std::size_t fit = paced_bytes(conversion) / (2 * kShortestBandBytes) + 1;
+  return cut(conversion.out.height, std::min(fit, kMostEvenBands),
+             [](std::size_t band) { return band; });
+}
+
+Bands pinned_bands(const Conversion& conversion) {
+  if (!conversion.in.on_host() || !conversion.out.on_host()) {
+    return {{0, conversion.out.height}};  // There is only the kernel to hide.
+  }
+  // A band's download must fit behind the next band's upload, which tapering halves.
+  const bool fits = conversion.in.shape().bytes() > 2 * conversion.out.shape().bytes();
+  return fits ? tapered_bands(conversion) : even_bands(conversion);
+}
+
+bool is_pcie_busy(const Conversion& conversion, std::size_t bytes_ahead) {
+  return conversion.in.on_host() &&
+         bytes_ahead >= std::max(2 * conversion.in.shape().bytes(), kBusyPcieBytes);
+}
+
+}  // namespace cudagray
