@@ -1,7 +1,7 @@
 gst_controller = dependency('gstreamer-controller-1.0', include_type: 'system')
 gst_allocators = dependency('gstreamer-allocators-1.0', include_type: 'system')
 test_deps = [gst_deps, gst_allocators, gst_check, gst_controller]
-test_include = include_directories('.', '../gst')
+test_include = include_directories('.', '../gst', '../src')
 
 # Cases take longer to compile than to run. The pixel loops that they call are the other way round.
 quick_to_compile = ['optimization=1']
@@ -14,7 +14,8 @@ pictures = static_library('pictures', 'support/picture.cpp',
 )
 support = static_library('support',
   'support/buffers.cpp', 'support/element.cpp', 'support/fixed_pool.cpp', 'support/pipeline.cpp',
-  'support/rig.cpp', 'support/suite.cpp', 'support/usage.cpp', 'support/ways.cpp',
+  'support/rig.cpp', 'support/subject.cpp', 'support/suite.cpp', 'support/usage.cpp',
+  'support/ways.cpp',
   link_whole: pictures,
   include_directories: test_include,
   dependencies: test_deps,
@@ -34,7 +35,7 @@ shared_cases = static_library('shared-cases',
   'element/live_test.cpp', 'element/luma_test.cpp', 'element/metadata_test.cpp',
   'element/negotiation_test.cpp', 'element/pixels_test.cpp', 'element/pool_test.cpp',
   'element/random_test.cpp', 'element/threads_test.cpp', 'element/timing_test.cpp',
-  'element/videocrop_test.cpp',
+  'element/videocrop_test.cpp', 'element/any_format_test.cpp', 'element/input_range_test.cpp',
   cpp_args: '-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory),
   dependencies: support_dep,
   override_options: quick_to_compile,
@@ -88,14 +89,16 @@ standin_env = {'GST_PLUGIN_PATH': '', 'GST_REGISTRY': meson.current_build_dir() 
 foreach name, program : suites
   env = name == 'standin' ? standin_env : test_env
   if name == 'gpu'  # Alone, because it watches the GPU's free memory.
-    test(name, program, suite: name, env: env, depends: plugin, timeout: 600, is_parallel: false,
+    test(name, program, suite: name, env: env, depends: plugin, timeout: 1200, is_parallel: false,
          priority: 3)
     continue
   endif
   # Side by side, and first, as they take longest.
-  foreach part : [name + '-rgb', name + '-yuv']
-    test(part, program, suite: name, env: env + {'CK_RUN_SUITE': part}, depends: plugin,
-         timeout: 600, priority: name == 'standin' ? 2 : 1)
+  foreach subject : ['rgb', 'yuv', 'cudargbtogray', 'cudayuvtogray']
+    part = name + '-' + subject
+    test(part, program, suite: [name, subject.startswith('cuda') ? 'older-elements' : 'cudatogray'],
+         env: env + {'CK_RUN_SUITE': part}, depends: plugin, timeout: 600,
+         priority: name == 'standin' ? 2 : 1)
   endforeach
 endforeach
 
@@ -118,7 +121,7 @@ late_threads = shared_module('latethreads', 'launch/late_threads.cpp',
   name_prefix: 'libgst', name_suffix: 'test', dependencies: gst_deps)
 test('pipelines', python, args: [files('launch/pipelines_test.py'), late_threads],
      suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
-foreach name : ['files', 'numpy', 'overlay']
+foreach name : ['any_file', 'files', 'numpy', 'overlay']
   test(name, python, args: files('launch/@0@_test.py'.format(name)),
        suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
 endforeach

@@ -19,7 +19,7 @@ struct Format : PixelFormat {
 };
 
 // In order of preference: name, model, bytes a pixel, offsets, depth and shift.
-inline constexpr Format kInputFormats[] = {
+inline constexpr Format kFormats[] = {
     {{"RGB", ColorModel::kRgb, 3, {0, 1, 2}}},
     {{"BGR", ColorModel::kRgb, 3, {2, 1, 0}}},
     {{"RGBx", ColorModel::kRgb, 4, {0, 1, 2}}},
@@ -41,15 +41,17 @@ inline constexpr Format kInputFormats[] = {
     {{"UYVY", ColorModel::kYuv, 2, {1}}},
     {{"YVYU", ColorModel::kYuv, 2, {0}}, DevicePool::kNone},
     {{"P010_10LE", ColorModel::kYuv, 2, {0}, 10, 6}},
+    // Without this row, videoconvert would bring grey as YUV, at the wrong levels.
+    {{"GRAY8", ColorModel::kGray, 1}, DevicePool::kOwn},
 };
-static_assert(std::ranges::all_of(kInputFormats, has_formula), "a new kind needs steps in pixel/");
+static_assert(std::ranges::all_of(kFormats, has_formula), "a new kind needs steps in pixel/");
 
-inline constexpr Format kGray8 = {{"GRAY8", ColorModel::kGray, 1}, DevicePool::kOwn};
-
-// Null for a name that neither pad takes.
+// Null for a name that is not in the table.
 constexpr const Format* find_format(std::string_view name) {
-  const auto* found = std::ranges::find(kInputFormats, name, &Format::name);
-  return found != std::end(kInputFormats) ? found : name == kGray8.name ? &kGray8 : nullptr;
+  const auto* found = std::ranges::find(kFormats, name, &Format::name);
+  return found != std::end(kFormats) ? found : nullptr;
 }
+
+inline constexpr const Format& kGray8 = *find_format("GRAY8");
 
 }  // namespace cudagray

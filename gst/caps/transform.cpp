@@ -68,7 +68,7 @@ Ref<GstCaps> fixated(Ref<GstCaps> caps) {
 Ref<GstCaps> template_caps(GstPadDirection direction, const char* narrowed_to,
                            bool with_cuda_memory) {
   const bool is_input = direction == GST_PAD_SINK;
-  const auto formats = is_input ? std::span<const Format>(kInputFormats) : std::span(&kGray8, 1);
+  const auto formats = is_input ? std::span<const Format>(kFormats) : std::span(&kGray8, 1);
   // Full range. The matrix must be a real one, or a later videoconvert distorts the levels.
   const char* color = is_input ? "" : ",colorimetry=(string)1:4:0:0";
   std::string text;

@@ -65,7 +65,39 @@ gboolean start(GstBaseTransform* self) {
 
 // ---- Negotiation ----
 
+// Pads are linked before the start, and linking must not start CUDA to look for a GPU.
+bool offers_cuda_memory(State& state) {
+  const std::optional<Backend> running = state.backend.get();
+  return running ? is_shared(running->context)
+                 : state.settings.get().backend != BackendChoice::kCpu && can_load_cuda_library();
+}
+
+GstCaps* transform_caps(GstBaseTransform* self, GstPadDirection direction, GstCaps* caps,
+                        GstCaps* filter) {
+  const bool from_sink = direction == GST_PAD_SINK;
+  const Ref<GstCaps> near(gst_pad_get_pad_template_caps(from_sink ? self->sinkpad : self->srcpad));
+  const Ref<GstCaps> far(gst_pad_get_pad_template_caps(from_sink ? self->srcpad : self->sinkpad));
+  return opposite_caps(near.get(), far.get(), caps, filter, offers_cuda_memory(state_of(self)))
+      .release();
+}
+
+// The base class would put the neighbour's own caps first. Both pads can carry GRAY8, so a source
+// with a choice would turn grey, and a videoconvert would take our output's range for its own.
+gboolean answer_caps_query(GstBaseTransform* self, GstPadDirection direction, GstQuery* query) {
+  GstPad* other = direction == GST_PAD_SINK ? self->srcpad : self->sinkpad;
+  GstCaps* filter = nullptr;
+  gst_query_parse_caps(query, &filter);
+  const Ref<GstCaps> asked(filter ? transform_caps(self, direction, filter, nullptr) : nullptr);
+  const Ref<GstCaps> theirs(gst_pad_peer_query_caps(other, asked.get()));
+  const Ref<GstCaps> ours(transform_caps(self, GST_PAD_DIRECTION(other), theirs.get(), filter));
+  gst_query_set_caps_result(query, ours.get());
+  return TRUE;
+}
+
 gboolean query(GstBaseTransform* self, GstPadDirection direction, GstQuery* question) {
+  if (GST_QUERY_TYPE(question) == GST_QUERY_CAPS) {
+    return answer_caps_query(self, direction, question);
+  }
   if (GST_QUERY_TYPE(question) == GST_QUERY_CONTEXT &&
       answer_context_query(GST_ELEMENT(self), question, state_of(self).context())) {
     return TRUE;
@@ -81,22 +113,6 @@ gboolean sink_event(GstBaseTransform* self, GstEvent* event) {
   const bool sticky = GST_EVENT_IS_STICKY(event) != 0;
   // Upstream makes an error of a refused sticky event, even if a stop or a seek was the reason.
   return base_class()->sink_event(self, event) || (sticky && is_flushing(self->srcpad));
-}
-
-// Pads are linked before the start, and linking must not start CUDA to look for a GPU.
-bool offers_cuda_memory(State& state) {
-  const std::optional<Backend> running = state.backend.get();
-  return running ? is_shared(running->context)
-                 : state.settings.get().backend != BackendChoice::kCpu && can_load_cuda_library();
-}
-
-GstCaps* transform_caps(GstBaseTransform* self, GstPadDirection direction, GstCaps* caps,
-                        GstCaps* filter) {
-  const bool from_sink = direction == GST_PAD_SINK;
-  const Ref<GstCaps> near(gst_pad_get_pad_template_caps(from_sink ? self->sinkpad : self->srcpad));
-  const Ref<GstCaps> far(gst_pad_get_pad_template_caps(from_sink ? self->srcpad : self->sinkpad));
-  return opposite_caps(near.get(), far.get(), caps, filter, offers_cuda_memory(state_of(self)))
-      .release();
 }
 
 // The base class asks downstream only if we have a choice, and with no peer passes the input caps.
@@ -267,9 +283,9 @@ gboolean stop(GstBaseTransform* self) {
 static void gst_cuda_gray_filter_class_init(GstCudaGrayFilterClass* klass) {
   using namespace cudagray;
   klass->start = start;
+  klass->transform_caps = transform_caps;
   klass->query = query;
   klass->sink_event = sink_event;
-  klass->transform_caps = transform_caps;
   klass->fixate_caps = fixate_caps;
   klass->set_caps = set_caps;
   klass->decide_allocation = decide_allocation;

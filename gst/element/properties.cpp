@@ -19,7 +19,8 @@ constexpr GEnumValue kMethods[] = {
     {},
 };
 constexpr GEnumValue kInputRanges[] = {
-    {int(InputRange::kAuto), "As the caps say, or else limited for YUV and full for RGB", "auto"},
+    {int(InputRange::kAuto), "As the caps say, or else limited for YUV and full for others",
+     "auto"},
     {int(InputRange::kFull), "Black is 0, and white the highest value", "full"},
     {int(InputRange::kLimited), "Black is 16 and white 235, at 8 bits", "limited"},
     {},

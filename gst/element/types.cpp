@@ -16,9 +16,17 @@ struct ElementType {
   Settings defaults{};
 };
 
+constexpr Property kMethodAndRange[] = {Property::kMethod, Property::kInputRange};
 constexpr Property kMethodAlone[] = {Property::kMethod};
 
 constexpr ElementType kElementTypes[] = {
+    {.name = "cudatogray",
+     .type_name = "GstCudaToGray",
+     .title = "CUDA grey converter",
+     .description = "Converts RGB, YUV or grey video to full-range GRAY8 on an NVIDIA GPU, or on "
+                    "the CPU without one",
+     .input = "ANY",
+     .own_properties = kMethodAndRange},
     {.name = "cudargbtogray",
      .type_name = "GstCudaRgbToGray",
      .title = "CUDA RGB to grey converter",

@@ -4,12 +4,16 @@
 #include "bench/frames.hpp"
 #include "caps/formats.hpp"
 
+inline bool is_rgb(const cudagray::Format& format) {
+  return format.model == cudagray::ColorModel::kRgb;
+}
+
 // Formats that agree in these three run the same code, so the table's first stands for them all.
 inline std::vector<const cudagray::Format*> one_format_of_each_kind() {
   std::vector<const cudagray::Format*> kinds;
-  for (const cudagray::Format& format : cudagray::kInputFormats) {
+  for (const cudagray::Format& format : cudagray::kFormats) {
     if (std::ranges::none_of(kinds, [&](const cudagray::Format* kind) {
-          return kind->model == format.model && kind->pixel_size == format.pixel_size &&
+          return is_rgb(*kind) == is_rgb(format) && kind->pixel_size == format.pixel_size &&
                  kind->depth == format.depth;
         })) {
       kinds.push_back(&format);

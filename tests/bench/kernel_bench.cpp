@@ -96,7 +96,7 @@ void measure_kernels(Size size, Column& column) {
     measure("kernel, " + name, input, our_kernel);
     measure("kernel, " + name + ", width - 1", spec_of(format->name, {size.width - 1, size.height}),
             our_kernel);
-    if (format->model == ColorModel::kRgb) {
+    if (is_rgb(*format)) {
 #ifdef HAVE_NPP
       measure("NPP, " + name, input, npp);
 #endif

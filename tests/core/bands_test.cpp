@@ -56,7 +56,7 @@ GST_START_TEST(the_edge_sizes_are_cut) {
 }
 GST_END_TEST
 
-static const Cases kCases("bands", kRgbOnly, [](TCase* cases) {
+static const Cases kCases("bands", kOnce, [](TCase* cases) {
   tcase_add_test(cases, bands_cover_each_row_once);
   tcase_add_test(cases, the_plan_follows_the_size);
   tcase_add_test(cases, the_edge_sizes_are_cut);

@@ -13,8 +13,10 @@ static void copy(void* to, const void* from, std::size_t size, cudaMemcpyKind di
 }
 
 GST_START_TEST(kernel_writes_its_rows_and_nothing_else) {
+  // The last is P010 for YUV, whose pictures are 8-bit ones only in limited range.
   const std::string format =
-      std::array{same_size_format(), wider_format(), formats().back()}.at(__i__);
+      std::array{same_size_format(), wider_format(), formats().back()}.at(__i__ / 2);
+  const std::string range = kRanges.at(__i__ % 2);
   constexpr int kHeight = 37;
   constexpr int kRoom = 1 << 15;
   fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);
@@ -39,13 +41,15 @@ GST_START_TEST(kernel_writes_its_rows_and_nothing_else) {
       copy(in.output().data, source.data(), source.size(), cudaMemcpyHostToDevice, stream.get());
       copy(out.output().data, result.data(), kRoom, cudaMemcpyHostToDevice, stream.get());
 
-      const Conversion conversion = conversion_of(format, width, kHeight);
+      const Conversion conversion =
+          conversion_of(format, width, kHeight, rgb_or_yuv<std::string>("bt601", range), range);
       launch_kernel(conversion, {in.input().data + from.offset, from.stride, conversion.in.shape()},
                     {out.output().data + to.offset, to.stride, conversion.out.shape()},
                     {0, kHeight}, stream.get());
 
       copy(result.data(), out.input().data, kRoom, cudaMemcpyDeviceToHost, stream.get());
-      Bytes expected = laid_out(reference_gray(picture), kHeight, to);
+      Bytes expected = laid_out(
+          leveled(reference_gray(picture, rgb_or_yuv("bt601", "full")), range), kHeight, to);
       expected.resize(kRoom, kCanary);
       expect_same(result, expected, format + " at width " + std::to_string(width));
     }
@@ -53,6 +57,6 @@ GST_START_TEST(kernel_writes_its_rows_and_nothing_else) {
 }
 GST_END_TEST
 
-static const Cases kCases("kernel", [](TCase* cases) {
-  tcase_add_loop_test(cases, kernel_writes_its_rows_and_nothing_else, 0, 3);
+static const Cases kCases("kernel", kCudatogray, [](TCase* cases) {
+  tcase_add_loop_test(cases, kernel_writes_its_rows_and_nothing_else, 0, 5);
 });

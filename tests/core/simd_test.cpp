@@ -94,6 +94,23 @@ GST_START_TEST(every_color_on_every_target) {
 }
 GST_END_TEST
 
+GST_START_TEST(limited_rgb_on_every_target) {
+  Picture picture = noise(1021, 67);
+  for (int value = 0; value < 256; ++value) {
+    picture.pixels[value] = {std::uint8_t(value), std::uint8_t(value), std::uint8_t(value)};
+  }
+  const Bytes expected = leveled(reference_gray(picture, kMethods.at(__i__)), "limited");
+  for (const std::string& format : formats()) {
+    on_every_target([&](const std::string& target) {
+      Bytes gray(expected.size(), kCanary);
+      convert_tight_rows(conversion_of(format, 1021, 67, kMethods.at(__i__), "limited"),
+                         packed(picture, format), gray);
+      expect_same(gray, expected, target + format);
+    });
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(every_luma_value_on_every_target) {
   const std::string range = kRanges.at(__i__);
   for (const std::string& format : formats()) {
@@ -140,9 +157,10 @@ GST_START_TEST(no_target_copies_a_byte_outside_a_row) {
 }
 GST_END_TEST
 
-static const Cases kCases("simd", [](TCase* cases) {
+static const Cases kCases("simd", kCudatogray, [](TCase* cases) {
   if (testing_rgb) {
     tcase_add_loop_test(cases, every_color_on_every_target, 0, kMethods.size());
+    tcase_add_loop_test(cases, limited_rgb_on_every_target, 0, kMethods.size());
     tcase_add_test(cases, no_target_copies_a_byte_outside_a_row);
   } else {
     tcase_add_loop_test(cases, every_luma_value_on_every_target, 0, kRanges.size());

@@ -213,6 +213,24 @@ GST_START_TEST(a_flush_or_null_wakes_a_thread_that_waits_on_downstreams_pool) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_frame_that_waits_in_a_pool_is_not_lost_with_it) {
+  const Picture picture = noise(33, 7);
+  const Ref<GstBufferPool> pool = aligned_pool(33, 7, 64);
+  Rig rig;
+  offer(rig, pool.get(), 1);
+  Ref<GstBuffer> only_frame = rig.convert(picture);
+  auto stream = std::async(std::launch::async, [&] { return rig.convert(default_frame(picture)); });
+  g_usleep(50'000);
+  gst_buffer_pool_set_active(pool.get(), FALSE);
+  expect_gray(stream.get().get(), picture);
+
+  only_frame.reset();
+  const Ref<GstBuffer> next = rig.convert(default_frame(picture));
+  fail_unless(next->pool == pool.get());
+  expect_gray(next.get(), picture);
+}
+GST_END_TEST
+
 GST_START_TEST(downstreams_pool_may_end_the_stream) {
   const Picture picture = noise(33, 7);
   const Ref<GstBufferPool> pool = own_way_pool();
@@ -273,6 +291,7 @@ static const Cases kCases("control", [](TCase* cases) {
   add_test_of_each_way(cases, a_flush_or_null_wakes_a_thread_that_waits_for_an_output_frame);
   tcase_add_test(cases, a_pool_that_two_pipelines_share_serves_one_whatever_the_other_does);
   tcase_add_loop_test(cases, a_flush_or_null_wakes_a_thread_that_waits_on_downstreams_pool, 0, 2);
+  tcase_add_test(cases, a_frame_that_waits_in_a_pool_is_not_lost_with_it);
   tcase_add_test(cases, downstreams_pool_may_end_the_stream);
   add_test_of_each_way(cases, a_flush_in_the_middle_of_negotiation_is_harmless);
   add_test_of_each_way(cases, an_event_that_meets_a_stop_is_no_error);

@@ -171,5 +171,7 @@ static const Cases kCases("luma", kYuvOnly, [](TCase* cases) {
   tcase_add_test(cases, one_picture_gives_the_same_bytes_in_every_format);
   tcase_add_test(cases, red_keeps_the_luma_of_its_matrix);
   tcase_add_test(cases, chroma_is_not_even_mapped);
-  tcase_add_test(cases, it_has_the_shared_properties_and_no_method);
+  if (!testing_cudatogray) {
+    tcase_add_test(cases, it_has_the_shared_properties_and_no_method);
+  }
 });

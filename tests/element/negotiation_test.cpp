@@ -8,7 +8,7 @@ GST_START_TEST(sink_offers_its_formats_in_order) {
   fail_if(gst_caps_is_empty(caps.get()));
   for (guint memory = 0; memory < gst_caps_get_size(caps.get()); ++memory) {
     const Ref<GstCaps> one(gst_caps_copy_nth(caps.get(), memory));
-    const auto expected = memories_of(one.get())[0] == kCudaMemory ? device_formats() : formats();
+    const auto expected = offered_formats(element_name(), memories_of(one.get())[0] == kCudaMemory);
     const GValue* offered =
         gst_structure_get_value(gst_caps_get_structure(caps.get(), memory), "format");
     fail_unless_equals_int(gst_value_list_get_size(offered), expected.size());
@@ -168,8 +168,8 @@ static void expect_not_negotiated(const Rig& rig, const std::string& caps) {
 
 GST_START_TEST(other_input_is_refused) {
   for (const char* format :
-       {rgb_or_yuv("I420", "BGRx"), rgb_or_yuv("NV12", "RGB"), "GRAY8", "RGB16", "ARGB64", "GBR",
-        "AYUV", "I420_10LE", "P010_10BE", "NV12_64Z32"}) {
+       {refused(rgb_or_yuv("I420", "BGRx")), refused(rgb_or_yuv("NV12", "RGB")), refused("GRAY8"),
+        "RGB16", "ARGB64", "GBR", "AYUV", "I420_10LE", "P010_10BE", "NV12_64Z32"}) {
     expect_not_negotiated(Rig(), video_caps(format, 8, 8));
   }
   expect_not_negotiated(Rig(), video_caps(usual_format(), 0, 8));
@@ -177,7 +177,8 @@ GST_START_TEST(other_input_is_refused) {
   expect_not_negotiated(
       Rig(), video_caps(rgb_or_yuv("RGBA", "NV12"), 8, 8, "video/x-raw(memory:GLMemory)"));
   expect_not_negotiated(Rig(), "audio/x-raw");
-  expect_not_negotiated(Rig(), video_caps(other_elements_format(), 8, 8, kCudaMemory));
+  expect_not_negotiated(Rig(),
+                        video_caps(refused(other_elements_format().c_str()), 8, 8, kCudaMemory));
   expect_not_negotiated(Rig(), video_caps("NV16", 8, 8, kCudaMemory));
   expect_not_negotiated(Rig(), video_caps("YVYU", 8, 8, kCudaMemory));
   expect_not_negotiated(Rig("backend=cpu"), video_caps(usual_format(), 8, 8, kCudaMemory));

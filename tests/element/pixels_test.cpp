@@ -72,6 +72,14 @@ GST_START_TEST(method_follows_a_control_source) {
 }
 GST_END_TEST
 
+GST_START_TEST(cudargbtogray_ignores_the_range_in_the_caps) {
+  const Picture picture = noise(37, 5);
+  Rig rig;
+  rig.negotiate(video_caps("RGB", 37, 5) + ",colorimetry=2:1:0:0");
+  expect_gray(rig.convert(default_frame(picture)).get(), picture);
+}
+GST_END_TEST
+
 static const Cases kCases("pixels", kRgbOnly, [](TCase* cases) {
   tcase_add_loop_test(cases, every_color_matches_the_reference, 0, kMethods.size());
   tcase_add_test(cases, videoconvert_method_equals_the_real_element);
@@ -79,4 +87,7 @@ static const Cases kCases("pixels", kRgbOnly, [](TCase* cases) {
   tcase_add_loop_test(cases, odd_sized_picture_matches_the_reference, 0, kMethods.size());
   tcase_add_test(cases, method_starts_as_bt601_and_changes_while_playing);
   tcase_add_test(cases, method_follows_a_control_source);
+  if (!testing_cudatogray) {
+    tcase_add_test(cases, cudargbtogray_ignores_the_range_in_the_caps);
+  }
 });

@@ -151,7 +151,7 @@ std::optional<Bytes> gray_in(Draw d, const std::string& method, bool on_device) 
       const auto channel = [&](char name) { return d.bytes.at(place(x, y) + channels.find(name)); };
       if (testing_rgb) {
         picture.pixels.push_back({channel('R'), channel('G'), channel('B')});
-      } else if (d.format == "P010_10LE") {
+      } else if (channels == "yY") {
         gray.push_back(reference_luma(channel('Y') * 4 + channel('y') / 64, 10, method == "full"));
       } else {
         gray.push_back(reference_luma(channel('Y'), 8, method == "full"));

@@ -70,6 +70,15 @@ class NvcodecTest(FolderTestCase):
         self.assert_gray(f"{DECODER} ! queue", CUDA, expected, "cudayuvtogray")
         self.assert_gray(f"{DECODER} ! video/x-raw", "video/x-raw", expected, "cudayuvtogray")
 
+    def test_cudatogray_takes_device_frames_through_videoconvert(self):
+        self.require("nvh264dec")
+        luma = b"".join(self.write_lossless_video(range(256)))
+        source = f"{DECODER} ! videoconvert"
+        self.assert_gray(source, CUDA, full_range(luma), "cudatogray")
+        self.assert_gray(source, CUDA, luma, "cudatogray input-range=full")
+        rgb = f"{PATTERN} ! cudaupload ! {CUDA} ! videoconvert"
+        self.assert_gray(rgb, CUDA, bt601(self.launch(PATTERN)[0]), "cudatogray")
+
     def test_decoder_equals_a_software_decoder_and_the_cpu_backend(self):
         software = "avdec_h264" if installed("avdec_h264") else "openh264dec"
         self.require("nvh264dec", "x264enc", software)

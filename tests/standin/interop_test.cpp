@@ -161,6 +161,21 @@ GST_START_TEST(each_failing_call_gives_an_error_or_the_right_frame) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_failed_move_leaves_the_element_able_to_move_back) {
+  const Picture picture = noise(33, 7);
+  MemoryRig rig(kCudaMemory, kSystemMemory);
+  rig.negotiate_for(picture);
+  const Ref<GstCudaContext> first = rig.context();
+  Ref<GstBuffer> foreign = device_frame(new_context().get(), picture);
+  machine.device_is_full = true;
+  fail_if(rig.push(std::move(foreign)) == GST_FLOW_OK);
+  expect_contains(rig.errors().at(0), "cudaMalloc");
+  machine.device_is_full = false;
+  rig.expect_output(rig.convert(device_frame(first.get(), picture)).get(), picture);
+  fail_unless(rig.context() == first);
+}
+GST_END_TEST
+
 static const Cases kCases("interop-machine", [](TCase* cases) {
   use_fresh_machine(cases);
   tcase_add_loop_test(cases, a_small_frame_costs_an_upload_at_most_and_no_allocation, 0,
@@ -171,6 +186,7 @@ static const Cases kCases("interop-machine", [](TCase* cases) {
   tcase_add_test(cases, a_siblings_device_id_does_not_move_the_default);
   tcase_add_test(cases, auto_falls_back_from_a_shared_context_that_it_has_no_code_for);
   tcase_add_loop_test(cases, a_full_device_is_an_error_with_the_size, 0, 2);
+  tcase_add_test(cases, a_failed_move_leaves_the_element_able_to_move_back);
   tcase_add_test(cases, an_input_pool_on_a_full_device_says_so);
   tcase_add_loop_test(cases, each_failing_call_gives_an_error_or_the_right_frame, 0, 2);
 });

@@ -1,5 +1,7 @@
 #include "support/picture.hpp"
 
+#include <gst/video/video.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -29,6 +31,11 @@ const auto kLimited = levels(false);
 const auto kFull = levels(true);
 int limited(Color c) { return kLimited[c.r]; }
 int full(Color c) { return kFull[c.r]; }
+
+// GStreamer's description, where the product has a table of its own.
+const GstVideoFormatInfo& info_of(const std::string& format) {
+  return *gst_video_format_get_info(gst_video_format_from_string(format.c_str()));
+}
 
 }  // namespace
 
@@ -66,22 +73,29 @@ Picture part_of(const Picture& picture, int x, int y, int width, int height) {
 }
 
 std::string pixel_of(const std::string& format) {
-  static const std::map<std::string, std::string> kYuv = {
-      {"NV12", "Y"},  {"NV21", "Y"},  {"NV16", "Y"},      {"I420", "Y"},
-      {"YV12", "Y"},  {"Y42B", "Y"},  {"Y444", "Y"},      {"YUY2", "Yx"},
-      {"YVYU", "Yx"}, {"UYVY", "xY"}, {"P010_10LE", "yY"}};
-  return kYuv.contains(format) ? kYuv.at(format) : format;
+  const GstVideoFormatInfo& info = info_of(format);
+  if (info.depth[0] == 10 && info.shift[0] == 6) {
+    return "yY";
+  }
+  g_assert_cmpuint(info.depth[0], ==, 8);
+  const std::string channels = GST_VIDEO_FORMAT_INFO_IS_RGB(&info) ? "RGB" : "Y";
+  std::string pixel(info.pixel_stride[0], 'x');
+  for (std::size_t i = 0; i < channels.size(); ++i) {
+    pixel.at(info.poffset[i]) = channels[i];
+  }
+  return pixel;
 }
 
 std::size_t chroma_size(const std::string& format, int width, int height) {
-  const std::size_t half_rows = (width + 1UL) / 2 * height;
-  const std::size_t quarter = (width + 1UL) / 2 * ((height + 1) / 2);
-  const std::map<std::string, std::size_t> samples = {
-      {"NV12", quarter},      {"NV21", quarter},
-      {"I420", quarter},      {"YV12", quarter},
-      {"P010_10LE", quarter}, {"NV16", half_rows},
-      {"Y42B", half_rows},    {"Y444", std::size_t(width) * height}};
-  return samples.contains(format) ? 2 * samples.at(format) * pixel_size(format) : 0;
+  const GstVideoFormatInfo& info = info_of(format);
+  std::size_t samples = 0;
+  for (guint i = 1; i < info.n_components; ++i) {
+    if (info.plane[i] != 0) {
+      samples += std::size_t(GST_VIDEO_SUB_SCALE(info.w_sub[i], width)) *
+                 GST_VIDEO_SUB_SCALE(info.h_sub[i], height);
+    }
+  }
+  return samples * info.pixel_stride[0];
 }
 
 // Ten bits hold four times the luma, which in limited range is the same grey.
@@ -120,7 +134,7 @@ std::uint8_t reference_luma(int luma, int depth, bool full_range) {
 }
 
 LumaRamp luma_ramp(const std::string& format) {
-  LumaRamp ramp{1024, 3, format == "P010_10LE" ? 10 : 8, {}, {}};
+  LumaRamp ramp{1024, 3, int(info_of(format).depth[0]), {}, {}};
   Picture high_bits{ramp.width, ramp.height, {}};
   for (int i = 0; i < ramp.width * ramp.height; ++i) {
     const int luma = ramp.luma.emplace_back((i + i / ramp.width) % (1 << ramp.depth));
@@ -149,6 +163,12 @@ Bytes reference_gray(const Picture& picture, const std::string& method) {
   Bytes gray(picture.pixels.size());
   std::transform(picture.pixels.begin(), picture.pixels.end(), gray.begin(), formula);
   return gray;
+}
+
+Bytes leveled(Bytes values, const std::string& range) {
+  const auto& table = range == "full" ? kFull : kLimited;
+  std::ranges::transform(values, values.begin(), [&](std::uint8_t value) { return table[value]; });
+  return values;
 }
 
 Bytes laid_out(const Bytes& tight, int height, Layout layout) {

@@ -21,7 +21,7 @@ struct Color {
   std::uint8_t r, g, b;
 };
 
-// As videotestsrc draws it, up to 576 rows. Its grey is 76 from either element.
+// As videotestsrc draws it, up to 576 rows. Its grey is 76 from RGB and from YUV.
 inline Color red() { return rgb_or_yuv<Color>({255, 0, 0}, {81, 0, 0}); }
 
 struct Picture {
@@ -78,6 +78,9 @@ LumaRamp luma_ramp(const std::string& format);
 
 // Tight rows of grey.
 Bytes reference_gray(const Picture& picture, const std::string& method = default_method());
+
+// 8-bit values in that range, as grey.
+Bytes leveled(Bytes values, const std::string& range);
 
 // Spreads `height` tight rows out to `layout`, with canaries around them.
 Bytes laid_out(const Bytes& tight, int height, Layout layout);

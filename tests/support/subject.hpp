@@ -1,4 +1,5 @@
-// The element under test. A suite runs its cases for each element in turn.
+// What is under test. A suite runs its cases four times: on cudatogray with RGB and with YUV, and
+// on each of the two older elements.
 #pragma once
 
 #include <string>
@@ -6,31 +7,31 @@
 #include <vector>
 
 inline bool testing_rgb = true;
+inline bool testing_cudatogray = true;
 
 template <typename Value>
 Value rgb_or_yuv(Value rgb, Value yuv) {
   return std::move(testing_rgb ? rgb : yuv);
 }
 
-inline std::string element_name() { return rgb_or_yuv("cudargbtogray", "cudayuvtogray"); }
-
-// Its formats, in its order of preference.
-inline std::vector<std::string> formats() {
-  return rgb_or_yuv<std::vector<std::string>>(
-      {"RGB", "BGR", "RGBx", "BGRx", "xRGB", "xBGR", "RGBA", "BGRA", "ARGB", "ABGR"},
-      {"NV12", "NV21", "NV16", "I420", "YV12", "Y42B", "Y444", "YUY2", "UYVY", "YVYU",
-       "P010_10LE"});
+inline std::string element_name() {
+  return testing_cudatogray ? "cudatogray" : rgb_or_yuv("cudargbtogray", "cudayuvtogray");
 }
 
-inline std::vector<std::string> device_formats() {
-  return rgb_or_yuv(formats(),
-                    {"NV12", "NV21", "I420", "YV12", "Y42B", "Y444", "YUY2", "UYVY", "P010_10LE"});
-}
+// All that an element takes, in its order of preference.
+std::vector<std::string> offered_formats(const std::string& element, bool on_device);
+
+// The RGB or the YUV formats among the subject's.
+std::vector<std::string> formats();
+std::vector<std::string> device_formats();
 
 inline std::string usual_format() { return rgb_or_yuv("RGB", "NV12"); }
 inline std::string same_size_format() { return rgb_or_yuv("BGR", "I420"); }
 inline std::string wider_format() { return rgb_or_yuv("xBGR", "UYVY"); }
 inline std::string other_elements_format() { return rgb_or_yuv("NV12", "RGB"); }
+
+// In place of a format that only the older element refuses.
+inline const char* refused(const char* format) { return testing_cudatogray ? "v210" : format; }
 
 // For YUV, the "methods" are the two ranges.
 inline std::string default_method() { return rgb_or_yuv("bt601", "limited"); }

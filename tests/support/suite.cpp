@@ -8,14 +8,14 @@ namespace {
 std::string backend_under_test;
 
 auto& linked_cases() {
-  static std::vector<std::tuple<const char*, Elements, void (*)(TCase*)>> cases;
+  static std::vector<std::tuple<const char*, Subjects, void (*)(TCase*)>> cases;
   return cases;
 }
 
-bool passes(const std::string& name) {
+bool passes(const std::string& name, Subjects subject) {
   Suite* suite = suite_create(name.c_str());
-  for (const auto& [case_name, elements, add] : linked_cases()) {
-    if (elements == kBoth || elements == rgb_or_yuv(kRgbOnly, kYuvOnly)) {
+  for (const auto& [case_name, subjects, add] : linked_cases()) {
+    if ((subjects & subject) != 0) {
       TCase* test_case = tcase_create(case_name);
       tcase_set_timeout(test_case, 120);
       add(test_case);
@@ -27,8 +27,8 @@ bool passes(const std::string& name) {
 
 }  // namespace
 
-Cases::Cases(const char* name, Elements elements, void (*add)(TCase*)) {
-  linked_cases().emplace_back(name, elements, add);
+Cases::Cases(const char* name, Subjects subjects, void (*add)(TCase*)) {
+  linked_cases().emplace_back(name, subjects, add);
 }
 
 int run_suite(const char* name, const char* backend) {
@@ -40,9 +40,11 @@ int run_suite(const char* name, const char* backend) {
       gst_registry_lookup_feature(gst_registry_get(), "leaks");
   backend_under_test = backend;
   bool passed = true;
-  for (const bool rgb : {true, false}) {
-    testing_rgb = rgb;
-    passed = passes(std::string(name) + rgb_or_yuv("-rgb", "-yuv")) && passed;
+  for (const Subjects subject : {kOnce, kCudatograyWithYuv, kCudargbtogray, kCudayuvtogray}) {
+    testing_rgb = (subject & kRgbOnly) != 0;
+    testing_cudatogray = (subject & kCudatogray) != 0;
+    const std::string part = testing_cudatogray ? rgb_or_yuv("rgb", "yuv") : element_name();
+    passed = passes(name + ("-" + part), subject) && passed;
   }
   return passed ? 0 : 1;
 }

@@ -1,4 +1,4 @@
-// A suite is the cases linked into its program, run on one backend for each element.
+// A suite is the cases linked into its program, run on one backend for each subject.
 #pragma once
 
 #include <gst/check/gstcheck.h>
@@ -9,15 +9,25 @@
 
 #undef fail  // check's macro would break the standard streams.
 
-enum Elements { kBoth, kRgbOnly, kYuvOnly };
+// The subjects that some cases are for, a bit for each.
+enum Subjects {
+  kOnce = 1,  // cudatogray with RGB.
+  kCudatograyWithYuv = 2,
+  kCudargbtogray = 4,
+  kCudayuvtogray = 8,
+  kCudatogray = kOnce | kCudatograyWithYuv,
+  kRgbOnly = kOnce | kCudargbtogray,
+  kYuvOnly = kCudatograyWithYuv | kCudayuvtogray,
+  kAll = kRgbOnly | kYuvOnly,
+};
 
 // Adds a file's cases to every suite that links the file.
 struct Cases {
-  Cases(const char* name, Elements elements, void (*add)(TCase*));
-  Cases(const char* name, void (*add)(TCase*)) : Cases(name, kBoth, add) {}
+  Cases(const char* name, Subjects subjects, void (*add)(TCase*));
+  Cases(const char* name, void (*add)(TCase*)) : Cases(name, kAll, add) {}
 };
 
-// CK_RUN_SUITE=NAME-rgb or NAME-yuv picks one element.
+// CK_RUN_SUITE picks one subject: NAME-rgb, NAME-yuv, NAME-cudargbtogray or NAME-cudayuvtogray.
 int run_suite(const char* name, const char* backend);
 
 // The value of `backend` that this suite tests.

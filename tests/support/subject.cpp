@@ -1,0 +1,38 @@
+#include "support/subject.hpp"
+
+#include <gst/video/video.h>
+
+#include "caps/formats.hpp"
+
+// cudatogray's come from the table, so that a new row is tested. The others' are as released.
+std::vector<std::string> offered_formats(const std::string& element, bool on_device) {
+  if (element == "cudargbtogray") {
+    return {"RGB", "BGR", "RGBx", "BGRx", "xRGB", "xBGR", "RGBA", "BGRA", "ARGB", "ABGR"};
+  }
+  if (element == "cudayuvtogray" && on_device) {
+    return {"NV12", "NV21", "I420", "YV12", "Y42B", "Y444", "YUY2", "UYVY", "P010_10LE"};
+  }
+  if (element == "cudayuvtogray") {
+    return {"NV12", "NV21", "NV16", "I420", "YV12",     "Y42B",
+            "Y444", "YUY2", "UYVY", "YVYU", "P010_10LE"};
+  }
+  std::vector<std::string> names;
+  for (const cudagray::Format& format : cudagray::kFormats) {
+    if (!on_device || format.device_pool != cudagray::DevicePool::kNone) {
+      names.emplace_back(format.name);
+    }
+  }
+  return names;
+}
+
+static std::vector<std::string> formats_under_test(bool on_device) {
+  std::vector<std::string> names = offered_formats(element_name(), on_device);
+  std::erase_if(names, [](const std::string& name) {
+    const auto* info = gst_video_format_get_info(gst_video_format_from_string(name.c_str()));
+    return (info->flags & rgb_or_yuv(GST_VIDEO_FORMAT_FLAG_RGB, GST_VIDEO_FORMAT_FLAG_YUV)) == 0;
+  });
+  return names;
+}
+
+std::vector<std::string> formats() { return formats_under_test(false); }
+std::vector<std::string> device_formats() { return formats_under_test(true); }
