@@ -33,8 +33,8 @@ void add_device_frame_cases(Size size, Ring& pinned, Cases& cases);
 void add_pinned_cases(Size size, Ring& pinned, Cases& cases);
 void add_ordinary_cases(Size size, Ring& ordinary, Cases& cases);
 void add_cpu_cases(Size size, Ring& ordinary, Cases& cases);
-// The rings are for luma of one byte a pixel, and of two.
-void add_yuv_cases(Size size, bool with_gpu, Ring& bytes, Ring& words, Cases& cases);
+void add_format_cases(const char* format, Size size, Ring& ordinary, Cases& cases);
+void add_nv12_cases(Size size, bool with_gpu, Ring& ordinary, Cases& cases);
 
 void add_pipelines_case(Size size, Ring& pinned, Cases& cases);
 void add_cpu_peers(Size size, Ring& ordinary, Cases& cases);

@@ -6,7 +6,7 @@ import sys
 GROUPS = {
     "GPU, pinned memory": ["pinned upload", "element, pinned", "NPP round trip, pinned"],
     "GPU, ordinary memory": ["element, ordinary", "textbook round trip"],
-    "CPU, 1 thread": ["backend=cpu, 1 thread", "libyuv"],
+    "CPU, 1 thread": ["RGB, backend=cpu, 1 thread", "libyuv"],
     "CPU, 16 threads": [
         "backend=cpu, 16 threads",
         "OpenCV, 16 threads",
@@ -33,7 +33,7 @@ def text(x: float, y: float, words: str, weight: str = "normal") -> str:
 
 def bar(name: str, x: int, y: int, time: float, longest: float) -> str:
     width = BAR_WIDTH * time / longest
-    color = "#0969da" if name.startswith(("element", "backend")) else "#afb8c1"
+    color = "#0969da" if "element" in name or "backend" in name else "#afb8c1"
     shape = f'<rect x="{x}" y="{y - 12}" width="{width:.1f}" height="14" fill="{color}"/>'
     return shape + text(x + width + 4, y, f"{time:.0f}")
 

@@ -1,4 +1,4 @@
-"""nvh264dec's frame rate, alone and in front of cudayuvtogray. Prints a Markdown table."""
+"""nvh264dec's frame rate, alone and in front of cudatogray. Prints a Markdown table."""
 
 import re
 import statistics
@@ -14,8 +14,8 @@ STREAMS = [(1920, 1080, 8_000, 16), (3840, 2160, 25_000, 5)]
 ALONE = "decoder alone, to the device"
 TAILS = {
     ALONE: CUDA,
-    "with the element, to the device": f"cudayuvtogray backend=cuda ! {CUDA}",
-    "with the element, to the host": "cudayuvtogray backend=cuda",
+    "with the element, to the device": f"cudatogray backend=cuda ! {CUDA}",
+    "with the element, to the host": "cudatogray backend=cuda",
     "decoder alone, to the host": "video/x-raw",
 }
 ROUNDS = 3

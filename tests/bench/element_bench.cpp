@@ -1,7 +1,9 @@
-// Our elements between each kind of memory, beside GStreamer's own.
+// cudatogray between each kind of memory, beside GStreamer's own.
 #include "bench/cases.hpp"
 
 namespace {
+
+const std::string kOnCpu = "cudatogray backend=cpu n-threads=";
 
 Case element_case(const std::string& name, const Setup& setup, Size size, Ring& ring) {
   return {name, [&ring, harness = make_harness(setup, size)] { convert(harness, ring.next()); }};
@@ -53,36 +55,32 @@ void add_ordinary_cases(Size size, Ring& ordinary, Cases& cases) {
 }
 
 void add_cpu_cases(Size size, Ring& ordinary, Cases& cases) {
-  const std::string on_cpu = "cudargbtogray backend=cpu n-threads=";
-  cases.push_back(element_case("backend=cpu, 1 thread", {on_cpu + "1"}, size, ordinary));
-  cases.push_back(narrower_case("backend=cpu, 1 thread", {on_cpu + "1"}, size, ordinary));
-  cases.push_back(element_case("backend=cpu, 1 thread, RGBx",
-                               {.description = on_cpu + "1", .input_format = "RGBx"}, size,
-                               ordinary));
-  cases.push_back(element_case("backend=cpu", {on_cpu + "0"}, size, ordinary));
-  cases.push_back(element_case("backend=cpu, 16 threads", {on_cpu + "16"}, size, ordinary));
-  cases.push_back(element_case("videoconvert", {"videoconvert"}, size, ordinary));
+  cases.push_back(narrower_case("RGB, backend=cpu, 1 thread", {kOnCpu + "1"}, size, ordinary));
+  cases.push_back(element_case("RGB, backend=cpu, 1 thread, limited range",
+                               {kOnCpu + "1 input-range=limited"}, size, ordinary));
+  cases.push_back(element_case("backend=cpu", {kOnCpu + "0"}, size, ordinary));
+  cases.push_back(element_case("backend=cpu, 16 threads", {kOnCpu + "16"}, size, ordinary));
   cases.push_back(
       element_case("videoconvert, 16 threads", {"videoconvert n-threads=16"}, size, ordinary));
 }
 
-void add_yuv_cases(Size size, bool with_gpu, Ring& bytes, Ring& words, Cases& cases) {
-  const std::string on_gpu = "cudayuvtogray backend=cuda";
+void add_format_cases(const char* format, Size size, Ring& ordinary, Cases& cases) {
+  const std::string name = format;
+  cases.push_back(element_case(name + ", backend=cpu, 1 thread",
+                               {kOnCpu + "1", kHost, kHost, format}, size, ordinary));
+  cases.push_back(element_case(name + ", videoconvert", {"videoconvert", kHost, kHost, format},
+                               size, ordinary));
+}
+
+void add_nv12_cases(Size size, bool with_gpu, Ring& ordinary, Cases& cases) {
   if (with_gpu && HAVE_CUDA_MEMORY) {
     cases.push_back(
-        pooled_input_case("NV12, device to device", nv12(on_gpu, kDevice, kDevice), size, 1));
-    cases.push_back(pooled_input_case("NV12, device to host", nv12(on_gpu, kDevice), size, 1));
+        pooled_input_case("NV12, device to device", nv12(kOnGpu, kDevice, kDevice), size, 1));
+    cases.push_back(pooled_input_case("NV12, device to host", nv12(kOnGpu, kDevice), size, 1));
   }
   if (with_gpu) {
-    cases.push_back(pooled_input_case("NV12, pinned", nv12(on_gpu), size, 1));
-    cases.push_back(element_case("NV12, ordinary", nv12(on_gpu), size, bytes));
+    cases.push_back(pooled_input_case("NV12, pinned", nv12(kOnGpu), size, 1));
+    cases.push_back(element_case("NV12, ordinary", nv12(kOnGpu), size, ordinary));
   }
-  const std::string on_cpu = "cudayuvtogray backend=cpu n-threads=";
-  cases.push_back(element_case("NV12, backend=cpu", nv12(on_cpu + "0"), size, bytes));
-  cases.push_back(element_case("NV12, backend=cpu, 1 thread", nv12(on_cpu + "1"), size, bytes));
-  cases.push_back(element_case("NV12, videoconvert", nv12("videoconvert"), size, bytes));
-  cases.push_back(element_case("YUY2, backend=cpu, 1 thread", {on_cpu + "1", kHost, kHost, "YUY2"},
-                               size, words));
-  cases.push_back(
-      element_case("YUY2, videoconvert", {"videoconvert", kHost, kHost, "YUY2"}, size, words));
+  cases.push_back(element_case("NV12, backend=cpu", nv12(kOnCpu + "0"), size, ordinary));
 }

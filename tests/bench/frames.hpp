@@ -8,7 +8,7 @@
 
 inline constexpr const char* kHost = "video/x-raw";
 inline constexpr const char* kDevice = "video/x-raw(memory:CUDAMemory)";
-inline constexpr const char* kOnGpu = "cudargbtogray backend=cuda";
+inline constexpr const char* kOnGpu = "cudatogray backend=cuda";
 
 std::string caps_text(const char* memory, const char* format, Size size);
 

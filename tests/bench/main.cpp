@@ -36,9 +36,9 @@ void add_gpu_cases(Size size, Ring& pinned, Ring& ordinary, Cases& cases) {
 #endif
 
 void measure(Size size, bool with_gpu, Column& times, [[maybe_unused]] Column& memory) {
-  Ring ordinary(size);
-  Ring luma_bytes(size, 1);
-  Ring luma_words(size, 2);
+  // By the bytes of a pixel. The last has room for four as well.
+  std::array rings = {Ring(size, 1), Ring(size, 2), Ring(size, 3)};
+  Ring& ordinary = rings[2];
   std::optional<Ring> pinned;
   Cases cases;
 #ifdef HAVE_CUDA
@@ -51,7 +51,10 @@ void measure(Size size, bool with_gpu, Column& times, [[maybe_unused]] Column& m
 #endif
   add_cpu_cases(size, ordinary, cases);
   add_cpu_peers(size, ordinary, cases);
-  add_yuv_cases(size, with_gpu, luma_bytes, luma_words, cases);
+  add_nv12_cases(size, with_gpu, rings[0], cases);
+  for (const cudagray::Format* format : one_format_of_each_kind()) {
+    add_format_cases(format->name, size, rings[std::min(format->pixel_size, 3) - 1], cases);
+  }
   time_in_turns(cases, times);
 }
 
