@@ -15,7 +15,7 @@ pictures = static_library('pictures', 'support/picture.cpp',
 support = static_library('support',
   'support/buffers.cpp', 'support/element.cpp', 'support/fixed_pool.cpp', 'support/pipeline.cpp',
   'support/rig.cpp', 'support/subject.cpp', 'support/suite.cpp', 'support/usage.cpp',
-  'support/ways.cpp',
+  'support/memory_paths.cpp',
   link_whole: pictures,
   include_directories: test_include,
   dependencies: test_deps,
@@ -49,7 +49,7 @@ if have_cuda_memory
     'interop/pool_test.cpp', 'interop/sharing_test.cpp', 'interop/videocrop_test.cpp',
     'support/device.cpp')
 endif
-# Compiled once, and linked to the real runtime and to the stand-in.
+# Compiled once, and linked to the real runtime and to fake CUDA.
 cuda_suite_dep = suite_dep
 if have_cuda
   cuda_suite_dep = declare_dependency(
@@ -70,10 +70,10 @@ suites = {
     dependencies: [cuda_suite_dep, cuda_dep]),
 }
 if have_cuda
-  subdir('standin')
+  subdir('fake_cuda')
   suites += {
-    'standin': executable('standin-suite', 'standin_suite.cpp', standin_cases,
-      dependencies: [cuda_suite_dep, standin_element_dep], override_options: quick_to_compile),
+    'fake-cuda': executable('fake-cuda-suite', 'fake_cuda_suite.cpp', fake_cuda_cases,
+      dependencies: [cuda_suite_dep, fake_cuda_element_dep], override_options: quick_to_compile),
   }
 endif
 
@@ -84,10 +84,10 @@ test_env = {
   'GST_PLUGIN_PATH': plugin_dir,
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
 }
-# The stand-in's element must not meet the built plugin's.
-standin_env = {'GST_PLUGIN_PATH': '', 'GST_REGISTRY': meson.current_build_dir() / 'standin.bin'}
+# Fake CUDA's element must not meet the built plugin's.
+fake_cuda_env = {'GST_PLUGIN_PATH': '', 'GST_REGISTRY': meson.current_build_dir() / 'fake-cuda.bin'}
 foreach name, program : suites
-  env = name == 'standin' ? standin_env : test_env
+  env = name == 'fake-cuda' ? fake_cuda_env : test_env
   if name == 'gpu'  # Alone, because it watches the GPU's free memory.
     test(name, program, suite: name, env: env, depends: plugin, timeout: 1200, is_parallel: false,
          priority: 3)
@@ -98,18 +98,18 @@ foreach name, program : suites
     part = name + '-' + subject
     test(part, program, suite: [name, subject.startswith('cuda') ? 'older-elements' : 'cudatogray'],
          env: env + {'CK_RUN_SUITE': part}, depends: plugin, timeout: 600,
-         priority: name == 'standin' ? 2 : 1)
+         priority: name == 'fake-cuda' ? 2 : 1)
   endforeach
 endforeach
 
 threads_suite = executable('threads-suite', 'threads_suite.cpp', 'element/threads_test.cpp',
   have_cuda ? 'support/pinned.cpp' : [],
   cpp_args: '-DHAVE_CUDA=@0@'.format(have_cuda),
-  dependencies: [support_dep, have_cuda ? standin_element_dep : element_dep],
+  dependencies: [support_dep, have_cuda ? fake_cuda_element_dep : element_dep],
   build_by_default: false,
 )
 if get_option('b_sanitize') == 'thread'
-  test('threads', threads_suite, suite: 'threads', env: standin_env, timeout: 600)
+  test('threads', threads_suite, suite: 'threads', env: fake_cuda_env, timeout: 600)
 endif
 
 foreach name : ['cpu', 'gpu']
@@ -133,19 +133,21 @@ embedding_test = files('launch/embedding_test.py')
 test('strided-frames', python, args: [embedding_test, 'strided-frames', strided_frames],
      suite: 'cpu', env: test_env, depends: plugin, timeout: 600)
 if have_cuda_memory
-  test('device-pointer', python, args: [embedding_test, 'device-pointer', '--needs-gpu', device_pointer],
+  test('device-pointer', python,
+       args: [embedding_test, 'device-pointer', '--needs-gpu', device_pointer],
        suite: 'gpu', env: test_env, depends: plugin, timeout: 600)
-  test('device-pointer-standin', python,
-       args: [embedding_test, 'device-pointer', standin_example,
-              '--gst-plugin-load=' + standin_plugin.full_path()],
-       suite: 'standin', env: standin_env, depends: standin_plugin, timeout: 600)
+  test('device-pointer-fake-cuda', python,
+       args: [embedding_test, 'device-pointer', fake_cuda_example,
+              '--gst-plugin-load=' + fake_cuda_plugin.full_path()],
+       suite: 'fake-cuda', env: fake_cuda_env, depends: fake_cuda_plugin, timeout: 600)
   if cpp.has_header('nvtx3/nvToolsExt.h', dependencies: cuda_headers)
-    profiler = shared_module('profiler', 'standin/profiler.cpp', name_suffix: 'nvtx',
+    profiler = shared_module('profiler', 'fake_cuda/profiler.cpp', name_suffix: 'nvtx',
       dependencies: cuda_headers)
     test('nvtx', python,
          args: [files('launch/nvtx_test.py'), profiler,
-                '--gst-plugin-load=' + standin_plugin.full_path()],
-         suite: ['standin', 'launch'], env: standin_env, depends: standin_plugin, timeout: 600)
+                '--gst-plugin-load=' + fake_cuda_plugin.full_path()],
+         suite: ['fake-cuda', 'launch'], env: fake_cuda_env, depends: fake_cuda_plugin,
+         timeout: 600)
   endif
   test('nvcodec', python, args: files('launch/nvcodec_test.py'), suite: 'gpu',
        env: test_env, depends: plugin, timeout: 600)

@@ -1,4 +1,4 @@
-// The cases with several threads, for ThreadSanitizer: on the CPU, and on the stand-in for CUDA.
+// The cases with several threads, for ThreadSanitizer: on the CPU, and on fake CUDA.
 #include "support/linked_element.hpp"
 
 // It cannot see GLib's locks, so it must not judge what GLib and GStreamer do under them.

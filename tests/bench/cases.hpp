@@ -25,16 +25,16 @@ inline std::vector<const cudagray::Format*> one_format_of_each_kind() {
 // These need CUDA.
 void measure_kernels(Size size, Column& column);
 void add_launch_cases(Size size, Cases& cases);
-void add_link_cases(Size size, Ring& pinned, Cases& cases);
-void add_textbook_case(Size size, Ring& ordinary, Cases& cases);
+void add_pcie_cases(Size size, Ring& pinned, Cases& cases);
+void add_textbook_case(Size size, Ring& pageable, Cases& cases);
 std::size_t free_device_memory();
 
 void add_device_frame_cases(Size size, Ring& pinned, Cases& cases);
 void add_pinned_cases(Size size, Ring& pinned, Cases& cases);
-void add_ordinary_cases(Size size, Ring& ordinary, Cases& cases);
-void add_cpu_cases(Size size, Ring& ordinary, Cases& cases);
-void add_format_cases(const char* format, Size size, Ring& ordinary, Cases& cases);
-void add_nv12_cases(Size size, bool with_gpu, Ring& ordinary, Cases& cases);
+void add_pageable_cases(Size size, Ring& pageable, Cases& cases);
+void add_cpu_cases(Size size, Ring& pageable, Cases& cases);
+void add_format_cases(const char* format, Size size, Ring& pageable, Cases& cases);
+void add_nv12_cases(Size size, bool with_gpu, Ring& pageable, Cases& cases);
 
 void add_pipelines_case(Size size, Ring& pinned, Cases& cases);
-void add_cpu_peers(Size size, Ring& ordinary, Cases& cases);
+void add_cpu_peers(Size size, Ring& pageable, Cases& cases);

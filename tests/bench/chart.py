@@ -5,7 +5,7 @@ import sys
 
 GROUPS = {
     "GPU, pinned memory": ["pinned upload", "element, pinned", "NPP round trip, pinned"],
-    "GPU, ordinary memory": ["element, ordinary", "textbook round trip"],
+    "GPU, pageable memory": ["element, pageable", "textbook round trip"],
     "CPU, 1 thread": ["RGB, backend=cpu, 1 thread", "libyuv"],
     "CPU, 16 threads": [
         "backend=cpu, 16 threads",

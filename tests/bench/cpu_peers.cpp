@@ -16,19 +16,19 @@ static Case peer_case(const std::string& name, Size size, Ring& ring, Convert co
           }};
 }
 
-void add_cpu_peers([[maybe_unused]] Size size, [[maybe_unused]] Ring& ordinary,
+void add_cpu_peers([[maybe_unused]] Size size, [[maybe_unused]] Ring& pageable,
                    [[maybe_unused]] Cases& cases) {
 #ifdef HAVE_LIBYUV
-  cases.push_back(peer_case("libyuv", size, ordinary, [=](auto* in, auto* out) {
+  cases.push_back(peer_case("libyuv", size, pageable, [=](auto* in, auto* out) {
     libyuv::RAWToJ400(in, size.width * 3, out, size.width, size.width, size.height);
   }));
-  cases.push_back(peer_case("libyuv, RGBx", size, ordinary, [=](auto* in, auto* out) {
+  cases.push_back(peer_case("libyuv, RGBx", size, pageable, [=](auto* in, auto* out) {
     libyuv::ARGBToJ400(in, size.width * 4, out, size.width, size.width, size.height);
   }));
 #endif
 #ifdef HAVE_OPENCV
   cv::setNumThreads(16);
-  cases.push_back(peer_case("OpenCV, 16 threads", size, ordinary, [=](auto* in, auto* out) {
+  cases.push_back(peer_case("OpenCV, 16 threads", size, pageable, [=](auto* in, auto* out) {
     cv::cvtColor(cv::Mat(size.height, size.width, CV_8UC3, const_cast<std::uint8_t*>(in)),
                  cv::Mat(size.height, size.width, CV_8UC1, out), cv::COLOR_RGB2GRAY);
   }));

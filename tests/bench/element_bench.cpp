@@ -47,32 +47,32 @@ void add_pinned_cases(Size size, Ring& pinned, Cases& cases) {
                                {kOnGpu + std::string(" timing=true")}, size, pinned));
 }
 
-void add_ordinary_cases(Size size, Ring& ordinary, Cases& cases) {
-  cases.push_back(element_case("element, ordinary", {kOnGpu}, size, ordinary));
-  cases.push_back(narrower_case("element, ordinary", {kOnGpu}, size, ordinary));
-  cases.push_back(element_case("element, ordinary in and out",
-                               {.description = kOnGpu, .ordinary_output = true}, size, ordinary));
+void add_pageable_cases(Size size, Ring& pageable, Cases& cases) {
+  cases.push_back(element_case("element, pageable", {kOnGpu}, size, pageable));
+  cases.push_back(narrower_case("element, pageable", {kOnGpu}, size, pageable));
+  cases.push_back(element_case("element, pageable in and out",
+                               {.description = kOnGpu, .pageable_output = true}, size, pageable));
 }
 
-void add_cpu_cases(Size size, Ring& ordinary, Cases& cases) {
-  cases.push_back(narrower_case("RGB, backend=cpu, 1 thread", {kOnCpu + "1"}, size, ordinary));
+void add_cpu_cases(Size size, Ring& pageable, Cases& cases) {
+  cases.push_back(narrower_case("RGB, backend=cpu, 1 thread", {kOnCpu + "1"}, size, pageable));
   cases.push_back(element_case("RGB, backend=cpu, 1 thread, limited range",
-                               {kOnCpu + "1 input-range=limited"}, size, ordinary));
-  cases.push_back(element_case("backend=cpu", {kOnCpu + "0"}, size, ordinary));
-  cases.push_back(element_case("backend=cpu, 16 threads", {kOnCpu + "16"}, size, ordinary));
+                               {kOnCpu + "1 input-range=limited"}, size, pageable));
+  cases.push_back(element_case("backend=cpu", {kOnCpu + "0"}, size, pageable));
+  cases.push_back(element_case("backend=cpu, 16 threads", {kOnCpu + "16"}, size, pageable));
   cases.push_back(
-      element_case("videoconvert, 16 threads", {"videoconvert n-threads=16"}, size, ordinary));
+      element_case("videoconvert, 16 threads", {"videoconvert n-threads=16"}, size, pageable));
 }
 
-void add_format_cases(const char* format, Size size, Ring& ordinary, Cases& cases) {
+void add_format_cases(const char* format, Size size, Ring& pageable, Cases& cases) {
   const std::string name = format;
   cases.push_back(element_case(name + ", backend=cpu, 1 thread",
-                               {kOnCpu + "1", kHost, kHost, format}, size, ordinary));
+                               {kOnCpu + "1", kHost, kHost, format}, size, pageable));
   cases.push_back(element_case(name + ", videoconvert", {"videoconvert", kHost, kHost, format},
-                               size, ordinary));
+                               size, pageable));
 }
 
-void add_nv12_cases(Size size, bool with_gpu, Ring& ordinary, Cases& cases) {
+void add_nv12_cases(Size size, bool with_gpu, Ring& pageable, Cases& cases) {
   if (with_gpu && HAVE_CUDA_MEMORY) {
     cases.push_back(
         pooled_input_case("NV12, device to device", nv12(kOnGpu, kDevice, kDevice), size, 1));
@@ -80,7 +80,7 @@ void add_nv12_cases(Size size, bool with_gpu, Ring& ordinary, Cases& cases) {
   }
   if (with_gpu) {
     cases.push_back(pooled_input_case("NV12, pinned", nv12(kOnGpu), size, 1));
-    cases.push_back(element_case("NV12, ordinary", nv12(kOnGpu), size, ordinary));
+    cases.push_back(element_case("NV12, pageable", nv12(kOnGpu), size, pageable));
   }
-  cases.push_back(element_case("NV12, backend=cpu", nv12(kOnCpu + "0"), size, ordinary));
+  cases.push_back(element_case("NV12, backend=cpu", nv12(kOnCpu + "0"), size, pageable));
 }

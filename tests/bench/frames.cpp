@@ -5,7 +5,7 @@
 
 using cudagray::Ref;
 
-static GstPadProbeReturn offer_ordinary_pool(GstPad*, GstPadProbeInfo* info, gpointer model) {
+static GstPadProbeReturn offer_pageable_pool(GstPad*, GstPadProbeInfo* info, gpointer model) {
   GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
   if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) {
     return GST_PAD_PROBE_OK;
@@ -21,11 +21,11 @@ std::string caps_text(const char* memory, const char* format, Size size) {
 
 Harness make_harness(const Setup& setup, Size size) {
   Harness harness(gst_harness_new_parse(setup.description.c_str()), gst_harness_teardown);
-  if (setup.ordinary_output) {
+  if (setup.pageable_output) {
     gst_pad_add_probe(
         harness->sinkpad,
         GstPadProbeType(GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH),
-        offer_ordinary_pool, gst_buffer_new_allocate(nullptr, size.bytes(1), nullptr),
+        offer_pageable_pool, gst_buffer_new_allocate(nullptr, size.bytes(1), nullptr),
         reinterpret_cast<GDestroyNotify>(gst_mini_object_unref));
   }
   gst_harness_set_caps_str(harness.get(), caps_text(setup.from, setup.input_format, size).c_str(),

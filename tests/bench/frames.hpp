@@ -18,7 +18,7 @@ struct Setup {
   const char* to = kHost;
   const char* input_format = "RGB";
   const char* output_format = "GRAY8";
-  bool ordinary_output = false;  // Downstream brings a pool of its own.
+  bool pageable_output = false;  // Downstream brings a pool of its own.
 };
 
 using Harness = std::shared_ptr<GstHarness>;
@@ -31,7 +31,7 @@ void convert(const Harness& harness, GstBuffer* frame);
 // More random frames than a cache holds. Cases that share a ring meet the same memory.
 class Ring {
  public:
-  // `pixel_size` is what a conversion reads. Ordinary memory has room for a byte more.
+  // `pixel_size` is what a conversion reads. Pageable memory has room for a byte more.
   explicit Ring(Size size, int pixel_size = 3);
   // From the pool that the harness's element proposes.
   Ring(Size size, const Harness& harness, int pixel_size = 3);

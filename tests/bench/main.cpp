@@ -20,25 +20,25 @@ Column measure_device_memory(Size size, Ring& pinned) {
           {"one element", double(before - free_device_memory()) / 1e6 / kElements}};
 }
 
-void add_gpu_cases(Size size, Ring& pinned, Ring& ordinary, Cases& cases) {
+void add_gpu_cases(Size size, Ring& pinned, Ring& pageable, Cases& cases) {
   add_launch_cases(size, cases);
   if (HAVE_CUDA_MEMORY) {
     add_device_frame_cases(size, pinned, cases);
   }
-  add_link_cases(size, pinned, cases);
+  add_pcie_cases(size, pinned, cases);
   add_pinned_cases(size, pinned, cases);
   if (size.height == 1080) {
     add_pipelines_case(size, pinned, cases);
   }
-  add_textbook_case(size, ordinary, cases);
-  add_ordinary_cases(size, ordinary, cases);
+  add_textbook_case(size, pageable, cases);
+  add_pageable_cases(size, pageable, cases);
 }
 #endif
 
 void measure(Size size, bool with_gpu, Column& times, [[maybe_unused]] Column& memory) {
   // By the bytes of a pixel. The last has room for four as well.
   std::array rings = {Ring(size, 1), Ring(size, 2), Ring(size, 3)};
-  Ring& ordinary = rings[2];
+  Ring& pageable = rings[2];
   std::optional<Ring> pinned;
   Cases cases;
 #ifdef HAVE_CUDA
@@ -46,11 +46,11 @@ void measure(Size size, bool with_gpu, Column& times, [[maybe_unused]] Column& m
     measure_kernels(size, times);
     pinned.emplace(size, make_harness({kOnGpu}, size));
     memory = measure_device_memory(size, *pinned);
-    add_gpu_cases(size, *pinned, ordinary, cases);
+    add_gpu_cases(size, *pinned, pageable, cases);
   }
 #endif
-  add_cpu_cases(size, ordinary, cases);
-  add_cpu_peers(size, ordinary, cases);
+  add_cpu_cases(size, pageable, cases);
+  add_cpu_peers(size, pageable, cases);
   add_nv12_cases(size, with_gpu, rings[0], cases);
   for (const cudagray::Format* format : one_format_of_each_kind()) {
     add_format_cases(format->name, size, rings[std::min(format->pixel_size, 3) - 1], cases);

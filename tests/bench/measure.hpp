@@ -40,5 +40,5 @@ std::size_t rotation_length(std::size_t bytes);
 double median(std::vector<double> samples);
 
 // Adds each case's median wall time and mean CPU time. The cases take short turns, so that a busy
-// spell on the host or the link falls on all of them alike.
+// spell on the host or PCIe falls on all of them alike.
 void time_in_turns(const Cases& cases, Column& column);

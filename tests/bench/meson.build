@@ -16,7 +16,7 @@ if opencv.found()
 endif
 
 if have_cuda
-  bench_sources += ['kernel_bench.cpp', 'launch.cpp', 'link_bench.cpp']
+  bench_sources += ['kernel_bench.cpp', 'launch.cpp', 'pcie_bench.cpp']
   bench_args += '-DHAVE_CUDA'
   # NPP is in a full toolkit, or wherever pkg-config knows it to be.
   npp = dependency('nppicc-' + nvcc_version, include_type: 'system', required: false)

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "support/memory_paths.hpp"
 #include "support/pipeline.hpp"
-#include "support/ways.hpp"
 
 namespace {
 
@@ -59,7 +59,7 @@ GST_START_TEST(it_takes_all_that_the_older_elements_take) {
 GST_END_TEST
 
 GST_START_TEST(any_format_may_follow_any_other_mid_stream) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   const std::vector<std::string> all = offered_formats("cudatogray", !rig.from_host());
   unsigned seed = 0;
   for (std::size_t first = 0; first < all.size(); ++first) {
@@ -78,7 +78,7 @@ GST_START_TEST(any_format_may_follow_any_other_mid_stream) {
 GST_END_TEST
 
 GST_START_TEST(grey_keeps_its_values_unless_its_range_is_limited) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   for (const auto& [colorimetry, chosen, range] : {std::tuple{"", "auto", "full"},
                                                    {",colorimetry=1:1:0:0", "auto", "full"},
                                                    {",colorimetry=bt709", "auto", "limited"},
@@ -86,7 +86,7 @@ GST_START_TEST(grey_keeps_its_values_unless_its_range_is_limited) {
                                                    {"", "limited", "limited"}}) {
     rig.set("input-range", chosen);
     for (const Picture& picture : {noise(1, 1), noise(67, 9), noise(1915, 1081)}) {
-      rig.negotiate(video_caps("GRAY8", picture.width, picture.height, rig.way().from) +
+      rig.negotiate(video_caps("GRAY8", picture.width, picture.height, rig.path().from) +
                     colorimetry);
       const Layout flipped = bottom_up({3, picture.width + 5}, picture.height);
       expect_gray(rig.convert(rig.frame_of(picture, "GRAY8", flipped)).get(), picture, range);
@@ -96,7 +96,7 @@ GST_START_TEST(grey_keeps_its_values_unless_its_range_is_limited) {
 GST_END_TEST
 
 GST_START_TEST(its_own_output_may_be_its_input) {
-  const std::string memory = WayRig(__i__).way().from;
+  const std::string memory = PathRig(__i__).path().from;
   const std::string source = "videotestsrc num-buffers=1 ! " + video_caps("RGB", 67, 9);
   const Ref<GstBuffer> out =
       run_between(source + " ! cudatogray backend=" + suite_backend() + " ! " + memory, "fakesink")
@@ -186,9 +186,9 @@ GST_END_TEST
 
 static const Cases kCases("any-format", kOnce, [](TCase* cases) {
   tcase_add_test(cases, it_takes_all_that_the_older_elements_take);
-  add_test_of_each_way(cases, any_format_may_follow_any_other_mid_stream);
-  add_test_of_each_way(cases, grey_keeps_its_values_unless_its_range_is_limited);
-  add_test_of_each_way(cases, its_own_output_may_be_its_input);
+  add_test_of_each_path(cases, any_format_may_follow_any_other_mid_stream);
+  add_test_of_each_path(cases, grey_keeps_its_values_unless_its_range_is_limited);
+  add_test_of_each_path(cases, its_own_output_may_be_its_input);
   tcase_add_test(cases, a_source_that_can_give_anything_keeps_its_color);
   tcase_add_test(cases, a_neighbors_grey_is_not_put_first);
   tcase_add_test(cases, a_playing_pipeline_changes_between_rgb_and_yuv);

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "support/fixed_pool.hpp"
-#include "support/ways.hpp"
+#include "support/memory_paths.hpp"
 
 namespace {
 
@@ -88,7 +88,7 @@ std::vector<BadFrame> bad_frames() {
 }  // namespace
 
 GST_START_TEST(a_bad_frame_after_good_ones_is_an_error_and_a_restart_recovers) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   unsigned seed = 0;
   const int width = int(good_width());
   for (const BadFrame& bad : bad_frames()) {
@@ -170,7 +170,7 @@ GST_START_TEST(a_short_output_buffer_is_an_error) {
 GST_END_TEST
 
 GST_START_TEST(caps_beyond_the_limits_are_refused_before_any_allocation) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   using Rows = std::vector<std::tuple<std::string, int, int, const char*>>;
   const Rows rgb = {
       {"RGB", 262'145, 1, "at most 262144 pixels, but the caps say 262145x1"},
@@ -193,7 +193,7 @@ GST_START_TEST(caps_beyond_the_limits_are_refused_before_any_allocation) {
   for (const auto& [format, width, height, complaint] : rgb_or_yuv(rgb, yuv)) {
     rig.restart();
     rig.downstream_allocation = [](GstQuery*) { ck_abort_msg("downstream was asked for a pool"); };
-    const std::string caps = video_caps(format, width, height, rig.way().from);
+    const std::string caps = video_caps(format, width, height, rig.path().from);
     rig.negotiate(caps);
     expect_contains(rig.errors().at(0), complaint);  // No buffer has come yet.
 
@@ -212,9 +212,9 @@ GST_START_TEST(caps_beyond_the_limits_are_refused_before_any_allocation) {
 GST_END_TEST
 
 static const Cases kCases("bad-input", [](TCase* cases) {
-  add_test_of_each_way(cases, a_bad_frame_after_good_ones_is_an_error_and_a_restart_recovers);
+  add_test_of_each_path(cases, a_bad_frame_after_good_ones_is_an_error_and_a_restart_recovers);
   tcase_add_test(cases, a_short_buffer_without_a_meta_is_an_error);
   tcase_add_test(cases, memory_that_cannot_be_mapped_is_an_error);
   tcase_add_test(cases, a_short_output_buffer_is_an_error);
-  add_test_of_each_way(cases, caps_beyond_the_limits_are_refused_before_any_allocation);
+  add_test_of_each_path(cases, caps_beyond_the_limits_are_refused_before_any_allocation);
 });

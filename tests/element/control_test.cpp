@@ -1,9 +1,9 @@
 // Seeks, flushes, EOS and NULL in mid-stream. A hang meets the case's timeout.
 #include <future>
 
+#include "support/memory_paths.hpp"
 #include "support/pipeline.hpp"
 #include "support/usage.hpp"
-#include "support/ways.hpp"
 
 namespace {
 
@@ -112,7 +112,7 @@ GST_START_TEST(eos_and_null_at_any_moment) {
 GST_END_TEST
 
 GST_START_TEST(a_flush_or_null_wakes_a_thread_that_waits_for_an_output_frame) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   rig.downstream_allocation = [](GstQuery* query) {
     gst_query_add_allocation_pool(query, nullptr, 0, 0, 2);
   };
@@ -244,7 +244,7 @@ GST_START_TEST(downstreams_pool_may_end_the_stream) {
 GST_END_TEST
 
 GST_START_TEST(a_flush_in_the_middle_of_negotiation_is_harmless) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   rig.expect_converts(noise(33, 7));
   rig.downstream_allocation = [&](GstQuery*) {
     gst_harness_push_event(rig.harness(), gst_event_new_flush_start());
@@ -258,22 +258,22 @@ GST_END_TEST
 
 // A stop closes the source pad first. A source makes an error of any flow but FLUSHING.
 GST_START_TEST(an_event_that_meets_a_stop_is_no_error) {
-  const std::function<GstEvent*(const WayRig&)> events[] = {
-      [](const WayRig&) { return gst_event_new_stream_start("next"); },
-      [](const WayRig& rig) {
+  const std::function<GstEvent*(const PathRig&)> events[] = {
+      [](const PathRig&) { return gst_event_new_stream_start("next"); },
+      [](const PathRig& rig) {
         const Ref<GstCaps> caps(
-            gst_caps_from_string(video_caps(same_size_format(), 33, 7, rig.way().from).c_str()));
+            gst_caps_from_string(video_caps(same_size_format(), 33, 7, rig.path().from).c_str()));
         return gst_event_new_caps(caps.get());
       },
-      [](const WayRig&) {
+      [](const PathRig&) {
         GstSegment segment;
         gst_segment_init(&segment, GST_FORMAT_TIME);
         return gst_event_new_segment(&segment);
       },
-      [](const WayRig&) { return gst_event_new_tag(gst_tag_list_new_empty()); },
+      [](const PathRig&) { return gst_event_new_tag(gst_tag_list_new_empty()); },
   };
   for (const auto& event : events) {
-    WayRig rig(__i__);
+    PathRig rig(__i__);
     rig.expect_converts(noise(33, 7));
     Ref<GstBuffer> frame = rig.frame_of(noise(33, 7));
     const Ref<GstPad> source(gst_element_get_static_pad(rig.get(), "src"));
@@ -288,11 +288,11 @@ static const Cases kCases("control", [](TCase* cases) {
   const int outputs = on_cuda() && HAVE_CUDA_MEMORY ? 2 : 1;
   tcase_add_loop_test(cases, seeks_while_playing_and_paused, 0, outputs);
   tcase_add_loop_test(cases, eos_and_null_at_any_moment, 0, outputs);
-  add_test_of_each_way(cases, a_flush_or_null_wakes_a_thread_that_waits_for_an_output_frame);
+  add_test_of_each_path(cases, a_flush_or_null_wakes_a_thread_that_waits_for_an_output_frame);
   tcase_add_test(cases, a_pool_that_two_pipelines_share_serves_one_whatever_the_other_does);
   tcase_add_loop_test(cases, a_flush_or_null_wakes_a_thread_that_waits_on_downstreams_pool, 0, 2);
   tcase_add_test(cases, a_frame_that_waits_in_a_pool_is_not_lost_with_it);
   tcase_add_test(cases, downstreams_pool_may_end_the_stream);
-  add_test_of_each_way(cases, a_flush_in_the_middle_of_negotiation_is_harmless);
-  add_test_of_each_way(cases, an_event_that_meets_a_stop_is_no_error);
+  add_test_of_each_path(cases, a_flush_in_the_middle_of_negotiation_is_harmless);
+  add_test_of_each_path(cases, an_event_that_meets_a_stop_is_no_error);
 });

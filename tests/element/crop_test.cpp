@@ -1,8 +1,8 @@
 // GstVideoCropMeta: applied, or else passed on, and never both.
-#include "support/ways.hpp"
+#include "support/memory_paths.hpp"
 
 GST_START_TEST(the_crop_is_applied_and_not_passed_on) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   unsigned seed = 0;
   for (const auto& [format, x, y, width, height] : {std::tuple{usual_format(), 0, 0, 100, 60},
                                                     {usual_format(), 0, 0, 33, 7},
@@ -26,7 +26,7 @@ GST_END_TEST
 
 // The last is a meta that was never filled in.
 GST_START_TEST(a_crop_smaller_than_the_caps_is_left_to_downstream) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   unsigned seed = 0;
   for (const auto [x, y, width, height] :
        {std::array<guint, 4>{5, 2, 28, 5}, {0, 0, 33, 6}, {0, 0, 0, 0}}) {
@@ -48,7 +48,7 @@ GST_START_TEST(a_crop_smaller_than_the_caps_is_left_to_downstream) {
 GST_END_TEST
 
 GST_START_TEST(a_crop_that_can_be_neither_applied_nor_passed_on_is_an_error) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   rig.negotiate_for(noise(33, 7));
   for (const auto [x, y, width, height] :
        {std::array<guint, 4>{0, 0, 34, 7}, {0, 0, 33, 8}, {6, 2, 28, 5}, {5, 3, 28, 5}}) {
@@ -75,7 +75,7 @@ GST_START_TEST(an_overlay_moves_with_the_crop) {
         gst_video_overlay_composition_get_rectangle(meta->overlay, 0), &x, &y, &width, &height);
     return place;
   };
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   rig.negotiate_for(noise(40, 30));
   for (const auto& [x, y, left, top] : {std::tuple{20, 10, 5, -2}, {0, 0, 25, 8}}) {
     const Ref<GstBuffer> in = rig.frame_of(noise(100, 60));
@@ -90,7 +90,7 @@ GST_START_TEST(an_overlay_moves_with_the_crop) {
 GST_END_TEST
 
 GST_START_TEST(an_overhanging_crop_is_moved_inside_on_the_device_alone) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   const Picture whole = noise(100, 60);
   rig.negotiate_for(noise(90, 60));
   for (const auto& [x, y] : {std::pair{11, 0}, {99, 0}, {10, 7}}) {
@@ -158,11 +158,11 @@ GST_START_TEST(other_positions_are_kept_only_while_the_origin_stays) {
 GST_END_TEST
 
 static const Cases kCases("crop", [](TCase* cases) {
-  add_test_of_each_way(cases, the_crop_is_applied_and_not_passed_on);
-  add_test_of_each_way(cases, a_crop_smaller_than_the_caps_is_left_to_downstream);
-  add_test_of_each_way(cases, a_crop_that_can_be_neither_applied_nor_passed_on_is_an_error);
-  add_test_of_each_way(cases, an_overlay_moves_with_the_crop);
-  add_test_of_each_way(cases, an_overhanging_crop_is_moved_inside_on_the_device_alone);
+  add_test_of_each_path(cases, the_crop_is_applied_and_not_passed_on);
+  add_test_of_each_path(cases, a_crop_smaller_than_the_caps_is_left_to_downstream);
+  add_test_of_each_path(cases, a_crop_that_can_be_neither_applied_nor_passed_on_is_an_error);
+  add_test_of_each_path(cases, an_overlay_moves_with_the_crop);
+  add_test_of_each_path(cases, an_overhanging_crop_is_moved_inside_on_the_device_alone);
   tcase_add_test(cases, regions_of_interest_move_with_the_crop);
   tcase_add_test(cases, other_positions_are_kept_only_while_the_origin_stays);
 });

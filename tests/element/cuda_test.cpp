@@ -1,4 +1,4 @@
-// What only the CUDA backend does. Runs on a GPU and on the stand-in runtime.
+// What only the CUDA backend does. Runs on a GPU and on fake CUDA.
 #include "support/pinned.hpp"
 #include "support/pipeline.hpp"
 #include "support/rig.hpp"

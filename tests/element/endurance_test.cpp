@@ -1,10 +1,10 @@
 // Long use leaves memory and threads where they were.
+#include "support/memory_paths.hpp"
 #include "support/usage.hpp"
-#include "support/ways.hpp"
 
 // The first turns fill caches and load code, so they come before the first measurement.
 template <typename Turn>
-static void expect_flat(WayRig& rig, int turns, Turn turn) {
+static void expect_flat(PathRig& rig, int turns, Turn turn) {
   const auto run = [&](int count) {
     for (int i = 0; i < count; ++i) {
       turn(i);
@@ -40,7 +40,7 @@ static constexpr int kWidth = 501;
 static constexpr int kHeight = 360;
 
 GST_START_TEST(five_hundred_starts_and_stops) {
-  WayRig rig(__i__, "n-threads=3");
+  PathRig rig(__i__, "n-threads=3");
   const Picture picture = noise(kWidth, kHeight);
   const Bytes expected = reference_gray(picture);
   const Ref<GstBuffer> in = rig.frame_of(picture);
@@ -53,7 +53,7 @@ GST_START_TEST(five_hundred_starts_and_stops) {
 GST_END_TEST
 
 GST_START_TEST(a_thousand_renegotiations) {
-  WayRig rig(__i__, "n-threads=3");
+  PathRig rig(__i__, "n-threads=3");
   const std::array pictures = {noise(kWidth, kHeight), noise(kHeight / 4, kWidth / 4)};
   const std::array expected = {reference_gray(pictures[0]), reference_gray(pictures[1])};
   const std::array frames = {rig.frame_of(pictures[0], formats()[0]),
@@ -69,7 +69,7 @@ GST_START_TEST(a_thousand_renegotiations) {
 GST_END_TEST
 
 GST_START_TEST(a_hundred_thousand_frames) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   const Picture picture = noise(16, 8);
   const Ref<GstBuffer> in = rig.frame_of(picture);
   rig.negotiate_for(picture);
@@ -87,7 +87,7 @@ GST_START_TEST(a_hundred_thousand_frames) {
 GST_END_TEST
 
 static const Cases kCases("endurance", kRgbOnly, [](TCase* cases) {
-  add_test_of_each_way(cases, five_hundred_starts_and_stops);
-  add_test_of_each_way(cases, a_thousand_renegotiations);
-  add_test_of_each_way(cases, a_hundred_thousand_frames);
+  add_test_of_each_path(cases, five_hundred_starts_and_stops);
+  add_test_of_each_path(cases, a_thousand_renegotiations);
+  add_test_of_each_path(cases, a_hundred_thousand_frames);
 });

@@ -1,6 +1,6 @@
 // A real GPU with no memory left.
 #include "cuda/resources.hpp"
-#include "support/ways.hpp"
+#include "support/memory_paths.hpp"
 
 static std::vector<cudagray::DeviceMemory> all_free_device_memory() {
   std::vector<cudagray::DeviceMemory> blocks;
@@ -16,7 +16,7 @@ static std::vector<cudagray::DeviceMemory> all_free_device_memory() {
 
 GST_START_TEST(an_exhausted_device_is_an_error_with_the_size) {
   const Picture picture = noise(3840, 2160);
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   Ref<GstBuffer> in = rig.frame_of(picture);
   {
     const auto taken = all_free_device_memory();
@@ -26,7 +26,7 @@ GST_START_TEST(an_exhausted_device_is_an_error_with_the_size) {
   fail_unless_equals_int(gst_harness_buffers_in_queue(rig.harness()), 0);
   const std::string error = rig.errors().at(0);
   expect_contains(error, " 8294400 bytes");
-  const long staged_pixel = rig.from_host() ? pixel_size() : rig.way().to == kSystemMemory ? 1 : 0;
+  const long staged_pixel = rig.from_host() ? pixel_size() : rig.path().to == kSystemMemory ? 1 : 0;
   if (staged_pixel > 0) {
     expect_contains(error, "cudaMalloc of " + std::to_string(staged_pixel * 3840 * 2160) +
                                " bytes failed: out of memory");
@@ -37,5 +37,5 @@ GST_START_TEST(an_exhausted_device_is_an_error_with_the_size) {
 GST_END_TEST
 
 static const Cases kCases("exhaustion", [](TCase* cases) {
-  add_test_of_each_way(cases, an_exhausted_device_is_an_error_with_the_size);
+  add_test_of_each_path(cases, an_exhausted_device_is_an_error_with_the_size);
 });

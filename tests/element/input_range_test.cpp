@@ -4,20 +4,20 @@
 #include <set>
 #include <thread>
 
-#include "support/ways.hpp"
+#include "support/memory_paths.hpp"
 
 // The values that the read step gives, in that range.
 static Bytes gray_in(const std::string& range, const Picture& picture) {
   return leveled(reference_gray(picture, rgb_or_yuv("bt601", "full")), range);
 }
 
-static Bytes converted(WayRig& rig, Ref<GstBuffer> in, const Picture& picture) {
+static Bytes converted(PathRig& rig, Ref<GstBuffer> in, const Picture& picture) {
   return gray_rows(rig.convert(std::move(in)).get(), picture.width, picture.height);
 }
 
 GST_START_TEST(the_property_comes_first_then_the_caps_then_the_format) {
   const char* usual = rgb_or_yuv("full", "limited");
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   unsigned seed = 0;
   for (const auto& [colorimetry, stated] : {std::pair{"", usual},
                                             {",colorimetry=sRGB", "full"},
@@ -30,7 +30,7 @@ GST_START_TEST(the_property_comes_first_then_the_caps_then_the_format) {
     for (const std::string chosen : {"auto", "full", "limited"}) {
       const Picture picture = noise(67, 9, ++seed);
       rig.set("input-range", chosen.c_str());
-      rig.negotiate(video_caps(usual_format(), 67, 9, rig.way().from) + colorimetry);
+      rig.negotiate(video_caps(usual_format(), 67, 9, rig.path().from) + colorimetry);
       expect_same(converted(rig, rig.frame_of(picture), picture),
                   gray_in(chosen == "auto" ? stated : chosen, picture), chosen + colorimetry);
     }
@@ -40,7 +40,7 @@ GST_END_TEST
 
 // On a device frame, the odd offset makes the kernel take single pixels in place of groups.
 GST_START_TEST(every_value_of_every_format_in_either_range) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   for (const std::string& format : rig.formats()) {
     LumaRamp ramp = luma_ramp(format);
     if (testing_rgb) {  // Neutral colours, whose grey is their value.
@@ -50,7 +50,7 @@ GST_START_TEST(every_value_of_every_format_in_either_range) {
       }
       ramp.bytes = packed(grays, format);
     }
-    rig.negotiate(video_caps(format, ramp.width, ramp.height, rig.way().from));
+    rig.negotiate(video_caps(format, ramp.width, ramp.height, rig.path().from));
     for (const char* range : kRanges) {
       rig.set("input-range", range);
       for (const std::size_t offset : {0, 1}) {
@@ -77,7 +77,7 @@ GST_END_TEST
 GST_START_TEST(a_change_from_another_thread_splits_no_frame_and_allocates_nothing) {
   const Picture picture = noise(1283, 719);  // Several bands, and several chunks.
   const std::array expected = {gray_in(kRanges[0], picture), gray_in(kRanges[1], picture)};
-  WayRig rig(__i__, "n-threads=3");
+  PathRig rig(__i__, "n-threads=3");
   rig.negotiate_for(picture);
   const guint64 allocations = rig.stats().device_allocations;
   const Ref<GstBuffer> in = rig.frame_of(picture);
@@ -98,7 +98,7 @@ GST_END_TEST
 
 GST_START_TEST(input_range_follows_a_control_source) {
   const Picture picture = noise(37, 5);
-  WayRig rig(0);
+  PathRig rig(0);
   const Ref<GstControlSource> source(gst_interpolation_control_source_new());
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source.get()), 0, 0.5);
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source.get()), GST_SECOND, 1.0);
@@ -115,9 +115,9 @@ GST_START_TEST(input_range_follows_a_control_source) {
 GST_END_TEST
 
 static const Cases kCases("input-range", kCudatogray, [](TCase* cases) {
-  add_test_of_each_way(cases, the_property_comes_first_then_the_caps_then_the_format);
-  add_test_of_each_way(cases, every_value_of_every_format_in_either_range);
-  add_test_of_each_way(cases, a_change_from_another_thread_splits_no_frame_and_allocates_nothing);
+  add_test_of_each_path(cases, the_property_comes_first_then_the_caps_then_the_format);
+  add_test_of_each_path(cases, every_value_of_every_format_in_either_range);
+  add_test_of_each_path(cases, a_change_from_another_thread_splits_no_frame_and_allocates_nothing);
   tcase_add_test(cases, input_range_follows_a_control_source);
   if (testing_rgb) {
     tcase_add_test(cases, rgb_is_weighted_and_then_leveled);

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
+#include "support/memory_paths.hpp"
 #include "support/pipeline.hpp"
-#include "support/ways.hpp"
 
 GST_START_TEST(an_exact_size_without_a_meta_means_tight_rows) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   using Rows = std::vector<std::tuple<std::string, int, int, std::size_t>>;
   const Rows rgb = {
       {"BGR", 5, 3, 45}, {"RGB", 1, 1, 3}, {"RGB", 1, 4, 12}, {"RGB", 1283, 719, 2'767'431}};
@@ -100,7 +100,7 @@ GST_START_TEST(a_size_that_fits_a_wider_stride_gets_one_warning_for_each_caps) {
 GST_END_TEST
 
 GST_START_TEST(the_layout_may_change_with_every_frame) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   rig.negotiate_for(noise(321, 241));
   const guint64 allocations = rig.stats().device_allocations;
   unsigned seed = 0;
@@ -119,7 +119,7 @@ GST_START_TEST(the_layout_may_change_with_every_frame) {
 GST_END_TEST
 
 GST_START_TEST(a_single_row_may_have_any_stride_that_holds_it) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   for (const int stride : {rgb_or_yuv(99, 33), rgb_or_yuv(-99, -33), G_MAXINT, G_MININT}) {
     const Picture picture = noise(33, 1, stride);
     rig.negotiate_for(picture);
@@ -129,7 +129,7 @@ GST_START_TEST(a_single_row_may_have_any_stride_that_holds_it) {
 GST_END_TEST
 
 GST_START_TEST(line_scan_frames) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   for (const auto& [width, height] :
        {std::pair{2, 100'000}, {40'000, 2}, {1, 262'144}, {262'144, 1}}) {
     rig.expect_converts(noise(width, height));
@@ -209,12 +209,12 @@ GST_START_TEST(the_other_branch_of_a_tee_stays_in_color) {
 GST_END_TEST
 
 static const Cases kCases("inputs", [](TCase* cases) {
-  add_test_of_each_way(cases, an_exact_size_without_a_meta_means_tight_rows);
+  add_test_of_each_path(cases, an_exact_size_without_a_meta_means_tight_rows);
   tcase_add_test(cases, any_other_size_without_a_meta_means_default_strides);
   tcase_add_test(cases, a_size_that_fits_a_wider_stride_gets_one_warning_for_each_caps);
-  add_test_of_each_way(cases, the_layout_may_change_with_every_frame);
-  add_test_of_each_way(cases, a_single_row_may_have_any_stride_that_holds_it);
-  add_test_of_each_way(cases, line_scan_frames);
+  add_test_of_each_path(cases, the_layout_may_change_with_every_frame);
+  add_test_of_each_path(cases, a_single_row_may_have_any_stride_that_holds_it);
+  add_test_of_each_path(cases, line_scan_frames);
   tcase_add_test(cases, a_buffer_of_several_memories);
   tcase_add_test(cases, read_only_memory);
   tcase_add_test(cases, memory_behind_a_file_descriptor);

@@ -1,12 +1,12 @@
 // Interlaced video: two fields in a buffer, or one.
-#include "support/ways.hpp"
+#include "support/memory_paths.hpp"
 
 namespace {
 
 constexpr guint kFieldFlags = guint{GST_VIDEO_BUFFER_FLAG_INTERLACED} | GST_VIDEO_BUFFER_FLAG_TFF |
                               GST_VIDEO_BUFFER_FLAG_RFF | GST_VIDEO_BUFFER_FLAG_ONEFIELD;
 
-void negotiate_fields(const WayRig& rig, int width, int frame_height) {
+void negotiate_fields(const PathRig& rig, int width, int frame_height) {
   const char* kind = rig.from_host() ? "video/x-raw(format:Interlaced)"
                                      : "video/x-raw(memory:CUDAMemory,format:Interlaced)";
   rig.negotiate(video_caps(usual_format(), width, frame_height, kind) +
@@ -29,8 +29,8 @@ void expect_converts_with_flags(Rig& rig, Ref<GstBuffer> in, const Picture& pict
 }  // namespace
 
 GST_START_TEST(interleaved_frames_keep_their_order_and_flags) {
-  WayRig rig(__i__);
-  rig.negotiate(video_caps(usual_format(), 33, 14, rig.way().from) +
+  PathRig rig(__i__);
+  rig.negotiate(video_caps(usual_format(), 33, 14, rig.path().from) +
                 ",interlace-mode=interleaved,field-order=bottom-field-first");
   for (const guint flags : {kFieldFlags, 0U, guint{GST_VIDEO_BUFFER_FLAG_TFF}}) {
     const Picture picture = noise(33, 14, flags);
@@ -44,7 +44,7 @@ GST_START_TEST(interleaved_frames_keep_their_order_and_flags) {
 GST_END_TEST
 
 GST_START_TEST(alternate_fields_keep_their_parity) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   unsigned seed = 0;
   for (const int frame_height : {14, 13}) {
     negotiate_fields(rig, 33, frame_height);
@@ -69,7 +69,7 @@ GST_END_TEST
 
 GST_START_TEST(a_field_without_a_meta_has_half_the_rows) {
   const Picture field = noise(33, 7);
-  WayRig rig(0);
+  PathRig rig(0);
   negotiate_fields(rig, 33, 14);
   expect_gray(rig.convert(buffer_of(tight_frame(field))).get(), field);
   expect_same(bytes_of(rig.convert(default_frame(field)).get()),
@@ -82,7 +82,7 @@ GST_END_TEST
 
 GST_START_TEST(a_fields_crop_counts_the_lines_of_its_frame) {
   const Picture field = noise(50, 10);
-  WayRig rig(0);
+  PathRig rig(0);
   const auto cropped_at = [&](guint y) {
     Ref<GstBuffer> in = rig.frame_of(field);
     gst_buffer_get_video_meta(in.get())->height = 20;
@@ -97,11 +97,11 @@ GST_START_TEST(a_fields_crop_counts_the_lines_of_its_frame) {
 GST_END_TEST
 
 GST_START_TEST(flags_in_the_video_meta_carry_over) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   rig.downstream_allocation = [](GstQuery* query) {
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
   };
-  rig.negotiate(video_caps(usual_format(), 33, 14, rig.way().from) + ",interlace-mode=mixed");
+  rig.negotiate(video_caps(usual_format(), 33, 14, rig.path().from) + ",interlace-mode=mixed");
   for (const auto flags :
        {GST_VIDEO_FRAME_FLAG_INTERLACED, GST_VIDEO_FRAME_FLAG_TFF, GST_VIDEO_FRAME_FLAG_NONE}) {
     Ref<GstBuffer> in = rig.frame_of(noise(33, 14));
@@ -113,9 +113,9 @@ GST_START_TEST(flags_in_the_video_meta_carry_over) {
 GST_END_TEST
 
 static const Cases kCases("interlacing", [](TCase* cases) {
-  add_test_of_each_way(cases, interleaved_frames_keep_their_order_and_flags);
-  add_test_of_each_way(cases, alternate_fields_keep_their_parity);
+  add_test_of_each_path(cases, interleaved_frames_keep_their_order_and_flags);
+  add_test_of_each_path(cases, alternate_fields_keep_their_parity);
   tcase_add_test(cases, a_field_without_a_meta_has_half_the_rows);
   tcase_add_test(cases, a_fields_crop_counts_the_lines_of_its_frame);
-  add_test_of_each_way(cases, flags_in_the_video_meta_carry_over);
+  add_test_of_each_path(cases, flags_in_the_video_meta_carry_over);
 });

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <map>
 
-#include "support/ways.hpp"
+#include "support/memory_paths.hpp"
 
 GST_START_TEST(class_and_description_say_what_it_converts) {
   const Element element;
@@ -87,14 +87,14 @@ class Log {
 
 GST_START_TEST(each_negotiation_is_logged_once) {
   Log log;
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   const auto memory = [](const std::string& caps) {
     return caps == kCudaMemory ? " in CUDAMemory" : " in system memory";
   };
   const auto line = [&](const std::string& frames) {
     return "backend " + suite_backend() + " on " + rig.stats().device_name +
-           (on_cuda() ? " (device 0): " : ": ") + frames + memory(rig.way().from) + " to GRAY8" +
-           memory(rig.way().to);
+           (on_cuda() ? " (device 0): " : ": ") + frames + memory(rig.path().from) + " to GRAY8" +
+           memory(rig.path().to);
   };
   rig.expect_converts(noise(8, 6));
   rig.expect_converts(noise(8, 6, 1));
@@ -117,5 +117,5 @@ GST_END_TEST
 static const Cases kCases("introspection", [](TCase* cases) {
   tcase_add_test(cases, class_and_description_say_what_it_converts);
   tcase_add_test(cases, properties_state_their_defaults_and_when_they_may_change);
-  add_test_of_each_way(cases, each_negotiation_is_logged_once);
+  add_test_of_each_path(cases, each_negotiation_is_logged_once);
 });

@@ -1,14 +1,14 @@
-// The largest frames, where sums leave 31 bits. The stand-in would take minutes over them.
+// The largest frames, where sums leave 31 bits. Fake CUDA would take minutes over them.
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "support/ways.hpp"
+#include "support/memory_paths.hpp"
 
 // The picture is a strip, repeated. Its height is prime, so a row that lands in the wrong place
 // shows.
-static void expect_converts_large(int way, const std::string& format, int width, int height) {
+static void expect_converts_large(int path, const std::string& format, int width, int height) {
   constexpr int kStrip = 13;
   const Picture strip = noise(width, kStrip);
   const Bytes color = packed(strip, format);
@@ -19,8 +19,8 @@ static void expect_converts_large(int way, const std::string& format, int width,
     std::copy_n(&color[y % kStrip * row], row, &bytes[y * row]);
   }
 
-  WayRig rig(way);
-  rig.negotiate(video_caps(format, width, height, rig.way().from));
+  PathRig rig(path);
+  rig.negotiate(video_caps(format, width, height, rig.path().from));
   Ref<GstBuffer> in = rig.stored(std::move(bytes));
   add_video_meta(in.get(), format, width, height, {0, row});
   const Bytes out = gray_rows(rig.convert(std::move(in)).get(), width, height);
@@ -62,7 +62,7 @@ GST_START_TEST(rows_more_than_4_gib_apart) {
 GST_END_TEST
 
 static const Cases kCases("large", [](TCase* cases) {
-  add_test_of_each_way(cases, a_square_of_16384);
-  add_test_of_each_way(cases, the_widest_frame_of_2_gib);
+  add_test_of_each_path(cases, a_square_of_16384);
+  add_test_of_each_path(cases, the_widest_frame_of_2_gib);
   tcase_add_test(cases, rows_more_than_4_gib_apart);
 });

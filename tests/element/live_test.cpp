@@ -3,9 +3,9 @@
 #include <numeric>
 #include <thread>
 
+#include "support/memory_paths.hpp"
 #include "support/pipeline.hpp"
 #include "support/usage.hpp"
-#include "support/ways.hpp"
 
 namespace {
 
@@ -69,7 +69,7 @@ struct PlayingTee : Pipeline {
 };
 
 // Not the position, for which GstBaseTransform reads its segment without a lock.
-void ask_everything(const WayRig& rig, GstCaps* caps) {
+void ask_everything(const PathRig& rig, GstCaps* caps) {
   gst_pad_send_event(rig.pad("src").get(), gst_event_new_reconfigure());
   for (const char* name : {"sink", "src"}) {
     for (GstQuery* query : {gst_query_new_caps(nullptr), gst_query_new_accept_caps(caps),
@@ -161,7 +161,7 @@ GST_START_TEST(a_tee_plays_on_if_a_branch_that_cannot_start_is_taken_away) {
 GST_END_TEST
 
 GST_START_TEST(a_stopped_element_proposes_no_pool) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   rig.expect_converts(noise(33, 7));
   rig.stop();
   const Ref<GstCaps> caps = caps_of(video_caps(usual_format(), 33, 7));
@@ -172,10 +172,10 @@ GST_START_TEST(a_stopped_element_proposes_no_pool) {
 GST_END_TEST
 
 GST_START_TEST(queries_and_properties_may_meet_any_start_or_stop) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   const Picture picture = noise(33, 7);
   const Ref<GstBuffer> in = rig.frame_of(picture);
-  const Ref<GstCaps> caps = caps_of(video_caps(usual_format(), 33, 7, rig.way().from));
+  const Ref<GstCaps> caps = caps_of(video_caps(usual_format(), 33, 7, rig.path().from));
   const std::jthread neighbor([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       ask_everything(rig, caps.get());
@@ -202,6 +202,6 @@ GST_END_TEST
 static const Cases kCases("live", [](TCase* cases) {
   tcase_add_loop_test(cases, joins_and_leaves_a_tee_that_is_playing, 0, std::size(kBranches));
   tcase_add_test(cases, a_tee_plays_on_if_a_branch_that_cannot_start_is_taken_away);
-  add_test_of_each_way(cases, a_stopped_element_proposes_no_pool);
-  add_test_of_each_way(cases, queries_and_properties_may_meet_any_start_or_stop);
+  add_test_of_each_path(cases, a_stopped_element_proposes_no_pool);
+  add_test_of_each_path(cases, queries_and_properties_may_meet_any_start_or_stop);
 });

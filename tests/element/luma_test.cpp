@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
+#include "support/memory_paths.hpp"
 #include "support/pipeline.hpp"
-#include "support/ways.hpp"
 
 namespace {
 
-void negotiate_in(const WayRig& rig, const std::string& format, int width, int height,
+void negotiate_in(const PathRig& rig, const std::string& format, int width, int height,
                   const std::string& colorimetry) {
-  rig.negotiate(video_caps(format, width, height, rig.way().from) +
+  rig.negotiate(video_caps(format, width, height, rig.path().from) +
                 (colorimetry.empty() ? "" : ",colorimetry=" + colorimetry));
 }
 
@@ -27,7 +27,7 @@ Bytes gray_of_pattern(const std::string& pattern, const std::string& format, int
 
 // On a device frame, the odd offset makes the kernel take single pixels in place of groups.
 GST_START_TEST(every_luma_value_in_both_ranges) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   for (const std::string& format : rig.formats()) {
     const LumaRamp ramp = luma_ramp(format);
     for (const std::string range : kRanges) {
@@ -52,7 +52,7 @@ GST_START_TEST(known_values_of_8_and_10_bits) {
     std::vector<int> luma;
     Bytes gray;
   };
-  WayRig rig(0);
+  PathRig rig(0);
   for (const Row& row :
        {Row{"NV12", "limited", {0, 16, 17, 19, 20, 126, 235, 255}, {0, 0, 1, 3, 5, 128, 255, 255}},
         {"NV12", "full", {0, 1, 16, 235, 255}, {0, 1, 16, 235, 255}},
@@ -83,7 +83,7 @@ GST_END_TEST
 
 // Each change is mid-stream. GStreamer's default matrix changes above 576 rows.
 GST_START_TEST(only_the_range_in_the_caps_matters) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   unsigned seed = 0;
   for (const int height : {480, 720}) {
     for (const auto& [colorimetry, range] : {std::pair{"", "limited"},
@@ -106,7 +106,7 @@ GST_START_TEST(only_the_range_in_the_caps_matters) {
 GST_END_TEST
 
 GST_START_TEST(odd_sizes_in_every_format) {
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   for (const std::string& format : rig.formats()) {
     for (const auto& [width, height] : {std::pair{1, 1}, {1, 2}, {3, 1}, {17, 3}, {1003, 769}}) {
       rig.expect_converts(noise(width, height), format);
@@ -164,10 +164,10 @@ GST_START_TEST(it_has_the_shared_properties_and_no_method) {
 GST_END_TEST
 
 static const Cases kCases("luma", kYuvOnly, [](TCase* cases) {
-  add_test_of_each_way(cases, every_luma_value_in_both_ranges);
+  add_test_of_each_path(cases, every_luma_value_in_both_ranges);
   tcase_add_test(cases, known_values_of_8_and_10_bits);
-  add_test_of_each_way(cases, only_the_range_in_the_caps_matters);
-  add_test_of_each_way(cases, odd_sizes_in_every_format);
+  add_test_of_each_path(cases, only_the_range_in_the_caps_matters);
+  add_test_of_each_path(cases, odd_sizes_in_every_format);
   tcase_add_test(cases, one_picture_gives_the_same_bytes_in_every_format);
   tcase_add_test(cases, red_keeps_the_luma_of_its_matrix);
   tcase_add_test(cases, chroma_is_not_even_mapped);

@@ -1,6 +1,6 @@
 // What travels with a frame: times, flags, metas and QoS.
+#include "support/memory_paths.hpp"
 #include "support/pipeline.hpp"
-#include "support/ways.hpp"
 
 GST_START_TEST(times_and_flags_carry_over) {
   constexpr guint kFlags = guint{GST_BUFFER_FLAG_DISCONT} | GST_BUFFER_FLAG_MARKER |
@@ -34,7 +34,7 @@ static Ref<GstBuffer> empty_gap(GstClockTime time, GstClockTime duration) {
 
 GST_START_TEST(an_empty_gap_buffer_becomes_a_gap_event) {
   const Picture picture = noise(8, 8);
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   rig.negotiate_for(picture);
   const auto expect_gap = [&](GstClockTime time, GstClockTime expected) {
     fail_unless_equals_int(rig.push(empty_gap(time, 40)), GST_FLOW_OK);
@@ -135,7 +135,7 @@ GST_END_TEST
 
 static const Cases kCases("metadata", [](TCase* cases) {
   tcase_add_test(cases, times_and_flags_carry_over);
-  add_test_of_each_way(cases, an_empty_gap_buffer_becomes_a_gap_event);
+  add_test_of_each_path(cases, an_empty_gap_buffer_becomes_a_gap_event);
   tcase_add_test(cases, a_pipeline_plays_on_through_gaps);
   tcase_add_test(cases, only_metas_that_still_hold_carry_over);
   tcase_add_test(cases, late_frames_are_dropped);

@@ -1,4 +1,4 @@
-// Frames that are cut into bands, from and to pinned and ordinary memory.
+// Frames that are cut into bands, from and to pinned and pageable memory.
 #include <cuda_runtime_api.h>
 
 #include <barrier>
@@ -80,7 +80,7 @@ void expect_converts(Rig& rig, const Picture& picture, const std::string& format
 
 }  // namespace
 
-GST_START_TEST(band_edges_between_pinned_and_ordinary_memory) {
+GST_START_TEST(band_edges_between_pinned_and_pageable_memory) {
   const auto [width, height] = kBandEdges.at(__i__);
   fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);
   Rig rig;
@@ -119,7 +119,7 @@ GST_START_TEST(frames_that_are_pinned_in_part) {
 }
 GST_END_TEST
 
-// Enough of them that each finds the link busy with the others' frames.
+// Enough of them that each finds PCIe busy with the others' frames.
 GST_START_TEST(many_streams_at_once) {
   const Picture picture = noise(1920, 1080);
   const Bytes pixels = packed(picture, usual_format());
@@ -147,7 +147,7 @@ GST_START_TEST(many_streams_at_once) {
 GST_END_TEST
 
 static const Cases kCases("overlap", [](TCase* cases) {
-  tcase_add_loop_test(cases, band_edges_between_pinned_and_ordinary_memory, 0, kBandEdges.size());
+  tcase_add_loop_test(cases, band_edges_between_pinned_and_pageable_memory, 0, kBandEdges.size());
   tcase_add_test(cases, bottom_up_frames_in_bands);
   tcase_add_test(cases, frames_that_are_pinned_in_part);
   if (testing_rgb) {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <random>
 
-#include "support/ways.hpp"
+#include "support/memory_paths.hpp"
 
 namespace {
 
@@ -59,7 +59,7 @@ long default_extent(const Draw& d) {
   return long(info.size) - info.stride[last] + row;
 }
 
-Draw draw(Dice& dice, const WayRig& rig) {
+Draw draw(Dice& dice, const PathRig& rig) {
   const std::vector<std::string> choices = rig.formats();
   Draw d;
   d.format = dice.among(choices);
@@ -161,7 +161,7 @@ std::optional<Bytes> gray_in(Draw d, const std::string& method, bool on_device) 
   return testing_rgb ? reference_gray(picture, method) : gray;
 }
 
-Ref<GstBuffer> buffer_for(const Draw& d, const WayRig& rig, Dice& dice) {
+Ref<GstBuffer> buffer_for(const Draw& d, const PathRig& rig, Dice& dice) {
   Ref<GstBuffer> buffer = rig.stored(d.bytes);
   if (rig.from_host() && dice.one_in(6)) {
     const long cut = dice.between(0, std::ssize(d.bytes));
@@ -184,13 +184,13 @@ GST_START_TEST(a_random_buffer_gives_its_picture_or_an_error) {
   const char* chosen = g_getenv("CUDAGRAY_SEED");
   const unsigned seed = chosen != nullptr ? std::stoul(chosen) : 1;
   Dice dice(seed * 100 + __i__);
-  WayRig rig(__i__);
+  PathRig rig(__i__);
   int converted = 0;
   for (int turn = 0; turn < kDraws; ++turn) {
     const std::string which = "seed " + std::to_string(seed) + ", draw " + std::to_string(turn);
     const Draw d = draw(dice, rig);
     const char* method = testing_rgb ? dice.among(kMethods) : dice.among(kRanges);
-    std::string caps = video_caps(d.format, d.width, d.height, rig.way().from);
+    std::string caps = video_caps(d.format, d.width, d.height, rig.path().from);
     if (testing_rgb) {
       rig.set("method", method);
     } else {
@@ -221,5 +221,5 @@ GST_START_TEST(a_random_buffer_gives_its_picture_or_an_error) {
 GST_END_TEST
 
 static const Cases kCases("random", [](TCase* cases) {
-  add_test_of_each_way(cases, a_random_buffer_gives_its_picture_or_an_error);
+  add_test_of_each_path(cases, a_random_buffer_gives_its_picture_or_an_error);
 });

@@ -4,14 +4,14 @@
 #include <thread>
 
 #include "support/fixed_pool.hpp"
+#include "support/memory_paths.hpp"
 #include "support/usage.hpp"
-#include "support/ways.hpp"
 
 GST_START_TEST(any_number_of_threads_gives_the_same_pixels) {
-  const Ref<GstBuffer> ordinary = buffer_of(Bytes(1916UL * 1081));
+  const Ref<GstBuffer> pageable = buffer_of(Bytes(1916UL * 1081));
   for (const guint threads : {0U, 1U, 2U, 3U, 16U, guint{G_MAXINT}}) {
     Rig rig("n-threads=" + std::to_string(threads));
-    rig.downstream_allocation = [&](GstQuery* query) { offer_copies_of(ordinary.get(), query); };
+    rig.downstream_allocation = [&](GstQuery* query) { offer_copies_of(pageable.get(), query); };
     for (const auto& [width, height] : {std::pair{1, 1}, {1915, 1081}, {200'003, 5}, {70, 9001}}) {
       const Picture picture = noise(width, height, threads);
       expect_gray(rig.convert(picture).get(), picture);
@@ -43,7 +43,7 @@ GST_START_TEST(a_method_set_from_another_thread_never_splits_a_frame) {
   const Picture picture = noise(1283, 719);  // Several bands, and several chunks.
   const std::array expected = {reference_gray(picture, kMethods[0]),
                                reference_gray(picture, kMethods[1])};
-  WayRig rig(__i__, "n-threads=3");
+  PathRig rig(__i__, "n-threads=3");
   rig.negotiate_for(picture);
   const Ref<GstBuffer> in = rig.frame_of(picture);
   const std::jthread application([&](const std::stop_token& stop) {
@@ -69,7 +69,7 @@ GST_START_TEST(sixteen_elements_keep_their_own_methods) {
   std::vector<std::jthread> streams(kElements);
   for (int stream = 0; stream < kElements; ++stream) {
     streams[stream] = std::jthread([&, stream] {
-      WayRig rig(stream % way_count(), std::string("method=") + kMethods[stream % 4]);
+      PathRig rig(stream % path_count(), std::string("method=") + kMethods[stream % 4]);
       rig.negotiate_for(red);
       const Ref<GstBuffer> in = rig.frame_of(red);
       for (int frame = 0; frame < 10; ++frame) {
@@ -107,7 +107,7 @@ static const Cases kCases("threads", [](TCase* cases) {
     return;  // The rest is the base class's work, or needs `method`.
   }
   tcase_add_test(cases, many_frames_through_several_elements_at_once);
-  add_test_of_each_way(cases, a_method_set_from_another_thread_never_splits_a_frame);
+  add_test_of_each_path(cases, a_method_set_from_another_thread_never_splits_a_frame);
   tcase_add_test(cases, sixteen_elements_keep_their_own_methods);
   tcase_add_test(cases, threads_start_when_needed_and_sleep_when_idle);
 });

@@ -34,11 +34,11 @@ GST_START_TEST(band_edges_from_the_host_to_the_device) {
 }
 GST_END_TEST
 
-GST_START_TEST(band_edges_from_the_device_to_ordinary_memory) {
+GST_START_TEST(band_edges_from_the_device_to_pageable_memory) {
   const auto [width, height] = kBandEdges.at(__i__);
-  const Ref<GstBuffer> ordinary = buffer_of(Bytes((width + 3UL) * height));
+  const Ref<GstBuffer> pageable = buffer_of(Bytes((width + 3UL) * height));
   MemoryRig rig(kCudaMemory, kSystemMemory);
-  rig.downstream_allocation = [&](GstQuery* query) { offer_copies_of(ordinary.get(), query); };
+  rig.downstream_allocation = [&](GstQuery* query) { offer_copies_of(pageable.get(), query); };
   rig.expect_converts(noise(width, height));
 }
 GST_END_TEST
@@ -68,7 +68,7 @@ GST_START_TEST(kinds_of_memory_change_mid_stream) {
   MemoryRig rig(kSystemMemory, kSystemMemory);
   unsigned seed = 0;
   for (const int route : {0, 1, 3, 2, 0, 3, 0, 2, 1, 2, 3, 1, 0}) {
-    rig.set_way(way_between(kRoutes[route].first, kRoutes[route].second));
+    rig.set_path(path_between(kRoutes[route].first, kRoutes[route].second));
     rig.expect_converts(noise(33, 7, ++seed));
   }
 }
@@ -172,7 +172,7 @@ static const Cases kCases("device-frames", [](TCase* cases) {
     tcase_add_test(cases, all_colors_convert_on_the_device);
   }
   tcase_add_loop_test(cases, band_edges_from_the_host_to_the_device, 0, kBandEdges.size());
-  tcase_add_loop_test(cases, band_edges_from_the_device_to_ordinary_memory, 0, kBandEdges.size());
+  tcase_add_loop_test(cases, band_edges_from_the_device_to_pageable_memory, 0, kBandEdges.size());
   tcase_add_loop_test(cases, only_a_side_on_the_host_has_a_copy_to_time, 0, kRoutes.size());
   tcase_add_loop_test(cases, only_a_side_on_the_host_is_staged, 0, kRoutes.size());
   tcase_add_test(cases, kinds_of_memory_change_mid_stream);

@@ -103,7 +103,7 @@ void expect_gray_on_device(GstBuffer* buffer, const Picture& picture) {
 
 MemoryRig::MemoryRig(const std::string& from, const std::string& to, const std::string& properties,
                      GstCudaContext* context)
-    : WayRig(way_between(from, to), properties, as_gst_context(context).get()) {}
+    : PathRig(path_between(from, to), properties, as_gst_context(context).get()) {}
 
 Ref<GstBuffer> MemoryRig::plain_frame(const Picture& picture, const std::string& format) const {
   return from_host() ? default_frame(picture, format)
@@ -111,15 +111,15 @@ Ref<GstBuffer> MemoryRig::plain_frame(const Picture& picture, const std::string&
 }
 
 void MemoryRig::expect_output(GstBuffer* buffer, const Picture& picture) const {
-  if (way().to == kCudaMemory) {
+  if (path().to == kCudaMemory) {
     expect_gray_on_device(buffer, picture);  // First, because a map for the CPU would wait.
   } else {
     fail_if(gst_is_cuda_memory(gst_buffer_peek_memory(buffer, 0)));
   }
-  WayRig::expect_output(buffer, picture);
+  PathRig::expect_output(buffer, picture);
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is Way's.
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is MemoryPath's.
 static Ref<GstBuffer> store_on_device(const Rig& rig, Bytes bytes) {
   const Ref<GstCudaContext> context = context_of(rig.pad("sink").get());
   Ref<GstBuffer> buffer =
@@ -134,11 +134,11 @@ static Ref<GstBuffer> store_on_device(const Rig& rig, Bytes bytes) {
   return buffer;
 }
 
-Way way_between(const std::string& from, const std::string& to) {
-  return {from, to, from == kCudaMemory ? store_on_device : store_in_ordinary_memory};
+MemoryPath path_between(const std::string& from, const std::string& to) {
+  return {from, to, from == kCudaMemory ? store_on_device : store_in_pageable_memory};
 }
 
-static const Ways kWays{way_between(kSystemMemory, kCudaMemory),
-                        {kSystemMemory, kCudaMemory, store_in_pinned_memory},
-                        way_between(kCudaMemory, kSystemMemory),
-                        way_between(kCudaMemory, kCudaMemory)};
+static const MemoryPaths kPaths{path_between(kSystemMemory, kCudaMemory),
+                                {kSystemMemory, kCudaMemory, store_in_pinned_memory},
+                                path_between(kCudaMemory, kSystemMemory),
+                                path_between(kCudaMemory, kCudaMemory)};

@@ -6,7 +6,7 @@
 #include <gst/cuda/gstcudaloader.h>
 #include <gst/cuda/gstcudautils.h>
 
-#include "support/ways.hpp"
+#include "support/memory_paths.hpp"
 
 #define expect_success(call) fail_unless_equals_int(call, 0)
 
@@ -49,8 +49,8 @@ Ref<GstBuffer> device_frame(GstCudaContext* context, const Picture& picture,
 // Checks a grey frame through its device pointer, on a stream that waits for no other.
 void expect_gray_on_device(GstBuffer* buffer, const Picture& picture);
 
-// A WayRig whose device frames are a stock pool's, and are read back by device pointer.
-class MemoryRig : public WayRig {
+// A PathRig whose device frames are a stock pool's, and are read back by device pointer.
+class MemoryRig : public PathRig {
  public:
   MemoryRig(const std::string& from, const std::string& to, const std::string& properties = "",
             GstCudaContext* context = nullptr);
@@ -62,7 +62,7 @@ class MemoryRig : public WayRig {
   Ref<GstBuffer> plain_frame(const Picture& picture, const std::string& format) const override;
 };
 
-Way way_between(const std::string& from, const std::string& to);
+MemoryPath path_between(const std::string& from, const std::string& to);
 
 inline const std::array<std::pair<std::string, std::string>, 4> kRoutes = {
     {{kSystemMemory, kSystemMemory},

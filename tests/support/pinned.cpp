@@ -11,7 +11,7 @@ bool is_pinned(GstBuffer* buffer) {
   return attributes.type == cudaMemoryTypeHost;
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is Way's.
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is MemoryPath's.
 Ref<GstBuffer> store_in_pinned_memory(const Rig&, Bytes bytes) {
   if (bytes.empty()) {
     return buffer_of(bytes);
@@ -24,4 +24,4 @@ Ref<GstBuffer> store_in_pinned_memory(const Rig&, Bytes bytes) {
       {}, memory, bytes.size(), 0, bytes.size(), memory, [](gpointer old) { cudaFreeHost(old); }));
 }
 
-static const Ways kWays{{kSystemMemory, kSystemMemory, store_in_pinned_memory}};
+static const MemoryPaths kPaths{{kSystemMemory, kSystemMemory, store_in_pinned_memory}};

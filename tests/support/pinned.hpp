@@ -2,7 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "support/ways.hpp"
+#include "support/memory_paths.hpp"
 
 bool is_pinned(GstBuffer* buffer);
 

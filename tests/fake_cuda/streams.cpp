@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "standin/internal.hpp"
+#include "fake_cuda/internal.hpp"
 
 struct CUevent_st {
   void* context;
@@ -14,11 +14,11 @@ struct CUevent_st {
   std::chrono::nanoseconds time = {};
 };
 
-using standin::call;
-using standin::current;
-using standin::current_context;
-using standin::enqueue;
-using standin::machine;
+using fake_cuda::call;
+using fake_cuda::current;
+using fake_cuda::current_context;
+using fake_cuda::enqueue;
+using fake_cuda::machine;
 
 namespace {
 
@@ -41,7 +41,7 @@ bool has_reached(cudaStream_t stream, std::size_t place) {
 
 void run_to(cudaStream_t stream, std::size_t place) {
   if (stream != nullptr && stream->blocking) {
-    standin::finish_default_stream(stream->context);
+    fake_cuda::finish_default_stream(stream->context);
   }
   while (!has_reached(stream, place)) {
     const std::function<void()> work = std::move(stream->pending.front());
@@ -52,8 +52,8 @@ void run_to(cudaStream_t stream, std::size_t place) {
 
 }  // namespace
 
-cudaError_t standin::enqueue(cudaStream_t stream, std::function<void()> work,
-                             std::chrono::nanoseconds duration) {
+cudaError_t fake_cuda::enqueue(cudaStream_t stream, std::function<void()> work,
+                               std::chrono::nanoseconds duration) {
   cudaStream_t queue = resolve(stream);
   if (queue == nullptr) {
     return cudaErrorInvalidResourceHandle;
@@ -64,21 +64,21 @@ cudaError_t standin::enqueue(cudaStream_t stream, std::function<void()> work,
   return cudaSuccess;
 }
 
-void standin::finish_default_stream(void* context) {
+void fake_cuda::finish_default_stream(void* context) {
   cudaStream_t stream = &static_cast<Context*>(context)->default_stream;
   run_to(stream, stream->queued);
 }
 
-bool standin::has_streams_or_events(void* context) {
+bool fake_cuda::has_streams_or_events(void* context) {
   const auto is_there = [&](const auto* resource) { return resource->context == context; };
   return std::any_of(streams.begin(), streams.end(), is_there) ||
          std::any_of(events.begin(), events.end(), is_there);
 }
 
-int standin::live_streams() { return int(streams.size()); }
-int standin::live_events() { return int(events.size()); }
+int fake_cuda::live_streams() { return int(streams.size()); }
+int fake_cuda::live_events() { return int(events.size()); }
 
-int standin::pending_operations() {
+int fake_cuda::pending_operations() {
   std::size_t count = 0;
   for (cudaStream_t stream : streams) {
     count += stream->pending.size();
@@ -98,7 +98,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  const std::lock_guard lock(standin::mutex);
+  const std::lock_guard lock(fake_cuda::mutex);
   if (streams.erase(stream) == 0 || !stream->pending.empty()) {
     std::abort();
   }
@@ -108,7 +108,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 
 // A sync that fails has lost its work, as after a real fault.
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  std::unique_lock lock(standin::mutex);
+  std::unique_lock lock(fake_cuda::mutex);
   stream = resolve(stream);
   if (stream == nullptr) {
     return cudaErrorInvalidResourceHandle;
@@ -144,7 +144,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  const std::lock_guard lock(standin::mutex);
+  const std::lock_guard lock(fake_cuda::mutex);
   if (events.erase(event) == 0) {
     std::abort();
   }

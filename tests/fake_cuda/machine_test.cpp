@@ -1,7 +1,7 @@
-// What only a stand-in can show: odd machines, and an exact count of resources.
+// What only fake CUDA can show: odd machines, and an exact count of resources.
 #include <utility>
 
-#include "standin/fixture.hpp"
+#include "fake_cuda/fixture.hpp"
 #include "support/pinned.hpp"
 #include "support/pipeline.hpp"
 #include "support/rig.hpp"
@@ -10,7 +10,7 @@ GST_START_TEST(stats_count_every_allocation_and_stop_frees_them) {
   Rig rig;
   for (int frame = 0; frame < 20; ++frame) {
     rig.convert(noise(30 + frame / 10, 7));
-    fail_unless_equals_int(standin::live_device_buffers(), 2);
+    fail_unless_equals_int(fake_cuda::live_device_buffers(), 2);
     fail_unless_equals_int(rig.stats().device_allocations, machine.device_allocations[0]);
   }
   // A negotiation that fails halfway has made some of its allocations.
@@ -27,17 +27,17 @@ GST_START_TEST(stats_count_every_allocation_and_stop_frees_them) {
 GST_END_TEST
 
 GST_START_TEST(second_device_is_used_and_the_context_restored) {
-  void* applications_context = standin::create_context(0);
-  standin::current_context = applications_context;
+  void* applications_context = fake_cuda::create_context(0);
+  fake_cuda::current_context = applications_context;
   const Picture picture = noise(33, 7);
   {
     Rig rig("cuda-device-id=1");
     expect_gray(rig.convert(picture).get(), picture);
-    fail_unless(rig.stats().device_name == "Stand-in 1");
+    fail_unless(rig.stats().device_name == "Fake GPU 1");
   }
   fail_unless(machine.device_allocations[0] == 0 && machine.device_allocations[1] > 0);
-  fail_unless(std::exchange(standin::current_context, nullptr) == applications_context);
-  standin::destroy_context(applications_context);
+  fail_unless(std::exchange(fake_cuda::current_context, nullptr) == applications_context);
+  fake_cuda::destroy_context(applications_context);
   fail_if(Element("cuda-device-id=2").start());
 }
 GST_END_TEST
@@ -81,21 +81,21 @@ GST_END_TEST
 
 GST_START_TEST(auto_falls_back_only_where_this_build_can_use_no_gpu) {
   struct Row {
-    standin::Machine machine;
+    fake_cuda::Machine machine;
     const char* reason;
     bool falls_back = true;
   };
   const char* no_code =
-      "no code for the Stand-in 0 (compute capability 8.9); rebuild it with "
+      "no code for the Fake GPU 0 (compute capability 8.9); rebuild it with "
       "-Dcuda-architectures=89";
   const auto counting = [](cudaError_t status, int driver) {
-    standin::Machine odd;
+    fake_cuda::Machine odd;
     odd.device_count_status = status;
     odd.driver_version = driver;
     return odd;
   };
   const auto loading = [](cudaError_t status) {
-    standin::Machine odd;
+    fake_cuda::Machine odd;
     odd.kernel_status = status;
     return odd;
   };

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "standin/standin.hpp"
+#include "fake_cuda/machine.hpp"
 
 inline thread_local uint3 blockIdx;
 inline thread_local uint3 threadIdx;
@@ -31,12 +31,13 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
                                Arguments... arguments) {
   std::vector<const void*> pointers;
   (collect_pointers(pointers, arguments), ...);
-  return standin::launch(*config, pointers, [=, grid = config->gridDim, block = config->blockDim] {
-    blockDim = block;
-    for (blockIdx.x = 0; blockIdx.x < grid.x; ++blockIdx.x) {
-      for (threadIdx.x = 0; threadIdx.x < block.x; ++threadIdx.x) {
-        kernel(arguments...);
-      }
-    }
-  });
+  return fake_cuda::launch(*config, pointers,
+                           [=, grid = config->gridDim, block = config->blockDim] {
+                             blockDim = block;
+                             for (blockIdx.x = 0; blockIdx.x < grid.x; ++blockIdx.x) {
+                               for (threadIdx.x = 0; threadIdx.x < block.x; ++threadIdx.x) {
+                                 kernel(arguments...);
+                               }
+                             }
+                           });
 }

@@ -2,7 +2,7 @@
 #include <set>
 #include <utility>
 
-#include "standin/fixture.hpp"
+#include "fake_cuda/fixture.hpp"
 #include "support/pinned.hpp"
 
 // Starts, negotiates and converts, with the `nth` CUDA call failing.
@@ -21,7 +21,7 @@ static void run_with_failure(int nth) {
     errors = rig.errors();
   }
   machine.fail_countdown = 0;
-  fail_unless_equals_int(standin::pending_operations(), 0);
+  fail_unless_equals_int(fake_cuda::pending_operations(), 0);
   fail_if(rig.stats().backend == "cpu");
 
   const Ref<GstBuffer> out(gst_harness_try_pull(rig.harness()));
@@ -29,12 +29,12 @@ static void run_with_failure(int nth) {
     // Failing to pin is the one failure that is not an error. It costs the output or the staging
     // frames their pinned block.
     fail_unless(out && (is_pinned(out.get()) || !machine.failed_call.empty()));
-    fail_unless_equals_int(standin::live_pinned_buffers(), machine.failed_call.empty() ? 2 : 1);
+    fail_unless_equals_int(fake_cuda::live_pinned_buffers(), machine.failed_call.empty() ? 2 : 1);
     expect_gray(out.get(), picture);
   } else {
     fail_if(out != nullptr);
     expect_contains(errors[0], machine.failed_call);
-    expect_contains(errors[0], "the stand-in CUDA runtime says no");
+    expect_contains(errors[0], "the fake CUDA runtime says no");
   }
   rig.restart();
   expect_gray(rig.convert(picture).get(), picture);
@@ -76,8 +76,8 @@ GST_END_TEST
 
 // A whole run: a start, a proposed pool, an output pool that grows, timing, new caps and a stop.
 // Returns the call that failed.
-static std::string live_with_failure(int way, int nth, bool keeps_failing) {
-  WayRig rig(way);
+static std::string live_with_failure(int path, int nth, bool keeps_failing) {
+  PathRig rig(path);
   const std::array pictures = {noise(33, 7), noise(33, 7, 1), noise(33, 7, 2), noise(20, 9)};
   std::vector<Ref<GstBuffer>> frames;
   frames.reserve(pictures.size());
@@ -85,15 +85,15 @@ static std::string live_with_failure(int way, int nth, bool keeps_failing) {
     frames.push_back(rig.frame_of(picture));
   }
   rig.stop();
-  standin::current_context = nullptr;
+  fake_cuda::current_context = nullptr;
   machine = {};
   machine.fail_countdown = nth;
   machine.keeps_failing = keeps_failing;
 
   std::vector<std::string> errors;
   const auto goes_on = [&] {
-    fail_unless_equals_int(standin::pending_operations(), 0);
-    fail_unless(standin::current_context == nullptr);
+    fail_unless_equals_int(fake_cuda::pending_operations(), 0);
+    fail_unless(fake_cuda::current_context == nullptr);
     return errors.empty() && (errors = rig.errors()).empty();
   };
   rig.start();
@@ -146,7 +146,7 @@ GST_END_TEST
 
 GST_START_TEST(any_failure_to_prepare_gives_the_frames_size) {
   for (int nth = 1; nth < 8; ++nth) {
-    WayRig rig(way_count() - 1);
+    PathRig rig(path_count() - 1);
     machine.keeps_failing = true;
     machine.fail_countdown = nth;
     rig.negotiate_for(noise(32, 8));
@@ -163,7 +163,7 @@ GST_START_TEST(the_earlier_caps_work_after_a_failed_change) {
   for (const auto& [format, width] :
        {std::pair{same_size_format(), 33}, {wider_format(), 33}, {usual_format(), 20}}) {
     for (int nth = 1;; ++nth, ++failures) {
-      WayRig rig(__i__);
+      PathRig rig(__i__);
       rig.expect_converts(noise(33, 7));
       machine.keeps_failing = true;  // The pad sends refused caps again with the next event.
       machine.fail_countdown = nth;
@@ -183,6 +183,6 @@ static const Cases kCases("faults", [](TCase* cases) {
   use_fresh_machine(cases);
   tcase_add_test(cases, each_failing_call_is_named_on_the_bus);
   tcase_add_test(cases, any_failure_to_prepare_gives_the_frames_size);
-  add_test_of_each_way(cases, any_failure_in_a_run_leaves_right_frames_and_nothing_held);
-  add_test_of_each_way(cases, the_earlier_caps_work_after_a_failed_change);
+  add_test_of_each_path(cases, any_failure_in_a_run_leaves_right_frames_and_nothing_held);
+  add_test_of_each_path(cases, the_earlier_caps_work_after_a_failed_change);
 });

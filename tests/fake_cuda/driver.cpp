@@ -1,13 +1,13 @@
-// The driver calls that GStreamer's CUDA library makes, on top of the stand-in runtime. The two
+// The driver calls that GStreamer's CUDA library makes, on top of fake CUDA. The two
 // APIs have the same status codes.
 #include <cuda.h>
 
 #include <cstdlib>
 #include <utility>
 
-#include "standin/standin.hpp"
+#include "fake_cuda/machine.hpp"
 
-using standin::current_context;
+using fake_cuda::current_context;
 
 namespace {
 
@@ -20,7 +20,7 @@ CUresult result(cudaError_t status) { return static_cast<CUresult>(status); }
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
-CUresult cuInit(unsigned) { return result(standin::machine.device_count_status); }
+CUresult cuInit(unsigned) { return result(fake_cuda::machine.device_count_status); }
 
 CUresult cuGetErrorName(CUresult, const char** text) { return *text = "STAND_IN", CUDA_SUCCESS; }
 
@@ -61,10 +61,12 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
 }
 
 CUresult cuCtxCreate_v2(CUcontext* context, unsigned, CUdevice device) {
-  return cuCtxPushCurrent(*context = static_cast<CUcontext>(standin::create_context(device)));
+  return cuCtxPushCurrent(*context = static_cast<CUcontext>(fake_cuda::create_context(device)));
 }
 
-CUresult cuCtxDestroy(CUcontext context) { return standin::destroy_context(context), CUDA_SUCCESS; }
+CUresult cuCtxDestroy(CUcontext context) {
+  return fake_cuda::destroy_context(context), CUDA_SUCCESS;
+}
 
 CUresult cuMemAllocPitch(CUdeviceptr* memory, std::size_t* pitch, std::size_t width,
                          std::size_t height, unsigned) {

@@ -1,15 +1,15 @@
 // The exact work that a frame in several bands gives CUDA.
 #include "cuda/pcie_share.hpp"
-#include "standin/fixture.hpp"
+#include "fake_cuda/fixture.hpp"
 #include "support/fixed_pool.hpp"
+#include "support/memory_paths.hpp"
 #include "support/source_pool.hpp"
-#include "support/ways.hpp"
 
 namespace {
 
-// Ordinary memory on both sides, and one frame already through.
-struct OrdinaryRig : Rig {
-  explicit OrdinaryRig(const std::string& properties = "") : Rig(properties) {
+// Pageable memory on both sides, and one frame already through.
+struct PageableRig : Rig {
+  explicit PageableRig(const std::string& properties = "") : Rig(properties) {
     downstream_allocation = [&](GstQuery* query) { offer_copies_of(blank.get(), query); };
     convert(picture);
     machine = {};
@@ -21,29 +21,29 @@ struct OrdinaryRig : Rig {
 
 }  // namespace
 
-GST_START_TEST(ordinary_frames_are_staged_and_allocate_nothing) {
-  OrdinaryRig rig;
+GST_START_TEST(pageable_frames_are_staged_and_allocate_nothing) {
+  PageableRig rig;
   rig.convert(default_frame(rig.picture));
   fail_unless(machine.launches > 1);
-  fail_unless_equals_int(machine.copies_of_ordinary_memory, 0);
+  fail_unless_equals_int(machine.copies_of_pageable_memory, 0);
   fail_unless_equals_int(machine.timed_records, 0);
   rig.set("timing", "true");
   rig.convert(default_frame(rig.picture));
   fail_unless_equals_int(machine.device_allocations[0], 0);
   fail_unless_equals_int(machine.pinned_allocations, 0);
   fail_unless_equals_int(machine.events_created, 0);
-  fail_unless_equals_int(standin::pending_operations(), 0);
+  fail_unless_equals_int(fake_cuda::pending_operations(), 0);
 }
 GST_END_TEST
 
 GST_START_TEST(each_stage_is_the_sum_over_its_bands) {
-  OrdinaryRig rig;
+  PageableRig rig;
   rig.set("timing", "true");
   rig.convert(default_frame(rig.picture));
   const int bands = machine.launches;
-  fail_unless_equals_int(rig.stat("mean-upload-time"), bands * standin::kUploadTime.count());
-  fail_unless_equals_int(rig.stat("mean-kernel-time"), bands * standin::kKernelTime.count());
-  fail_unless_equals_int(rig.stat("mean-download-time"), bands * standin::kDownloadTime.count());
+  fail_unless_equals_int(rig.stat("mean-upload-time"), bands * fake_cuda::kUploadTime.count());
+  fail_unless_equals_int(rig.stat("mean-kernel-time"), bands * fake_cuda::kKernelTime.count());
+  fail_unless_equals_int(rig.stat("mean-download-time"), bands * fake_cuda::kDownloadTime.count());
 }
 GST_END_TEST
 
@@ -68,7 +68,7 @@ GST_START_TEST(size_and_load_decide_the_bands_and_the_sleep) {
     rig.convert(pool.acquire());
     fail_unless_equals_int(machine.launches, row.bands);
     fail_unless_equals_int(machine.sleeps, row.sleeps);
-    fail_unless_equals_int(standin::pending_operations(), 0);
+    fail_unless_equals_int(fake_cuda::pending_operations(), 0);
   }
 }
 GST_END_TEST
@@ -78,7 +78,7 @@ GST_START_TEST(a_bottom_up_crop_is_one_upload_of_the_cropped_part) {
   const Picture part = part_of(whole, 11, 20, 101, 300);
   for (const bool can_pin : {true, false}) {
     machine = {};
-    WayRig rig(__i__);
+    PathRig rig(__i__);
     Ref<GstBuffer> in = rig.frame_of(whole, usual_format(), bottom_up({0, 1920}, 480));
     add_crop_meta(in.get(), 11, 20, 101, 300);
     machine.can_pin = can_pin;
@@ -107,7 +107,7 @@ GST_START_TEST(only_the_first_plane_is_uploaded) {
 GST_END_TEST
 
 GST_START_TEST(a_failure_in_any_band_leaves_no_work_and_no_frame) {
-  OrdinaryRig rig(__i__ == 1 ? "n-threads=3 timing=true" : "n-threads=3");
+  PageableRig rig(__i__ == 1 ? "n-threads=3 timing=true" : "n-threads=3");
   const cudagray::PcieShare others(0, __i__ == 2 ? 20'000'000 : 0);  // For the calls of a sleep.
   const Ref<GstBuffer> in = default_frame(rig.picture);
   for (int nth = 1;; ++nth) {
@@ -115,7 +115,7 @@ GST_START_TEST(a_failure_in_any_band_leaves_no_work_and_no_frame) {
     machine.fail_countdown = nth;
     const GstFlowReturn flow = rig.push(again(in));
     machine.fail_countdown = 0;
-    fail_unless_equals_int(standin::pending_operations(), 0);
+    fail_unless_equals_int(fake_cuda::pending_operations(), 0);
     if (machine.failed_call.empty()) {
       expect_gray(Ref<GstBuffer>(gst_harness_pull(rig.harness())).get(), rig.picture);
       break;
@@ -129,10 +129,10 @@ GST_END_TEST
 
 static const Cases kCases("work", [](TCase* cases) {
   use_fresh_machine(cases);
-  tcase_add_test(cases, ordinary_frames_are_staged_and_allocate_nothing);
+  tcase_add_test(cases, pageable_frames_are_staged_and_allocate_nothing);
   tcase_add_test(cases, each_stage_is_the_sum_over_its_bands);
   tcase_add_test(cases, size_and_load_decide_the_bands_and_the_sleep);
-  add_test_of_each_way(cases, a_bottom_up_crop_is_one_upload_of_the_cropped_part);
+  add_test_of_each_path(cases, a_bottom_up_crop_is_one_upload_of_the_cropped_part);
   tcase_add_test(cases, only_the_first_plane_is_uploaded);
   tcase_add_loop_test(cases, a_failure_in_any_band_leaves_no_work_and_no_frame, 0, 3);
 });

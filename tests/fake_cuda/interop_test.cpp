@@ -1,7 +1,7 @@
-// CUDAMemory where only a stand-in can look: a second GPU, a full one, and exact counts.
+// CUDAMemory where only fake CUDA can look: a second GPU, a full one, and exact counts.
 #include <utility>
 
-#include "standin/fixture.hpp"
+#include "fake_cuda/fixture.hpp"
 #include "support/device.hpp"
 #include "support/source_pool.hpp"
 
@@ -20,7 +20,7 @@ GST_START_TEST(a_small_frame_costs_an_upload_at_most_and_no_allocation) {
     fail_unless_equals_int(machine.copies, from == kSystemMemory ? 10 : 0);
     fail_unless_equals_int(machine.device_allocations[0], 0);
     fail_unless_equals_int(machine.default_stream_operations, 0);
-    fail_unless_equals_int(standin::pending_operations(), 0);
+    fail_unless_equals_int(fake_cuda::pending_operations(), 0);
   }
   expect_nothing_held();
 }
@@ -65,9 +65,9 @@ GST_END_TEST
 
 GST_START_TEST(a_shared_context_picks_the_device_unless_one_is_named) {
   const Ref<GstCudaContext> second_gpu = new_context(1);
-  for (const auto& [id, name] : {std::pair<std::string, std::string>{"-1", "Stand-in 1"},
-                                 {"0", "Stand-in 0"},
-                                 {"1", "Stand-in 1"}}) {
+  for (const auto& [id, name] : {std::pair<std::string, std::string>{"-1", "Fake GPU 1"},
+                                 {"0", "Fake GPU 0"},
+                                 {"1", "Fake GPU 1"}}) {
     MemoryRig rig(kCudaMemory, kCudaMemory, "cuda-device-id=" + id, second_gpu.get());
     fail_unless(rig.stats().device_name == name);
     fail_unless((rig.context() == second_gpu) == (id != "0"));
@@ -79,7 +79,7 @@ GST_END_TEST
 GST_START_TEST(a_siblings_device_id_does_not_move_the_default) {
   const MemoryRig named(kSystemMemory, kSystemMemory, "cuda-device-id=1");
   const MemoryRig sibling(kSystemMemory, kSystemMemory, "", named.context().get());
-  fail_unless(sibling.stats().device_name == "Stand-in 0");
+  fail_unless(sibling.stats().device_name == "Fake GPU 0");
 }
 GST_END_TEST
 
@@ -146,7 +146,7 @@ GST_START_TEST(each_failing_call_gives_an_error_or_the_right_frame) {
       rig.negotiate_for(picture);
       rig.push(std::move(in));
       failed = std::exchange(machine.fail_countdown, 0) == 0;
-      fail_unless_equals_int(standin::pending_operations(), 0);
+      fail_unless_equals_int(fake_cuda::pending_operations(), 0);
       if (const Ref<GstBuffer> out{gst_harness_try_pull(rig.harness())}) {
         rig.expect_output(out.get(), picture);
       } else {

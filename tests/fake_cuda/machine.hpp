@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-namespace standin {
+namespace fake_cuda {
 
 // What each operation takes by the clock that events read.
 inline constexpr std::chrono::nanoseconds kUploadTime(100);
@@ -34,7 +34,7 @@ struct Machine {
   int pinned_allocations = 0;
   int events_created = 0;
   int copies = 0;
-  int copies_of_ordinary_memory = 0;
+  int copies_of_pageable_memory = 0;
   std::size_t uploaded_bytes = 0;
   int launches = 0;
   int sleeps = 0;
@@ -59,4 +59,4 @@ int pending_operations();
 cudaError_t launch(const cudaLaunchConfig_t& config, const std::vector<const void*>& pointers,
                    std::function<void()> grid);
 
-}  // namespace standin
+}  // namespace fake_cuda

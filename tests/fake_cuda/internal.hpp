@@ -1,11 +1,11 @@
-// What the files of the stand-in runtime share. All of it is guarded by `mutex`.
+// What the files of fake CUDA share. All of it is guarded by `mutex`.
 #pragma once
 
 #include <algorithm>
 #include <deque>
 #include <mutex>
 
-#include "standin/standin.hpp"
+#include "fake_cuda/machine.hpp"
 
 struct CUstream_st {
   void* context;
@@ -16,7 +16,7 @@ struct CUstream_st {
   std::chrono::nanoseconds clock = {};
 };
 
-namespace standin {
+namespace fake_cuda {
 
 struct Context {
   int device;
@@ -47,4 +47,4 @@ cudaError_t enqueue(cudaStream_t stream, std::function<void()> work,
 void finish_default_stream(void* context);
 bool has_streams_or_events(void* context);
 
-}  // namespace standin
+}  // namespace fake_cuda

@@ -10,19 +10,19 @@
 #include <set>
 #include <vector>
 
-#include "standin/internal.hpp"
+#include "fake_cuda/internal.hpp"
 
-standin::Machine standin::machine;
-std::mutex standin::mutex;
-thread_local void* standin::current_context = nullptr;
+fake_cuda::Machine fake_cuda::machine;
+std::mutex fake_cuda::mutex;
+thread_local void* fake_cuda::current_context = nullptr;
 
-using standin::call;
-using standin::Context;
-using standin::current;
-using standin::current_context;
-using standin::enqueue;
-using standin::machine;
-using standin::mutex;
+using fake_cuda::call;
+using fake_cuda::Context;
+using fake_cuda::current;
+using fake_cuda::current_context;
+using fake_cuda::enqueue;
+using fake_cuda::machine;
+using fake_cuda::mutex;
 
 namespace {
 
@@ -76,7 +76,7 @@ cudaError_t release(Blocks& blocks, void* memory) {
   if (block.empty()) {
     std::abort();  // Destructors report nothing, so an error code would go unseen.
   }
-  standin::finish_default_stream(block.mapped().context);
+  fake_cuda::finish_default_stream(block.mapped().context);
   std::free(memory);
   return cudaSuccess;
 }
@@ -115,16 +115,16 @@ cudaError_t get_attributes(unsigned count, const CUpointer_attribute* asked, voi
 
 }  // namespace
 
-Context* standin::current() {
+Context* fake_cuda::current() {
   return contexts.contains(current_context) ? static_cast<Context*>(current_context) : nullptr;
 }
 
-void* standin::create_context(int device) {
+void* fake_cuda::create_context(int device) {
   const std::lock_guard lock(mutex);
   return *contexts.insert(new Context{device}).first;
 }
 
-void standin::destroy_context(void* context) {
+void fake_cuda::destroy_context(void* context) {
   const std::lock_guard lock(mutex);
   const auto has_block = [&](const auto& entry) { return entry.second.context == context; };
   if (contexts.erase(context) == 0 || has_streams_or_events(context) ||
@@ -135,12 +135,13 @@ void standin::destroy_context(void* context) {
   delete static_cast<Context*>(context);
 }
 
-int standin::live_contexts() { return int(contexts.size() - std::size(primary_contexts)); }
-int standin::live_device_buffers() { return int(device_blocks.size()); }
-int standin::live_pinned_buffers() { return int(pinned_blocks.size()); }
+int fake_cuda::live_contexts() { return int(contexts.size() - std::size(primary_contexts)); }
+int fake_cuda::live_device_buffers() { return int(device_blocks.size()); }
+int fake_cuda::live_pinned_buffers() { return int(pinned_blocks.size()); }
 
-cudaError_t standin::launch(const cudaLaunchConfig_t& config,
-                            const std::vector<const void*>& pointers, std::function<void()> grid) {
+cudaError_t fake_cuda::launch(const cudaLaunchConfig_t& config,
+                              const std::vector<const void*>& pointers,
+                              std::function<void()> grid) {
   return call("cudaLaunchKernelEx", [&] {
     if (machine.kernel_status != cudaSuccess) {
       return machine.kernel_status;
@@ -163,9 +164,9 @@ cudaError_t standin::launch(const cudaLaunchConfig_t& config,
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-const char* cudaGetErrorString(cudaError_t) { return "the stand-in CUDA runtime says no"; }
+const char* cudaGetErrorString(cudaError_t) { return "the fake CUDA runtime says no"; }
 
-const char* cudaGetErrorName(cudaError_t) { return "cudaErrorStandIn"; }
+const char* cudaGetErrorName(cudaError_t) { return "cudaErrorFake"; }
 
 CUresult cuCtxGetCurrent(CUcontext* context) {
   return CUresult(get_context(reinterpret_cast<void**>(context)));
@@ -204,7 +205,7 @@ cudaError_t cudaGetDeviceCount(int* count) {
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   return call("cudaGetDeviceProperties", [&] {
-    std::snprintf(properties->name, sizeof properties->name, "Stand-in %d", device);
+    std::snprintf(properties->name, sizeof properties->name, "Fake GPU %d", device);
     properties->major = device == 0 ? 8 : 6;
     properties->minor = device == 0 ? 9 : 1;
     return cudaSuccess;
@@ -302,7 +303,7 @@ cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
     }
     const bool pinned = to_device ? block_of(pinned_blocks, from, from_pitch * (height - 1) + width)
                                   : block_of(pinned_blocks, to, to_pitch * (height - 1) + width);
-    machine.copies_of_ordinary_memory += to_device != from_device && !pinned ? 1 : 0;
+    machine.copies_of_pageable_memory += to_device != from_device && !pinned ? 1 : 0;
     ++machine.copies;
     machine.uploaded_bytes += direction == cudaMemcpyHostToDevice ? width * height : 0;
     const auto copy = [=] {
@@ -311,7 +312,7 @@ cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
                     static_cast<const char*>(from) + y * from_pitch, width);
       }
     };
-    return enqueue(stream, copy, to_device ? standin::kUploadTime : standin::kDownloadTime);
+    return enqueue(stream, copy, to_device ? fake_cuda::kUploadTime : fake_cuda::kDownloadTime);
   });
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

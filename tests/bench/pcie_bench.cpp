@@ -1,4 +1,4 @@
-// The link's limits, and round trips over it without the element.
+// PCIe's limits, and round trips over it without the element.
 #include <algorithm>
 
 #include "bench/cases.hpp"
@@ -27,7 +27,7 @@ class Trip {
 
   // Like the element's pool, it takes turns between two outputs.
   void download(bool pinned = true) {
-    std::uint8_t* outputs = pinned ? static_cast<std::uint8_t*>(pinned_.get()) : ordinary_.data();
+    std::uint8_t* outputs = pinned ? static_cast<std::uint8_t*>(pinned_.get()) : pageable_.data();
     CHECK(cudaMemcpyAsync(outputs + (turn_ ^= 1) * size_.bytes(1), gray_.get(), size_.bytes(1),
                           cudaMemcpyDeviceToHost, stream_));
   }
@@ -43,7 +43,7 @@ class Trip {
   DeviceMemory color_ = make_device_memory({0}, size_.bytes(3));
   DeviceMemory gray_ = make_device_memory({0}, size_.bytes(1));
   std::shared_ptr<void> pinned_ = allocate_pinned({0}, 2 * size_.bytes(1));
-  std::vector<std::uint8_t> ordinary_ = std::vector<std::uint8_t>(2 * size_.bytes(1));
+  std::vector<std::uint8_t> pageable_ = std::vector<std::uint8_t>(2 * size_.bytes(1));
   int turn_ = 0;
 };
 
@@ -60,7 +60,7 @@ Case round_trip(const std::string& name, Size size, Ring& ring, bool pinned,
 
 }  // namespace
 
-void add_link_cases(Size size, Ring& pinned, Cases& cases) {
+void add_pcie_cases(Size size, Ring& pinned, Cases& cases) {
   const auto up = std::make_shared<Trip>(size);
   const auto down = std::make_shared<Trip>(size);
   const auto copies = [=, &pinned](int uploads, int downloads) {
@@ -89,8 +89,8 @@ void add_link_cases(Size size, Ring& pinned, Cases& cases) {
 #endif
 }
 
-void add_textbook_case(Size size, Ring& ordinary, Cases& cases) {
-  cases.push_back(round_trip("textbook round trip", size, ordinary, false, our_kernel));
+void add_textbook_case(Size size, Ring& pageable, Cases& cases) {
+  cases.push_back(round_trip("textbook round trip", size, pageable, false, our_kernel));
 }
 
 std::size_t free_device_memory() {

@@ -1,39 +1,39 @@
-// The ways through the element that a suite has: each kind of input memory, to each kind of output.
+// The memory paths that a suite has: each kind of input memory, to each kind of output.
 #pragma once
 
 #include "support/rig.hpp"
 
-struct Way {
+struct MemoryPath {
   std::string from;  // kSystemMemory or kCudaMemory.
   std::string to;
   Ref<GstBuffer> (*store)(const Rig& rig, Bytes bytes);  // Into a buffer of exactly that size.
 };
 
-// Adds to every suite that links the file. Ordinary memory to system memory is in all.
-struct Ways {
-  Ways(std::initializer_list<Way> ways);
+// Adds to every suite that links the file. Pageable memory to system memory is in all.
+struct MemoryPaths {
+  MemoryPaths(std::initializer_list<MemoryPath> paths);
 };
 
-Ref<GstBuffer> store_in_ordinary_memory(const Rig& rig, Bytes bytes);
+Ref<GstBuffer> store_in_pageable_memory(const Rig& rig, Bytes bytes);
 
-int way_count();
+int path_count();
 
-#define add_test_of_each_way(cases, test) tcase_add_loop_test(cases, test, 0, way_count())
+#define add_test_of_each_path(cases, test) tcase_add_loop_test(cases, test, 0, path_count())
 
-class WayRig : public Rig {
+class PathRig : public Rig {
  public:
-  explicit WayRig(int way, const std::string& properties = "");
-  WayRig(const Way& way, const std::string& properties, GstContext* context);
-  virtual ~WayRig() = default;
+  explicit PathRig(int path, const std::string& properties = "");
+  PathRig(const MemoryPath& path, const std::string& properties, GstContext* context);
+  virtual ~PathRig() = default;
 
-  void set_way(const Way& way);
+  void set_path(const MemoryPath& path);
 
-  const Way& way() const { return way_; }
-  bool from_host() const { return way_.from == kSystemMemory; }
+  const MemoryPath& path() const { return path_; }
+  bool from_host() const { return path_.from == kSystemMemory; }
   std::vector<std::string> formats() const { return from_host() ? ::formats() : device_formats(); }
 
   void negotiate_for(const Picture& picture, const std::string& format = usual_format()) const;
-  Ref<GstBuffer> stored(Bytes bytes) const { return way_.store(*this, std::move(bytes)); }
+  Ref<GstBuffer> stored(Bytes bytes) const { return path_.store(*this, std::move(bytes)); }
   // These have a GstVideoMeta. Without a layout, the rows are tight.
   Ref<GstBuffer> frame_of(const Picture& picture, const std::string& format, Layout layout) const;
   Ref<GstBuffer> frame_of(const Picture& picture,
@@ -48,5 +48,5 @@ class WayRig : public Rig {
  private:
   virtual Ref<GstBuffer> plain_frame(const Picture& picture, const std::string& format) const;
 
-  Way way_;
+  MemoryPath path_;
 };

@@ -1,7 +1,0 @@
-// The real element, core and kernel source, linked against the stand-in CUDA runtime.
-#include "support/linked_element.hpp"
-
-int main(int argc, char** argv) {
-  init_with_linked_element(argc, argv);
-  return run_suite("standin", "cuda");
-}
