@@ -1,9 +1,7 @@
 #include "buffer/layout.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <string>
 #include <utility>
 
 #include "interop/interop.hpp"
@@ -84,7 +82,7 @@ class Validator {
   Validator(GstBuffer* buffer, const FrameFormat& expected, GstPadDirection side)
       : buffer_(buffer),
         expected_(expected),
-        shape_(expected.spec.shape()),
+        shape_(expected.shape()),
         side_(side),
         size_(gst_buffer_get_size(buffer)) {}
 
@@ -115,7 +113,7 @@ class Validator {
 
   [[nodiscard]] Rows claimed_rows() {
     const GstVideoInfo* cuda_layout = cuda_layout_of(buffer_);
-    if (expected_.spec.location == Location::kDevice && cuda_layout == nullptr) {
+    if (!expected_.on_host() && cuda_layout == nullptr) {
       const guint count = gst_buffer_n_memory(buffer_);
       throw FormatError("the caps say CUDAMemory, which is one GstCudaMemory, but ", name(),
                         " has ",
@@ -259,7 +257,7 @@ std::optional<Crop> applied_crop(GstBuffer* buffer, const FrameFormat& format) {
       gint64{crop->height} != format.info.height) {
     return std::nullopt;
   }
-  return placed(*crop, gst_buffer_get_video_meta(buffer), format.spec.location);
+  return placed(*crop, gst_buffer_get_video_meta(buffer), format.location);
 }
 
 const char* buffer_name(GstPadDirection side) {

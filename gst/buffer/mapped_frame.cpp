@@ -38,18 +38,17 @@ MappedFrame::MappedFrame(GstBuffer* buffer, const FrameFormat& format, GstMapFla
   doubt_ = layout.doubt;
 
   const Memories memories = memories_under(layout, buffer);
-  const bool mapped =
-      (!writes || gst_buffer_is_writable(buffer)) &&
-      (format.spec.location == Location::kDevice
-           ? map_on_device(buffer, &map_, access)
-           : gst_buffer_map_range(buffer, memories.first, memories.count, &map_, access));
+  const bool mapped = (!writes || gst_buffer_is_writable(buffer)) &&
+                      (!format.on_host() ? map_on_device(buffer, &map_, access)
+                                         : gst_buffer_map_range(buffer, memories.first,
+                                                                memories.count, &map_, access));
   // A merge that fails is reported as an empty mapping.
   if (!mapped || map_.data == nullptr) {
     throw FormatError(buffer_name(side), "'s ",
                       gst_buffer_peek_memory(buffer, memories.first)->allocator->mem_type,
                       " memory cannot be mapped for ", writes ? "writing" : "reading");
   }
-  plane_ = {map_.data + (layout.top_row - memories.offset), layout.stride, format.spec.shape()};
+  plane_ = {map_.data + (layout.top_row - memories.offset), layout.stride, format.shape()};
 }
 
 MappedFrame::~MappedFrame() { gst_buffer_unmap(buffer_, &map_); }

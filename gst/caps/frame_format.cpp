@@ -56,7 +56,7 @@ FrameFormat format_of(const GstCaps* caps) {
     throw FormatError("these caps describe no usable frame: ", text);
   }
   const Range range = range_of(gst_caps_get_structure(caps, 0), row->model);
-  return {info, row, {row, info.width, shape_of(info).height, range, location_of(caps)}};
+  return {{row, info.width, shape_of(info).height, range, location_of(caps)}, info};
 }
 
 bool describes_a_frame(const GstCaps* caps) try {

@@ -7,13 +7,12 @@
 
 namespace cudagray {
 
-struct FrameFormat {
+// The spec is one buffer's, which under alternate interlacing is a field.
+struct FrameFormat : ImageSpec {
   GstVideoInfo info;
-  const Format* row;
-  ImageSpec spec;  // Of one buffer, which under alternate interlacing is a field.
 
   bool operator==(const FrameFormat& other) const {
-    return spec == other.spec && gst_video_info_is_equal(&info, &other.info);
+    return ImageSpec::operator==(other) && gst_video_info_is_equal(&info, &other.info);
   }
 };
 

@@ -18,12 +18,12 @@ Session::Session(GstBaseTransform* element, const FrameFormat& in, const FrameFo
                  const Backend& backend, std::atomic<std::uint64_t>& device_allocations,
                  std::unique_ptr<Session> previous)
     : element_(element), in_(in), out_(out), context_(backend.context) {
-  const Conversion conversion{in.spec, out.spec};
+  const Conversion conversion{in, out};
   const bool same_input = previous && previous->in_ == in;
   const bool same_formats = same_input && previous->out_ == out;
   warned_of_layout_ = same_input && previous->warned_of_layout_;
   if (previous && previous->context_ == context_ &&
-      conversion.needs_the_memory_of({previous->in_.spec, previous->out_.spec})) {
+      conversion.needs_the_memory_of({previous->in_, previous->out_})) {
     converter_ = std::move(previous->converter_);
   } else {
     previous.reset();  // First, so that the device need not hold both sizes.
@@ -35,7 +35,7 @@ Session::Session(GstBaseTransform* element, const FrameFormat& in, const FrameFo
         backend.is_cuda() ? text_of(" (device ", context_.device_id, ")") : "";
     GST_INFO_OBJECT(element, "backend %s on %s%s: %dx%d, %s to %s", backend.name(),
                     backend.device_name.c_str(), number.c_str(), in.info.width, in.info.height,
-                    describe(in.spec).c_str(), describe(out.spec).c_str());
+                    describe(in).c_str(), describe(out).c_str());
   }
 }
 
@@ -46,13 +46,13 @@ bool Session::has_lost_its_pool() const {
 Acquired Session::take_output_frame(PoolWait& wait) {
   // Not at negotiation, which ends with the base class deactivating what may be this same pool.
   pool_was_activated_ = pool_was_activated_ || gst_buffer_pool_set_active(pool_.get(), TRUE);
-  const bool ours = is_host_pool(pool_.get()) || !out_.spec.on_host();
+  const bool ours = is_host_pool(pool_.get()) || !out_.on_host();
   Acquired acquired =
       pool_was_activated_ ? wait.wait_for_frame(pool_.get(), ours, element_->srcpad) : Acquired{};
   // The pool was lost while we waited. This frame does without, and the next one renegotiates.
   if (acquired.flow == GST_FLOW_FLUSHING && !is_flushing(element_->srcpad)) {
     acquired = {};
-    if (out_.spec.on_host()) {
+    if (out_.on_host()) {
       const gsize size = out_.info.size;
       acquired = {GST_FLOW_OK, Ref<GstBuffer>(gst_buffer_new_wrapped(g_malloc0(size), size))};
     }
@@ -65,7 +65,7 @@ Acquired Session::take_output_frame(PoolWait& wait) {
 }
 
 void Session::convert(GstBuffer* in, GstBuffer* out, const Settings& settings, FrameTimes* times) {
-  Conversion conversion{in_.spec, out_.spec, settings.method};
+  Conversion conversion{in_, out_, settings.method};
   if (settings.input_range != InputRange::kAuto) {
     conversion.in.range =
         settings.input_range == InputRange::kFull ? Range::kFull : Range::kLimited;

@@ -118,8 +118,8 @@ void finalize(GObject* object) {
 
 }  // namespace
 
-Ref<GstBufferPool> make_device_pool(const Context& context, const Format& format) {
-  const bool stock = format.device_pool == DevicePool::kStock;
+Ref<GstBufferPool> make_device_pool(const Context& context, const PixelFormat& format) {
+  const bool stock = find_format(format.name)->device_pool == DevicePool::kStock;
   Ref<GstBufferPool> pool = new_object<GstBufferPool>(stock ? gst_cuda_gray_stock_pool_get_type()
                                                             : gst_cuda_gray_device_pool_get_type());
   GstCudaContext*& slot =

@@ -6,8 +6,8 @@
 
 #include <optional>
 
-#include "caps/formats.hpp"
 #include "core/backend.hpp"
+#include "core/image.hpp"
 #include "util/refs.hpp"
 
 namespace cudagray {
@@ -38,6 +38,6 @@ const GstVideoInfo* cuda_layout_of(GstBuffer* buffer);
 bool map_on_device(GstBuffer* buffer, GstMapInfo* map, GstMapFlags access);
 
 // An unconfigured pool of GstCudaMemory that can hold `format`.
-Ref<GstBufferPool> make_device_pool(const Context& context, const Format& format);
+Ref<GstBufferPool> make_device_pool(const Context& context, const PixelFormat& format);
 
 }  // namespace cudagray

@@ -1,8 +1,27 @@
-// Buffers of GstCudaMemory.
+// Whether there can be GstCudaMemory, and buffers of it.
 #include "interop/library.hpp"
+#include "util/debug.hpp"
 
 namespace cudagray {
 namespace {
+
+bool load_library() {
+  // The library's interface is unstable: 1.24 changed a signature and the rules for waiting.
+  guint major = 0;
+  guint minor = 0;
+  guint ignored = 0;
+  gst_version(&major, &minor, &ignored, &ignored);
+  if (minor != GST_VERSION_MINOR) {
+    GST_WARNING("no CUDAMemory: built for GStreamer %d.%d, so rebuild for %u.%u", GST_VERSION_MAJOR,
+                GST_VERSION_MINOR, major, minor);
+    return false;
+  }
+  if (!gst_cuda_load_library()) {
+    return false;
+  }
+  gst_cuda_memory_init_once();
+  return true;
+}
 
 // Several memories would be merged into a copy on the host when they are mapped.
 GstCudaMemory* cuda_memory_of(GstBuffer* buffer) {
@@ -16,6 +35,13 @@ GstCudaMemory* cuda_memory_of(GstBuffer* buffer) {
 }
 
 }  // namespace
+
+bool built_with_cuda_memory() { return true; }
+
+bool can_load_cuda_library() {
+  static const bool loaded = load_library();
+  return loaded;
+}
 
 std::optional<Context> foreign_context_of(GstBuffer* buffer, const Context& ours) {
   const GstCudaMemory* memory = cuda_memory_of(buffer);

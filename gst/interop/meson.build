@@ -5,7 +5,7 @@ gst_cuda = dependency('gstreamer-cuda-1.0', version: gst_version, include_type: 
 have_cuda_memory = gst_cuda.found()
 
 if have_cuda_memory
-  interop_sources = files('device_pool.cpp', 'library.cpp', 'memory.cpp', 'sharing.cpp')
+  interop_sources = files('device_pool.cpp', 'memory.cpp', 'sharing.cpp')
   gst_cuda_dep = declare_dependency(
     compile_args: '-DGST_USE_UNSTABLE_API',
     dependencies: [gst_cuda, cuda_headers],

@@ -1,8 +1,5 @@
 // The search is gst_cuda_ensure_element_context's. That function ends by creating a context, which
 // takes hundreds of megabytes for each pipeline and is not the one that applications work in.
-#include <stdexcept>
-#include <string>
-
 #include "interop/library.hpp"
 
 namespace cudagray {
@@ -41,6 +38,13 @@ void ask_neighbor(GstElement* element, const char* pad_name) {
 }
 
 }  // namespace
+
+Context shared_context(GstCudaContext* context) {
+  guint device_id = 0;
+  g_object_get(context, "cuda-device-id", &device_id, nullptr);
+  return {static_cast<int>(device_id), gst_cuda_context_get_handle(context),
+          std::shared_ptr<void>(gst_object_ref(context), gst_object_unref)};
+}
 
 Context find_context(GstElement* element, int device_id) {
   if (!can_load_cuda_library()) {

@@ -1,6 +1,7 @@
 #include "pool/allocation.hpp"
 
 #include "interop/interop.hpp"
+#include "util/format_error.hpp"
 
 namespace cudagray {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 // What an allocation query asks for.
 struct Request {
   GstCaps* caps = nullptr;
-  FrameFormat format{};
+  FrameFormat frame{};
   bool wants_pool = false;
   bool video_meta = false;
   Ref<GstBufferPool> pool;
@@ -49,8 +50,8 @@ Request request_of(GstQuery* query) {
   if (is_a(request.allocator.get(), "GstCudaAllocator")) {
     request.allocator.reset();
   }
-  request.format = format_of(request.caps);
-  request.size = std::max<guint>(request.size, request.format.info.size);
+  request.frame = format_of(request.caps);
+  request.size = std::max<guint>(request.size, request.frame.info.size);
   return request;
 }
 
@@ -90,11 +91,11 @@ bool accept_amendment(GstBufferPool* pool, const Request& request) {
 }
 
 Ref<GstBufferPool> own_pool(Request& request, const PoolSource& source) {
-  const FrameFormat& format = request.format;
-  Ref<GstBufferPool> pool = format.spec.on_host() ? make_host_pool(source)
-                                                  : make_device_pool(source.context, *format.row);
+  Ref<GstBufferPool> pool = request.frame.on_host()
+                                ? make_host_pool(source)
+                                : make_device_pool(source.context, *request.frame.format);
   if (!configure(pool.get(), request)) {
-    throw std::runtime_error(pool_failure(request.format));
+    throw std::runtime_error(pool_failure(request.frame));
   }
   // A device pool's frames are larger, by their pitch.
   const Ref<GstStructure> config(gst_buffer_pool_get_config(pool.get()));
@@ -109,7 +110,7 @@ Ref<GstBufferPool> device_output_pool(Request& request, const PoolSource& source
   Ref<GstBufferPool> pool = own_pool(request, source);
   // Allocates now, at negotiation, and not at the first frame.
   if (!gst_buffer_pool_set_active(pool.get(), TRUE)) {
-    throw std::runtime_error(pool_failure(request.format));
+    throw std::runtime_error(pool_failure(request.frame));
   }
   return pool;
 }
@@ -130,21 +131,20 @@ void propose_input_pool(GstQuery* query, const PoolSource& source) {
   Request request = request_of(query);
   // Elements between a videocrop and this one pass the offer on, though most ignore the crop. So it
   // is made only where videocrop has no other way.
-  if (request.format.spec.location == Location::kDevice) {
+  if (!request.frame.on_host()) {
     gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
   }
   const Ref<GstBufferPool> pool = request.wants_pool ? own_pool(request, source) : nullptr;
   if (pool) {
-    report_failures(pool.get(), source.report, pool_failure(request.format));
+    report_failures(pool.get(), source.report, pool_failure(request.frame));
   }
   gst_query_add_allocation_pool(query, pool.get(), request.size, 0, 0);
 }
 
 Ref<GstBufferPool> choose_output_pool(GstQuery* query, const PoolSource& source) {
   Request request = request_of(query);
-  Ref<GstBufferPool> pool = request.format.spec.location == Location::kDevice
-                                ? device_output_pool(request, source)
-                                : host_output_pool(request, source);
+  Ref<GstBufferPool> pool = request.frame.on_host() ? host_output_pool(request, source)
+                                                    : device_output_pool(request, source);
   if (gst_query_get_n_allocation_pools(query) == 0) {
     gst_query_add_allocation_pool(query, nullptr, 0, 0, 0);
   }
@@ -154,9 +154,8 @@ Ref<GstBufferPool> choose_output_pool(GstQuery* query, const PoolSource& source)
 }
 
 std::string pool_failure(const FrameFormat& format) {
-  return "the buffer pool cannot provide a frame of " + std::to_string(format.info.size) +
-         " bytes in " + (format.spec.location == Location::kDevice ? "device" : "system") +
-         " memory";
+  return text_of("the buffer pool cannot provide a frame of ", format.info.size, " bytes in ",
+                 format.on_host() ? "system" : "device", " memory");
 }
 
 }  // namespace cudagray

@@ -8,7 +8,6 @@
 #include "cpu/rows.hpp"
 #include "cuda/call.hpp"
 #include "cuda/kernel.hpp"
-#include "cuda/pcie_share.hpp"
 #include "cuda/stage_timer.hpp"
 #include "cuda/staging.hpp"
 #include "cuda/trace.hpp"
@@ -63,7 +62,7 @@ class CudaConverter final : public Converter {
     const TraceRange range("frame");
     const ContextScope scope(context_);
     const PcieShare share(context_.device_id, conversion.in.on_host() ? in.shape.bytes() : 0);
-    const Frame frame = frame_of(conversion, in, out, share.bytes_ahead());
+    const Frame frame = frame_of(conversion, in, out, share.is_busy());
     timer_.reset(times != nullptr);
     try {
       queue_bands(frame, in);
@@ -98,10 +97,9 @@ class CudaConverter final : public Converter {
   };
 
   Frame frame_of(const Conversion& conversion, InputPlane in, OutputPlane out,
-                 std::size_t bytes_ahead) const {
+                 bool pcie_is_busy) const {
     const bool staged_in = staging_.input().pinned.data != nullptr && !is_pinned(in);
     const bool staged_out = staging_.output().pinned.data != nullptr && !is_pinned(out);
-    const bool pcie_is_busy = is_pcie_busy(conversion, bytes_ahead);
     const Bands& unstaged = pcie_is_busy ? one_band_ : pinned_bands_;
     return {.conversion = conversion,
             .in = staged_in ? staging_.input().pinned : in,

@@ -72,8 +72,8 @@ kernel = custom_target('kernel',
   command: nvcc_command,
 )
 
-cuda_sources = files('converter.cpp', 'device.cpp', 'resources.cpp', 'stage_timer.cpp',
-  'staging.cpp', 'transfer_plan.cpp')
+cuda_sources = files('converter.cpp', 'device.cpp', 'resources.cpp', 'staging.cpp',
+  'transfer_plan.cpp')
 cuda_headers = declare_dependency(compile_args: cuda_include_args)
 cudart_dep = declare_dependency(
   dependencies: [

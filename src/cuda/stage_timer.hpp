@@ -1,8 +1,10 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/converter.hpp"
+#include "cuda/call.hpp"
 #include "cuda/resources.hpp"
 
 namespace cudagray {
@@ -12,18 +14,45 @@ class StageTimer {
  public:
   using Stage = std::chrono::nanoseconds FrameTimes::*;
 
-  StageTimer(const Context& context, std::size_t most_spans);
+  StageTimer(const Context& context, std::size_t most_spans) {
+    while (spans_.size() < most_spans) {
+      spans_.push_back(
+          {make_event(context, cudaEventDefault), make_event(context, cudaEventDefault)});
+    }
+  }
 
   // Starts a frame. While it is off, the timer makes no CUDA call.
-  void reset(bool on);
+  void reset(bool on) {
+    on_ = on;
+    used_ = 0;
+  }
   [[nodiscard]] bool is_on() const { return on_; }
 
-  // These enclose the work.
-  void begin(Stage stage, cudaStream_t stream);
-  void end(cudaStream_t stream);
+  // These two enclose the work.
+  void begin(Stage stage, cudaStream_t stream) {
+    if (on_) {
+      spans_.at(used_).stage = stage;
+      record(spans_[used_].begin, stream);
+    }
+  }
+  void end(cudaStream_t stream) {
+    if (on_) {
+      record(spans_[used_++].end, stream);
+    }
+  }
 
   // Once the streams have finished.
-  [[nodiscard]] FrameTimes read() const;
+  [[nodiscard]] FrameTimes read() const {
+    FrameTimes times;
+    for (const Span& span : std::span(spans_).first(used_)) {
+      float milliseconds = 0;
+      check(cudaEventElapsedTime(&milliseconds, span.begin.get(), span.end.get()),
+            "cudaEventElapsedTime");
+      times.*span.stage += std::chrono::round<std::chrono::nanoseconds>(
+          std::chrono::duration<double, std::milli>(milliseconds));
+    }
+    return times;
+  }
 
  private:
   struct Span {

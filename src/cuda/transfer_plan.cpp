@@ -10,8 +10,6 @@ constexpr std::size_t kShortestBandBytes = 800'000;
 constexpr std::size_t kMostTaperedBands = 5;
 constexpr std::size_t kMostEvenBands = 16;  // With fewer, a 4K upload waits for the CPU's copy.
 
-constexpr std::size_t kBusyPcieBytes = 8'000'000;
-
 // What crosses PCIe sets the pace: the input if it does, or else the output.
 std::size_t paced_bytes(const Conversion& conversion) {
   return (conversion.in.on_host() ? conversion.in : conversion.out).shape().bytes();
@@ -55,11 +53,6 @@ Bands pinned_bands(const Conversion& conversion) {
   // A band's download must fit behind the next band's upload, which tapering halves.
   const bool fits = conversion.in.shape().bytes() > 2 * conversion.out.shape().bytes();
   return fits ? tapered_bands(conversion) : even_bands(conversion);
-}
-
-bool is_pcie_busy(const Conversion& conversion, std::size_t bytes_ahead) {
-  return conversion.in.on_host() &&
-         bytes_ahead >= std::max(2 * conversion.in.shape().bytes(), kBusyPcieBytes);
 }
 
 }  // namespace cudagray

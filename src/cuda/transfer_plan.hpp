@@ -1,7 +1,8 @@
 // How a frame crosses PCIe: in bands of output rows, so that its copies and its kernel overlap.
-// These are pure choices, with no CUDA call.
+// These choices make no CUDA call.
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "core/conversion.hpp"
@@ -21,11 +22,32 @@ Bands even_bands(const Conversion& conversion);
 // For frames that the GPU reaches as they are.
 Bands pinned_bands(const Conversion& conversion);
 
-// Whether the frame will mostly wait for its turn, behind this much of the process's other uploads.
-// Those overlap with it, so it needs no bands of its own.
-bool is_pcie_busy(const Conversion& conversion, std::size_t bytes_ahead);
-
 // Up to this, the kernel writes a band to the host sooner than a separate download would.
 inline constexpr std::size_t kMostBytesWrittenToHost = 1'000'000;
+
+// Counts an upload among those that this process is sending to a device, for as long as it lives.
+class PcieShare {
+ public:
+  PcieShare(int device_id, std::size_t bytes)
+      : total_(totals_[device_id % totals_.size()]),
+        bytes_(bytes),
+        ahead_(total_.fetch_add(bytes)) {}
+  ~PcieShare() { total_ -= bytes_; }
+  PcieShare(const PcieShare&) = delete;
+  PcieShare& operator=(const PcieShare&) = delete;
+
+  // The frame will then mostly wait for its turn. The others overlap with it, so it needs no bands.
+  [[nodiscard]] bool is_busy() const {
+    return bytes_ > 0 && ahead_ >= std::max(2 * bytes_, kBusyBytes);
+  }
+
+ private:
+  static constexpr std::size_t kBusyBytes = 8'000'000;
+  static inline std::array<std::atomic<std::size_t>, 64> totals_{};
+
+  std::atomic<std::size_t>& total_;
+  std::size_t bytes_;
+  std::size_t ahead_;
+};
 
 }  // namespace cudagray

@@ -1,5 +1,5 @@
 // The exact work that a frame in several bands gives CUDA.
-#include "cuda/pcie_share.hpp"
+#include "cuda/transfer_plan.hpp"
 #include "fake_cuda/fixture.hpp"
 #include "support/fixed_pool.hpp"
 #include "support/memory_paths.hpp"
