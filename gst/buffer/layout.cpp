@@ -79,14 +79,16 @@ gsize wider_stride(const GstVideoInfo& info, gsize size) {
 
 class Validator {
  public:
-  Validator(GstBuffer* buffer, const FrameFormat& expected, GstPadDirection side)
+  Validator(GstBuffer* buffer, const FrameFormat& expected, GstPadDirection side,
+            std::string* doubt)
       : buffer_(buffer),
         expected_(expected),
         shape_(expected.shape()),
         side_(side),
-        size_(gst_buffer_get_size(buffer)) {}
+        size_(gst_buffer_get_size(buffer)),
+        doubt_(doubt) {}
 
-  [[nodiscard]] FrameLayout layout() {
+  [[nodiscard]] FrameLayout layout() const {
     Rows rows = claimed_rows();
     check_format(rows);
     // Most producers give a field the height of its frame, as GStreamer's own pools do.
@@ -100,8 +102,7 @@ class Validator {
     const gsize bottom = top + (shape_.height - 1) * rows.stride;
     // One row has no stride to speak of, and CUDA does not take every pitch.
     const gssize stride = shape_.height > 1 ? rows.stride : static_cast<gssize>(shape_.row_bytes());
-    return {std::min(top, bottom), std::max(top, bottom) + shape_.row_bytes(), top, stride,
-            std::move(doubt_)};
+    return {std::min(top, bottom), std::max(top, bottom) + shape_.row_bytes(), top, stride};
   }
 
  private:
@@ -111,7 +112,7 @@ class Validator {
 
   [[nodiscard]] const char* name() const { return buffer_name(side_); }
 
-  [[nodiscard]] Rows claimed_rows() {
+  [[nodiscard]] Rows claimed_rows() const {
     const GstVideoInfo* cuda_layout = cuda_layout_of(buffer_);
     if (!expected_.on_host() && cuda_layout == nullptr) {
       const guint count = gst_buffer_n_memory(buffer_);
@@ -140,13 +141,14 @@ class Validator {
   }
 
   // Some drivers add bytes after the frame, so these may be harmless.
-  void check_spare_bytes() {
+  void check_spare_bytes() const {
     const GstVideoInfo& info = expected_.info;
-    if (const gsize stride = side_ == GST_PAD_SINK ? wider_stride(info, size_) : 0) {
-      doubt_ = text_of("a ", shape_.width, "x", shape_.height, " ", GST_VIDEO_INFO_NAME(&info),
-                       " frame has ", info.size, " bytes at the default stride of ", info.stride[0],
-                       ", but ", name(), " has ", size_, ", as if its stride were ", stride,
-                       "; if the picture is sheared, give the stride in a GstVideoMeta");
+    if (const gsize stride = doubt_ != nullptr ? wider_stride(info, size_) : 0) {
+      *doubt_ =
+          text_of("a ", shape_.width, "x", shape_.height, " ", GST_VIDEO_INFO_NAME(&info),
+                  " frame has ", info.size, " bytes at the default stride of ", info.stride[0],
+                  ", but ", name(), " has ", size_, ", as if its stride were ", stride,
+                  "; if the picture is sheared, give the stride in a GstVideoMeta");
     }
   }
 
@@ -199,7 +201,7 @@ class Validator {
   }
 
   // In rows of the buffer. The crop itself counts the lines of a frame, as the caps do.
-  [[nodiscard]] Origin crop_origin(const Rows& rows) {
+  [[nodiscard]] Origin crop_origin(const Rows& rows) const {
     const GstVideoCropMeta* meta = gst_buffer_get_video_crop_meta(buffer_);
     if (meta == nullptr) {
       return {};
@@ -228,8 +230,8 @@ class Validator {
       throw FormatError(
           about_crop(" must start on an even line, or the two fields would change places"));
     }
-    if (crop.x != meta->x || crop.y != meta->y) {
-      doubt_ = about_crop(
+    if (doubt_ != nullptr && (crop.x != meta->x || crop.y != meta->y)) {
+      *doubt_ = about_crop(
           " overhangs its frame, as videocrop's can while it is being changed; it "
           "was moved to ",
           crop.x, ",", crop.y);
@@ -242,13 +244,14 @@ class Validator {
   PlaneShape shape_;
   GstPadDirection side_;
   gsize size_;
-  std::string doubt_;
+  std::string* doubt_;
 };
 
 }  // namespace
 
-FrameLayout find_picture(GstBuffer* buffer, const FrameFormat& format, GstPadDirection side) {
-  return Validator(buffer, format, side).layout();
+FrameLayout find_picture(GstBuffer* buffer, const FrameFormat& format, GstPadDirection side,
+                         std::string* doubt) {
+  return Validator(buffer, format, side, doubt).layout();
 }
 
 std::optional<Crop> applied_crop(GstBuffer* buffer, const FrameFormat& format) {

@@ -15,11 +15,12 @@ struct FrameLayout {
   gsize end;      // ...and one past its highest.
   gsize top_row;  // Not `begin` if the stride is negative.
   gssize stride;
-  std::string doubt;  // For a warning, if the buffer may mean another layout. Usually empty.
 };
 
-// Touches no pixel. Throws a FormatError that says what was expected and what came.
-FrameLayout find_picture(GstBuffer* buffer, const FrameFormat& format, GstPadDirection side);
+// Touches no pixel. Throws a FormatError that says what was expected and what came. If the
+// buffer may mean another layout, it writes a warning to `doubt`, unless that is null.
+FrameLayout find_picture(GstBuffer* buffer, const FrameFormat& format, GstPadDirection side,
+                         std::string* doubt);
 
 struct Crop {
   guint x;

@@ -30,12 +30,12 @@ Memories memories_under(const FrameLayout& layout, GstBuffer* buffer) {
 
 }  // namespace
 
-MappedFrame::MappedFrame(GstBuffer* buffer, const FrameFormat& format, GstMapFlags access)
+MappedFrame::MappedFrame(GstBuffer* buffer, const FrameFormat& format, GstMapFlags access,
+                         std::string* doubt)
     : buffer_(buffer) {
   const bool writes = (access & GST_MAP_WRITE) != 0;
   const GstPadDirection side = writes ? GST_PAD_SRC : GST_PAD_SINK;
-  const FrameLayout layout = find_picture(buffer, format, side);
-  doubt_ = layout.doubt;
+  const FrameLayout layout = find_picture(buffer, format, side, doubt);
 
   const Memories memories = memories_under(layout, buffer);
   const bool mapped = (!writes || gst_buffer_is_writable(buffer)) &&

@@ -10,19 +10,18 @@ namespace cudagray {
 // says so.
 class MappedFrame {
  public:
-  MappedFrame(GstBuffer* buffer, const FrameFormat& format, GstMapFlags access);
+  // `doubt` is find_picture's.
+  MappedFrame(GstBuffer* buffer, const FrameFormat& format, GstMapFlags access, std::string* doubt);
   ~MappedFrame();
   MappedFrame(const MappedFrame&) = delete;
   MappedFrame& operator=(const MappedFrame&) = delete;
 
   [[nodiscard]] OutputPlane plane() const { return plane_; }
-  [[nodiscard]] const std::string& doubt() const { return doubt_; }
 
  private:
   GstBuffer* buffer_;
   GstMapInfo map_{};
   OutputPlane plane_{};
-  std::string doubt_;  // See FrameLayout.
 };
 
 }  // namespace cudagray

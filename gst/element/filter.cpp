@@ -221,7 +221,8 @@ GstFlowReturn submit_input_buffer(GstBaseTransform* self, gboolean discont, GstB
   if (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size(buffer) == 0) {
     return pass_on_gap(self, buffer);
   }
-  if (!guarded(self, "convert a frame", [&] { follow_context_of(self, buffer); })) {
+  if (cuda_layout_of(buffer) &&
+      !guarded(self, "convert a frame", [&] { follow_context_of(self, buffer); })) {
     return GST_FLOW_ERROR;
   }
   if (const auto& session = state_of(self).session; session && session->has_lost_its_pool()) {

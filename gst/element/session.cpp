@@ -1,7 +1,5 @@
 #include "element/session.hpp"
 
-#include <utility>
-
 #include "buffer/mapped_frame.hpp"
 #include "pool/allocation.hpp"
 #include "util/debug.hpp"
@@ -40,7 +38,8 @@ Session::Session(GstBaseTransform* element, const FrameFormat& in, const FrameFo
 }
 
 bool Session::has_lost_its_pool() const {
-  return pool_was_activated_ && !gst_buffer_pool_is_active(pool_.get());
+  return pool_was_activated_ && GST_BUFFER_POOL_IS_FLUSHING(pool_) &&
+         !gst_buffer_pool_is_active(pool_.get());
 }
 
 Acquired Session::take_output_frame(PoolWait& wait) {
@@ -70,13 +69,14 @@ void Session::convert(GstBuffer* in, GstBuffer* out, const Settings& settings, F
     conversion.in.range =
         settings.input_range == InputRange::kFull ? Range::kFull : Range::kLimited;
   }
-  const MappedFrame from(in, in_, GST_MAP_READ);
-  if (!from.doubt().empty() && !std::exchange(warned_of_layout_, true)) {
-    GST_ELEMENT_WARNING(element_, STREAM, FORMAT,
-                        ("Doubtful frame layout: %s", from.doubt().c_str()),
+  std::string doubt;
+  const MappedFrame from(in, in_, GST_MAP_READ, warned_of_layout_ ? nullptr : &doubt);
+  if (!doubt.empty()) {
+    warned_of_layout_ = true;
+    GST_ELEMENT_WARNING(element_, STREAM, FORMAT, ("Doubtful frame layout: %s", doubt.c_str()),
                         ("This is said once for these caps."));
   }
-  const MappedFrame to(out, out_, GST_MAP_WRITE);
+  const MappedFrame to(out, out_, GST_MAP_WRITE, nullptr);
   // Downstream may have written there during the buffer's last round.
   const int padding = is_host_pool(out->pool) ? out_.info.stride[0] - out_.info.width : 0;
   converter_->convert(conversion, from.plane(), to.plane(), padding, times);

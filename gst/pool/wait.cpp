@@ -22,7 +22,8 @@ Acquired acquire(GstBufferPool* pool, GstBufferPoolAcquireFlags flags) {
 
 // A pool with an acquire_buffer of its own may wait whatever the flags say.
 bool honors_dont_wait(GstBufferPool* pool) {
-  const auto* stock = static_cast<GstBufferPoolClass*>(g_type_class_peek(GST_TYPE_BUFFER_POOL));
+  static const auto* stock =
+      static_cast<GstBufferPoolClass*>(g_type_class_peek(GST_TYPE_BUFFER_POOL));
   return GST_BUFFER_POOL_GET_CLASS(pool)->acquire_buffer == stock->acquire_buffer;
 }
 

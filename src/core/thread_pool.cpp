@@ -3,7 +3,6 @@
 #include "core/thread_pool.hpp"
 
 #include <pthread.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -13,10 +12,17 @@
 
 namespace cudagray {
 
-// Memory sets the pace, so further threads cost more CPU time than they save of the wall's.
+// More would be faster, but take more CPU time in all, and the rest of the pipeline's cores.
 constexpr unsigned kMostAutomaticThreads = 4;
 constexpr std::size_t kBytesWorthAThread = 400'000;
 constexpr std::chrono::milliseconds kLongestIdle(500);
+
+// Rises in a forked child. Asking for the process's ID would cost each frame a system call.
+static int count_forks() {
+  static int forks = 0;
+  [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+  return forks;
+}
 
 // What the helpers share with the caller. Each holds a reference, so none has to be joined.
 struct ThreadPool::Crew {
@@ -37,9 +43,9 @@ struct ThreadPool::Crew {
   }
 
   // After a fork. The threads are gone, and one may have taken the lock along.
-  [[nodiscard]] bool is_inherited() const { return process != getpid(); }
+  [[nodiscard]] bool is_inherited() const { return forks != count_forks(); }
 
-  const pid_t process = getpid();
+  const int forks = count_forks();
   std::mutex mutex;
   std::condition_variable called;
   Job job = nullptr;

@@ -8,7 +8,7 @@ namespace {
 // A band costs about as much to queue as this takes to upload.
 constexpr std::size_t kShortestBandBytes = 800'000;
 constexpr std::size_t kMostTaperedBands = 5;
-constexpr std::size_t kMostEvenBands = 16;  // With fewer, a 4K upload waits for the CPU's copy.
+constexpr std::size_t kMostEvenBands = 16;  // 8 are slower for a pageable 4K frame.
 
 // What crosses PCIe sets the pace: the input if it does, or else the output.
 std::size_t paced_bytes(const Conversion& conversion) {
