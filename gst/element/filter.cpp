@@ -81,8 +81,13 @@ GstCaps* transform_caps(GstBaseTransform* self, GstPadDirection direction, GstCa
       .release();
 }
 
-// The base class would put the neighbour's own caps first. Both pads can carry GRAY8, so a source
-// with a choice would turn grey, and a videoconvert would take our output's range for its own.
+bool takes_gray(GstBaseTransform* self) {
+  return gst_caps_can_intersect(GST_PAD_TEMPLATE_CAPS(GST_PAD_PAD_TEMPLATE(self->sinkpad)),
+                                GST_PAD_TEMPLATE_CAPS(GST_PAD_PAD_TEMPLATE(self->srcpad)));
+}
+
+// The base class puts the neighbour's own caps first. Where both pads can carry GRAY8, a source
+// with a choice would then turn grey, and a videoconvert would take our output's range for its own.
 gboolean answer_caps_query(GstBaseTransform* self, GstPadDirection direction, GstQuery* query) {
   GstPad* other = direction == GST_PAD_SINK ? self->srcpad : self->sinkpad;
   GstCaps* filter = nullptr;
@@ -95,7 +100,7 @@ gboolean answer_caps_query(GstBaseTransform* self, GstPadDirection direction, Gs
 }
 
 gboolean query(GstBaseTransform* self, GstPadDirection direction, GstQuery* question) {
-  if (GST_QUERY_TYPE(question) == GST_QUERY_CAPS) {
+  if (GST_QUERY_TYPE(question) == GST_QUERY_CAPS && takes_gray(self)) {
     return answer_caps_query(self, direction, question);
   }
   if (GST_QUERY_TYPE(question) == GST_QUERY_CONTEXT &&

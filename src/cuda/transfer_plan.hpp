@@ -22,8 +22,8 @@ Bands even_bands(const Conversion& conversion);
 // For frames that the GPU reaches as they are.
 Bands pinned_bands(const Conversion& conversion);
 
-// Up to this, the kernel writes a band to the host sooner than a separate download would. With more,
-// it would keep the GPU from other work at PCIe's pace.
+// Up to this, the kernel writes a band to the host sooner than a separate download would. With
+// more, it would keep the GPU from other work at PCIe's pace.
 inline constexpr std::size_t kMostBytesWrittenToHost = 1'000'000;
 
 // Counts an upload among those that this process is sending to a device, for as long as it lives.

@@ -33,9 +33,11 @@ using Formula = std::variant<Steps<LumaReader<1>, Levels>, Steps<LumaReader<2>, 
 
 // Whether the steps know this kind of layout.
 constexpr bool has_formula(const PixelFormat& format) {
+  const bool in_bytes = format.depth == 8;
+  const bool atop_a_word = format.depth <= kDeepestExactLevels && format.depth + format.shift == 16;
   return format.model == ColorModel::kRgb
-             ? format.depth == 8 && (format.pixel_size == 3 || format.pixel_size == 4)
-             : format.depth <= kDeepestExactLevels && format.pixel_size <= 2;
+             ? in_bytes && format.pixel_size >= 3 && format.pixel_size <= 4
+             : (in_bytes || atop_a_word) && format.pixel_size <= 2;
 }
 
 inline Formula formula_for(const Conversion& conversion) {

@@ -168,17 +168,16 @@ static void expect_not_negotiated(const Rig& rig, const std::string& caps) {
 
 GST_START_TEST(other_input_is_refused) {
   for (const char* format :
-       {refused(rgb_or_yuv("I420", "BGRx")), refused(rgb_or_yuv("NV12", "RGB")), refused("GRAY8"),
-        "RGB16", "ARGB64", "GBR", "AYUV", "I420_10LE", "P010_10BE", "NV12_64Z32"}) {
-    expect_not_negotiated(Rig(), video_caps(format, 8, 8));
+       {rgb_or_yuv("I420", "BGRx"), rgb_or_yuv("NV12", "RGB"), "GRAY8", "RGB16", "ARGB64", "GBR",
+        "AYUV", "I420_10LE", "P010_10BE", "NV12_64Z32"}) {
+    expect_not_negotiated(Rig(), video_caps(refused(format), 8, 8));
   }
   expect_not_negotiated(Rig(), video_caps(usual_format(), 0, 8));
   expect_not_negotiated(Rig(), video_caps(usual_format(), G_MAXINT, G_MAXINT));
   expect_not_negotiated(
       Rig(), video_caps(rgb_or_yuv("RGBA", "NV12"), 8, 8, "video/x-raw(memory:GLMemory)"));
   expect_not_negotiated(Rig(), "audio/x-raw");
-  expect_not_negotiated(Rig(),
-                        video_caps(refused(other_elements_format().c_str()), 8, 8, kCudaMemory));
+  expect_not_negotiated(Rig(), video_caps(refused(other_elements_format()), 8, 8, kCudaMemory));
   expect_not_negotiated(Rig(), video_caps("NV16", 8, 8, kCudaMemory));
   expect_not_negotiated(Rig(), video_caps("YVYU", 8, 8, kCudaMemory));
   expect_not_negotiated(Rig("backend=cpu"), video_caps(usual_format(), 8, 8, kCudaMemory));

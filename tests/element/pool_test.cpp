@@ -32,7 +32,7 @@ GST_END_TEST
 GST_START_TEST(query_about_other_caps_fails_without_an_error) {
   Rig rig;
   rig.negotiate(noise(8, 8));
-  for (const std::string& text : {video_caps(refused(other_elements_format().c_str()), 8, 8),
+  for (const std::string& text : {video_caps(refused(other_elements_format()), 8, 8),
                                   video_caps("RGB8P", 8, 8), std::string("audio/x-raw")}) {
     const Ref<GstCaps> caps = caps_of(text);
     const Ref<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));

@@ -54,8 +54,10 @@ long default_extent(const Draw& d) {
   gst_video_info_set_format(&info, gst_video_format_from_string(d.format.c_str()), d.width,
                             d.height);
   const guint last = GST_VIDEO_INFO_N_PLANES(&info) - 1;
-  const long row =
-      last == 0 ? d.width * pixel_size(d.format) : long(chroma_size(d.format, d.width, 1) / last);
+  gint components[GST_VIDEO_MAX_COMPONENTS];
+  gst_video_format_info_component(info.finfo, last, components);
+  const long row = long{GST_VIDEO_INFO_COMP_WIDTH(&info, components[0])} *
+                   GST_VIDEO_INFO_COMP_PSTRIDE(&info, components[0]);
   return long(info.size) - info.stride[last] + row;
 }
 

@@ -86,6 +86,11 @@ def messages(element, source, settings):
     pipeline.set_state(Gst.State.NULL)
 
 
+def formats_offered_before_pngenc(element):
+    chain = Gst.parse_bin_from_description(f"{element} backend=cpu ! pngenc", True)
+    return re.findall(r"format=\(string\)({.*?}|\w+)", chain.sinkpads[0].query_caps().to_string())
+
+
 def facts_of(factory):
     element = factory.create(None)
     kind = element.__gtype__
@@ -94,6 +99,7 @@ def facts_of(factory):
     for template in factory.get_static_pad_templates():
         for place, caps in enumerate(template.get_caps().to_string().split("; ")):
             yield f"{template.name_template} caps {place}: {caps}"
+    yield f"before pngenc offers {formats_offered_before_pngenc(factory.get_name())}"
     yield from properties(element)
     for name, run in RUNS.items():
         yield from (f"{name}: {fact}" for fact in messages(factory.get_name(), *run))

@@ -34,5 +34,9 @@ static std::vector<std::string> formats_under_test(bool on_device) {
   return names;
 }
 
+std::string refused(const std::string& format) {
+  return testing_cudatogray && cudagray::find_format(format) != nullptr ? "v210" : format;
+}
+
 std::vector<std::string> formats() { return formats_under_test(false); }
 std::vector<std::string> device_formats() { return formats_under_test(true); }

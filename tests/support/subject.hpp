@@ -30,8 +30,8 @@ inline std::string same_size_format() { return rgb_or_yuv("BGR", "I420"); }
 inline std::string wider_format() { return rgb_or_yuv("xBGR", "UYVY"); }
 inline std::string other_elements_format() { return rgb_or_yuv("NV12", "RGB"); }
 
-// In place of a format that only the older element refuses.
-inline const char* refused(const char* format) { return testing_cudatogray ? "v210" : format; }
+// `format`, unless the subject takes it: then one that no element does.
+std::string refused(const std::string& format);
 
 // For YUV, the "methods" are the two ranges.
 inline std::string default_method() { return rgb_or_yuv("bt601", "limited"); }

@@ -1,11 +1,19 @@
 #include "support/suite.hpp"
 
+#include <sys/mman.h>
+
 #include <tuple>
 #include <vector>
 
 namespace {
 
 std::string backend_under_test;
+
+// Shared, because each case may run in a process of its own.
+bool& any_case_ran() {
+  static void* page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  return *static_cast<bool*>(page);
+}
 
 auto& linked_cases() {
   static std::vector<std::tuple<const char*, Subjects, void (*)(TCase*)>> cases;
@@ -18,6 +26,8 @@ bool passes(const std::string& name, Subjects subject) {
     if ((subjects & subject) != 0) {
       TCase* test_case = tcase_create(case_name);
       tcase_set_timeout(test_case, 120);
+      tcase_add_checked_fixture(
+          test_case, [] { any_case_ran() = true; }, nullptr);
       add(test_case);
       suite_add_tcase(suite, test_case);
     }
@@ -39,6 +49,7 @@ int run_suite(const char* name, const char* backend) {
   [[maybe_unused]] static GstPluginFeature* volatile leaks_tracer =
       gst_registry_lookup_feature(gst_registry_get(), "leaks");
   backend_under_test = backend;
+  any_case_ran() = false;
   bool passed = true;
   for (const Subjects subject : {kOnce, kCudatograyWithYuv, kCudargbtogray, kCudayuvtogray}) {
     testing_rgb = (subject & kRgbOnly) != 0;
@@ -46,7 +57,10 @@ int run_suite(const char* name, const char* backend) {
     const std::string part = testing_cudatogray ? rgb_or_yuv("rgb", "yuv") : element_name();
     passed = passes(name + ("-" + part), subject) && passed;
   }
-  return passed ? 0 : 1;
+  if (!any_case_ran()) {
+    g_printerr("No case matches GST_CHECKS and CK_RUN_SUITE.\n");
+  }
+  return passed && any_case_ran() ? 0 : 1;
 }
 
 const std::string& suite_backend() { return backend_under_test; }
