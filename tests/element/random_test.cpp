@@ -58,7 +58,8 @@ long default_extent(const Draw& d) {
   gst_video_format_info_component(info.finfo, last, components);
   const long row = long{GST_VIDEO_INFO_COMP_WIDTH(&info, components[0])} *
                    GST_VIDEO_INFO_COMP_PSTRIDE(&info, components[0]);
-  return long(info.size) - info.stride[last] + row;
+  const long rows = GST_VIDEO_INFO_COMP_HEIGHT(&info, components[0]);
+  return long(info.offset[last]) + (rows - 1) * info.stride[last] + row;
 }
 
 Draw draw(Dice& dice, const PathRig& rig) {
