@@ -136,7 +136,7 @@ void propose_input_pool(GstQuery* query, const PoolSource& source) {
   }
   const Ref<GstBufferPool> pool = request.wants_pool ? own_pool(request, source) : nullptr;
   if (pool) {
-    report_failures(pool.get(), source.report, pool_failure(request.frame));
+    source.report->watch_input_pool(pool.get(), pool_failure(request.frame));
   }
   gst_query_add_allocation_pool(query, pool.get(), request.size, 0, 0);
 }

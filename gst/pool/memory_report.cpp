@@ -1,21 +1,14 @@
 #include "pool/memory_report.hpp"
 
-#include <utility>
+#include <functional>
 
 #include "util/debug.hpp"
 #include "util/refs.hpp"
 
 namespace cudagray {
-namespace {
 
+using Listener = std::function<void()>;
 constexpr const char* kListenerKey = "cudagray-failure-listener";
-
-struct Listener {
-  std::shared_ptr<MemoryReport> report;
-  std::string reason;
-};
-
-}  // namespace
 
 MemoryReport::MemoryReport(GstElement* element) { g_weak_ref_init(&element_, element); }
 
@@ -30,25 +23,22 @@ void MemoryReport::cannot_pin(const char* reason) {
   }
 }
 
-void MemoryReport::cannot_supply_upstream(const char* reason) {
-  if (const Ref<GstElement> element{GST_ELEMENT(g_weak_ref_get(&element_))}) {
-    GST_ELEMENT_ERROR(element.get(), RESOURCE, FAILED,
-                      ("Cannot allocate an input frame: %s", reason),
-                      ("That memory is used up. Shorten the queues, or use smaller frames."));
-  }
-}
-
-void report_failures(GstBufferPool* pool, std::shared_ptr<MemoryReport> report,
-                     std::string reason) {
-  g_object_set_data_full(G_OBJECT(pool), kListenerKey,
-                         new Listener{std::move(report), std::move(reason)},
+void MemoryReport::watch_input_pool(GstBufferPool* pool, const std::string& reason) {
+  const auto post = [self = shared_from_this(), reason] {
+    if (const Ref<GstElement> element{GST_ELEMENT(g_weak_ref_get(&self->element_))}) {
+      GST_ELEMENT_ERROR(element.get(), RESOURCE, FAILED,
+                        ("Cannot allocate an input frame: %s", reason.c_str()),
+                        ("That memory is used up. Shorten the queues, or use smaller frames."));
+    }
+  };
+  g_object_set_data_full(G_OBJECT(pool), kListenerKey, new Listener(post),
                          [](gpointer listener) { delete static_cast<Listener*>(listener); });
 }
 
 GstFlowReturn reported(GstBufferPool* pool, GstFlowReturn flow) {
   const auto* listener = static_cast<Listener*>(g_object_get_data(G_OBJECT(pool), kListenerKey));
   if (flow == GST_FLOW_ERROR && listener != nullptr) {
-    listener->report->cannot_supply_upstream(listener->reason.c_str());
+    (*listener)();
   }
   return flow;
 }

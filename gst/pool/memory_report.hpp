@@ -10,25 +10,20 @@
 namespace cudagray {
 
 // One for each start. Pools outlive their element, so this holds it weakly. Any thread may call it.
-class MemoryReport {
+class MemoryReport : public std::enable_shared_from_this<MemoryReport> {
  public:
   explicit MemoryReport(GstElement* element);
   ~MemoryReport();
-  MemoryReport(const MemoryReport&) = delete;
-  MemoryReport& operator=(const MemoryReport&) = delete;
 
   // A warning, the first time.
   void cannot_pin(const char* reason);
-  // An error. Upstream's own would not name the cause.
-  void cannot_supply_upstream(const char* reason);
+  // From now on, an error whenever `pool` cannot allocate. Upstream's own would not name the cause.
+  void watch_input_pool(GstBufferPool* pool, const std::string& reason);
 
  private:
   GWeakRef element_{};
   std::atomic<bool> warned_ = false;
 };
-
-// From now on, `reason` is reported whenever one of our pools cannot allocate a buffer.
-void report_failures(GstBufferPool* pool, std::shared_ptr<MemoryReport> report, std::string reason);
 
 // For each pool's alloc_buffer, which returns its `flow` through this.
 GstFlowReturn reported(GstBufferPool* pool, GstFlowReturn flow);

@@ -20,8 +20,6 @@ class RowPass {
   RowPass(ThreadPool& threads, RowRange rows, std::size_t row_bytes, Work work);
   // Abandons the chunks that no thread has taken, and waits for the others.
   ~RowPass();
-  RowPass(const RowPass&) = delete;
-  RowPass& operator=(const RowPass&) = delete;
 
   // Joins in until every row above `end` is done.
   void finish_to(int end);
