@@ -104,12 +104,16 @@ endforeach
 
 threads_suite = executable('threads-suite', 'threads_suite.cpp', 'element/threads_test.cpp',
   have_cuda ? 'support/pinned.cpp' : [],
-  cpp_args: '-DHAVE_CUDA=@0@'.format(have_cuda),
   dependencies: [support_dep, have_cuda ? fake_cuda_element_dep : element_dep],
   build_by_default: false,
 )
 if get_option('b_sanitize') == 'thread'
-  test('threads', threads_suite, suite: 'threads', env: fake_cuda_env, timeout: 600)
+  foreach subject : ['rgb', 'yuv']
+    foreach backend : have_cuda ? ['cuda', 'cpu'] : ['cpu']
+      test('-'.join(['threads', backend, subject]), threads_suite, args: backend, suite: 'threads',
+           env: fake_cuda_env + {'CK_RUN_SUITE': 'threads-' + subject}, timeout: 600)
+    endforeach
+  endforeach
 endif
 
 foreach name : ['cpu', 'gpu']

@@ -1,4 +1,4 @@
-// The cases with several threads, for ThreadSanitizer: on the CPU, and on fake CUDA.
+// The cases with several threads, for ThreadSanitizer. The argument is cpu, or cuda for fake CUDA.
 #include "support/linked_element.hpp"
 
 // It cannot see GLib's locks, so it must not judge what GLib and GStreamer do under them.
@@ -17,5 +17,5 @@ extern "C" const char* __tsan_default_suppressions() {
 
 int main(int argc, char** argv) {
   init_with_linked_element(argc, argv);
-  return run_suite("threads-cpu", "cpu") | (HAVE_CUDA ? run_suite("threads-cuda", "cuda") : 0);
+  return run_suite("threads", argc > 1 ? argv[1] : "cpu");
 }
