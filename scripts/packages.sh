@@ -24,7 +24,7 @@ python3-venv                      |Python 3, with venv                 |/usr/bin
 ca-certificates                   |CA certificates                     |compgen -G "/etc/ssl/certs/*.crt"
 ccache                            |ccache                              |command -v ccache
 clang-format                      |clang-format                        |command -v clang-format
-clang-tidy                        |clang-tidy                          |command -v run-clang-tidy
+clang-tidy-22                     |clang-tidy 22                       |command -v run-clang-tidy-22
 git                               |Git                                 |command -v git
 libopencv-dev                     |OpenCV, with headers                |pkg-config opencv4
 libyuv-dev                        |libyuv, with headers                |test -e /usr/include/libyuv.h

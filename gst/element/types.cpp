@@ -12,7 +12,7 @@ struct ElementType {
   const char* title;
   const char* description;
   const char* input;  // Narrows the table of formats, so that a new row leaves these caps alone.
-  std::span<const Property> own_properties{};
+  std::span<const Property> own_properties{};  // NOLINT(*-redundant-member-init): GCC wants it.
   Settings defaults{};
 };
 

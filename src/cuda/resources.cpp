@@ -26,6 +26,7 @@ ContextScope::ContextScope(const Context& context) {
   }
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has found the functions.
 ContextScope::~ContextScope() { context_api().set(previous_); }
 
 void* ContextScope::current() {
