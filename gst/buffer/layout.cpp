@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 #include <cstring>
-#include <utility>
 
+#include "buffer/strides.hpp"
 #include "interop/interop.hpp"
 #include "util/format_error.hpp"
 
@@ -16,13 +16,8 @@ struct Rows {
   int format;  // A meta may hold a value that the enum cannot.
   gint64 width;
   gint64 height;
-  gsize offset;
-  gint64 stride;
-};
-
-struct Origin {
-  gint64 x = 0;
-  gint64 y = 0;
+  guint planes;
+  Placement placed;
 };
 
 // gst_video_format_to_string raises a critical for a value that is no format.
@@ -33,8 +28,8 @@ const char* name_of(int format) {
 }
 
 Rows rows_of(const char* source, const GstVideoInfo& info) {
-  return {source,        GST_VIDEO_INFO_FORMAT(&info), info.width, info.height, info.offset[0],
-          info.stride[0]};
+  return {source,      GST_VIDEO_INFO_FORMAT(&info),   info.width,
+          info.height, GST_VIDEO_INFO_N_PLANES(&info), placement_of(info)};
 }
 
 // A videocrop that is changed in mid-stream can give one frame its new origin with its old size.
@@ -49,32 +44,6 @@ Crop placed(const GstVideoCropMeta& crop, const GstVideoMeta* frame, Location lo
     y = std::min(y, frame->height - crop.height);
   }
   return {x, y, crop.width, crop.height};
-}
-
-// The stride, above the default one, at which a frame has exactly `size` bytes. 0 if there is none.
-gsize wider_stride(const GstVideoInfo& info, gsize size) {
-  if (size <= info.size || shape_of(info).height == 1) {
-    return 0;
-  }
-  // A narrow frame shows how many strides all the planes take.
-  const auto strides_in = [&](int height, bool tight) {
-    GstVideoInfo narrow;
-    gst_video_info_set_interlaced_format(&narrow, GST_VIDEO_INFO_FORMAT(&info), info.interlace_mode,
-                                         16, height);
-    return (tight ? tight_size(narrow) : narrow.size) / narrow.stride[0];
-  };
-  const gsize tight_rows = strides_in(info.height, true);
-  // The planes packed, or their height rounded up as GStreamer or a decoder does, or the last row
-  // unpadded.
-  for (const auto& [bytes, rows] : {std::pair{size, tight_rows},
-                                    {size, strides_in(info.height, false)},
-                                    {size, strides_in(GST_ROUND_UP_16(info.height), true)},
-                                    {size - shape_of(info).row_bytes(), tight_rows - 1}}) {
-    if (bytes % rows == 0 && bytes / rows > static_cast<gsize>(info.stride[0])) {
-      return bytes / rows;
-    }
-  }
-  return 0;
 }
 
 class Validator {
@@ -95,14 +64,18 @@ class Validator {
     if (holds_one_field() && rows.height >= expected_.info.height) {
       rows.height = (rows.height + 1) / 2;
     }
-    check_extent(rows);
-    const Origin origin = crop_origin(rows);
-
-    const gsize top = rows.offset + origin.y * rows.stride + origin.x * shape_.pixel_size;
-    const gsize bottom = top + (shape_.height - 1) * rows.stride;
-    // One row has no stride to speak of, and CUDA does not take every pitch.
-    const gssize stride = shape_.height > 1 ? rows.stride : static_cast<gssize>(shape_.row_bytes());
-    return {std::min(top, bottom), std::max(top, bottom) + shape_.row_bytes(), top, stride};
+    FrameLayout layout;
+    layout.count = side_ == GST_PAD_SINK
+                       ? expected_.format->planes
+                       : static_cast<int>(GST_VIDEO_INFO_N_PLANES(&expected_.info));
+    for (int plane = 0; plane < layout.count; ++plane) {
+      check_extent(rows, plane);
+    }
+    layout.origin = crop_origin(rows);
+    for (int plane = 0; plane < layout.count; ++plane) {
+      layout.planes[plane] = picture_in(rows, plane, layout.origin);
+    }
+    return layout;
   }
 
  private:
@@ -111,6 +84,22 @@ class Validator {
   }
 
   [[nodiscard]] const char* name() const { return buffer_name(side_); }
+
+  // The planes after an output's first are its chroma, which is 4:2:0.
+  [[nodiscard]] int subsampling(int plane) const {
+    return side_ == GST_PAD_SRC && plane > 0 ? 2 : 1;
+  }
+
+  [[nodiscard]] PlaneLayout picture_in(const Rows& rows, int plane, Point origin) const {
+    const PlaneShape shape = shape_of(expected_.info, plane);
+    const gint64 stride = rows.placed.stride[plane];
+    const gsize top = rows.placed.offset[plane] + origin.y / subsampling(plane) * stride +
+                      origin.x / subsampling(plane) * shape.pixel_size;
+    const gsize bottom = top + (shape.height - 1) * stride;
+    // One row has no stride to speak of, and CUDA does not take every pitch.
+    return {std::min(top, bottom), std::max(top, bottom) + shape.row_bytes(), top,
+            shape.height > 1 ? stride : static_cast<gssize>(shape.row_bytes()), shape};
+  }
 
   [[nodiscard]] Rows claimed_rows() const {
     const GstVideoInfo* cuda_layout = cuda_layout_of(buffer_);
@@ -121,39 +110,63 @@ class Validator {
                         count == 1 ? gst_buffer_peek_memory(buffer_, 0)->allocator->mem_type
                                    : std::to_string(count) + " memories");
     }
-    if (const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer_)) {
-      int format = 0;  // To read a stray value as the enum, even through bit_cast, is undefined.
-      std::memcpy(&format, &meta->format, sizeof format);
-      return {"video meta", format, meta->width, meta->height, meta->offset[0], meta->stride[0]};
+    const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer_);
+    if (meta != nullptr) {
+      return rows_in(*meta);
     }
     if (cuda_layout != nullptr) {  // It keeps its pitch when it is mapped for the CPU too.
       return rows_of("CUDA memory", *cuda_layout);
     }
     Rows rows = rows_of("caps", expected_.info);
-    // Arrays from OpenCV and NumPy. No element downstream would read our output in that way.
-    if (side_ == GST_PAD_SINK && size_ == tight_size(expected_.info)) {
-      rows.stride = static_cast<gint64>(shape_.row_bytes());
+    if (expected_.is_bayer()) {
+      rows.placed.stride[0] = bayer_stride(shape_, size_, false);
+      check_spare_bytes(rows);
+    } else if (side_ == GST_PAD_SINK && size_ == tight_size(expected_.info)) {
+      // Arrays from OpenCV and NumPy. No element downstream would read our output in that way.
+      rows.placed = tight_placement_of(expected_.info);
     } else {
-      check_chroma();
-      check_spare_bytes();
+      check_last_plane();
+      check_spare_bytes(rows);
+    }
+    return rows;
+  }
+
+  [[nodiscard]] Rows rows_in(const GstVideoMeta& meta) const {
+    int format = 0;  // To read a stray value as the enum, even through bit_cast, is undefined.
+    std::memcpy(&format, &meta.format, sizeof format);
+    Rows rows{"video meta", format, meta.width, meta.height, meta.n_planes, placement_of(meta)};
+    // GStreamer calls Bayer's format ENCODED, and gives that no planes, so a stride may be missing.
+    if (expected_.is_bayer() &&
+        (format == GST_VIDEO_FORMAT_ENCODED || format == GST_VIDEO_FORMAT_UNKNOWN)) {
+      rows.format = GST_VIDEO_INFO_FORMAT(&expected_.info);
+      rows.planes = 1;
+      if (rows.placed.stride[0] == 0 && rows.width == expected_.info.width &&
+          rows.height == expected_.info.height) {
+        rows.placed.stride[0] = bayer_stride(shape_, size_, true);
+        check_spare_bytes(rows);
+      }
     }
     return rows;
   }
 
   // Some drivers add bytes after the frame, so these may be harmless.
-  void check_spare_bytes() const {
+  void check_spare_bytes(const Rows& rows) const {
     const GstVideoInfo& info = expected_.info;
-    if (const gsize stride = doubt_ != nullptr ? wider_stride(info, size_) : 0) {
+    const gint64 used = rows.placed.stride[0];
+    if (doubt_ == nullptr || (expected_.is_bayer() && size_ == gsize{1} * used * shape_.height)) {
+      return;
+    }
+    if (const gsize stride = other_stride(expected_, size_)) {
       *doubt_ =
-          text_of("a ", shape_.width, "x", shape_.height, " ", GST_VIDEO_INFO_NAME(&info),
+          text_of("a ", shape_.width, "x", shape_.height, " ", expected_.format->name,
                   " frame has ", info.size, " bytes at the default stride of ", info.stride[0],
                   ", but ", name(), " has ", size_, ", as if its stride were ", stride,
                   "; if the picture is sheared, give the stride in a GstVideoMeta");
     }
   }
 
-  // Chroma is never read, but without a meta only the size shows that the frame is the caps'.
-  void check_chroma() const {
+  // It may never be read, but without a meta only the size shows that the frame is the caps'.
+  void check_last_plane() const {
     const GstVideoInfo& info = expected_.info;
     const int last = static_cast<int>(GST_VIDEO_INFO_N_PLANES(&info)) - 1;
     const PlaneShape plane = shape_of(info, last);
@@ -169,39 +182,49 @@ class Validator {
   void check_format(const Rows& rows) const {
     const GstVideoFormat format = GST_VIDEO_INFO_FORMAT(&expected_.info);
     if (rows.format != format || rows.width < shape_.width || rows.height < shape_.height) {
-      throw FormatError("the caps say ", shape_.width, "x", shape_.height, " ", name_of(format),
-                        ", but ", name(), "'s ", rows.source, " says ", rows.width, "x",
-                        rows.height, " ", name_of(rows.format));
+      throw FormatError("the caps say ", shape_.width, "x", shape_.height, " ",
+                        expected_.format->name, ", but ", name(), "'s ", rows.source, " says ",
+                        rows.width, "x", rows.height, " ",
+                        rows.format == format ? expected_.format->name : name_of(rows.format));
     }
   }
 
   // The stride is at most 2^31 and the height below 2^32, so nothing here overflows.
-  void check_extent(const Rows& rows) const {
-    const guint64 row_bytes = rows.width * shape_.pixel_size;
-    const guint64 pitch = std::abs(rows.stride);
+  void check_extent(const Rows& rows, int plane) const {
+    const char* format = expected_.format->name;
+    const auto in_plane = [&] { return plane > 0 ? text_of(" in plane ", plane) : ""; };
+    if (plane > 0 && rows.planes <= static_cast<guint>(plane)) {
+      throw FormatError("a ", format, " frame has rows", in_plane(), ", but ", name(), "'s ",
+                        rows.source, " has only ", rows.planes,
+                        rows.planes == 1 ? " plane" : " planes");
+    }
+    const gsize offset = rows.placed.offset[plane];
+    const gint64 stride = rows.placed.stride[plane];
+    const guint64 row_bytes =
+        divide_up(rows.width, subsampling(plane)) * shape_of(expected_.info, plane).pixel_size;
+    const guint64 pitch = std::abs(stride);
     if (pitch < row_bytes) {
-      throw FormatError("a row of ", rows.width, " ", name_of(rows.format),
-                        " pixels needs a stride of at least ", row_bytes, ", but ", name(),
-                        "'s is ", rows.stride);
+      throw FormatError("a row of ", rows.width, " ", format, " pixels needs a stride of at least ",
+                        row_bytes, in_plane(), ", but ", name(), "'s is ", stride);
     }
-    const guint64 other_rows = pitch * (rows.height - 1);
+    const guint64 other_rows = pitch * (divide_up(rows.height, subsampling(plane)) - 1);
     const auto frame_needs = [&](const auto&... reason) {
-      return FormatError("a ", rows.width, "x", rows.height, " ", name_of(rows.format),
-                         " frame with stride ", rows.stride, " needs ", reason...);
+      return FormatError("a ", rows.width, "x", rows.height, " ", format, " frame with stride ",
+                         stride, in_plane(), " needs ", reason...);
     };
-    if (rows.stride < 0 && other_rows > rows.offset) {
+    if (stride < 0 && other_rows > offset) {
       throw frame_needs(other_rows, " bytes before its top row, but ", name(), "'s is at offset ",
-                        rows.offset);
+                        offset);
     }
-    const guint64 ahead = (rows.stride < 0 ? 0 : other_rows) + row_bytes;  // No padding at the end.
-    if (rows.offset > size_ || ahead > size_ - rows.offset) {
-      throw frame_needs(ahead, " bytes from offset ", rows.offset, ", but ", name(), " has ", size_,
+    const guint64 ahead = (stride < 0 ? 0 : other_rows) + row_bytes;  // No padding at the end.
+    if (offset > size_ || ahead > size_ - offset) {
+      throw frame_needs(ahead, " bytes from offset ", offset, ", but ", name(), " has ", size_,
                         " bytes");
     }
   }
 
   // In rows of the buffer. The crop itself counts the lines of a frame, as the caps do.
-  [[nodiscard]] Origin crop_origin(const Rows& rows) const {
+  [[nodiscard]] Point crop_origin(const Rows& rows) const {
     const GstVideoCropMeta* meta = gst_buffer_get_video_crop_meta(buffer_);
     if (meta == nullptr) {
       return {};

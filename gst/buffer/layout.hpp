@@ -1,5 +1,4 @@
-// Where a buffer's picture lies, which is its first plane. gst_video_frame_map trusts caps and
-// metas; this checks them.
+// Where a buffer's picture lies. gst_video_frame_map trusts caps and metas; this checks them.
 #pragma once
 
 #include <optional>
@@ -10,11 +9,19 @@
 namespace cudagray {
 
 // Offsets count from the buffer's start, and all lie inside it.
-struct FrameLayout {
+struct PlaneLayout {
   gsize begin;    // The picture's lowest byte...
   gsize end;      // ...and one past its highest.
   gsize top_row;  // Not `begin` if the stride is negative.
   gssize stride;
+  PlaneShape shape;
+};
+
+// The planes that a conversion reads, or all of an output's.
+struct FrameLayout {
+  std::array<PlaneLayout, 3> planes{};
+  int count = 0;
+  Point origin{};  // Of the picture, in the buffer's frame.
 };
 
 // Touches no pixel. Throws a FormatError that says what was expected and what came. If the

@@ -6,22 +6,30 @@
 
 namespace cudagray {
 
-// The picture in a buffer, validated and then mapped. The plane points to the device if the format
+// The picture in a buffer, validated and then mapped. The planes point to the device if the format
 // says so.
 class MappedFrame {
  public:
   // `doubt` is find_picture's.
   MappedFrame(GstBuffer* buffer, const FrameFormat& format, GstMapFlags access, std::string* doubt);
-  ~MappedFrame();
-  MappedFrame(const MappedFrame&) = delete;
-  MappedFrame& operator=(const MappedFrame&) = delete;
 
-  [[nodiscard]] OutputPlane plane() const { return plane_; }
+  [[nodiscard]] const OutputImage& image() const { return image_; }
+  [[nodiscard]] Point origin() const { return origin_; }
 
  private:
-  GstBuffer* buffer_;
-  GstMapInfo map_{};
-  OutputPlane plane_{};
+  struct Mapping {
+    Mapping() = default;
+    Mapping(const Mapping&) = delete;
+    Mapping& operator=(const Mapping&) = delete;
+    ~Mapping();
+
+    GstBuffer* buffer = nullptr;  // Null until it is mapped.
+    GstMapInfo info;
+  };
+
+  std::array<Mapping, 3> mappings_;
+  OutputImage image_{};
+  Point origin_;
 };
 
 }  // namespace cudagray

@@ -1,6 +1,7 @@
 #include "caps/frame_format.hpp"
 
 #include "util/format_error.hpp"
+#include "util/refs.hpp"
 
 namespace cudagray {
 namespace {
@@ -9,8 +10,12 @@ namespace {
 constexpr int kLongestSide = 262'144;
 constexpr std::size_t kMostFrameBytes = 2UL << 30;
 
+const char* raw_name_of(const Format& row) {
+  return row.model != ColorModel::kBayer ? row.name : row.depth == 8 ? "GRAY8" : "GRAY16_LE";
+}
+
 // From the caps themselves: GstVideoInfo gives up, without a reason, on the largest sizes.
-void check_limits(const GstStructure* caps) {
+void check_limits(const GstStructure* caps, const Format& row) {
   int width = 0;
   int height = 0;
   gst_structure_get(caps, "width", G_TYPE_INT, &width, "height", G_TYPE_INT, &height, nullptr);
@@ -18,16 +23,17 @@ void check_limits(const GstStructure* caps) {
     throw FormatError("a side may have at most ", kLongestSide, " pixels, but the caps say ", width,
                       "x", height);
   }
-  const char* name = gst_structure_get_string(caps, "format");
-  const GstVideoFormat format =
-      name != nullptr ? gst_video_format_from_string(name) : GST_VIDEO_FORMAT_UNKNOWN;
+  if (row.model == ColorModel::kBayer && std::min(width, height) < 3) {
+    throw FormatError("a Bayer frame needs at least 3x3 pixels, but the caps say ", width, "x",
+                      height);
+  }
   GstVideoInfo info{};
-  info.finfo = gst_video_format_get_info(format);
+  info.finfo = gst_video_format_get_info(gst_video_format_from_string(raw_name_of(row)));
   info.width = width;
   info.height = height;
   if (const std::size_t size = tight_size(info); size > kMostFrameBytes) {
     throw FormatError("a frame may have at most ", kMostFrameBytes,
-                      " bytes (2 GiB), but the caps say ", width, "x", height, " ", name,
+                      " bytes (2 GiB), but the caps say ", width, "x", height, " ", row.name,
                       ", which has ", size);
   }
 }
@@ -41,17 +47,38 @@ Range range_of(const GstStructure* caps, ColorModel model) {
   return limited ? Range::kLimited : Range::kFull;
 }
 
+const Format* row_of(const GstCaps* caps) {
+  if (caps == nullptr || !gst_caps_is_fixed(caps)) {
+    return nullptr;
+  }
+  const GstStructure* structure = gst_caps_get_structure(caps, 0);
+  const char* name = gst_structure_get_string(structure, "format");
+  const Format* row = name != nullptr ? find_format(name) : nullptr;
+  return row != nullptr && gst_structure_has_name(structure, media_type_of(*row)) ? row : nullptr;
+}
+
+bool parse(const GstCaps* caps, const Format& row, GstVideoInfo& info) {
+  check_limits(gst_caps_get_structure(caps, 0), row);
+  const Ref<GstCaps> raw(gst_caps_copy(caps));
+  gst_structure_set_name(gst_caps_get_structure(raw.get(), 0), "video/x-raw");
+  gst_caps_set_simple(raw.get(), "format", G_TYPE_STRING, raw_name_of(row), nullptr);
+  if (!gst_video_info_from_caps(&info, raw.get())) {
+    return false;
+  }
+  if (row.model == ColorModel::kBayer) {  // Its rows are padded to 4 pixels, not to 4 bytes.
+    info.stride[0] = GST_ROUND_UP_4(info.width) * row.pixel_size;
+    info.size = gsize{1} * info.stride[0] * shape_of(info).height;
+    return shape_of(info).height >= 3;
+  }
+  return true;
+}
+
 }  // namespace
 
 FrameFormat format_of(const GstCaps* caps) {
-  const bool fixed = caps != nullptr && gst_caps_is_fixed(caps);
-  if (fixed) {
-    check_limits(gst_caps_get_structure(caps, 0));
-  }
+  const Format* row = row_of(caps);
   GstVideoInfo info;
-  const bool parsed = fixed && gst_video_info_from_caps(&info, caps);
-  const Format* row = parsed ? find_format(GST_VIDEO_INFO_NAME(&info)) : nullptr;
-  if (row == nullptr) {
+  if (row == nullptr || !parse(caps, *row, info)) {
     g_autofree gchar* text = gst_caps_to_string(caps);
     throw FormatError("these caps describe no usable frame: ", text);
   }

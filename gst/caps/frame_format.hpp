@@ -7,10 +7,12 @@
 
 namespace cudagray {
 
-// The spec is one buffer's, which under alternate interlacing is a field.
+// The spec is one buffer's, which under alternate interlacing is a field. GStreamer has no info for
+// Bayer, so that of grey with samples of the same size takes its place.
 struct FrameFormat : ImageSpec {
   GstVideoInfo info;
 
+  [[nodiscard]] bool is_bayer() const { return format->model == ColorModel::kBayer; }
   bool operator==(const FrameFormat& other) const {
     return ImageSpec::operator==(other) && gst_video_info_is_equal(&info, &other.info);
   }
@@ -21,7 +23,7 @@ FrameFormat format_of(const GstCaps* caps);
 bool describes_a_frame(const GstCaps* caps);
 Location location_of(const GstCaps* caps);
 
-// Of one buffer too. Plane 0 is the one that is converted.
+// Of one buffer too.
 PlaneShape shape_of(const GstVideoInfo& info, int plane = 0);
 
 // The size of such a buffer with all its planes, if no row is padded.

@@ -4,28 +4,43 @@
 
 #include <span>
 
-#include "caps/formats.hpp"
+#include "caps/frame_format.hpp"
 #include "util/format_error.hpp"
 
 namespace cudagray {
 namespace {
 
-// A template's structures.
-enum Kind { kHostFrame, kHostField, kDeviceFrame, kDeviceField };
-constexpr const char* kFeatures[] = {"", "(format:Interlaced)", "(memory:CUDAMemory)",
-                                     "(memory:CUDAMemory, format:Interlaced)"};
+constexpr const char* kInterlaced = "format:Interlaced";
+constexpr const char* kCudaMemory = "memory:CUDAMemory";
+constexpr const char* kFeatures[2][2] = {
+    {"", "(format:Interlaced)"}, {"(memory:CUDAMemory)", "(memory:CUDAMemory, format:Interlaced)"}};
 
-int count_kinds(bool with_cuda_memory) { return with_cuda_memory ? 4 : 2; }
-bool is_field(int kind) { return kind == kHostField || kind == kDeviceField; }
+Ref<GstCaps> caps_of(const std::string& text) {
+  return Ref<GstCaps>(gst_caps_from_string(text.c_str()));
+}
 
-std::string list_of(std::span<const Format> formats, bool on_device) {
+// Nothing if no format of the group can be in that memory.
+std::string structure_of(std::span<const Format> group, bool is_input, bool on_device,
+                         bool is_field) {
   std::string names;
-  for (const Format& format : formats) {
+  for (const Format& format : group) {
     if (!on_device || format.device_pool != DevicePool::kNone) {
       names += text_of(names.empty() ? "" : ",", format.name);
     }
   }
-  return formats.size() > 1 ? "{" + names + "}" : names;
+  // Full range. The matrix must be a real one, or a later videoconvert distorts the levels.
+  const bool is_labelled = !is_input && group[0].model == ColorModel::kGray;
+  return names.empty() ? ""
+                       : text_of(media_type_of(group[0]), kFeatures[on_device][is_field],
+                                 ",format=", group.size() > 1 ? "{" + names + "}" : names,
+                                 ",width=" GST_VIDEO_SIZE_RANGE ",height=" GST_VIDEO_SIZE_RANGE
+                                 ",framerate=" GST_VIDEO_FPS_RANGE,
+                                 is_labelled ? ",colorimetry=(string)1:4:0:0" : "",
+                                 is_field ? ",interlace-mode=alternate;" : ";");
+}
+
+bool has_feature(const GstCaps* caps, guint index, const char* feature) {
+  return gst_caps_features_contains(gst_caps_get_features(caps, index), feature);
 }
 
 // In the order of `first`.
@@ -33,11 +48,17 @@ Ref<GstCaps> intersection(GstCaps* first, GstCaps* second) {
   return Ref<GstCaps>(gst_caps_intersect_full(first, second, GST_CAPS_INTERSECT_FIRST));
 }
 
-// What both pads have in common: neither colour nor kind of memory.
-Ref<GstCaps> geometry_of(const GstCaps* caps) {
+// What `caps` say of the other pad's frames, or of its fields: neither colour nor kind of memory.
+Ref<GstCaps> geometry_of(const GstCaps* caps, const char* media_type, bool fields,
+                         bool with_cuda_memory) {
   Ref<GstCaps> geometry(gst_caps_new_empty());
   for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    if (has_feature(caps, i, kInterlaced) != fields ||
+        (has_feature(caps, i, kCudaMemory) && !with_cuda_memory)) {
+      continue;
+    }
     GstStructure* structure = gst_structure_copy(gst_caps_get_structure(caps, i));
+    gst_structure_set_name(structure, media_type);
     gst_structure_remove_fields(structure, "format", "colorimetry", "chroma-site", nullptr);
     geometry.reset(
         gst_caps_merge_structure_full(geometry.release(), structure, gst_caps_features_new_any()));
@@ -45,13 +66,29 @@ Ref<GstCaps> geometry_of(const GstCaps* caps) {
   return geometry;
 }
 
+// Limited range, if downstream takes it. With neutral chroma any matrix is right, but the input's
+// own label keeps a player's handling of HDR.
+Ref<GstCaps> labelled(Ref<GstCaps> caps, const GstStructure* input) {
+  const char* stated = gst_structure_get_string(input, "colorimetry");
+  for (const char* name : {stated, "bt709", "bt601"}) {
+    GstVideoColorimetry color{};
+    gst_video_colorimetry_from_string(&color, name);
+    const Ref<GstCaps> label = caps_of("video/x-raw(ANY)");
+    gst_caps_set_simple(label.get(), "colorimetry", G_TYPE_STRING, name, nullptr);
+    if (color.range == GST_VIDEO_COLOR_RANGE_16_235 && color.matrix > GST_VIDEO_COLOR_MATRIX_RGB &&
+        gst_caps_can_intersect(caps.get(), label.get())) {
+      return intersection(caps.get(), label.get());
+    }
+  }
+  return caps;
+}
+
 // Where there is a choice, a field that upstream left out gets the value that its absence means.
 Ref<GstCaps> fixated(Ref<GstCaps> caps) {
   for (const auto& [field, value] : {std::pair{"interlace-mode", "progressive"},
                                      {"pixel-aspect-ratio", "1/1"},
                                      {"multiview-mode", "mono"}}) {
-    const Ref<GstCaps> usual(
-        gst_caps_from_string(text_of("video/x-raw(ANY),", field, "=", value).c_str()));
+    const Ref<GstCaps> usual = caps_of(text_of("video/x-raw(ANY),", field, "=", value));
     bool is_named = false;
     for (guint i = 0; i < gst_caps_get_size(caps.get()); ++i) {
       is_named |= gst_structure_has_field(gst_caps_get_structure(caps.get(), i), field) != FALSE;
@@ -68,38 +105,32 @@ Ref<GstCaps> fixated(Ref<GstCaps> caps) {
 Ref<GstCaps> template_caps(GstPadDirection direction, const char* narrowed_to,
                            bool with_cuda_memory) {
   const bool is_input = direction == GST_PAD_SINK;
-  const auto formats = is_input ? std::span<const Format>(kFormats) : std::span(&kGray8, 1);
-  // Full range. The matrix must be a real one, or a later videoconvert distorts the levels.
-  const char* color = is_input ? "" : ",colorimetry=(string)1:4:0:0";
   std::string text;
-  for (int kind = 0; kind < count_kinds(with_cuda_memory); ++kind) {
-    text +=
-        text_of("video/x-raw", kFeatures[kind], ",format=", list_of(formats, kind >= kDeviceFrame),
-                ",width=" GST_VIDEO_SIZE_RANGE ",height=" GST_VIDEO_SIZE_RANGE
-                ",framerate=" GST_VIDEO_FPS_RANGE,
-                color, is_field(kind) ? ",interlace-mode=alternate;" : ";");
+  for (int on_device = 0; on_device <= int{with_cuda_memory}; ++on_device) {
+    for (const bool is_field : {false, true}) {
+      for (const auto& group : is_input ? std::span(kInputGroups) : std::span(kOutputGroups)) {
+        text += structure_of(group, is_input, on_device != 0, is_field);
+      }
+    }
   }
-  return intersection(Ref<GstCaps>(gst_caps_from_string(text.c_str())).get(),
-                      Ref<GstCaps>(gst_caps_from_string(narrowed_to)).get());
+  return intersection(caps_of(text).get(), caps_of(narrowed_to).get());
 }
 
 Ref<GstCaps> opposite_caps(GstCaps* near_template, GstCaps* far_template, GstCaps* caps,
                            GstCaps* filter, bool with_cuda_memory) {
-  // The kind of memory may change across the element, but a field stays a field.
-  const auto geometry = [&](Kind on_host, Kind on_device) {
-    const Ref<GstCaps> taken(gst_caps_copy_nth(near_template, on_host));
-    if (with_cuda_memory) {
-      gst_caps_append(taken.get(), gst_caps_copy_nth(near_template, on_device));
-    }
-    return geometry_of(intersection(caps, taken.get()).get());
-  };
-  const Ref<GstCaps> frames = geometry(kHostFrame, kDeviceFrame);
-  const Ref<GstCaps> fields = geometry(kHostField, kDeviceField);
-
+  const Ref<GstCaps> taken = intersection(caps, near_template);
   Ref<GstCaps> result(gst_caps_new_empty());
-  for (int kind = 0; kind < count_kinds(with_cuda_memory); ++kind) {
-    Ref<GstCaps> part(gst_caps_copy_nth(far_template, kind));
-    part = intersection((is_field(kind) ? fields : frames).get(), part.get());
+  for (guint i = 0; i < gst_caps_get_size(far_template); ++i) {
+    // The kind of memory may change across the element, but a field stays a field.
+    const Ref<GstCaps> geometry =
+        geometry_of(taken.get(), gst_structure_get_name(gst_caps_get_structure(far_template, i)),
+                    has_feature(far_template, i, kInterlaced), with_cuda_memory);
+    if (gst_caps_is_empty(geometry.get()) ||
+        (has_feature(far_template, i, kCudaMemory) && !with_cuda_memory)) {
+      continue;
+    }
+    Ref<GstCaps> part(gst_caps_copy_nth(far_template, i));
+    part = intersection(geometry.get(), part.get());
     if (filter != nullptr) {
       part = intersection(filter, part.get());
     }
@@ -108,12 +139,18 @@ Ref<GstCaps> opposite_caps(GstCaps* near_template, GstCaps* far_template, GstCap
   return result;
 }
 
-Ref<GstCaps> choose_caps(GstCaps* ours, GstCaps* accepted) {
-  for (guint i = 0; i < gst_caps_get_size(ours); ++i) {
-    Ref<GstCaps> option(gst_caps_copy_nth(ours, i));
+Ref<GstCaps> choose_caps(GstCaps* input, GstCaps* ours, GstCaps* accepted) {
+  // Grey in either memory comes before YUV, which is for encoders, and so stays on the device.
+  const Ref<GstCaps> order = caps_of(
+      text_of("video/x-raw(ANY),format=GRAY8; video/x-raw(ANY),format=GRAY16_LE;",
+              location_of(input) == Location::kDevice ? "video/x-raw(memory:CUDAMemory);" : "",
+              "video/x-raw(ANY)"));
+  const Ref<GstCaps> options = intersection(order.get(), ours);
+  for (guint i = 0; i < gst_caps_get_size(options.get()); ++i) {
+    const Ref<GstCaps> option(gst_caps_copy_nth(options.get(), i));
     Ref<GstCaps> common = intersection(accepted, option.get());
     if (!gst_caps_is_empty(common.get())) {
-      return fixated(std::move(common));
+      return fixated(labelled(std::move(common), gst_caps_get_structure(input, 0)));
     }
   }
   return Ref<GstCaps>(gst_caps_fixate(gst_caps_ref(ours)));

@@ -2,6 +2,8 @@
 // negotiation, which ends in a Session, then each frame, and the stop.
 #include "element/filter.hpp"
 
+#include <utility>
+
 #include "buffer/metas.hpp"
 #include "caps/transform.hpp"
 #include "element/start_gate.hpp"
@@ -127,13 +129,16 @@ GstCaps* fixate_caps(GstBaseTransform* self, GstPadDirection direction, GstCaps*
   state_of(self).input_caps.reset(gst_caps_ref(caps));
   const Ref<GstCaps> ours(transform_caps(self, direction, caps, nullptr));
   const Ref<GstCaps> accepted(gst_pad_peer_query_caps(self->srcpad, ours.get()));
-  return choose_caps(ours.get(), accepted.get()).release();
+  return choose_caps(caps, ours.get(), accepted.get()).release();
 }
 
 // Only validates, before downstream hears of the caps. The base class skips this for caps that
 // equal the pads', as when a stream goes back to its earlier ones after a negotiation that failed.
-gboolean set_caps(GstBaseTransform* self, GstCaps* in_caps, GstCaps* /*out_caps*/) {
-  return guarded(self, "prepare for these caps", [&] { format_of(in_caps); });
+gboolean set_caps(GstBaseTransform* self, GstCaps* in_caps, GstCaps* out_caps) {
+  return guarded(self, "prepare for these caps", [&] {
+    format_of(in_caps);
+    format_of(out_caps);
+  });
 }
 
 // Every negotiation ends here. It allocates all that frames need, or leaves no session.
@@ -151,7 +156,7 @@ gboolean decide_allocation(GstBaseTransform* self, GstQuery* query) {
     }
   };
   const auto complete = [&] {
-    session->set_output_pool(choose_output_pool(query, {state.context(), state.memory_report}));
+    session->set_downstream(choose_output_pool(query, {state.context(), state.memory_report}));
     state.session = std::move(session);
   };
   return guarded(self, "prepare for these caps", prepare) &&
@@ -168,7 +173,9 @@ gboolean propose_allocation(GstBaseTransform* self, GstQuery* /*decided*/, GstQu
       (location_of(caps) == Location::kDevice && !is_shared(source.context))) {
     return FALSE;
   }
-  return guarded(self, "propose a buffer pool", [&] { propose_input_pool(query, source); });
+  const auto& session = state_of(self).session;
+  const guint held = session ? session->input_frames_held() : 0;
+  return guarded(self, "propose a buffer pool", [&] { propose_input_pool(query, source, held); });
 }
 
 // ---- Each frame ----
@@ -236,42 +243,46 @@ GstFlowReturn submit_input_buffer(GstBaseTransform* self, gboolean discont, GstB
   return base_class()->submit_input_buffer(self, discont, input.release());
 }
 
-GstFlowReturn prepare_output_buffer(GstBaseTransform* self, GstBuffer* in, GstBuffer** out) {
-  State& state = state_of(self);
-  Acquired acquired{state.session ? GST_FLOW_ERROR : GST_FLOW_NOT_NEGOTIATED, nullptr};
-  if (state.session) {
-    guarded(self, "convert a frame",
-            [&] { acquired = state.session->take_output_frame(state.pool_wait); });
-  }
-  *out = acquired.frame.release();
-  if (acquired.flow == GST_FLOW_OK) {
-    copy_frame_flags(in, *out);
-    base_class()->copy_metadata(self, in, *out);
-  }
-  return acquired.flow;
-}
-
 gboolean transform_meta(GstBaseTransform* self, GstBuffer* out, GstMeta* meta, GstBuffer* in) {
   carry_meta(meta, in, out, state_of(self).session->input());
   return FALSE;  // Or the base class would copy it again.
 }
 
-GstFlowReturn transform(GstBaseTransform* self, GstBuffer* in, GstBuffer* out) {
+// Each frame decides for itself whether it passes through: its layout and the settings may change.
+Acquired make_output(GstBaseTransform* self, GstBuffer* in) {
   State& state = state_of(self);
   const Settings settings = state.settings.get();  // Once, so that a change never splits a frame.
   FrameTimes times;
   FrameTimes* const timed = settings.timing ? &times : nullptr;
-  const Clock::time_point begin = settings.timing ? Clock::now() : Clock::time_point();
-  if (!guarded(self, "convert a frame",
-               [&] { state.session->convert(in, out, settings, timed); })) {
-    return GST_FLOW_ERROR;
+  Acquired out{GST_FLOW_OK, state.session->pass_through(in, settings)};
+  if (!out.frame) {
+    out = state.session->take_output_frame(state.pool_wait);
+    if (out.flow != GST_FLOW_OK) {
+      return out;
+    }
+    copy_frame_flags(in, out.frame.get());
+    base_class()->copy_metadata(self, in, out.frame.get());
+    const Clock::time_point begin = settings.timing ? Clock::now() : Clock::time_point();
+    state.session->convert(in, out.frame.get(), settings, timed);
+    times.total = settings.timing ? Clock::now() - begin : Clock::duration();
   }
-  times.total = settings.timing ? Clock::now() - begin : Clock::duration();
   state.stats.with([&](Stats& stats) { stats.count_frame(timed); });
   if (settings.timing) {
     gst_element_post_message(GST_ELEMENT(self), new_timing_message(GST_OBJECT(self), in, times));
   }
-  return GST_FLOW_OK;
+  return out;
+}
+
+// The base class calls this until it gives no buffer.
+GstFlowReturn generate_output(GstBaseTransform* self, GstBuffer** out) {
+  const Ref<GstBuffer> in(std::exchange(self->queued_buf, nullptr));
+  Acquired made{in ? GST_FLOW_NOT_NEGOTIATED : GST_FLOW_OK, nullptr};
+  if (in && state_of(self).session &&
+      !guarded(self, "convert a frame", [&] { made = make_output(self, in.get()); })) {
+    made.flow = GST_FLOW_ERROR;
+  }
+  *out = made.frame.release();
+  return made.flow;
 }
 
 // ---- The stop ----
@@ -298,9 +309,10 @@ static void gst_cuda_gray_filter_class_init(GstCudaGrayFilterClass* klass) {
   klass->propose_allocation = propose_allocation;
   klass->before_transform = before_transform;
   klass->submit_input_buffer = submit_input_buffer;
-  klass->prepare_output_buffer = prepare_output_buffer;
   klass->transform_meta = transform_meta;
-  klass->transform = transform;
+  klass->generate_output = generate_output;
+  // Never called, but without one the base class would ask downstream for no pool.
+  klass->transform = [](GstBaseTransform*, GstBuffer*, GstBuffer*) { return GST_FLOW_ERROR; };
   klass->stop = stop;
   G_OBJECT_CLASS(klass)->finalize = [](GObject* object) {
     delete &state_of(object);

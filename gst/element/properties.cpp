@@ -69,6 +69,11 @@ GParamSpec* new_spec(Property property, const Settings& defaults) {
                                "Where the input's black and white lie, for a source that mislabels "
                                "its range or leaves it out",
                                input_ranges, int(defaults.input_range), controllable);
+    case Property::kSignificantBits:
+      return g_param_spec_uint("significant-bits", "Significant bits",
+                               "How many low bits of GRAY16 or 16-bit Bayer input are used, from 8 "
+                               "to 16, as 12 for a camera's Mono12 (0 = the format's own depth)",
+                               0, 16, defaults.significant_bits, at_frame);
   }
   g_return_val_if_reached(nullptr);
 }
@@ -83,6 +88,7 @@ void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*
       case Property::kStats: break;  // Read-only.
       case Property::kMethod: settings.method = Method(g_value_get_enum(value)); break;
       case Property::kInputRange: settings.input_range = InputRange(g_value_get_enum(value)); break;
+      case Property::kSignificantBits: settings.significant_bits = g_value_get_uint(value); break;
     }
   });
 }
@@ -99,6 +105,7 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/
       return g_value_take_boxed(value, state.stats.get().as_structure(state.device_allocations));
     case Property::kMethod: return g_value_set_enum(value, int(settings.method));
     case Property::kInputRange: return g_value_set_enum(value, int(settings.input_range));
+    case Property::kSignificantBits: return g_value_set_uint(value, settings.significant_bits);
   }
 }
 

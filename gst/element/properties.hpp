@@ -18,6 +18,7 @@ struct Settings {
   bool timing = false;
   Method method = Method::kBt601;
   InputRange input_range = InputRange::kAuto;
+  guint significant_bits = 0;
 };
 
 enum class Property : guint {
@@ -27,7 +28,8 @@ enum class Property : guint {
   kTiming,
   kStats,
   kMethod,
-  kInputRange
+  kInputRange,
+  kSignificantBits
 };
 
 // Installs the properties that every element has, and then its `own`. A setting that has no

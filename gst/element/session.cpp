@@ -1,7 +1,7 @@
 #include "element/session.hpp"
 
 #include "buffer/mapped_frame.hpp"
-#include "pool/allocation.hpp"
+#include "buffer/passthrough.hpp"
 #include "util/debug.hpp"
 #include "util/format_error.hpp"
 #include "util/pad.hpp"
@@ -38,16 +38,18 @@ Session::Session(GstBaseTransform* element, const FrameFormat& in, const FrameFo
 }
 
 bool Session::has_lost_its_pool() const {
-  return pool_was_activated_ && GST_BUFFER_POOL_IS_FLUSHING(pool_) &&
-         !gst_buffer_pool_is_active(pool_.get());
+  GstBufferPool* pool = downstream_.pool.get();
+  return pool_was_activated_ && GST_BUFFER_POOL_IS_FLUSHING(pool) &&
+         !gst_buffer_pool_is_active(pool);
 }
 
 Acquired Session::take_output_frame(PoolWait& wait) {
+  GstBufferPool* pool = downstream_.pool.get();
   // Not at negotiation, which ends with the base class deactivating what may be this same pool.
-  pool_was_activated_ = pool_was_activated_ || gst_buffer_pool_set_active(pool_.get(), TRUE);
-  const bool ours = is_host_pool(pool_.get()) || !out_.on_host();
+  pool_was_activated_ = pool_was_activated_ || gst_buffer_pool_set_active(pool, TRUE);
+  const bool ours = is_host_pool(pool) || !out_.on_host();
   Acquired acquired =
-      pool_was_activated_ ? wait.wait_for_frame(pool_.get(), ours, element_->srcpad) : Acquired{};
+      pool_was_activated_ ? wait.wait_for_frame(pool, ours, element_->srcpad) : Acquired{};
   // The pool was lost while we waited. This frame does without, and the next one renegotiates.
   if (acquired.flow == GST_FLOW_FLUSHING && !is_flushing(element_->srcpad)) {
     acquired = {};
@@ -63,12 +65,39 @@ Acquired Session::take_output_frame(PoolWait& wait) {
   return acquired;
 }
 
-void Session::convert(GstBuffer* in, GstBuffer* out, const Settings& settings, FrameTimes* times) {
-  Conversion conversion{in_, out_, settings.method};
+Conversion Session::conversion_for(const Settings& settings) const {
+  const auto bits = static_cast<int>(settings.significant_bits);
+  if (bits > 0 && bits < 8) {  // A property's range cannot have a gap.
+    throw std::runtime_error(text_of("significant-bits is ", bits, ", but must be 0, or 8 to 16"));
+  }
+  Conversion conversion{in_, out_, settings.method, bits};
   if (settings.input_range != InputRange::kAuto) {
     conversion.in.range =
         settings.input_range == InputRange::kFull ? Range::kFull : Range::kLimited;
   }
+  return conversion;
+}
+
+guint Session::input_frames_held() const {
+  const bool may_pass = in_.format == out_.format && in_.format->model == ColorModel::kGray &&
+                        in_.location == out_.location && !downstream_.needs_its_own_memory;
+  return may_pass ? downstream_.frames_held : 0;
+}
+
+Ref<GstBuffer> Session::pass_through(GstBuffer* in, const Settings& settings) {
+  if (!conversion_for(settings).changes_nothing() || downstream_.needs_its_own_memory) {
+    return nullptr;
+  }
+  Ref<GstBuffer> out = as_it_lies(in, in_, downstream_.takes_video_meta);
+  if (out && !in_.on_host()) {  // Like any other frame, it is complete when it is pushed.
+    const MappedFrame waited_for(in, in_, GST_MAP_READ, nullptr);
+    converter_->wait_for_pending_work();
+  }
+  return out;
+}
+
+void Session::convert(GstBuffer* in, GstBuffer* out, const Settings& settings, FrameTimes* times) {
+  Conversion conversion = conversion_for(settings);
   std::string doubt;
   const MappedFrame from(in, in_, GST_MAP_READ, warned_of_layout_ ? nullptr : &doubt);
   if (!doubt.empty()) {
@@ -76,10 +105,10 @@ void Session::convert(GstBuffer* in, GstBuffer* out, const Settings& settings, F
     GST_ELEMENT_WARNING(element_, STREAM, FORMAT, ("Doubtful frame layout: %s", doubt.c_str()),
                         ("This is said once for these caps."));
   }
+  conversion.origin = from.origin();
   const MappedFrame to(out, out_, GST_MAP_WRITE, nullptr);
-  // Downstream may have written there during the buffer's last round.
-  const int padding = is_host_pool(out->pool) ? out_.info.stride[0] - out_.info.width : 0;
-  converter_->convert(conversion, from.plane(), to.plane(), padding, times);
+  // Downstream may have written to our pool's padding during the buffer's last round.
+  converter_->convert(conversion, from.image(), to.image(), is_host_pool(out->pool) ? 4 : 1, times);
 }
 
 }  // namespace cudagray

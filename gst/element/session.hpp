@@ -5,6 +5,7 @@
 #include "caps/frame_format.hpp"
 #include "core/converter.hpp"
 #include "element/properties.hpp"
+#include "pool/allocation.hpp"
 #include "pool/wait.hpp"
 
 namespace cudagray {
@@ -18,10 +19,15 @@ class Session {
           const Backend& backend, std::atomic<std::uint64_t>& device_allocations,
           std::unique_ptr<Session> previous);
   // Completes it. This comes second so that the converter has the first claim on the device.
-  void set_output_pool(Ref<GstBufferPool> pool) { pool_ = std::move(pool); }
+  void set_downstream(Downstream downstream) { downstream_ = std::move(downstream); }
 
   [[nodiscard]] const FrameFormat& input() const { return in_; }
   [[nodiscard]] std::string pinning_failure() const { return converter_->pinning_failure(); }
+
+  // How many of upstream's frames downstream may hold, as they pass unchanged.
+  [[nodiscard]] guint input_frames_held() const;
+  // The input as the output, if it needs no change and downstream takes it as it lies. Else null.
+  Ref<GstBuffer> pass_through(GstBuffer* in, const Settings& settings);
 
   // Whoever shares downstream's pool deactivates it when they stop.
   [[nodiscard]] bool has_lost_its_pool() const;
@@ -29,12 +35,14 @@ class Session {
   void convert(GstBuffer* in, GstBuffer* out, const Settings& settings, FrameTimes* times);
 
  private:
+  [[nodiscard]] Conversion conversion_for(const Settings& settings) const;
+
   GstBaseTransform* element_;
   FrameFormat in_;
   FrameFormat out_;
   Context context_;
   std::unique_ptr<Converter> converter_;
-  Ref<GstBufferPool> pool_;
+  Downstream downstream_;
   bool pool_was_activated_ = false;
   bool warned_of_layout_ = false;  // Under these input caps.
 };

@@ -1,4 +1,4 @@
-// An element is the base class with a name, the input that it takes, and its defaults.
+// An element is the base class with a name, the formats that it takes and gives, and its defaults.
 #include "caps/transform.hpp"
 #include "element/state.hpp"
 #include "interop/interop.hpp"
@@ -11,22 +11,26 @@ struct ElementType {
   const char* type_name;
   const char* title;
   const char* description;
-  const char* input;  // Narrows the table of formats, so that a new row leaves these caps alone.
+  // These narrow the table of formats, so that a new row leaves an element's caps alone.
+  const char* input;
+  const char* output = "video/x-raw(ANY), format=GRAY8";
   std::span<const Property> own_properties{};  // NOLINT(*-redundant-member-init): GCC wants it.
   Settings defaults{};
 };
 
-constexpr Property kMethodAndRange[] = {Property::kMethod, Property::kInputRange};
+constexpr Property kOfAnyInput[] = {Property::kMethod, Property::kInputRange,
+                                    Property::kSignificantBits};
 constexpr Property kMethodAlone[] = {Property::kMethod};
 
 constexpr ElementType kElementTypes[] = {
     {.name = "cudatogray",
      .type_name = "GstCudaToGray",
      .title = "CUDA grey converter",
-     .description = "Converts RGB, YUV or grey video to full-range GRAY8 on an NVIDIA GPU, or on "
-                    "the CPU without one",
+     .description = "Converts RGB, YUV, Bayer or grey video to GRAY8, GRAY16_LE or colourless YUV "
+                    "on an NVIDIA GPU, or on the CPU without one",
      .input = "ANY",
-     .own_properties = kMethodAndRange},
+     .output = "ANY",
+     .own_properties = kOfAnyInput},
     {.name = "cudargbtogray",
      .type_name = "GstCudaRgbToGray",
      .title = "CUDA RGB to grey converter",
@@ -63,7 +67,7 @@ void class_init(gpointer klass, gpointer data) {
         gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps.get()));
   };
   add_pad("sink", GST_PAD_SINK, type.input);
-  add_pad("src", GST_PAD_SRC, "ANY");
+  add_pad("src", GST_PAD_SRC, type.output);
 }
 
 void instance_init(GTypeInstance* element, gpointer klass) {

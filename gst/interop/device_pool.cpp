@@ -10,12 +10,15 @@ using GstCudaGrayStockPool = GstCudaBufferPool;
 using GstCudaGrayStockPoolClass = GstCudaBufferPoolClass;
 G_DEFINE_TYPE(GstCudaGrayStockPool, gst_cuda_gray_stock_pool, GST_TYPE_CUDA_BUFFER_POOL)
 
-// For formats that GStreamer's CUDA allocator does not know, and on 1.22 aborts on. It allocates
-// RGBA rows of at least as many bytes, and names the real format in a GstVideoMeta.
+// For output, which it zeroes and allocates ahead, and for formats that GStreamer's CUDA allocator
+// does not know, and on 1.22 aborts on. For those it allocates RGBA rows of at least as many bytes,
+// and names the real format in a GstVideoMeta.
 struct GstCudaGrayDevicePool {
   GstBufferPool parent;
   GstCudaContext* context;
+  GstMiniObject* stream;  // A GstCudaStream, from 1.24 on, or null.
   GstVideoInfo info;
+  GstVideoInfo allocated;
 };
 using GstCudaGrayDevicePoolClass = GstBufferPoolClass;
 G_DEFINE_TYPE(GstCudaGrayDevicePool, gst_cuda_gray_device_pool, GST_TYPE_BUFFER_POOL)
@@ -32,17 +35,18 @@ GstBufferPoolClass* parent_class() {
 }
 
 GstMemory* allocate_rows(const GstCudaGrayDevicePool& self) {
-  const PlaneShape shape = shape_of(self.info);
-  GstVideoInfo rgba;
-  gst_video_info_set_format(&rgba, GST_VIDEO_FORMAT_RGBA, divide_up(shape.row_bytes(), 4),
-                            shape.height);
   const Ref<GstAllocator> allocator(gst_allocator_find(GST_CUDA_MEMORY_TYPE_NAME));
 #if GST_CHECK_VERSION(1, 24, 0)
-  return gst_cuda_allocator_alloc(GST_CUDA_ALLOCATOR(allocator.get()), self.context, nullptr,
-                                  &rgba);
+  return gst_cuda_allocator_alloc(GST_CUDA_ALLOCATOR(allocator.get()), self.context,
+                                  GST_CUDA_STREAM(self.stream), &self.allocated);
 #else
-  return gst_cuda_allocator_alloc(GST_CUDA_ALLOCATOR(allocator.get()), self.context, &rgba);
+  return gst_cuda_allocator_alloc(GST_CUDA_ALLOCATOR(allocator.get()), self.context,
+                                  &self.allocated);
 #endif
+}
+
+bool is_stock(const PixelFormat& format) {
+  return find_format(format.name)->device_pool == DevicePool::kStock;
 }
 
 // The kernel never writes the row padding, which would keep what the device last held there.
@@ -73,8 +77,17 @@ gboolean set_config(GstBufferPool* pool, GstStructure* config) {
   guint min_buffers = 0;
   guint max_buffers = 0;
   gst_buffer_pool_config_get_params(config, &caps, nullptr, &min_buffers, &max_buffers);
-  if (caps == nullptr || !gst_video_info_from_caps(&self.info, caps)) {
+  if (!describes_a_frame(caps)) {
     return FALSE;
+  }
+  const FrameFormat frame = format_of(caps);
+  self.info = self.allocated = frame.info;
+  if (!is_stock(*frame.format)) {
+    gst_video_info_set_format(&self.allocated, GST_VIDEO_FORMAT_RGBA,
+                              divide_up(frame.shape().row_bytes(), 4), frame.height);
+  } else if (!GST_CHECK_VERSION(1, 26, 0) && GST_VIDEO_INFO_N_PLANES(&self.info) == 3) {
+    // At an odd height, these versions begin the last plane in mid-row, and download part of it.
+    self.allocated.height = GST_ROUND_UP_2(self.allocated.height);
   }
   // A pool discards buffers of any size but the configured one, and only the driver knows the
   // pitch.
@@ -96,9 +109,9 @@ GstFlowReturn alloc_buffer(GstBufferPool* pool, GstBuffer** buffer,
   GstVideoInfo& rows = GST_CUDA_MEMORY_CAST(memory.get())->info;
   *buffer = gst_buffer_new();
   gst_buffer_append_memory(*buffer, memory.release());
-  gst_buffer_add_video_meta_full(*buffer, GST_VIDEO_FRAME_FLAG_NONE,
-                                 GST_VIDEO_INFO_FORMAT(&self.info), self.info.width,
-                                 self.info.height, 1, rows.offset, rows.stride);
+  gst_buffer_add_video_meta_full(
+      *buffer, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_INFO_FORMAT(&self.info), self.info.width,
+      self.info.height, GST_VIDEO_INFO_N_PLANES(&self.info), rows.offset, rows.stride);
   return GST_FLOW_OK;
 }
 
@@ -112,19 +125,37 @@ gboolean start(GstBufferPool* pool) {
 }
 
 void finalize(GObject* object) {
+  gst_clear_mini_object(&self_of(object)->stream);
   gst_clear_object(&self_of(object)->context);
   G_OBJECT_CLASS(parent_class())->finalize(object);
 }
 
 }  // namespace
 
-Ref<GstBufferPool> make_device_pool(const Context& context, const PixelFormat& format) {
-  const bool stock = find_format(format.name)->device_pool == DevicePool::kStock;
-  Ref<GstBufferPool> pool = new_object<GstBufferPool>(stock ? gst_cuda_gray_stock_pool_get_type()
-                                                            : gst_cuda_gray_device_pool_get_type());
-  GstCudaContext*& slot =
-      stock ? GST_CUDA_BUFFER_POOL(pool.get())->context : self_of(pool.get())->context;
-  slot = GST_CUDA_CONTEXT(gst_object_ref(gst_context_of(context)));
+Ref<GstBufferPool> make_device_input_pool(const Context& context, const PixelFormat& format) {
+  if (!is_stock(format)) {
+    return make_device_output_pool(context, nullptr);
+  }
+  Ref<GstBufferPool> pool = new_object<GstBufferPool>(gst_cuda_gray_stock_pool_get_type());
+  GST_CUDA_BUFFER_POOL(pool.get())->context =
+      GST_CUDA_CONTEXT(gst_object_ref(gst_context_of(context)));
+  return pool;
+}
+
+// A stock element may let go of a frame that its stream is still reading. If that is the frame's
+// stream too, the next map waits for it.
+Ref<GstBufferPool> make_device_output_pool(const Context& context,
+                                           [[maybe_unused]] GstBufferPool* downstream) {
+  Ref<GstBufferPool> pool = new_object<GstBufferPool>(gst_cuda_gray_device_pool_get_type());
+  GstCudaGrayDevicePool& self = *self_of(pool.get());
+  self.context = GST_CUDA_CONTEXT(gst_object_ref(gst_context_of(context)));
+#if GST_CHECK_VERSION(1, 24, 0)
+  if (GST_IS_CUDA_BUFFER_POOL(downstream) &&
+      GST_CUDA_BUFFER_POOL(downstream)->context == self.context) {
+    const Ref<GstStructure> config(gst_buffer_pool_get_config(downstream));
+    self.stream = GST_MINI_OBJECT(gst_buffer_pool_config_get_cuda_stream(config.get()));
+  }
+#endif
   return pool;
 }
 

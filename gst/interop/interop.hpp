@@ -37,7 +37,9 @@ const GstVideoInfo* cuda_layout_of(GstBuffer* buffer);
 // Maps such a buffer for a device pointer, and waits for the work pending on its own stream.
 bool map_on_device(GstBuffer* buffer, GstMapInfo* map, GstMapFlags access);
 
-// An unconfigured pool of GstCudaMemory that can hold `format`.
-Ref<GstBufferPool> make_device_pool(const Context& context, const PixelFormat& format);
+// Unconfigured pools of GstCudaMemory. The first is for upstream, and can hold `format`. The second
+// is for output, and puts it on the stream of the pool that `downstream` offers, if it does.
+Ref<GstBufferPool> make_device_input_pool(const Context& context, const PixelFormat& format);
+Ref<GstBufferPool> make_device_output_pool(const Context& context, GstBufferPool* downstream);
 
 }  // namespace cudagray

@@ -13,6 +13,7 @@ struct Request {
   bool wants_pool = false;
   bool video_meta = false;
   Ref<GstBufferPool> pool;
+  Ref<GstBufferPool> cuda_pool;
   guint size = 0;
   guint min_buffers = 0;
   guint max_buffers = 0;
@@ -44,7 +45,7 @@ Request request_of(GstQuery* query) {
   }
   // A stock CUDA pool aborts on GRAY8 in 1.22, and its allocator serves no other pool.
   if (is_a(request.pool.get(), "GstCudaBufferPool")) {
-    request.pool.reset();
+    request.cuda_pool = std::move(request.pool);
     request.size = 0;
   }
   if (is_a(request.allocator.get(), "GstCudaAllocator")) {
@@ -90,10 +91,7 @@ bool accept_amendment(GstBufferPool* pool, const Request& request) {
          gst_buffer_pool_set_config(pool, amended.release());
 }
 
-Ref<GstBufferPool> own_pool(Request& request, const PoolSource& source) {
-  Ref<GstBufferPool> pool = request.frame.on_host()
-                                ? make_host_pool(source)
-                                : make_device_pool(source.context, *request.frame.format);
+Ref<GstBufferPool> configured(Ref<GstBufferPool> pool, Request& request) {
   if (!configure(pool.get(), request)) {
     throw std::runtime_error(pool_failure(request.frame));
   }
@@ -107,7 +105,8 @@ Ref<GstBufferPool> own_pool(Request& request, const PoolSource& source) {
 Ref<GstBufferPool> device_output_pool(Request& request, const PoolSource& source) {
   // Two frames, because sinks keep the last one while the next is converted.
   request.min_buffers = std::max(request.min_buffers, request.max_buffers == 1 ? 1U : 2U);
-  Ref<GstBufferPool> pool = own_pool(request, source);
+  Ref<GstBufferPool> pool =
+      configured(make_device_output_pool(source.context, request.cuda_pool.get()), request);
   // Allocates now, at negotiation, and not at the first frame.
   if (!gst_buffer_pool_set_active(pool.get(), TRUE)) {
     throw std::runtime_error(pool_failure(request.frame));
@@ -119,14 +118,14 @@ Ref<GstBufferPool> host_output_pool(Request& request, const PoolSource& source) 
   Ref<GstBufferPool> pool = std::move(request.pool);
   const bool usable = pool && !is_courtesy_pool(pool.get()) &&
                       (configure(pool.get(), request) || accept_amendment(pool.get(), request));
-  return usable ? std::move(pool) : own_pool(request, source);
+  return usable ? std::move(pool) : configured(make_host_pool(source), request);
 }
 
 }  // namespace
 
 // The allocator is not proposed by itself: a source without a pool would pin memory for every
 // frame, which costs more than it saves.
-void propose_input_pool(GstQuery* query, const PoolSource& source) {
+void propose_input_pool(GstQuery* query, const PoolSource& source, guint held_downstream) {
   gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
   Request request = request_of(query);
   // Elements between a videocrop and this one pass the offer on, though most ignore the crop. So it
@@ -134,23 +133,31 @@ void propose_input_pool(GstQuery* query, const PoolSource& source) {
   if (!request.frame.on_host()) {
     gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
   }
-  const Ref<GstBufferPool> pool = request.wants_pool ? own_pool(request, source) : nullptr;
-  if (pool) {
+  Ref<GstBufferPool> pool;
+  if (request.wants_pool) {
+    pool = configured(request.frame.on_host()
+                          ? make_host_pool(source)
+                          : make_device_input_pool(source.context, *request.frame.format),
+                      request);
     source.report->watch_input_pool(pool.get(), pool_failure(request.frame));
   }
-  gst_query_add_allocation_pool(query, pool.get(), request.size, 0, 0);
+  gst_query_add_allocation_pool(query, pool.get(), request.size, held_downstream, 0);
 }
 
-Ref<GstBufferPool> choose_output_pool(GstQuery* query, const PoolSource& source) {
+Downstream choose_output_pool(GstQuery* query, const PoolSource& source) {
   Request request = request_of(query);
-  Ref<GstBufferPool> pool = request.frame.on_host() ? host_output_pool(request, source)
-                                                    : device_output_pool(request, source);
+  const bool on_host = request.frame.on_host();
+  const guint held = request.min_buffers;
+  Ref<GstBufferPool> pool =
+      on_host ? host_output_pool(request, source) : device_output_pool(request, source);
   if (gst_query_get_n_allocation_pools(query) == 0) {
     gst_query_add_allocation_pool(query, nullptr, 0, 0, 0);
   }
   gst_query_set_nth_allocation_pool(query, 0, pool.get(), request.size, request.min_buffers,
                                     request.max_buffers);
-  return pool;
+  const bool needs_its_own_memory =
+      on_host && (!is_host_pool(pool.get()) || !is_default_allocator(request.allocator.get()));
+  return {std::move(pool), needs_its_own_memory, request.video_meta || !on_host, held};
 }
 
 std::string pool_failure(const FrameFormat& format) {

@@ -6,12 +6,21 @@
 
 namespace cudagray {
 
-// Answers upstream's query with a pool and with the metas that it may use.
-void propose_input_pool(GstQuery* query, const PoolSource& source);
+// Answers upstream's query with a pool and with the metas that it may use. `held_downstream` is how
+// many of its frames may be kept beyond the element.
+void propose_input_pool(GstQuery* query, const PoolSource& source, guint held_downstream);
 
-// Puts a configured pool first in downstream's answer: ours, unless downstream needs system memory
-// of its own.
-Ref<GstBufferPool> choose_output_pool(GstQuery* query, const PoolSource& source);
+// What came of downstream's answer.
+struct Downstream {
+  Ref<GstBufferPool> pool;
+  bool needs_its_own_memory = false;
+  bool takes_video_meta = false;
+  guint frames_held = 0;
+};
+
+// Puts a configured pool first in that answer: ours, unless downstream needs system memory of its
+// own.
+Downstream choose_output_pool(GstQuery* query, const PoolSource& source);
 
 // Pools give no reason for a failure, so this says what was asked of one.
 std::string pool_failure(const FrameFormat& format);

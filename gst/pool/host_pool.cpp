@@ -74,6 +74,18 @@ gboolean set_config(GstBufferPool* pool, GstStructure* config) {
   return GST_BUFFER_POOL_CLASS(gst_cuda_gray_pool_parent_class)->set_config(pool, config);
 }
 
+// GStreamer's meta for Bayer has no planes, and a source that maps the frame as grey trips over it.
+GstFlowReturn alloc_buffer(GstBufferPool* pool, GstBuffer** buffer,
+                           GstBufferPoolAcquireParams* params) {
+  const GstFlowReturn flow =
+      alloc_and_report<gst_cuda_gray_pool_parent_class>(pool, buffer, params);
+  GstVideoMeta* meta = flow == GST_FLOW_OK ? gst_buffer_get_video_meta(*buffer) : nullptr;
+  if (meta != nullptr && meta->format == GST_VIDEO_FORMAT_ENCODED) {
+    gst_buffer_remove_meta(*buffer, &meta->meta);
+  }
+  return flow;
+}
+
 }  // namespace
 
 Ref<GstBufferPool> make_host_pool(const PoolSource& source) {
@@ -113,7 +125,7 @@ static void gst_cuda_gray_pool_class_init(GstCudaGrayPoolClass* klass) {
     G_OBJECT_CLASS(gst_cuda_gray_pool_parent_class)->finalize(object);
   };
   klass->parent_class.set_config = cudagray::set_config;
-  klass->parent_class.alloc_buffer = cudagray::alloc_and_report<gst_cuda_gray_pool_parent_class>;
+  klass->parent_class.alloc_buffer = cudagray::alloc_buffer;
 }
 
 static void gst_cuda_gray_pool_init(GstCudaGrayPool* /*self*/) {}

@@ -11,14 +11,40 @@ struct Conversion {
   ImageSpec in;
   ImageSpec out;
   Method method = Method::kBt601;
+  int significant_bits = 0;  // Of 16-bit grey or Bayer. 0 is all of them.
+  Point origin{};            // Of the picture in its frame, which a Bayer pattern counts from.
+
+  [[nodiscard]] int input_depth() const {
+    const ColorModel model = in.format->model;
+    const bool from_a_sensor = model == ColorModel::kGray || model == ColorModel::kBayer;
+    return significant_bits != 0 && from_a_sensor && in.format->depth == 16 ? significant_bits
+                                                                            : in.format->depth;
+  }
+
+  // Whether each value that is read is its own grey.
+  [[nodiscard]] bool keeps_levels() const {
+    return in.range == Range::kFull && input_depth() == in.format->depth &&
+           input_depth() == out.format->depth;
+  }
+
+  [[nodiscard]] bool changes_nothing() const {
+    return in == out && in.format->model == ColorModel::kGray && keeps_levels();
+  }
 
   // The input that a band of output rows is made from. Threads, uploads and kernels all ask here.
-  [[nodiscard]] RowRange input_rows(RowRange band) const { return band; }
+  [[nodiscard]] RowRange input_rows(RowRange band) const {
+    if (in.format->model != ColorModel::kBayer) {
+      return band;
+    }
+    // The rows above and below. The first and last rows repeat their neighbours.
+    return {std::clamp(band.begin - 1, 0, in.height - 3), std::clamp(band.end + 1, 3, in.height)};
+  }
 
   // Whether a Converter that was made for `other` can do this one too.
   [[nodiscard]] bool needs_the_memory_of(const Conversion& other) const {
-    return in.shape() == other.in.shape() && in.location == other.in.location &&
-           out.shape() == other.out.shape() && out.location == other.out.location;
+    return in.shape() == other.in.shape() && in.bytes() == other.in.bytes() &&
+           in.location == other.in.location && out.shape() == other.out.shape() &&
+           out.location == other.out.location;
   }
 };
 

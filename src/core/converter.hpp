@@ -26,10 +26,15 @@ class Converter {
   virtual ~Converter() = default;
 
   // `conversion` must need the memory of the one that the converter was made for. When this
-  // returns, or throws, no queued work still touches either plane. It zeroes `padding` bytes after
-  // each row of a host output. The stages are timed only if there are `times` to fill.
-  virtual void convert(const Conversion& conversion, InputPlane in, OutputPlane out, int padding,
-                       FrameTimes* times) = 0;
+  // returns, or throws, no queued work still touches either image. Each row of a host output is
+  // padded with zeros to a multiple of `pad_to` bytes. The stages are timed only if there are
+  // `times` to fill.
+  virtual void convert(const Conversion& conversion, const InputImage& in, const OutputImage& out,
+                       int pad_to, FrameTimes* times) = 0;
+
+  // Waits for the queued work that `convert` would wait for. It is for a frame that needs no
+  // change.
+  virtual void wait_for_pending_work() {}
 
   // Why it lacks the pinned memory that it wanted, and so is slower. Empty if it does not.
   [[nodiscard]] virtual std::string pinning_failure() const { return {}; }

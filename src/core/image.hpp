@@ -6,6 +6,13 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <span>
+
+#ifdef __CUDACC__
+#define CUDAGRAY_HOST_DEVICE __host__ __device__
+#else
+#define CUDAGRAY_HOST_DEVICE
+#endif
 
 namespace cudagray {
 
@@ -17,18 +24,27 @@ constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
   return divide_up(value, multiple) * multiple;
 }
 
-enum class ColorModel { kRgb, kYuv, kGray };
+enum class ColorModel { kRgb, kYuv, kGray, kBayer };
 enum class Range { kLimited, kFull };
 enum class Location { kHost, kDevice };
 
-// The samples that make grey, which all lie in the first plane.
+// The samples that make grey. Each is a byte, or at a depth above 8 a 16-bit word.
 struct PixelFormat {
   const char* name;
   ColorModel model;
-  int pixel_size;                // In bytes, as the offsets are.
-  std::array<int, 3> offsets{};  // Of red, green and blue, or of luma alone.
+  int pixel_size;  // In bytes, in one plane.
+  // Which of a pixel's samples, or planes, are red, green and blue, or luma alone. For Bayer, which
+  // of a 2x2 cell's is red.
+  std::array<int, 3> places{};
   int depth = 8;
-  int shift = 0;  // The unused bits below a sample, in its little-endian word.
+  int shift = 0;   // The unused bits below a sample, in its word.
+  int planes = 1;  // That hold these samples: the first, or the first three.
+  bool big_endian = false;
+};
+
+struct Point {
+  std::int64_t x = 0;
+  std::int64_t y = 0;
 };
 
 struct RowRange {
@@ -57,6 +73,7 @@ struct ImageSpec {
   Location location = Location::kHost;
 
   [[nodiscard]] PlaneShape shape() const { return {width, height, format->pixel_size}; }
+  [[nodiscard]] std::size_t bytes() const { return shape().bytes() * format->planes; }
   [[nodiscard]] bool on_host() const { return location == Location::kHost; }
   bool operator==(const ImageSpec&) const = default;
 };
@@ -68,7 +85,7 @@ struct Plane {
   std::ptrdiff_t stride;  // Negative where the rows are stored bottom-up.
   PlaneShape shape;
 
-  [[nodiscard]] Byte* row(int y) const { return data + y * stride; }
+  [[nodiscard]] CUDAGRAY_HOST_DEVICE Byte* row(int y) const { return data + y * stride; }
   [[nodiscard]] RowRange rows() const { return {0, shape.height}; }
   [[nodiscard]] Plane part(RowRange rows) const {
     return {row(rows.begin), stride, {shape.width, rows.count(), shape.pixel_size}};
@@ -87,15 +104,28 @@ struct Plane {
 using InputPlane = Plane<const std::uint8_t>;
 using OutputPlane = Plane<std::uint8_t>;
 
-// Zeroes `padding` bytes after each row. They are seldom anything else, and a store would take the
-// cache line from a GPU that is writing the row, so it looks first.
-inline void clear_padding(OutputPlane plane, int padding) {
-  for (int y = 0; padding > 0 && y < plane.shape.height; ++y) {
-    std::uint8_t* end = plane.row(y) + plane.shape.row_bytes();
-    if (std::count(end, end + padding, 0) != padding) {
-      std::fill_n(end, padding, 0);
-    }
+// The planes of a frame that a conversion touches. An input's all have one shape. An output's are
+// its grey, and then any chroma.
+template <typename Byte>
+struct Image {
+  Plane<Byte> planes[3];
+  int count = 1;
+
+  [[nodiscard]] const Plane<Byte>* begin() const { return planes; }
+  [[nodiscard]] const Plane<Byte>* end() const { return planes + count; }
+  [[nodiscard]] std::span<const Plane<Byte>> chroma() const { return {begin() + 1, end()}; }
+  [[nodiscard]] Image part(RowRange rows) const {
+    Image part = *this;
+    std::ranges::transform(*this, part.planes, [&](auto plane) { return plane.part(rows); });
+    return part;
   }
-}
+  template <std::same_as<const Byte> ReadOnly>
+  operator Image<ReadOnly>() const {
+    return {{planes[0], planes[1], planes[2]}, count};
+  }
+};
+
+using InputImage = Image<const std::uint8_t>;
+using OutputImage = Image<std::uint8_t>;
 
 }  // namespace cudagray

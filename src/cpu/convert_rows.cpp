@@ -1,4 +1,6 @@
 // The steps of pixel/ on whole vectors. Highway includes this file again for each instruction set.
+#include <utility>
+
 #include "cpu/rows.hpp"
 #include "pixel/formula.hpp"
 
@@ -9,170 +11,161 @@
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
+#include "cpu/read-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace cudagray::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+// How many pixels at either end of a row the vectors may leave out.
+template <typename Reader>
+constexpr int kEnd = 2 * Reader::kMargin;
 
 #if HWY_TARGET != HWY_SCALAR
-constexpr hn::ScalableTag<std::uint8_t> kU8;
-constexpr hn::ScalableTag<std::uint16_t> kU16;
-constexpr hn::ScalableTag<std::int16_t> kI16;
-constexpr hn::ScalableTag<std::int32_t> kI32;
-using U8 = hn::Vec<decltype(kU8)>;
-using U16 = hn::Vec<decltype(kU16)>;
-
-HWY_INLINE U16 even_bytes(U8 bytes) {
-  return hn::And(hn::BitCast(kU16, bytes), hn::Set(kU16, 0xff));
-}
-HWY_INLINE U16 odd_bytes(U8 bytes) { return hn::ShiftRight<8>(hn::BitCast(kU16, bytes)); }
-
-// Grey in each lane's high byte. Weights that add up to 2^15, or one more, split at 7 bits into two
-// sums that 16 bits hold exactly.
-HWY_INLINE U16 weigh(U16 first, U16 second, U16 third, const RgbReader<3>& reader) {
-  auto high = hn::Set(kU16, reader.bias >> 7);
-  auto low = hn::Zero(kU16);
-  const std::uint16_t* w = reader.weights;
-  high = hn::Add(high, hn::Mul(first, hn::Set(kU16, w[0] >> 7)));
-  high = hn::Add(high, hn::Mul(second, hn::Set(kU16, w[1] >> 7)));
-  high = hn::Add(high, hn::Mul(third, hn::Set(kU16, w[2] >> 7)));
-  low = hn::Add(low, hn::Mul(first, hn::Set(kU16, w[0] & 127)));
-  low = hn::Add(low, hn::Mul(second, hn::Set(kU16, w[1] & 127)));
-  low = hn::Add(low, hn::Mul(third, hn::Set(kU16, w[2] & 127)));
-  return hn::Add(high, hn::ShiftRight<7>(low));
+// From the top of 16 bits to the bottom. The multiply drops 16, which cannot change the rounding.
+HWY_INLINE U16 apply_short_gain(U16 above_black, const Levels& levels) {
+  constexpr int kBitsLeft = Levels::kShortGainBits - 16;
+  const U16 scaled = hn::MulHigh(above_black, hn::Set(kU16, levels.short_gain));
+  return hn::ShiftRight<kBitsLeft>(hn::Add(scaled, hn::Set(kU16, 1 << (kBitsLeft - 1))));
 }
 
-HWY_INLINE U8 read(const std::uint8_t* in, const RgbReader<3>& reader) {
-  U8 first, second, third;
-  hn::LoadInterleaved3(kU8, in, first, second, third);
-  const U16 even = weigh(even_bytes(first), even_bytes(second), even_bytes(third), reader);
-  const U16 odd = weigh(odd_bytes(first), odd_bytes(second), odd_bytes(third), reader);
-  return hn::BitCast(kU8, hn::Or(hn::ShiftRight<8>(even), hn::And(odd, hn::Set(kU16, 0xff00))));
+HWY_INLINE U16 level(U16 values, const Levels& levels) {
+  values =
+      hn::SaturatedSub(hn::Min(values, hn::Set(kU16, levels.white)), hn::Set(kU16, levels.black));
+  if (levels.short_gain != 0) {
+    return apply_short_gain(hn::Mul(values, hn::Set(kU16, 1 << levels.spare_bits)), levels);
+  }
+  // The product with the gain, 16 bits at a time. Its middle word rounds the high one.
+  const U16 high = hn::Set(kU16, levels.gain >> 16 & 0xffff);
+  const U16 carried = hn::MulHigh(values, hn::Set(kU16, levels.gain & 0xffff));
+  const U16 middle = hn::Add(hn::Mul(values, high), carried);
+  const U16 sum =
+      hn::Add(hn::Mul(values, hn::Set(kU16, levels.gain >> 32)), hn::MulHigh(values, high));
+  return hn::Sub(hn::Add(sum, hn::ShiftRight<15>(middle)),
+                 hn::VecFromMask(kU16, hn::Lt(middle, carried)));
 }
-
-// Grey in every other lane. A pixel fills 32 bits, so two pairwise multiply-adds sum it.
-HWY_INLINE U16 weigh_whole_pixels(const std::uint8_t* in, const RgbReader<4>& reader) {
-  const U8 pixels = hn::LoadU(kU8, in);
-  const std::uint16_t* w = reader.weights;
-  auto sum = hn::Zero(kI32);
-  auto rest = hn::Zero(kI32);
-  sum =
-      hn::ReorderWidenMulAccumulate(kI32, hn::BitCast(kI16, even_bytes(pixels)),
-                                    hn::BitCast(kI16, hn::Set(kI32, w[0] | w[2] << 16)), sum, rest);
-  sum =
-      hn::ReorderWidenMulAccumulate(kI32, hn::BitCast(kI16, odd_bytes(pixels)),
-                                    hn::BitCast(kI16, hn::Set(kI32, w[1] | w[3] << 16)), sum, rest);
-  // The bias comes last: until this step, a lane need not be one pixel, and on NEON it is not.
-  sum = hn::Add(hn::RearrangeToOddPlusEven(sum, rest),
-                hn::Set(kI32, static_cast<std::int32_t>(reader.bias)));
-  return hn::BitCast(kU16, hn::ShiftRight<kWeightBits>(sum));
-}
-
-HWY_INLINE U8 read(const std::uint8_t* in, const RgbReader<4>& reader) {
-  const std::size_t step = hn::Lanes(kU8);
-  const U16 lower =
-      hn::ConcatEven(kU16, weigh_whole_pixels(in + step, reader), weigh_whole_pixels(in, reader));
-  const U16 upper = hn::ConcatEven(kU16, weigh_whole_pixels(in + 3 * step, reader),
-                                   weigh_whole_pixels(in + 2 * step, reader));
-  return hn::ConcatEven(kU8, hn::BitCast(kU8, upper), hn::BitCast(kU8, lower));
-}
-
-HWY_INLINE U8 read(const std::uint8_t* in, const LumaReader<1>& /*reader*/) {
-  return hn::LoadU(kU8, in);
-}
-
-HWY_INLINE U16 read_words(const std::uint8_t* in, const LumaReader<2>& reader) {
-  const U16 words = hn::BitCast(kU16, hn::LoadU(kU8, in));
-  return hn::And(hn::ShiftLeftSame(words, reader.shift), hn::Set(kU16, reader.mask));
-}
-
-// Grey in each lane's low byte. The multiply drops 16 bits, which cannot change the rounding.
-HWY_INLINE U8 stretch(U16 luma, const Levels& levels) {
-  constexpr int kBitsLeft = kGainBits - 16;
-  const U16 above_black =
-      hn::SaturatedSub(hn::Min(luma, hn::Set(kU16, levels.white)), hn::Set(kU16, levels.black));
-  const U16 scaled = hn::MulHigh(above_black, hn::Set(kU16, levels.gain));
-  return hn::BitCast(
-      kU8, hn::ShiftRight<kBitsLeft>(hn::Add(scaled, hn::Set(kU16, 1 << (kBitsLeft - 1)))));
-}
-
-HWY_INLINE U8 level(U8 values, SameLevels /*levels*/) { return values; }
 
 HWY_INLINE U8 level(U8 values, const Levels& levels) {
-  const U16 pairs = hn::BitCast(kU16, values);
-  const U8 even = stretch(hn::ShiftLeft<8>(pairs), levels);
-  const U8 odd = stretch(hn::And(pairs, hn::Set(kU16, 0xff00)), levels);
-  return hn::Or(even, hn::BitCast(kU8, hn::ShiftLeft<8>(hn::BitCast(kU16, odd))));
+  const U16 pairs = hn::BitCast(kU16, hn::SaturatedSub(hn::Min(values, hn::Set(kU8, levels.white)),
+                                                       hn::Set(kU8, levels.black)));
+  const U16 even = apply_short_gain(hn::ShiftLeft<8>(pairs), levels);
+  const U16 odd = apply_short_gain(hn::And(pairs, hn::Set(kU16, 0xff00)), levels);
+  return hn::BitCast(kU8, hn::Or(even, hn::ShiftLeft<8>(odd)));
+}
+
+// Luma in each lane's high byte, from grey there.
+HWY_INLINE U16 to_limited(U16 gray) {
+  return hn::Add(hn::MulHigh(gray, hn::Set(kU16, kLimitedGain)), hn::Set(kU16, kLimitedBias >> 8));
+}
+
+HWY_INLINE void write(U8 gray, const Writer& writer, std::uint8_t* out) {
+  if (writer.limited) {
+    const U16 pairs = hn::BitCast(kU16, gray);
+    gray = high_halves(to_limited(hn::ShiftLeft<8>(pairs)),
+                       to_limited(hn::And(pairs, hn::Set(kU16, 0xff00))));
+  }
+  hn::StoreU(gray, kU8, out);
 }
 
 template <typename Steps>
-HWY_INLINE U8 gray_vector(const std::uint8_t* in, const Steps& steps) {
-  return level(read(in, steps.read), steps.level);
+HWY_INLINE void level_and_write(U16 lower, U16 upper, const Steps& steps, std::uint8_t* out) {
+  if (!steps.keeps_levels) {
+    lower = level(lower, steps.level);
+    upper = level(upper, steps.level);
+  }
+  if (steps.write.in_words) {
+    hn::StoreU(hn::BitCast(kU8, lower), kU8, out);
+    hn::StoreU(hn::BitCast(kU8, upper), kU8, out + hn::Lanes(kU8));
+  } else {
+    write(hn::ConcatEven(kU8, hn::BitCast(kU8, upper), hn::BitCast(kU8, lower)), steps.write, out);
+  }
 }
 
-// Words take two vectors, and become bytes only once they are levelled.
-HWY_INLINE U8 gray_vector(const std::uint8_t* in, const Steps<LumaReader<2>, Levels>& steps) {
-  return hn::ConcatEven(kU8, stretch(read_words(in + hn::Lanes(kU8), steps.read), steps.level),
-                        stretch(read_words(in, steps.read), steps.level));
+// As many pixels as a vector has bytes.
+template <typename Steps>
+HWY_INLINE void convert_vector(const Steps& steps, const typename Steps::Row* rows, int x, int top,
+                               std::uint8_t* out) {
+  const auto values = read(steps.read, rows, x, top);
+  if constexpr (std::same_as<decltype(values), const U16>) {
+    const int half = static_cast<int>(hn::Lanes(kU16));
+    level_and_write(values, read(steps.read, rows, x + half, top), steps, out);
+  } else if (steps.write.in_words) {
+    const hn::Half<decltype(kU8)> half;
+    level_and_write(hn::PromoteTo(kU16, hn::LowerHalf(half, values)),
+                    hn::PromoteTo(kU16, hn::UpperHalf(half, values)), steps, out);
+  } else {
+    write(steps.keeps_levels ? values : level(values, steps.level), steps.write, out);
+  }
 }
 
-// Converts kRows rows, `spacing` apart, side by side. Memory sets the pace, and one core reads it
-// faster in several places at once.
-template <int kRows, typename Steps>
-HWY_INLINE void convert_abreast(InputPlane in, OutputPlane out, int y, int spacing,
-                                const Steps& steps) {
-  constexpr int kPixelSize = Steps::kPixelSize;
+// Memory sets the pace, and one core reads it faster in several places at once. For Bayer,
+// arithmetic does.
+template <typename Reader>
+constexpr int kAbreast = Reader::kMargin == 0 ? 4 : 1;
+
+// Converts all but the ends of the rows from `first` on, `spacing` apart, side by side.
+template <typename Reader>
+HWY_INLINE void convert_abreast(const Steps<Reader>& steps, int first, int spacing) {
   constexpr int kCacheLine = 64;
   constexpr int kPrefetchPixels = 512;
+  struct Line {
+    typename Steps<Reader>::Row in[Reader::kRows];
+    std::uint8_t* out;
+    int top;
+  } lines[kAbreast<Reader>];
+  // The last row is converted again in place of any below it, so that the count is a constant.
+  for (Line& line : lines) {
+    const int y = std::min(std::exchange(first, first + spacing), steps.out.shape.height - 1);
+    line.top = steps.top_of(y);
+    line.out = steps.out.row(y);
+    for (int index = 0; index < Reader::kRows; ++index) {
+      line.in[index] = steps.input_row(line.top, index);
+    }
+  }
   const int step = static_cast<int>(hn::Lanes(kU8));
-  const int width = out.shape.width;
-  for (int left = width; left > 0; left -= step) {
-    // The last vector overlaps the one before, so that it ends with the row.
-    const std::size_t x = width - std::max(left, step);
-    for (int row = 0; row < kRows; ++row) {
-      const std::uint8_t* pixels = in.row(y + row * spacing) + x * kPixelSize;
-      std::uint8_t* gray = out.row(y + row * spacing) + x;
-      for (int byte = 0; byte < step * kPixelSize; byte += kCacheLine) {
-        hwy::Prefetch(pixels + (kPrefetchPixels * kPixelSize + byte));
+  const int last_x = (steps.out.shape.width - Reader::kMargin - step) & ~Reader::kMargin;
+  for (int next = 0; next < last_x + step; next += step) {
+    // The first and the last vector overlap their neighbours, so that they stay inside the row.
+    const int x = clamped(next, kEnd<Reader>, last_x);
+    const std::ptrdiff_t ahead = x + kPrefetchPixels;
+    const std::ptrdiff_t out_size = steps.out.shape.pixel_size;
+    HWY_UNROLL(4)
+    for (const Line& line : lines) {
+      for (int index = 2 * Reader::kMargin; index < Reader::kRows; ++index) {
+        for (int byte = 0; byte < step * Reader::kPixelSize; byte += kCacheLine) {
+          hwy::Prefetch(line.in[index].bytes + (ahead * Reader::kPixelSize + byte));
+        }
       }
-      hwy::Prefetch(gray + kPrefetchPixels);
-      hn::StoreU(gray_vector(pixels, steps), kU8, gray);
+      hwy::Prefetch(line.out + ahead * out_size);
+      convert_vector(steps, line.in, x, line.top, line.out + x * out_size);
     }
   }
 }
 #endif
 
 // The steps are a copy, or every store could alias them and force a reload.
-template <typename Steps>
-HWY_NOINLINE void convert_with(InputPlane in, OutputPlane out, const Steps& shared_steps) {
-  const Steps steps = shared_steps;
-  const PlaneShape shape = out.shape;
+template <typename Reader>
+HWY_NOINLINE bool convert_vectors([[maybe_unused]] const Steps<Reader>& shared_steps) {
 #if HWY_TARGET != HWY_SCALAR
-  if (shape.width >= static_cast<int>(hn::Lanes(kU8))) {
-    constexpr int kAbreast = 4;
-    const int spacing = shape.height / kAbreast;
-    for (int y = 0; y < spacing; ++y) {
-      convert_abreast<kAbreast>(in, out, y, spacing, steps);
+  const Steps<Reader> steps = shared_steps;
+  if (steps.out.shape.width >= static_cast<int>(hn::Lanes(kU8)) + 2 * kEnd<Reader>) {
+    const auto spacing = static_cast<int>(divide_up(steps.out.shape.height, kAbreast<Reader>));
+    for (int first = 0; first < spacing; ++first) {
+      convert_abreast(steps, first, spacing);
     }
-    for (int y = spacing * kAbreast; y < shape.height; ++y) {
-      convert_abreast<1>(in, out, y, 0, steps);
-    }
-    return;
+    return true;
   }
 #endif
-  for (int y = 0; y < shape.height; ++y) {
-    for (int x = 0; x < shape.width; ++x) {
-      steps(in.row(y), out.row(y), x);
-    }
-  }
+  return false;
 }
 
-void convert_rows(const Conversion& conversion, InputPlane in, OutputPlane out, RowRange band) {
-  const auto convert = [&](const auto& steps) HWY_ATTR {
-    convert_with(in.part(conversion.input_rows(band)), out.part(band), steps);
-  };
-  std::visit(convert, formula_for(conversion));
+// False if the rows are too short for a vector.
+bool convert_band(const Conversion& conversion, const InputImage& in, OutputPlane out,
+                  RowRange band) {
+  bool converted = false;
+  with_steps(conversion, in, out, band,
+             [&](const auto& steps) HWY_ATTR { converted = convert_vectors(steps); });
+  return converted;
 }
 
 }  // namespace
@@ -182,10 +175,22 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace cudagray {
 
-HWY_EXPORT(convert_rows);
+HWY_EXPORT(convert_band);
 
-void convert_rows(const Conversion& conversion, InputPlane in, OutputPlane out, RowRange band) {
-  HWY_DYNAMIC_DISPATCH(convert_rows)(conversion, in, out, band);
+void convert_rows(const Conversion& conversion, const InputImage& in, OutputPlane out,
+                  RowRange band) {
+  const bool in_vectors = HWY_DYNAMIC_DISPATCH(convert_band)(conversion, in, out, band);
+  // What is left is twice the margin at both ends of each row, or else all of it.
+  with_steps(conversion, in, out, band, [&](const auto& steps) {
+    const int width = out.shape.width;
+    const int left = in_vectors ? 2 * steps.kMargin : width;
+    const int right = in_vectors ? width - 2 * steps.kMargin : width;
+    for (int y = 0; left > 0 && y < band.count(); ++y) {
+      for (int x = 0; x < width; x = x + 1 == left ? right : x + 1) {
+        steps.convert_pixel(x, y);
+      }
+    }
+  });
 }
 
 }  // namespace cudagray

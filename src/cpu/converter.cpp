@@ -10,15 +10,16 @@ class CpuConverter final : public Converter {
  public:
   explicit CpuConverter(ThreadLimit threads) : threads_(threads) {}
 
-  void convert(const Conversion& conversion, InputPlane in, OutputPlane out, int padding,
-               FrameTimes* times) override {
+  void convert(const Conversion& conversion, const InputImage& in, const OutputImage& out,
+               int pad_to, FrameTimes* times) override {
     const Clock::time_point start = times != nullptr ? Clock::now() : Clock::time_point();
     const auto work = [&](RowRange band) {
-      convert_rows(conversion, in, out, band);
-      clear_padding(out.part(band), padding);
+      convert_rows(conversion, in, out.planes[0], band);
+      fill_around_gray(out, band, pad_to);
     };
-    const std::size_t read_per_row = in.shape.bytes() / out.shape.height;
-    RowPass(threads_, out.rows(), read_per_row, std::cref(work)).finish_to(out.shape.height);
+    const int height = conversion.out.height;
+    RowPass(threads_, {0, height}, conversion.in.bytes() / height, std::cref(work))
+        .finish_to(height);
     if (times != nullptr) {
       *times = {.kernel = Clock::now() - start};
     }

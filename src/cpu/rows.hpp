@@ -1,4 +1,5 @@
-// Loops over rows, in the best instruction set that the CPU has. They touch no byte outside a row.
+// Loops over rows, in the best instruction set that the CPU has. They touch no byte outside a row,
+// unless they are asked to pad it.
 #pragma once
 
 #include "core/conversion.hpp"
@@ -6,7 +7,12 @@
 namespace cudagray {
 
 // Makes one band of `out`. The planes are whole frames.
-void convert_rows(const Conversion& conversion, InputPlane in, OutputPlane out, RowRange band);
+void convert_rows(const Conversion& conversion, const InputImage& in, OutputPlane out,
+                  RowRange band);
+
+// Completes that band: neutral chroma, and zeros after each row, up to a multiple of `pad_to`
+// bytes.
+void fill_around_gray(const OutputImage& out, RowRange band, int pad_to);
 
 // Faster than memcpy on rows that no cache holds.
 void copy_rows(InputPlane from, OutputPlane to);

@@ -12,6 +12,7 @@
 #include "cuda/staging.hpp"
 #include "cuda/trace.hpp"
 #include "cuda/transfer_plan.hpp"
+#include "pixel/write.hpp"
 
 namespace cudagray {
 namespace {
@@ -27,6 +28,15 @@ unsigned stream_flags_for(const Conversion& conversion) {
 // and the kernel does the flipping.
 OutputPlane directed_as(InputPlane host, OutputPlane device) {
   return host.stride < 0 ? device.flipped() : device;
+}
+
+void queue_copy(InputPlane from, OutputPlane to, cudaMemcpyKind direction, cudaStream_t stream) {
+  from = from.in_memory_order();
+  to = to.in_memory_order();
+  check(cudaMemcpy2DAsync(to.data, to.stride, from.data, from.stride, from.shape.row_bytes(),
+                          from.shape.height, direction, stream),
+        direction == cudaMemcpyHostToDevice ? "cudaMemcpy2DAsync to the device"
+                                            : "cudaMemcpy2DAsync from the device");
 }
 
 bool has_happened(const Event& event) {
@@ -57,18 +67,22 @@ class CudaConverter final : public Converter {
     }
   }
 
-  void convert(const Conversion& conversion, InputPlane in, OutputPlane out, int padding,
-               FrameTimes* times) override {
+  void convert(const Conversion& conversion, const InputImage& in, const OutputImage& out,
+               int pad_to, FrameTimes* times) override {
     const TraceRange range("frame");
     const ContextScope scope(context_);
-    const PcieShare share(context_.device_id, conversion.in.on_host() ? in.shape.bytes() : 0);
-    const Frame frame = frame_of(conversion, in, out, share.is_busy());
+    const PcieShare share(context_.device_id, conversion.in.on_host() ? conversion.in.bytes() : 0);
+    const Frame frame = frame_of(conversion, in, out.planes[0], share.is_busy());
     timer_.reset(times != nullptr);
     try {
       queue_bands(frame, in);
-      clear_padding(out, padding);  // Here, it hides behind the GPU's work.
+      if (conversion.out.on_host()) {
+        fill_around_gray(out, out.planes[0].rows(), pad_to);  // It hides behind the GPU's work.
+      } else {
+        queue_neutral_chroma(out);
+      }
       if (frame.staged_out) {
-        unstage(frame, out);
+        unstage(frame, out.planes[0]);
       }
       wait(frame);
     } catch (...) {
@@ -82,13 +96,20 @@ class CudaConverter final : public Converter {
     }
   }
 
+  // An empty stream has nothing that would wait for the default one.
+  void wait_for_pending_work() override {
+    const ContextScope scope(context_);
+    record(uploaded_, main_stream_.get());
+    check(cudaStreamSynchronize(main_stream_.get()), "cudaStreamSynchronize");
+  }
+
   std::string pinning_failure() const override { return staging_.pinning_failure(); }
 
  private:
   // The planes are the ones that CUDA sees, which may be staging frames.
   struct Frame {
     const Conversion& conversion;
-    InputPlane in;
+    InputImage in;
     OutputPlane out;
     const Bands& bands;
     bool staged_in;
@@ -96,14 +117,14 @@ class CudaConverter final : public Converter {
     bool pcie_is_busy;
   };
 
-  Frame frame_of(const Conversion& conversion, InputPlane in, OutputPlane out,
+  Frame frame_of(const Conversion& conversion, const InputImage& in, OutputPlane out,
                  bool pcie_is_busy) const {
-    const bool staged_in = staging_.input().pinned.data != nullptr && !is_pinned(in);
-    const bool staged_out = staging_.output().pinned.data != nullptr && !is_pinned(out);
+    const bool staged_in = staging_.input().has_pinned() && !std::ranges::all_of(in, is_pinned);
+    const bool staged_out = staging_.output().has_pinned() && !is_pinned(out);
     const Bands& unstaged = pcie_is_busy ? one_band_ : pinned_bands_;
     return {.conversion = conversion,
-            .in = staged_in ? staging_.input().pinned : in,
-            .out = staged_out ? staging_.output().pinned : out,
+            .in = staged_in ? InputImage(staging_.input().pinned) : in,
+            .out = staged_out ? staging_.output().pinned.planes[0] : out,
             .bands = staged_in || staged_out ? staged_bands_ : unstaged,
             .staged_in = staged_in,
             .staged_out = staged_out,
@@ -111,35 +132,38 @@ class CudaConverter final : public Converter {
   }
 
   // Threads fill the pinned frame from the top while its first bands upload.
-  void queue_bands(const Frame& frame, InputPlane in) {
+  void queue_bands(const Frame& frame, const InputImage& in) {
     const auto stage = [&](RowRange rows) {
       const TraceRange range("stage input");
-      copy_rows(in.part(rows), staging_.input().pinned.part(rows));
+      for (int plane = 0; plane < in.count; ++plane) {
+        copy_rows(in.planes[plane].part(rows), staging_.input().pinned.planes[plane].part(rows));
+      }
     };
     std::optional<RowPass> pass;
     if (frame.staged_in) {
-      pass.emplace(threads_, in.rows(), in.shape.row_bytes(), std::cref(stage));
+      pass.emplace(threads_, in.planes[0].rows(), in.planes[0].shape.row_bytes() * in.count,
+                   std::cref(stage));
     }
+    // Bands may need the same rows, which only the first of them uploads.
+    RowRange new_rows{0, 0};
     for (std::size_t band = 0; band < frame.bands.size(); ++band) {
+      new_rows = {new_rows.end, frame.conversion.input_rows(frame.bands[band]).end};
       if (pass) {
-        pass->finish_to(frame.conversion.input_rows(frame.bands[band]).end);
+        pass->finish_to(new_rows.end);
       }
-      queue_band(frame, band);
+      queue_band(frame, band, new_rows);
     }
   }
 
-  void queue_band(const Frame& frame, std::size_t band) {
+  void queue_band(const Frame& frame, std::size_t band, RowRange new_rows) {
     const TraceRange range("queue band");
     const RowRange rows = frame.bands[band];
-    InputPlane in = frame.in;
+    InputImage in = frame.in;
     cudaStream_t stream = main_stream_.get();
 
     // Always a copy: a kernel that reads the host's frame itself is slower on all but small ones.
     if (frame.conversion.in.on_host()) {
-      const OutputPlane uploaded = directed_as(in, staging_.input().device);
-      const RowRange needed = frame.conversion.input_rows(rows);
-      queue_copy(in.part(needed), uploaded.part(needed), cudaMemcpyHostToDevice, stream);
-      in = uploaded;
+      in = queue_upload(in, new_rows);
       // The last band holds up no upload, and saves itself the change of stream.
       if (band + 1 < frame.bands.size()) {
         record(uploaded_, stream);
@@ -149,33 +173,48 @@ class CudaConverter final : public Converter {
     }
 
     // A timed frame always has a download, so that there is one to time.
-    const bool out_is_pinned = staging_.output().pinned.data != nullptr;
     const bool in_place =
         !frame.conversion.out.on_host() ||
-        (out_is_pinned && has_fast_alignment(in, frame.out) &&
+        (staging_.output().has_pinned() && has_fast_alignment(in, frame.out) &&
          frame.out.part(rows).shape.bytes() <= kMostBytesWrittenToHost && !timer_.is_on());
     const OutputPlane gray =
-        in_place ? frame.out : directed_as(frame.out, staging_.output().device);
+        in_place ? frame.out : directed_as(frame.out, staging_.output().device.planes[0]);
     timer_.begin(&FrameTimes::kernel, stream);
     launch_kernel(frame.conversion, in, gray, rows, stream);
     timer_.end(stream);
     if (!in_place) {
+      timer_.begin(&FrameTimes::download, stream);
       queue_copy(gray.part(rows), frame.out.part(rows), cudaMemcpyDeviceToHost, stream);
+      timer_.end(stream);
     }
     if (frame.staged_out) {
       record(downloaded_[band], stream);
     }
   }
 
-  void queue_copy(InputPlane from, OutputPlane to, cudaMemcpyKind direction, cudaStream_t stream) {
-    const bool up = direction == cudaMemcpyHostToDevice;
-    from = from.in_memory_order();
-    to = to.in_memory_order();
-    timer_.begin(up ? &FrameTimes::upload : &FrameTimes::download, stream);
-    check(cudaMemcpy2DAsync(to.data, to.stride, from.data, from.stride, from.shape.row_bytes(),
-                            from.shape.height, direction, stream),
-          up ? "cudaMemcpy2DAsync to the device" : "cudaMemcpy2DAsync from the device");
-    timer_.end(stream);
+  // Returns the device's frame.
+  InputImage queue_upload(InputImage in, RowRange rows) {
+    timer_.begin(&FrameTimes::upload, main_stream_.get());
+    for (int index = 0; index < in.count; ++index) {
+      InputPlane& plane = in.planes[index];
+      const OutputPlane uploaded = directed_as(plane, staging_.input().device.planes[index]);
+      if (rows.count() > 0) {
+        queue_copy(plane.part(rows), uploaded.part(rows), cudaMemcpyHostToDevice,
+                   main_stream_.get());
+      }
+      plane = uploaded;
+    }
+    timer_.end(main_stream_.get());
+    return in;
+  }
+
+  void queue_neutral_chroma(const OutputImage& out) {
+    for (OutputPlane plane : out.chroma()) {
+      plane = plane.in_memory_order();
+      check(cudaMemset2DAsync(plane.data, plane.stride, kNeutralChroma, plane.shape.row_bytes(),
+                              plane.shape.height, main_stream_.get()),
+            "cudaMemset2DAsync");
+    }
   }
 
   // Takes all the bands that have arrived in one pass, so that helpers are woken seldom.
@@ -230,8 +269,8 @@ std::unique_ptr<Converter> make_cuda_converter(const Conversion& conversion, con
 } catch (const std::runtime_error& error) {
   // On a full device, a stream or an event may be the first to fail, and neither has a size.
   throw std::runtime_error(std::string(error.what()) + ", for frames of " +
-                           std::to_string(conversion.in.shape().bytes()) + " bytes in and " +
-                           std::to_string(conversion.out.shape().bytes()) + " bytes out");
+                           std::to_string(conversion.in.bytes()) + " bytes in and " +
+                           std::to_string(conversion.out.bytes()) + " bytes out");
 }
 
 }  // namespace cudagray

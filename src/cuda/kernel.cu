@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include "cuda/call.hpp"
+#include "cuda/group_row.hpp"
 #include "pixel/formula.hpp"
 
 namespace cudagray {
@@ -11,115 +12,152 @@ namespace {
 
 constexpr unsigned kBlockThreads = 256;  // 128 are no faster, and 512 slower.
 
-// A thread keeps the memory busy with 24 or 32 bytes in flight. Fewer and more are both slower, and
-// neither dp2a nor cache hints gain anything then. Luma takes its bytes from two rows.
-template <typename Steps>
-constexpr unsigned kGroupRows = Steps::kPixelSize <= 2 ? 2 : 1;
-template <typename Steps>
-constexpr unsigned kWideGroup = Steps::kPixelSize == 1 ? 16 : 8;
-constexpr unsigned kNarrowGroup = 4;  // Suits GStreamer's default stride at any width.
-
-// Aligned, so that it moves in the widest loads and stores that its size allows.
-template <unsigned kSize>
-struct alignas(kSize % 16 == 0  ? 16
-               : kSize % 8 == 0 ? 8
-                                : 4) Bytes {
-  std::uint32_t words[kSize / 4];
-
-  __device__ std::uint32_t operator[](unsigned index) const {
-    return (words[index / 4] >> (index % 4 * 8)) & 0xff;
-  }
-};
-
-template <unsigned kSize>
-__device__ void write(Bytes<kSize>& zeroed, std::size_t x, std::uint32_t gray) {
-  zeroed.words[x / 4] |= gray << (x % 4 * 8);
-}
+// A thread keeps the memory busy with 24 to 48 bytes in flight. Fewer and more are both slower, and
+// cache hints gain nothing then. Small pixels take their bytes from two rows.
+template <typename Reader>
+constexpr int kBytesRead = Reader::kPixelSize* Reader::kPlanes;
+template <typename Reader>
+constexpr int kGroupRows = kBytesRead<Reader> <= 2 ? 2 : 1;
+template <typename Reader>
+constexpr int kWideGroup = kBytesRead<Reader> == 1  ? 16
+                           : kBytesRead<Reader> < 8 ? 8
+                                                    : 4;
+constexpr int kNarrowGroup = 4;  // Suits GStreamer's default stride at any width.
 
 // Each row is `groups` whole groups of pixels, then `singles` pixels. A thread takes one group or
 // one single: a thread that looped over a row's last pixels would hold up its whole warp.
-template <typename Steps>
-struct Job {
-  InputPlane in;
-  OutputPlane out;
-  Steps steps;
-  unsigned height;
+template <typename Reader>
+struct Job : Steps<Reader> {
   unsigned groups;
   unsigned singles;
   unsigned single_blocks;
 };
 
-template <unsigned kGroupPixels, typename Steps>
-__device__ void convert_single(const Job<Steps>& job, unsigned index) {
-  const unsigned y = index / job.singles;
-  const unsigned x = job.groups * kGroupPixels + index % job.singles;
-  if (y < job.height) {
-    job.steps(job.in.data + y * job.in.stride, job.out.data + y * job.out.stride, x);
+template <int kPixels, typename Reader>
+__device__ void convert_single(const Job<Reader>& job, unsigned index) {
+  const int y = static_cast<int>(index / job.singles);
+  if (y < job.out.shape.height) {
+    job.convert_pixel(job.groups * kPixels + index % job.singles, y);
   }
 }
 
-template <unsigned kGroupPixels, typename Steps>
-__device__ void convert_group(const Job<Steps>& job, unsigned index) {
-  using Color = Bytes<kGroupPixels * Steps::kPixelSize>;
-  using Gray = Bytes<kGroupPixels>;
-  constexpr unsigned kRows = kGroupRows<Steps>;
-  const unsigned top = index / job.groups * kRows;
+// To each output row whose input begins at `top`.
+template <typename Sample, int kPixels, typename Reader>
+__device__ void store(const Job<Reader>& job, const std::uint32_t (&values)[kPixels], int top,
+                      unsigned group) {
+  using Samples = Packed<Sample, kPixels * sizeof(Sample)>;
+  Samples samples{};
+  for (int x = 0; x < kPixels; ++x) {
+    samples.words[x / Samples::kInAWord] += values[x] << (x % Samples::kInAWord * Samples::kBits);
+  }
+  const auto store_in = [&](int y) { reinterpret_cast<Samples*>(job.out.row(y))[group] = samples; };
+  if constexpr (Reader::kMargin == 0) {
+    store_in(top);
+  } else {
+    const int y = top + job.repeats_above;
+    const int last = job.out.shape.height - 1;
+    store_in(clamped(y, 0, last));
+    if (top == 0 && y > 0) {
+      store_in(0);
+    }
+    if (top == job.last_top && y < last) {
+      store_in(last);
+    }
+  }
+}
+
+// Each choice is made for a whole group, and alike in all threads.
+template <int kPixels, typename Reader>
+__device__ void level_and_write(const Job<Reader>& job, std::uint32_t (&values)[kPixels], int top,
+                                unsigned group) {
+  if (!job.keeps_levels) {
+    for (std::uint32_t& value : values) {
+      value = job.level(value);
+    }
+  }
+  if (job.write.in_words) {
+    return store<std::uint16_t>(job, values, top, group);
+  }
+  if (job.write.limited) {
+    for (std::uint32_t& value : values) {
+      value = Writer::to_limited(value);
+    }
+  }
+  store<std::uint8_t>(job, values, top, group);
+}
+
+template <int kPixels, typename Reader>
+__device__ void convert_group(const Job<Reader>& job, unsigned index) {
+  using Row = GroupRow<Reader, kPixels>;
+  constexpr int kRows = kGroupRows<Reader>;
+  constexpr int kPlanes = Reader::kPlanes;
+  constexpr int kMargin = Reader::kMargin;
+  const int top = static_cast<int>(index / job.groups * kRows);
   const unsigned group = index % job.groups;
-  if (top >= job.height) {
+  if (top > job.last_top) {
     return;
   }
-  // An odd last row is converted twice, so that no branch stands between the loads.
-  const auto y = [&](unsigned row) { return top + row < job.height ? top + row : top; };
-  Color colors[kRows];
-  for (unsigned row = 0; row < kRows; ++row) {
-    colors[row] = reinterpret_cast<const Color*>(job.in.data + y(row) * job.in.stride)[group];
-  }
-  for (unsigned row = 0; row < kRows; ++row) {
-    Gray gray{};
-    for (unsigned pixel = 0; pixel < kGroupPixels; ++pixel) {
-      job.steps(colors[row], gray, pixel);
+  const int left = static_cast<int>(group * kPixels);
+  const bool is_first = kMargin > 0 && left == 0;
+  const bool is_last = kMargin > 0 && left + kPixels == job.out.shape.width;
+
+  // The last row is loaded again for those below it, so that no branch stands between the loads.
+  Row rows[kRows * kPlanes + 2 * kMargin];
+  for (int row = 0; row < kRows * kPlanes + 2 * kMargin; ++row) {
+    const int y = top + row / kPlanes;
+    const int bottom = job.last_top + 2 * kMargin;
+    const auto in = job.input_row(y < bottom ? y : bottom, row % kPlanes);
+    rows[row].samples = reinterpret_cast<const typename Row::Samples*>(in.bytes)[group];
+    if constexpr (kMargin > 0) {
+      const auto* samples = reinterpret_cast<const typename Reader::Sample*>(in.bytes) + left;
+      rows[row].before = samples[is_first ? 0 : -1];
+      rows[row].after = samples[is_last ? 0 : kPixels];
     }
-    reinterpret_cast<Gray*>(job.out.data + y(row) * job.out.stride)[group] = gray;
+  }
+#pragma unroll  // Or the rows would be indexed, and so leave the registers.
+  for (int row = 0; row < kRows; ++row) {
+    std::uint32_t values[kPixels];
+    for (int x = 0; x < kPixels; ++x) {
+      values[x] = read(job.read, &rows[row * kPlanes], x, row);  // Bayer's `top` is even.
+    }
+    values[0] = is_first ? values[1] : values[0];
+    values[kPixels - 1] = is_last ? values[kPixels - 2] : values[kPixels - 1];
+    if (top + row <= job.last_top) {
+      level_and_write(job, values, top + row, group);
+    }
   }
 }
 
 // The grid is flat because gridDim.y would limit the height to 65,535 blocks.
-template <unsigned kGroupPixels, typename Steps>
-__global__ void gray_kernel(Job<Steps> job) {
+template <int kPixels, typename Reader>
+__global__ void gray_kernel(Job<Reader> job) {
   if (blockIdx.x < job.single_blocks) {
-    convert_single<kGroupPixels>(job, blockIdx.x * kBlockThreads + threadIdx.x);
+    convert_single<kPixels>(job, blockIdx.x * kBlockThreads + threadIdx.x);
   } else {
-    convert_group<kGroupPixels>(job,
-                                (blockIdx.x - job.single_blocks) * kBlockThreads + threadIdx.x);
+    convert_group<kPixels>(job, (blockIdx.x - job.single_blocks) * kBlockThreads + threadIdx.x);
   }
 }
 
-unsigned blocks_for(std::size_t threads_per_row, unsigned rows) {
+unsigned blocks_for(std::size_t threads_per_row, std::size_t rows) {
   return divide_up(threads_per_row * rows, kBlockThreads);
 }
 
-template <typename Steps>
-void launch(InputPlane in, OutputPlane out, const Steps& steps, cudaStream_t stream) {
-  constexpr unsigned kWide = kWideGroup<Steps>;
-  const PlaneShape shape = out.shape;
-  const unsigned group_pixels = out.is_aligned(kWide) ? kWide : kNarrowGroup;
-  const unsigned groups = has_fast_alignment(in, out) ? shape.width / group_pixels : 0;
-  const unsigned singles = shape.width - groups * group_pixels;
-  const Job<Steps> job{.in = in,
-                       .out = out,
-                       .steps = steps,
-                       .height = static_cast<unsigned>(shape.height),
-                       .groups = groups,
-                       .singles = singles,
-                       .single_blocks = blocks_for(singles, shape.height)};
+template <typename Reader>
+void launch(const Steps<Reader>& steps, cudaStream_t stream) {
+  constexpr int kWide = kWideGroup<Reader>;
+  const PlaneShape shape = steps.out.shape;
+  const bool is_wide = steps.out.is_aligned(std::min(kWide * shape.pixel_size, 16));
+  const int pixels = is_wide ? kWide : kNarrowGroup;
+  const unsigned groups = has_fast_alignment(steps.in, steps.out) ? shape.width / pixels : 0;
+  const unsigned singles = shape.width - groups * pixels;
+  const Job<Reader> job{steps, groups, singles, blocks_for(singles, shape.height)};
 
   cudaLaunchConfig_t config{};
-  config.gridDim =
-      dim3(job.single_blocks + blocks_for(groups, divide_up(shape.height, kGroupRows<Steps>)));
+  config.gridDim = dim3(job.single_blocks +
+                        blocks_for(groups, divide_up(steps.last_top + 1, kGroupRows<Reader>)));
   config.blockDim = dim3(kBlockThreads);
   config.stream = stream;
-  const auto kernel =
-      group_pixels == kWide ? gray_kernel<kWide, Steps> : gray_kernel<kNarrowGroup, Steps>;
+  const auto kernel = is_wide ? gray_kernel<kWide, Reader> : gray_kernel<kNarrowGroup, Reader>;
   check(cudaLaunchKernelEx(&config, kernel, job), "cudaLaunchKernelEx");
 }
 
@@ -127,16 +165,14 @@ void launch(InputPlane in, OutputPlane out, const Steps& steps, cudaStream_t str
 
 // Every instance has the same architectures.
 cudaError_t load_kernel() {
-  const auto kernel = gray_kernel<8, Steps<RgbReader<3>, SameLevels>>;
+  const auto kernel = gray_kernel<8, RgbReader<std::uint8_t, 3>>;
   cudaFuncAttributes attributes{};
   return cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(kernel));
 }
 
-void launch_kernel(const Conversion& conversion, InputPlane in, OutputPlane out, RowRange band,
-                   cudaStream_t stream) {
-  in = in.part(conversion.input_rows(band));
-  std::visit([&](const auto& steps) { launch(in, out.part(band), steps, stream); },
-             formula_for(conversion));
+void launch_kernel(const Conversion& conversion, const InputImage& in, OutputPlane out,
+                   RowRange band, cudaStream_t stream) {
+  with_steps(conversion, in, out, band, [&](const auto& steps) { launch(steps, stream); });
 }
 
 }  // namespace cudagray

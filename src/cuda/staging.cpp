@@ -15,9 +15,16 @@ std::size_t stride_for(const ImageSpec& side) {
   return side.on_host() ? round_up(side.shape().row_bytes(), kRowAlignment) : 0;
 }
 
-OutputPlane plane_in(void* block, std::size_t offset, const ImageSpec& side) {
-  return {block != nullptr && side.on_host() ? static_cast<std::uint8_t*>(block) + offset : nullptr,
-          static_cast<std::ptrdiff_t>(stride_for(side)), side.shape()};
+std::size_t plane_size_for(const ImageSpec& side) { return stride_for(side) * side.height; }
+
+OutputImage image_in(void* block, std::size_t offset, const ImageSpec& side) {
+  OutputImage image{{}, side.format->planes};
+  for (int plane = 0; block != nullptr && side.on_host() && plane < image.count; ++plane) {
+    image.planes[plane] = {
+        static_cast<std::uint8_t*>(block) + offset + plane * plane_size_for(side),
+        static_cast<std::ptrdiff_t>(stride_for(side)), side.shape()};
+  }
+  return image;
 }
 
 }  // namespace
@@ -26,8 +33,8 @@ Staging::Staging(const Conversion& conversion, const Context& context,
                  std::atomic<std::uint64_t>& allocations) {
   const ImageSpec& in = conversion.in;
   const ImageSpec& out = conversion.out;
-  const std::size_t in_size = stride_for(in) * in.height;
-  const std::size_t out_size = stride_for(out) * out.height;
+  const std::size_t in_size = plane_size_for(in) * in.format->planes;
+  const std::size_t out_size = plane_size_for(out);
   if (in_size + out_size == 0) {
     return;
   }
@@ -44,8 +51,8 @@ Staging::Staging(const Conversion& conversion, const Context& context,
   } catch (const std::runtime_error& error) {
     pinning_failure_ = error.what();  // The driver can copy pageable memory itself, more slowly.
   }
-  input_ = {plane_in(device_input_.get(), 0, in), plane_in(pinned_.get(), 0, in)};
-  output_ = {plane_in(device_output_.get(), 0, out), plane_in(pinned_.get(), in_size, out)};
+  input_ = {image_in(device_input_.get(), 0, in), image_in(pinned_.get(), 0, in)};
+  output_ = {image_in(device_output_.get(), 0, out), image_in(pinned_.get(), in_size, out)};
 }
 
 // Only the driver says how far a pinned block reaches, and an application may pin part of a buffer.

@@ -8,12 +8,15 @@
 
 namespace cudagray {
 
-// The frames that a conversion's host sides pass through. A side on the device has null planes.
+// The frames that a conversion's host sides pass through, without chroma. A side on the device has
+// null planes.
 class Staging {
  public:
   struct Side {
-    OutputPlane device{};
-    OutputPlane pinned{};  // For frames in pageable memory. Null too if the host cannot pin.
+    OutputImage device{};
+    OutputImage pinned{};  // For frames in pageable memory. Null too if the host cannot pin.
+
+    [[nodiscard]] bool has_pinned() const { return pinned.planes[0].data != nullptr; }
   };
 
   // Adds one to `allocations` for each block of device memory that it gets.

@@ -12,7 +12,7 @@ constexpr std::size_t kMostEvenBands = 16;  // 8 are slower for a pageable 4K fr
 
 // What crosses PCIe sets the pace: the input if it does, or else the output.
 std::size_t paced_bytes(const Conversion& conversion) {
-  return (conversion.in.on_host() ? conversion.in : conversion.out).shape().bytes();
+  return (conversion.in.on_host() ? conversion.in : conversion.out).bytes();
 }
 
 // `shares_above(n)` is the part of the frame above band n, in any unit.
@@ -51,7 +51,7 @@ Bands pinned_bands(const Conversion& conversion) {
     return {{0, conversion.out.height}};  // There is only the kernel to hide.
   }
   // A band's download must fit behind the next band's upload, which tapering halves.
-  const bool fits = conversion.in.shape().bytes() > 2 * conversion.out.shape().bytes();
+  const bool fits = conversion.in.bytes() > 2 * conversion.out.bytes();
   return fits ? tapered_bands(conversion) : even_bands(conversion);
 }
 

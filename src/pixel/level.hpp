@@ -1,36 +1,41 @@
 // The second step: from a reader's value to full-range grey.
 #pragma once
 
-#include "pixel/read.hpp"
+#include "core/conversion.hpp"
 
 namespace cudagray {
 
-// With fewer bits, some 10-bit values would round the wrong way. With more, the gain would leave
-// the 16 bits that the CPU's multiply takes.
-inline constexpr int kGainBits = 23;
-inline constexpr int kDeepestExactLevels = 10;
-
-// round((value - black) * 255 / (white - black)), clamped, halves up.
+// round((value - black) * top / (white - black)), clamped, halves up.
 struct Levels {
+  // The gain, for values at the top of 16 bits and a `top` of 8, in one multiply of 16 bits.
+  static constexpr int kShortGainBits = 23;
+  static constexpr int kDeepestForShortGain = 10;  // Deeper values would round the wrong way.
+
   std::uint16_t black;
   std::uint16_t white;
-  std::uint16_t gain;  // Rounded up, so that an exact half cannot fall short.
+  // With 32 bits of fraction. It is rounded up, so that an exact half cannot fall short, and its
+  // error stays below the 2^-16 by which any other value misses a half.
+  std::uint64_t gain;
+  std::uint64_t offset;
+  std::uint16_t short_gain = 0;  // 0 where that would not be exact.
+  int spare_bits;                // Above a value, in 16.
 
-  constexpr Levels(Range range, int depth)
-      : black(range == Range::kFull ? 0 : 16 << 8),
-        white(range == Range::kFull ? 0xffff << (16 - depth) : 235 << 8),
-        gain(divide_up(255U << kGainBits, white - black)) {}
+  constexpr Levels(Range range, int depth, std::size_t top)
+      : black(range == Range::kFull ? 0 : 16 << (depth - 8)),
+        white(range == Range::kFull ? (1 << depth) - 1 : 235 << (depth - 8)),
+        gain(divide_up(top << 32, white - black)),
+        offset((1U << 31) - black * gain),
+        spare_bits(16 - depth) {
+    if (depth <= kDeepestForShortGain && top <= 255) {
+      short_gain = divide_up(top << kShortGainBits, (white - black) << spare_bits);
+    }
+  }
 
   CUDAGRAY_HOST_DEVICE std::uint32_t operator()(std::uint32_t value) const {
     value = value < black ? black : value;
     value = value > white ? white : value;
-    return ((value - black) * gain + (1U << (kGainBits - 1))) >> kGainBits;
+    return (value * gain + offset) >> 32;
   }
-};
-
-// What Levels give for 8 bits in full range, without their arithmetic.
-struct SameLevels {
-  CUDAGRAY_HOST_DEVICE std::uint32_t operator()(std::uint32_t value) const { return value >> 8; }
 };
 
 }  // namespace cudagray

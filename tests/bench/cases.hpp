@@ -4,23 +4,34 @@
 #include "bench/frames.hpp"
 #include "caps/formats.hpp"
 
-inline bool is_rgb(const cudagray::Format& format) {
-  return format.model == cudagray::ColorModel::kRgb;
-}
+// A conversion that has rows of its own.
+struct Kind {
+  const char* input;
+  const char* output = "GRAY8";
 
-// Formats that agree in these three run the same code, so the table's first stands for them all.
-inline std::vector<const cudagray::Format*> one_format_of_each_kind() {
-  std::vector<const cudagray::Format*> kinds;
-  for (const cudagray::Format& format : cudagray::kFormats) {
-    if (std::ranges::none_of(kinds, [&](const cudagray::Format* kind) {
-          return is_rgb(*kind) == is_rgb(format) && kind->pixel_size == format.pixel_size &&
-                 kind->depth == format.depth;
-        })) {
-      kinds.push_back(&format);
-    }
-  }
-  return kinds;
-}
+  const cudagray::Format& format() const { return *cudagray::find_format(input); }
+  int bytes_read() const { return format().pixel_size * format().planes; }
+  int bytes_written() const { return cudagray::find_format(output)->pixel_size; }
+  bool is_bayer() const { return format().model == cudagray::ColorModel::kBayer; }
+  bool is_to_gray8() const { return output == std::string("GRAY8"); }
+  std::string name() const { return is_to_gray8() ? input : input + std::string(" to ") + output; }
+};
+
+// Other formats run the same code as one of these.
+inline constexpr Kind kKinds[] = {{"RGB"},
+                                  {"RGBx"},
+                                  {"NV12"},
+                                  {"YUY2"},
+                                  {"P010_10LE"},
+                                  {"I420_10LE"},
+                                  {"GRAY16_LE"},
+                                  {"GBR"},
+                                  {"GBR_10LE"},
+                                  {"RGBA64_LE"},
+                                  {"rggb"},
+                                  {"rggb12le"},
+                                  {"P010_10LE", "GRAY16_LE"},
+                                  {"NV12", "NV12"}};
 
 // These need CUDA.
 void measure_kernels(Size size, Column& column);
@@ -33,8 +44,9 @@ void add_device_frame_cases(Size size, Ring& pinned, Cases& cases);
 void add_pinned_cases(Size size, Ring& pinned, Cases& cases);
 void add_pageable_cases(Size size, Ring& pageable, Cases& cases);
 void add_cpu_cases(Size size, Ring& pageable, Cases& cases);
-void add_format_cases(const char* format, Size size, Ring& pageable, Cases& cases);
+void add_format_cases(Kind kind, Size size, bool with_gpu, Ring& pageable, Cases& cases);
 void add_nv12_cases(Size size, bool with_gpu, Ring& pageable, Cases& cases);
 
 void add_pipelines_case(Size size, Ring& pinned, Cases& cases);
 void add_cpu_peers(Size size, Ring& pageable, Cases& cases);
+void add_opencv_case(Kind kind, Size size, Ring& pageable, Cases& cases);

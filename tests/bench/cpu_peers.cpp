@@ -34,3 +34,23 @@ void add_cpu_peers([[maybe_unused]] Size size, [[maybe_unused]] Ring& pageable,
   }));
 #endif
 }
+
+void add_opencv_case([[maybe_unused]] Kind kind, [[maybe_unused]] Size size,
+                     [[maybe_unused]] Ring& pageable, [[maybe_unused]] Cases& cases) {
+#ifdef HAVE_OPENCV
+  if (kind.name() != "rggb" && kind.name() != "GRAY16_LE") {
+    return;
+  }
+  cases.push_back(
+      peer_case(kind.name() + ", OpenCV, 1 thread", size, pageable, [=](auto* in, auto* out) {
+        const cv::Mat from(size.height, size.width, kind.is_bayer() ? CV_8UC1 : CV_16UC1,
+                           const_cast<std::uint8_t*>(in));
+        cv::Mat to(size.height, size.width, CV_8UC1, out);
+        // Inside a parallel loop, OpenCV keeps to one thread.
+        cv::parallel_for_({0, 1}, [&](const cv::Range&) {
+          kind.is_bayer() ? cv::cvtColor(from, to, cv::COLOR_BayerRGGB2GRAY)
+                          : cv::convertScaleAbs(from, to, 255. / 65535);
+        });
+      }));
+#endif
+}

@@ -64,22 +64,31 @@ void add_cpu_cases(Size size, Ring& pageable, Cases& cases) {
       element_case("videoconvert, 16 threads", {"videoconvert n-threads=16"}, size, pageable));
 }
 
-void add_format_cases(const char* format, Size size, Ring& pageable, Cases& cases) {
-  const std::string name = format;
-  cases.push_back(element_case(name + ", backend=cpu, 1 thread",
-                               {kOnCpu + "1", kHost, kHost, format}, size, pageable));
-  cases.push_back(element_case(name + ", videoconvert", {"videoconvert", kHost, kHost, format},
-                               size, pageable));
+void add_format_cases(Kind kind, Size size, bool with_gpu, Ring& pageable, Cases& cases) {
+  const std::string name = kind.name();
+  const auto setup = [&](const std::string& elements) {
+    return Setup{elements, kHost, kHost, kind.input, kind.output};
+  };
+  if (with_gpu && name != "RGB") {  // That one is "element, pinned".
+    cases.push_back(pooled_input_case(name + ", pinned", setup(kOnGpu), size, kind.bytes_read()));
+  }
+  cases.push_back(
+      element_case(name + ", backend=cpu, 1 thread", setup(kOnCpu + "1"), size, pageable));
+  if (kind.is_to_gray8() && !kind.is_bayer()) {
+    cases.push_back(element_case(name + ", videoconvert", setup("videoconvert"), size, pageable));
+  }
+  add_opencv_case(kind, size, pageable, cases);
 }
 
 void add_nv12_cases(Size size, bool with_gpu, Ring& pageable, Cases& cases) {
   if (with_gpu && HAVE_CUDA_MEMORY) {
     cases.push_back(
         pooled_input_case("NV12, device to device", nv12(kOnGpu, kDevice, kDevice), size, 1));
+    cases.push_back(pooled_input_case("NV12 to NV12, device to device",
+                                      {kOnGpu, kDevice, kDevice, "NV12", "NV12"}, size, 1));
     cases.push_back(pooled_input_case("NV12, device to host", nv12(kOnGpu, kDevice), size, 1));
   }
   if (with_gpu) {
-    cases.push_back(pooled_input_case("NV12, pinned", nv12(kOnGpu), size, 1));
     cases.push_back(element_case("NV12, pageable", nv12(kOnGpu), size, pageable));
   }
   cases.push_back(element_case("NV12, backend=cpu", nv12(kOnCpu + "0"), size, pageable));

@@ -1,5 +1,8 @@
 #include "bench/frames.hpp"
 
+#include <cstring>
+
+#include "caps/formats.hpp"
 #include "support/fixed_pool.hpp"
 #include "support/source_pool.hpp"
 
@@ -15,8 +18,10 @@ static GstPadProbeReturn offer_pageable_pool(GstPad*, GstPadProbeInfo* info, gpo
 }
 
 std::string caps_text(const char* memory, const char* format, Size size) {
-  return std::string(memory) + ",framerate=30/1,format=" + format +
-         ",width=" + std::to_string(size.width) + ",height=" + std::to_string(size.height);
+  const std::string features = std::string(memory).substr(std::strlen(kHost));
+  return media_type_of(*cudagray::find_format(format)) + features +
+         ",framerate=30/1,format=" + format + ",width=" + std::to_string(size.width) +
+         ",height=" + std::to_string(size.height);
 }
 
 Harness make_harness(const Setup& setup, Size size) {

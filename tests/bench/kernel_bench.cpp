@@ -61,15 +61,16 @@ double time_on_device(const std::vector<Slot>& slots, cudaStream_t stream, const
 }
 
 // One contiguous copy whose reads and writes add up to the kernel's.
-double time_copy(Size size, int pixel_size, cudaStream_t stream) {
-  const PlaneShape half{int(size.bytes(pixel_size + 1) / 2), 1, 1};
+double time_copy(Size size, Kind kind, cudaStream_t stream) {
+  const PlaneShape half{int(size.bytes(kind.bytes_read() + kind.bytes_written()) / 2), 1, 1};
   return time_on_device(random_slots(half, half), stream, [&](InputPlane in, OutputPlane out) {
     CHECK(cudaMemcpyAsync(out.data, in.data, half.width, cudaMemcpyDeviceToDevice, stream));
   });
 }
 
-std::vector<Slot> slots_for(const ImageSpec& input) {
-  return random_slots(input.shape(), {input.width, input.height, 1});
+std::vector<Slot> slots_for(const ImageSpec& input, int bytes_written = 1) {
+  return random_slots({input.width, input.height * input.format->planes, input.format->pixel_size},
+                      {input.width, input.height, bytes_written});
 }
 
 // Launches and syncs from the host. Like the element's pool, it takes turns between two outputs.
@@ -86,22 +87,28 @@ std::function<void()> with_sync(const ImageSpec& input, cudaStream_t stream, con
 
 void measure_kernels(Size size, Column& column) {
   cudaStream_t stream = bench_stream();
-  const auto measure = [&](const std::string& name, const ImageSpec& input, auto kernel) {
-    column.push_back({name, time_on_device(slots_for(input), stream, kernel(input, stream))});
-  };
-  for (const Format* format : one_format_of_each_kind()) {
-    const std::string name = format->name;
-    ImageSpec input = spec_of(format->name, size);
-    column.push_back({"device copy, " + name, time_copy(size, format->pixel_size, stream)});
-    measure("kernel, " + name, input, our_kernel);
-    measure("kernel, " + name + ", width - 1", spec_of(format->name, {size.width - 1, size.height}),
-            our_kernel);
-    if (is_rgb(*format)) {
+  for (const Kind kind : kKinds) {
+    const std::string name = kind.name();
+    const auto measure = [&](const std::string& row, const ImageSpec& input, const Launch& launch) {
+      column.push_back(
+          {row, time_on_device(slots_for(input, kind.bytes_written()), stream, launch)});
+    };
+    const auto measure_ours = [&](const char* variant, const ImageSpec& input) {
+      measure("kernel, " + name + variant, input, our_kernel_to(kind.output, input, stream));
+    };
+    ImageSpec input = spec_of(kind.input, size);
+    column.push_back({"device copy, " + name, time_copy(size, kind, stream)});
+    measure_ours("", input);
+    measure_ours(", width - 1", spec_of(kind.input, {size.width - 1, size.height}));
+    const bool is_packed_rgb = name == "RGB" || name == "RGBx";
 #ifdef HAVE_NPP
-      measure("NPP, " + name, input, npp);
+    if (is_packed_rgb || name == "rggb") {
+      measure("NPP, " + name, input, npp(input, stream));
+    }
 #endif
+    if (is_packed_rgb) {
       input.range = Range::kLimited;
-      measure("kernel, " + name + ", limited range", input, our_kernel);
+      measure_ours(", limited range", input);
     }
   }
 }

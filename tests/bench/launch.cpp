@@ -6,6 +6,7 @@
 
 #include "cuda/kernel.hpp"
 #include "cuda/resources.hpp"
+#include "support/device_image.hpp"
 
 using namespace cudagray;
 
@@ -21,10 +22,14 @@ ImageSpec spec_of(const char* format, Size size) {
           row->model == ColorModel::kYuv ? Range::kLimited : Range::kFull};
 }
 
-Launch our_kernel(const ImageSpec& input, cudaStream_t stream) {
-  const Conversion conversion{input, {&kGray8, input.width, input.height}};
+Launch our_kernel_to(const char* output, const ImageSpec& input, cudaStream_t stream) {
+  const Conversion conversion{input, spec_of(output, {input.width, input.height})};
   return [=](InputPlane in, OutputPlane out) {
-    launch_kernel(conversion, in, out, out.rows(), stream);
+    InputImage image{{}, input.format->planes};
+    for (int plane = 0; plane < image.count; ++plane) {
+      image.planes[plane] = in.part({plane * input.height, (plane + 1) * input.height});
+    }
+    launch_kernel(conversion, image, out, out.rows(), stream);
   };
 }
 
@@ -44,10 +49,21 @@ Launch npp(const ImageSpec& input, cudaStream_t stream) {
   context.nCudaDevAttrComputeCapabilityMinor = device.minor;
 
   const auto convert =
-      shape.pixel_size == 3 ? nppiRGBToGray_8u_C3C1R_Ctx : nppiRGBToGray_8u_AC4C1R_Ctx;
+      shape.pixel_size == 4 ? nppiRGBToGray_8u_AC4C1R_Ctx : nppiRGBToGray_8u_C3C1R_Ctx;
+  const auto rgb = input.format->model == ColorModel::kBayer
+                       ? std::make_shared<DeviceImage>(PlaneShape{shape.width, shape.height, 3})
+                       : nullptr;
   return [=](InputPlane in, OutputPlane out) {
-    if (convert(in.data, int(in.stride), out.data, int(out.stride), {shape.width, shape.height},
-                context) != NPP_SUCCESS) {
+    const NppiSize size{shape.width, shape.height};
+    NppStatus status = NPP_SUCCESS;
+    if (rgb) {
+      status = nppiCFAToRGB_8u_C1C3R_Ctx(
+          in.data, int(in.stride), size, {0, 0, size.width, size.height}, rgb->output().data,
+          int(rgb->output().stride), NPPI_BAYER_RGGB, NPPI_INTER_UNDEFINED, context);
+      in = rgb->input();
+    }
+    if (status != NPP_SUCCESS ||
+        convert(in.data, int(in.stride), out.data, int(out.stride), size, context) != NPP_SUCCESS) {
       throw std::runtime_error("NPP failed");
     }
   };

@@ -17,5 +17,9 @@ cudagray::ImageSpec spec_of(const char* format, Size size);
 // Also makes the first device current.
 cudaStream_t bench_stream();
 
-Launch our_kernel(const cudagray::ImageSpec& input, cudaStream_t stream);
+// An input's planes lie one below the other.
+Launch our_kernel_to(const char* output, const cudagray::ImageSpec& input, cudaStream_t stream);
+inline Launch our_kernel(const cudagray::ImageSpec& input, cudaStream_t stream) {
+  return our_kernel_to("GRAY8", input, stream);
+}
 Launch npp(const cudagray::ImageSpec& input, cudaStream_t stream);

@@ -36,8 +36,8 @@ void add_gpu_cases(Size size, Ring& pinned, Ring& pageable, Cases& cases) {
 #endif
 
 void measure(Size size, bool with_gpu, Column& times, [[maybe_unused]] Column& memory) {
-  // By the bytes of a pixel. The last has room for four as well.
-  std::array rings = {Ring(size, 1), Ring(size, 2), Ring(size, 3)};
+  // By the bytes of a pixel. The third has room for four as well, and the last is for six or eight.
+  std::array rings = {Ring(size, 1), Ring(size, 2), Ring(size, 3), Ring(size, 7)};
   Ring& pageable = rings[2];
   std::optional<Ring> pinned;
   Cases cases;
@@ -52,8 +52,9 @@ void measure(Size size, bool with_gpu, Column& times, [[maybe_unused]] Column& m
   add_cpu_cases(size, pageable, cases);
   add_cpu_peers(size, pageable, cases);
   add_nv12_cases(size, with_gpu, rings[0], cases);
-  for (const cudagray::Format* format : one_format_of_each_kind()) {
-    add_format_cases(format->name, size, rings[std::min(format->pixel_size, 3) - 1], cases);
+  for (const Kind kind : kKinds) {
+    const int bytes = kind.bytes_read();
+    add_format_cases(kind, size, with_gpu, rings[bytes > 4 ? 3 : std::min(bytes, 3) - 1], cases);
   }
   time_in_turns(cases, times);
 }

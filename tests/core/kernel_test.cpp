@@ -2,7 +2,7 @@
 #include "cuda/kernel.hpp"
 #include "support/conversion_of.hpp"
 #include "support/device_image.hpp"
-#include "support/suite.hpp"
+#include "support/frame_rig.hpp"
 
 using namespace cudagray;
 
@@ -43,7 +43,8 @@ GST_START_TEST(kernel_writes_its_rows_and_nothing_else) {
 
       const Conversion conversion =
           conversion_of(format, width, kHeight, rgb_or_yuv<std::string>("bt601", range), range);
-      launch_kernel(conversion, {in.input().data + from.offset, from.stride, conversion.in.shape()},
+      launch_kernel(conversion,
+                    {{{in.input().data + from.offset, from.stride, conversion.in.shape()}}},
                     {out.output().data + to.offset, to.stride, conversion.out.shape()},
                     {0, kHeight}, stream.get());
 
@@ -57,6 +58,51 @@ GST_START_TEST(kernel_writes_its_rows_and_nothing_else) {
 }
 GST_END_TEST
 
+// One band at a time, so that a kernel which strays outside its own shows.
+GST_START_TEST(each_kind_of_kernel_writes_its_band_and_nothing_else) {
+  const std::string& format = kEachKindOfFormat.at(__i__);
+  constexpr int kHeight = 7;
+  constexpr int kRoom = 1 << 14;
+  fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);
+  const Stream stream = make_stream({0}, cudaStreamNonBlocking);
+  const DeviceImage in({kRoom, 1, 1});
+  const DeviceImage out({kRoom, 1, 1});
+  std::size_t turn = 0;
+  for (const int width : {3, 4, 5, 16, 17, 32, 47}) {
+    const Frame frame = random_frame(format, width, kHeight);
+    const std::vector<Layout> from = stacked(frame, 0, int(-frame.planes[0].row & 15));
+    const Bytes source = laid_out(frame, from);
+    copy(in.output().data, source.data(), source.size(), cudaMemcpyHostToDevice, stream.get());
+    for (int begin = 0; begin < kHeight; ++begin) {
+      for (int end = begin + 1; end <= kHeight; ++end) {
+        const Recipe recipe{kOutputs[++turn % 4], kRanges[turn / 4 % 2]};
+        const Layout to{std::array<std::size_t, 3>{16, 8, 1}[turn % 3], 112};
+        const Conversion conversion = conversion_of(frame, recipe);
+        InputImage image{{}, int(from.size())};
+        std::ranges::transform(from, image.planes, [&](Layout plane) {
+          return InputPlane{in.input().data + plane.offset, plane.stride, conversion.in.shape()};
+        });
+        Bytes result(1024, kCanary);
+        copy(out.output().data, result.data(), result.size(), cudaMemcpyHostToDevice, stream.get());
+        launch_kernel(conversion, image,
+                      {out.output().data + to.offset, to.stride, conversion.out.shape()},
+                      {begin, end}, stream.get());
+        copy(result.data(), out.input().data, result.size(), cudaMemcpyDeviceToHost, stream.get());
+
+        const Frame band = part_of(reference_frame(frame, recipe), 0, begin, width, end - begin);
+        Bytes expected = laid_out(band, {{to.offset + begin * to.stride, to.stride}});
+        expected.resize(result.size(), kCanary);
+        expect_same(result, expected, describe(frame, recipe));
+      }
+    }
+  }
+}
+GST_END_TEST
+
 static const Cases kCases("kernel", kCudatogray, [](TCase* cases) {
   tcase_add_loop_test(cases, kernel_writes_its_rows_and_nothing_else, 0, 5);
+  if (testing_rgb) {
+    tcase_add_loop_test(cases, each_kind_of_kernel_writes_its_band_and_nothing_else, 0,
+                        int(kEachKindOfFormat.size()));
+  }
 });

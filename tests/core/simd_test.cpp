@@ -16,7 +16,7 @@ namespace {
 // A page for each row, between pages that cannot be touched. Rows lie at one end of theirs.
 class GuardedRows {
  public:
-  static constexpr int kHeight = 9;  // Two groups of rows abreast, and one alone.
+  static constexpr int kHeight = 9;  // Four rows abreast, or fewer.
 
   GuardedRows() {
     fail_unless(pages_ != MAP_FAILED);
@@ -74,8 +74,24 @@ void on_every_target(Test test) {
 
 void convert_tight_rows(const Conversion& conversion, const Bytes& in, Bytes& out) {
   const PlaneShape from = conversion.in.shape();
-  convert_rows(conversion, {in.data(), std::ptrdiff_t(from.row_bytes()), from},
+  convert_rows(conversion, {{{in.data(), std::ptrdiff_t(from.row_bytes()), from}}},
                {out.data(), from.width, conversion.out.shape()}, {0, from.height});
+}
+
+void expect_on_every_target(const Frame& frame, const Recipe& recipe) {
+  const Conversion conversion = conversion_of(frame, recipe);
+  InputImage in{{}, frame.planes_read()};
+  for (int plane = 0; plane < in.count; ++plane) {
+    in.planes[plane] = {frame.planes[plane].bytes.data(), frame.planes[plane].row,
+                        conversion.in.shape()};
+  }
+  const Frame::Plane expected = reference_frame(frame, recipe).planes[0];
+  on_every_target([&](const std::string& target) {
+    Bytes gray(expected.bytes.size(), kCanary);
+    convert_rows(conversion, in, {gray.data(), expected.row, conversion.out.shape()},
+                 {0, frame.height});
+    expect_same(gray, expected.bytes, target + describe(frame, recipe));
+  });
 }
 
 }  // namespace
@@ -94,48 +110,66 @@ GST_START_TEST(every_color_on_every_target) {
 }
 GST_END_TEST
 
-GST_START_TEST(limited_rgb_on_every_target) {
-  Picture picture = noise(1021, 67);
-  for (int value = 0; value < 256; ++value) {
-    picture.pixels[value] = {std::uint8_t(value), std::uint8_t(value), std::uint8_t(value)};
+GST_START_TEST(every_value_of_every_depth_on_every_target) {
+  const auto check = [&](const std::string& format, int bits) {
+    const Frame ramp = ramp_frame(format);
+    for (const char* range : kRanges) {
+      expect_on_every_target(ramp, {kOutputs.at(__i__), range, "bt601", bits});
+    }
+  };
+  for (int bits = 8; bits <= 16; ++bits) {
+    check("GRAY16_LE", bits);
   }
-  const Bytes expected = leveled(reference_gray(picture, kMethods.at(__i__)), "limited");
-  for (const std::string& format : formats()) {
-    on_every_target([&](const std::string& target) {
-      Bytes gray(expected.size(), kCanary);
-      convert_tight_rows(conversion_of(format, 1021, 67, kMethods.at(__i__), "limited"),
-                         packed(picture, format), gray);
-      expect_same(gray, expected, target + format);
-    });
-  }
-}
-GST_END_TEST
-
-GST_START_TEST(every_luma_value_on_every_target) {
-  const std::string range = kRanges.at(__i__);
-  for (const std::string& format : formats()) {
-    const LumaRamp ramp = luma_ramp(format);
-    on_every_target([&](const std::string& target) {
-      Bytes gray(ramp.luma.size(), kCanary);
-      convert_tight_rows(conversion_of(format, ramp.width, ramp.height, range), ramp.bytes, gray);
-      expect_same(gray, ramp.gray(range), target + format);
-    });
+  for (const char* format : {"GRAY8", "YUY2", "UYVY", "P010_10LE", "P012_BE", "RGB", "RGBA64_LE"}) {
+    check(format, 0);
   }
 }
 GST_END_TEST
 
+GST_START_TEST(every_format_on_every_target) {
+  for (const std::string& format : offered_formats("cudatogray", false)) {
+    const Frame frame = random_frame(format, 331, 11, __i__);
+    for (const char* range : kRanges) {
+      expect_on_every_target(frame, {kOutputs.at(__i__), range, kMethods.at(__i__)});
+    }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(every_sum_of_three_words_is_averaged_on_every_target) {
+  Frame frame("RGBA64_LE", 768, 256);
+  for (int sum = 0; sum < 768 * 256; ++sum) {
+    for (int color = 0; color < 3; ++color) {
+      const int value = std::min((sum + color) / 3, 65535);
+      frame.planes[0].bytes[8L * sum + 2L * color] = value % 256;
+      frame.planes[0].bytes[8L * sum + 2L * color + 1] = value / 256;
+    }
+  }
+  expect_on_every_target(frame, {{"GRAY16_LE"}, "full", "average"});
+}
+GST_END_TEST
+
+// The bands are one row and then the rest, or the other way round.
 GST_START_TEST(no_target_touches_a_byte_outside_a_row) {
-  const std::string format = formats().at(__i__);
-  GuardedRows in;
+  const std::string& format = kEachKindOfFormat.at(__i__);
+  constexpr int kHeight = GuardedRows::kHeight;
+  std::array<GuardedRows, 3> in;
   GuardedRows out;
-  for (int width = 1; width <= 200; ++width) {
-    const Picture picture = noise(width, GuardedRows::kHeight);
+  for (int width = is_bayer(format) ? 3 : 1; width <= 200; ++width) {
+    const Frame frame = random_frame(format, width, kHeight);
+    const Recipe recipe{kOutputs[width % 3], kRanges[width / 3 % 2]};
+    const Bytes expected = reference_frame(frame, recipe).planes[0].bytes;
     on_every_target([&](const std::string& target) {
       for (const bool at_end : {false, true}) {
-        convert_rows(conversion_of(format, width, picture.height),
-                     in.lay(packed(picture, format), width, at_end),
-                     out.lay(Bytes(picture.pixels.size()), width, at_end), {0, picture.height});
-        out.expect(reference_gray(picture), target + format);
+        InputImage image{{}, frame.planes_read()};
+        for (int plane = 0; plane < image.count; ++plane) {
+          image.planes[plane] = in[plane].lay(frame.planes[plane].bytes, width, at_end);
+        }
+        const OutputPlane gray = out.lay(Bytes(expected.size()), width, at_end);
+        const int cut = at_end ? kHeight - 1 : 1;
+        convert_rows(conversion_of(frame, recipe), image, gray, {cut, kHeight});
+        convert_rows(conversion_of(frame, recipe), image, gray, {0, cut});
+        out.expect(expected, target + describe(frame, recipe));
       }
     });
   }
@@ -157,13 +191,12 @@ GST_START_TEST(no_target_copies_a_byte_outside_a_row) {
 }
 GST_END_TEST
 
-static const Cases kCases("simd", kCudatogray, [](TCase* cases) {
-  if (testing_rgb) {
-    tcase_add_loop_test(cases, every_color_on_every_target, 0, kMethods.size());
-    tcase_add_loop_test(cases, limited_rgb_on_every_target, 0, kMethods.size());
-    tcase_add_test(cases, no_target_copies_a_byte_outside_a_row);
-  } else {
-    tcase_add_loop_test(cases, every_luma_value_on_every_target, 0, kRanges.size());
-  }
-  tcase_add_loop_test(cases, no_target_touches_a_byte_outside_a_row, 0, int(formats().size()));
+static const Cases kCases("simd", kOnce, [](TCase* cases) {
+  tcase_add_loop_test(cases, every_color_on_every_target, 0, kMethods.size());
+  tcase_add_loop_test(cases, every_value_of_every_depth_on_every_target, 0, int(kOutputs.size()));
+  tcase_add_loop_test(cases, every_format_on_every_target, 0, int(kOutputs.size()));
+  tcase_add_test(cases, every_sum_of_three_words_is_averaged_on_every_target);
+  tcase_add_loop_test(cases, no_target_touches_a_byte_outside_a_row, 0,
+                      int(kEachKindOfFormat.size()));
+  tcase_add_test(cases, no_target_copies_a_byte_outside_a_row);
 });

@@ -3,29 +3,21 @@
 #include <gst/base/gstbasetransform.h>
 
 #include <algorithm>
+#include <cstring>
 
-#include "support/memory_paths.hpp"
+#include "support/frame_rig.hpp"
 #include "support/pipeline.hpp"
 
 namespace {
-
-bool is_rgb(const std::string& format) { return pixel_of(format).find('R') != std::string::npos; }
 
 bool has(const std::vector<std::string>& formats, const std::string& format) {
   return std::ranges::find(formats, format) != formats.end();
 }
 
-std::vector<std::string> sink_formats(const char* element, guint structure) {
+Ref<GstCaps> sink_template(const char* element) {
   const Ref<GstElement> made(
       GST_ELEMENT(gst_object_ref_sink(gst_element_factory_make(element, nullptr))));
-  const Ref<GstCaps> caps(gst_pad_get_pad_template_caps(GST_BASE_TRANSFORM(made.get())->sinkpad));
-  const GValue* list =
-      gst_structure_get_value(gst_caps_get_structure(caps.get(), structure), "format");
-  std::vector<std::string> names(gst_value_list_get_size(list));
-  for (guint i = 0; i < names.size(); ++i) {
-    names[i] = g_value_get_string(gst_value_list_get_value(list, i));
-  }
-  return names;
+  return Ref<GstCaps>(gst_pad_get_pad_template_caps(GST_BASE_TRANSFORM(made.get())->sinkpad));
 }
 
 // One frame through `videoconvert ! cudatogray`.
@@ -46,31 +38,25 @@ struct Trip {
 }  // namespace
 
 GST_START_TEST(it_takes_all_that_the_older_elements_take) {
-  for (guint structure = 0; structure < (HAVE_CUDA_MEMORY ? 4 : 2); ++structure) {
-    for (const char* older : {"cudargbtogray", "cudayuvtogray"}) {
-      const std::vector<std::string> released = offered_formats(older, structure >= 2);
-      fail_unless(sink_formats(older, structure) == released);
-      for (const std::string& format : released) {
-        fail_unless(has(sink_formats("cudatogray", structure), format), "no %s", format.c_str());
-      }
+  for (const char* older : {"cudargbtogray", "cudayuvtogray"}) {
+    const Ref<GstCaps> caps = sink_template(older);
+    fail_unless(gst_caps_is_subset(caps.get(), sink_template("cudatogray").get()));
+    for (guint structure = 0; structure < (HAVE_CUDA_MEMORY ? 4 : 2); ++structure) {
+      fail_unless(formats_in(caps.get(), structure) == offered_formats(older, structure >= 2));
     }
   }
 }
 GST_END_TEST
 
-GST_START_TEST(any_format_may_follow_any_other_mid_stream) {
-  PathRig rig(__i__);
-  const std::vector<std::string> all = offered_formats("cudatogray", !rig.from_host());
+GST_START_TEST(any_kind_of_format_may_follow_any_other_mid_stream) {
+  FrameRig rig(__i__);
+  const std::array all = {"NV12",      "GRAY8",    "rggb", "GBR",      "YUY2",
+                          "I420_10LE", "gbrg12le", "BGR",  "RGBA64_LE"};
   unsigned seed = 0;
   for (std::size_t first = 0; first < all.size(); ++first) {
     for (std::size_t second = 0; second < first; ++second) {
-      for (const std::string& format : {all[first], all[second]}) {
-        const Picture picture = noise(37, 6, ++seed);
-        rig.negotiate_for(picture, format);
-        expect_gray(rig.convert(rig.frame_of(picture, format)).get(), picture,
-                    is_rgb(format)      ? "bt601"
-                    : format == "GRAY8" ? "full"
-                                        : "limited");
+      for (const char* format : {all[first], all[second]}) {
+        rig.check(random_frame(format, 37, 6, ++seed));
       }
     }
   }
@@ -106,12 +92,23 @@ GST_START_TEST(its_own_output_may_be_its_input) {
 }
 GST_END_TEST
 
-GST_START_TEST(a_source_that_can_give_anything_keeps_its_color) {
+GST_START_TEST(a_source_that_can_give_anything_keeps_to_8_bit_color) {
   for (const char* source :
-       {"videotestsrc num-buffers=1 ! tee",
+       {"videotestsrc num-buffers=1", "videotestsrc num-buffers=1 ! tee",
+        "videotestsrc num-buffers=1 ! tee name=t ! queue ! fakesink async=false t.",
+        "videotestsrc num-buffers=1 ! tee name=t ! queue ! videoconvert ! fakesink async=false t.",
         "videotestsrc num-buffers=1 ! video/x-raw,format=AYUV ! videoconvert ! tee"}) {
-    fail_if(gst_buffer_get_video_meta(run_between(source, "fakesink").first.get())->format ==
-            GST_VIDEO_FORMAT_GRAY8);
+    for (const char* sink : {"fakesink", "video/x-raw,format=GRAY8 ! fakesink",
+                             "video/x-raw,format=GRAY16_LE ! fakesink"}) {
+      const Pipeline pipeline(source, sink);
+      pipeline.set_state(GST_STATE_PAUSED);
+      const Ref<GstCaps> caps(gst_pad_get_current_caps(pipeline.pad("gray", "sink").get()));
+      const std::string format =
+          gst_structure_get_string(gst_caps_get_structure(caps.get(), 0), "format");
+      fail_if(is_bayer(format) || format.starts_with("GRAY"), "%s gives %s", source,
+              format.c_str());
+      fail_unless(depth_of(format) == 8 || std::strstr(source, "AYUV") != nullptr);
+    }
   }
 }
 GST_END_TEST
@@ -136,7 +133,10 @@ GST_START_TEST(a_playing_pipeline_changes_between_rgb_and_yuv) {
 GST_END_TEST
 
 GST_START_TEST(videoconvert_passes_through_whatever_it_takes) {
-  for (const std::string& format : offered_formats("cudatogray", false)) {
+  for (const std::string& format : kEachKindOfFormat) {
+    if (is_bayer(format)) {
+      continue;
+    }
     const std::string other_range = is_rgb(format) ? "2:1:7:1" : "1:4:7:1";
     for (const std::string& more :
          {std::string(), ",colorimetry=" + other_range,
@@ -155,7 +155,7 @@ GST_END_TEST
 // videoconvert's own rounding can be a few levels off. A wrong range would be ten or more.
 GST_START_TEST(videoconvert_brings_it_every_other_format) {
   int converted = 0;
-  for (const std::string& format : sink_formats("videoconvert", 0)) {
+  for (const std::string& format : formats_in(sink_template("videoconvert").get(), 0)) {
     if (has(offered_formats("cudatogray", false), format) || format == "DMA_DRM") {
       continue;
     }
@@ -170,7 +170,7 @@ GST_START_TEST(videoconvert_brings_it_every_other_format) {
                   "%s gives %d as %d to %d", format.c_str(), level, least, most);
     }
   }
-  fail_unless(converted > 50);
+  fail_unless(converted > 30);
 }
 GST_END_TEST
 
@@ -186,10 +186,10 @@ GST_END_TEST
 
 static const Cases kCases("any-format", kOnce, [](TCase* cases) {
   tcase_add_test(cases, it_takes_all_that_the_older_elements_take);
-  add_test_of_each_path(cases, any_format_may_follow_any_other_mid_stream);
+  add_test_of_each_path(cases, any_kind_of_format_may_follow_any_other_mid_stream);
   add_test_of_each_path(cases, grey_keeps_its_values_unless_its_range_is_limited);
   add_test_of_each_path(cases, its_own_output_may_be_its_input);
-  tcase_add_test(cases, a_source_that_can_give_anything_keeps_its_color);
+  tcase_add_test(cases, a_source_that_can_give_anything_keeps_to_8_bit_color);
   tcase_add_test(cases, a_neighbors_grey_is_not_put_first);
   tcase_add_test(cases, a_playing_pipeline_changes_between_rgb_and_yuv);
   tcase_add_test(cases, videoconvert_passes_through_whatever_it_takes);

@@ -1,4 +1,7 @@
 // Caps: what is offered, carried over, changed and refused.
+#include <algorithm>
+#include <map>
+
 #include "support/pipeline.hpp"
 #include "support/rig.hpp"
 
@@ -6,16 +9,13 @@ GST_START_TEST(sink_offers_its_formats_in_order) {
   const Rig rig;
   const Ref<GstCaps> caps(gst_pad_peer_query_caps(rig.harness()->srcpad, nullptr));
   fail_if(gst_caps_is_empty(caps.get()));
-  for (guint memory = 0; memory < gst_caps_get_size(caps.get()); ++memory) {
-    const Ref<GstCaps> one(gst_caps_copy_nth(caps.get(), memory));
-    const auto expected = offered_formats(element_name(), memories_of(one.get())[0] == kCudaMemory);
-    const GValue* offered =
-        gst_structure_get_value(gst_caps_get_structure(caps.get(), memory), "format");
-    fail_unless_equals_int(gst_value_list_get_size(offered), expected.size());
-    for (guint i = 0; i < expected.size(); ++i) {
-      fail_unless_equals_string(g_value_get_string(gst_value_list_get_value(offered, i)),
-                                expected[i].c_str());
-    }
+  std::map<std::string, std::vector<std::string>> offered;  // By the caps' features.
+  for (guint i = 0; i < gst_caps_get_size(caps.get()); ++i) {
+    g_autofree gchar* features = gst_caps_features_to_string(gst_caps_get_features(caps.get(), i));
+    std::ranges::copy(formats_in(caps.get(), i), std::back_inserter(offered[features]));
+  }
+  for (const auto& [features, names] : offered) {
+    fail_unless(names == offered_formats(element_name(), features.starts_with("memory:CUDA")));
   }
 }
 GST_END_TEST
@@ -185,8 +185,10 @@ GST_START_TEST(other_input_is_refused) {
 GST_END_TEST
 
 GST_START_TEST(other_output_is_refused) {
-  for (const char* wanted : {"format=RGB", "format=GRAY16_LE", "width=9", "colorimetry=bt709",
-                             "interlace-mode=alternate"}) {
+  for (const char* wanted :
+       {"format=RGB", "width=9", "interlace-mode=alternate",
+        testing_cudatogray ? "format=GRAY16_BE" : "format={GRAY16_LE,NV12,I420}",
+        testing_cudatogray ? "format=GRAY8,colorimetry=bt709" : "colorimetry=bt709"}) {
     const Rig rig;
     gst_harness_set_sink_caps_str(rig.harness(), (std::string("video/x-raw,") + wanted).c_str());
     expect_not_negotiated(rig, video_caps(usual_format(), 8, 8));

@@ -1,9 +1,8 @@
 // Random buffers, valid and not: each gives the reference picture or an error.
-// CUDAGRAY_SEED draws other ones.
 #include <algorithm>
 #include <optional>
-#include <random>
 
+#include "support/dice.hpp"
 #include "support/memory_paths.hpp"
 
 namespace {
@@ -21,31 +20,6 @@ struct Draw {
   Layout layout;
   std::optional<std::array<guint, 4>> crop;
   Bytes bytes;
-};
-
-class Dice {
- public:
-  explicit Dice(unsigned seed) : random_(seed) {}
-
-  long between(long least, long most) { return least + long(random_() % (most - least + 1)); }
-  bool one_in(int times) { return between(1, times) == 1; }
-  template <typename Options>
-  auto among(const Options& options) {
-    return std::data(options)[between(0, std::ssize(options) - 1)];
-  }
-
-  // Mostly the good value; or else one beside it, or one at which some sum wraps.
-  long spoiled(long good) {
-    if (!one_in(14)) {
-      return good;
-    }
-    return among(std::array<long, 12>{good - 1, good + 1, good - between(1, 64),
-                                      good + between(1, 64), -good, 0, -1, G_MAXINT, G_MININT,
-                                      good + (1L << 30), good + (1L << 32), G_MINLONG});
-  }
-
- private:
-  std::mt19937_64 random_;
 };
 
 // GStreamer's default layout, from the buffer's start to the end of its last plane's last row.
@@ -184,8 +158,7 @@ Ref<GstBuffer> buffer_for(const Draw& d, const PathRig& rig, Dice& dice) {
 
 GST_START_TEST(a_random_buffer_gives_its_picture_or_an_error) {
   constexpr int kDraws = 1000;
-  const char* chosen = g_getenv("CUDAGRAY_SEED");
-  const unsigned seed = chosen != nullptr ? std::stoul(chosen) : 1;
+  const unsigned seed = chosen_seed();
   Dice dice(seed * 100 + __i__);
   PathRig rig(__i__);
   int converted = 0;

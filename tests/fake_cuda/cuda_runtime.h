@@ -16,12 +16,32 @@ inline unsigned atomicAdd(unsigned* sum, unsigned value) {
   return std::exchange(*sum, *sum + value);
 }
 
+// NOLINTBEGIN(bugprone-reserved-identifier): CUDA's names.
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
+  const unsigned long bytes = 0x100000000UL * high + low;
+  const auto pick = [&](int place) {
+    return static_cast<unsigned>(bytes >> (selectors >> 4 * place & 7) * 8 & 0xff) << 8 * place;
+  };
+  return pick(0) | pick(1) | pick(2) | pick(3);
+}
+
+inline unsigned __dp2a_lo(unsigned words, unsigned bytes, unsigned sum) {
+  return sum + (words & 0xffff) * (bytes & 0xff) + (words >> 16) * (bytes >> 8 & 0xff);
+}
+
+inline unsigned __dp2a_hi(unsigned words, unsigned bytes, unsigned sum) {
+  return __dp2a_lo(words, bytes >> 16, sum);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
 template <typename Argument>
 void collect_pointers(std::vector<const void*>& pointers, const Argument& argument) {
   if constexpr (std::is_pointer_v<Argument>) {
     pointers.push_back(argument);
   } else if constexpr (std::is_class_v<Argument>) {
-    pointers.push_back(argument.in.data);
+    for (const auto& plane : argument.in) {
+      pointers.push_back(plane.data);
+    }
     pointers.push_back(argument.out.data);
   }
 }

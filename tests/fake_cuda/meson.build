@@ -11,7 +11,7 @@ fake_cuda_dep = declare_dependency(
   include_directories: ['.', test_include],
   dependencies: cuda_headers,
 )
-host_kernel = static_library('host-kernel', 'host_kernel.cpp',
+host_kernel = static_library('host-kernel', 'host_kernel.cpp', cpp_args: '-Wno-unknown-pragmas',
   dependencies: [fake_cuda_dep, core_dep], override_options: quick_to_run)
 fake_cuda_element_dep = declare_dependency(
   link_whole: host_kernel,

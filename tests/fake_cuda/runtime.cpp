@@ -282,6 +282,20 @@ cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t size, cudaStrea
   return call(__func__, [&] { return enqueue(stream, [=] { std::memset(memory, value, size); }); });
 }
 
+cudaError_t cudaMemset2DAsync(void* memory, std::size_t pitch, int value, std::size_t width,
+                              std::size_t height, cudaStream_t stream) {
+  return call(__func__, [&] {
+    if (pitch < width || block_of(device_blocks, memory, pitch * (height - 1) + width) == nullptr) {
+      return cudaErrorInvalidValue;
+    }
+    return enqueue(stream, [=] {
+      for (std::size_t y = 0; y < height; ++y) {
+        std::memset(static_cast<char*>(memory) + y * pitch, value, width);
+      }
+    });
+  });
+}
+
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t size, cudaMemcpyKind direction) {
   const cudaError_t status = cudaMemcpy2DAsync(to, size, from, size, size, 1, direction, nullptr);
   return status == cudaSuccess ? cudaStreamSynchronize(nullptr) : status;

@@ -2,7 +2,7 @@
 #include "cuda/transfer_plan.hpp"
 #include "fake_cuda/fixture.hpp"
 #include "support/fixed_pool.hpp"
-#include "support/memory_paths.hpp"
+#include "support/frame_rig.hpp"
 #include "support/source_pool.hpp"
 
 namespace {
@@ -106,6 +106,18 @@ GST_START_TEST(only_the_first_plane_is_uploaded) {
 }
 GST_END_TEST
 
+GST_START_TEST(each_row_that_is_read_is_uploaded_once) {
+  FrameRig rig(0);
+  for (const auto& [format, bytes_a_pixel] :
+       {std::pair{"rggb10le", 2}, {"GBRA", 3}, {"A420_10LE", 2}}) {
+    machine = {};
+    rig.check(random_frame(format, 1283, 719));
+    fail_unless(machine.launches > 1);
+    fail_unless_equals_uint64(machine.uploaded_bytes, 1283L * 719 * bytes_a_pixel);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(a_failure_in_any_band_leaves_no_work_and_no_frame) {
   PageableRig rig(__i__ == 1 ? "n-threads=3 timing=true" : "n-threads=3");
   const cudagray::PcieShare others(0, __i__ == 2 ? 20'000'000 : 0);  // For the calls of a sleep.
@@ -134,5 +146,8 @@ static const Cases kCases("work", [](TCase* cases) {
   tcase_add_test(cases, size_and_load_decide_the_bands_and_the_sleep);
   add_test_of_each_path(cases, a_bottom_up_crop_is_one_upload_of_the_cropped_part);
   tcase_add_test(cases, only_the_first_plane_is_uploaded);
+  if (testing_cudatogray && testing_rgb) {
+    tcase_add_test(cases, each_row_that_is_read_is_uploaded_once);
+  }
   tcase_add_loop_test(cases, a_failure_in_any_band_leaves_no_work_and_no_frame, 0, 3);
 });

@@ -1,5 +1,6 @@
 // Work that others have queued on a frame. Each delays its stream, so that a missing wait shows.
 #include "support/device.hpp"
+#include "support/source_pool.hpp"
 
 static void delay(cudaStream_t stream) {
   const auto sleep = [](void*) { g_usleep(30'000); };
@@ -44,6 +45,20 @@ GST_START_TEST(input_waits_for_the_default_stream) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_frame_that_passes_through_is_complete_too) {
+  MemoryRig rig(kCudaMemory, kCudaMemory);
+  rig.negotiate_for(numbered(0), "GRAY8");
+  const Ref<GstBuffer> frame = SourcePool(rig.harness()).acquire();
+  {
+    const DeviceView view(frame.get(), GST_MAP_WRITE);
+    delay(nullptr);
+    expect_success(cudaMemsetAsync(view.data(), level_of(1), view.size(), nullptr));
+  }
+  fail_unless(rig.convert(again(frame)) == frame);
+  expect_gray_on_device(frame.get(), numbered(1));
+}
+GST_END_TEST
+
 // On 1.22 a deep copy is such a reader.
 GST_START_TEST(output_is_not_reused_under_a_reader_on_the_default_stream) {
   MemoryRig rig(kSystemMemory, kCudaMemory);
@@ -69,5 +84,8 @@ static const Cases kCases("ordering", [](TCase* cases) {
   tcase_add_loop_test(cases, input_waits_for_the_producers_stream, 0, 2);
 #endif
   tcase_add_loop_test(cases, input_waits_for_the_default_stream, 0, 2);
+  if (testing_cudatogray && testing_rgb) {
+    tcase_add_test(cases, a_frame_that_passes_through_is_complete_too);
+  }
   tcase_add_test(cases, output_is_not_reused_under_a_reader_on_the_default_stream);
 });

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "support/device.hpp"
+#include "support/frame_rig.hpp"
 #include "support/source_pool.hpp"
 
 GST_START_TEST(upstream_is_offered_a_cuda_pool_for_every_format) {
@@ -20,6 +21,55 @@ GST_START_TEST(upstream_is_offered_a_cuda_pool_for_every_format) {
   }
 }
 GST_END_TEST
+
+GST_START_TEST(every_format_of_the_table_fits_the_pool_that_is_offered) {
+  FrameRig rig(path_between(kCudaMemory, kCudaMemory), "", nullptr);
+  for (const std::string& format : offered_formats("cudatogray", true)) {
+    const Frame frame = random_frame(format, 33, 7);
+    rig.prepare(frame, {});
+    const SourcePool pool(rig.harness());
+    Ref<GstBuffer> in = pool.acquire();
+    const GstVideoMeta* meta = gst_buffer_get_video_meta(in.get());
+    std::vector<Layout> layouts(frame.planes_read());
+    for (std::size_t plane = 0; plane < layouts.size(); ++plane) {
+      layouts[plane] = {meta->offset[plane], meta->stride[plane]};
+    }
+    const Bytes bytes = laid_out(frame, layouts);
+    fail_unless_equals_int(gst_buffer_fill(in.get(), 0, bytes.data(), bytes.size()), bytes.size());
+    rig.check(std::move(in), frame, {});
+  }
+}
+GST_END_TEST
+
+// Stock elements read the memory's own description as well as the meta.
+GST_START_TEST(yuv_output_is_memory_of_its_own_format) {
+  FrameRig rig(path_between(kCudaMemory, kCudaMemory), "", nullptr);
+  for (const char* format : {"NV12", "I420"}) {
+    const Ref<GstBuffer> out = rig.check(random_frame("NV12", 33, 7), {{format, "limited"}});
+    fail_unless_equals_string(GST_VIDEO_INFO_NAME(&cuda_memory_of(out.get())->info), format);
+  }
+}
+GST_END_TEST
+
+#if GST_CHECK_VERSION(1, 24, 0)
+GST_START_TEST(output_is_on_the_stream_of_downstreams_pool) {
+  MemoryRig rig(kCudaMemory, kCudaMemory);
+  const Ref<GstBufferPool> stock(gst_cuda_buffer_pool_new(rig.context().get()));
+  GstCudaStream* stream = gst_cuda_stream_new(rig.context().get());
+  GstStructure* config = gst_buffer_pool_get_config(stock.get());
+  gst_buffer_pool_config_set_params(config, caps_of(video_caps("NV12", 8, 8)).get(), 96, 0, 0);
+  gst_buffer_pool_config_set_cuda_stream(config, stream);
+  fail_unless(gst_buffer_pool_set_config(stock.get(), config));
+  rig.downstream_allocation = [&](GstQuery* query) {
+    gst_query_add_allocation_pool(query, stock.get(), 96, 0, 0);
+  };
+  rig.negotiate_for(noise(8, 8));
+  const Ref<GstBuffer> out = rig.convert(rig.frame_of(noise(8, 8)));
+  fail_unless(gst_cuda_memory_get_stream(cuda_memory_of(out.get())) == stream);
+  gst_cuda_stream_unref(stream);
+}
+GST_END_TEST
+#endif
 
 GST_START_TEST(cpu_backend_proposes_no_cuda_pool) {
   Rig rig("backend=cpu");
@@ -126,6 +176,13 @@ GST_END_TEST
 
 static const Cases kCases("device-pools", [](TCase* cases) {
   tcase_add_test(cases, upstream_is_offered_a_cuda_pool_for_every_format);
+  if (testing_cudatogray && testing_rgb) {
+    tcase_add_test(cases, every_format_of_the_table_fits_the_pool_that_is_offered);
+    tcase_add_test(cases, yuv_output_is_memory_of_its_own_format);
+  }
+#if GST_CHECK_VERSION(1, 24, 0)
+  tcase_add_test(cases, output_is_on_the_stream_of_downstreams_pool);
+#endif
   tcase_add_test(cases, cpu_backend_proposes_no_cuda_pool);
   tcase_add_test(cases, output_frames_are_reused);
   tcase_add_test(cases, row_padding_never_shows_what_the_device_held);

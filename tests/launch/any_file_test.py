@@ -1,4 +1,4 @@
-"""`uridecodebin ! videoconvert ! cudatogray`, on each kind of file that users bring."""
+"""`uridecodebin ! videoconvert ! cudatogray`, on each kind of file; and an encoder behind it."""
 
 import unittest
 
@@ -47,6 +47,27 @@ class AnyFileTest(FolderTestCase):
                 )
                 pairs = zip((self.folder / "gray").read_bytes(), PICTURE, strict=True)
                 self.assertLessEqual(max(abs(got - level) for got, level in pairs), tolerance)
+
+    def test_an_encoder_behind_it_plays_back_at_the_same_levels(self):
+        (self.folder / "in").write_bytes(PICTURE)
+        for asked in ["", "video/x-raw,format=I420 !", "video/x-raw,colorimetry=1:3:5:1 !"]:
+            with self.subTest(asked):
+                launch(
+                    f"filesrc location=in ! rawvideoparse format=gray8 width={BAR * len(LEVELS)}"
+                    f" height={HEIGHT} ! cudatogray ! {asked} {H264} ! matroskamux"
+                    " ! filesink location=out.mkv",
+                    "-q",
+                    cwd=self.folder,
+                )
+                launch(
+                    "filesrc location=out.mkv ! matroskademux ! avdec_h264 ! videoconvert"
+                    " ! video/x-raw,format=RGB ! filesink location=rgb",
+                    "-q",
+                    cwd=self.folder,
+                )
+                shown = (self.folder / "rgb").read_bytes()
+                pairs = zip(shown, (level for level in PICTURE for _ in "RGB"), strict=True)
+                self.assertLessEqual(max(abs(got - level) for got, level in pairs), 3)
 
 
 if __name__ == "__main__":

@@ -99,6 +99,56 @@ class NvcodecTest(FolderTestCase):
                     self.assertGreaterEqual(len(gray), 1002 * 770 * FRAMES)
                     self.assertTrue(gray == expected)
 
+    def test_10_bit_hevc_equals_a_software_decoder_and_the_cpu_backend(self):
+        self.require("nvh265dec", "x265enc", "avdec_h265")
+        for stored in ["I420_10LE", "Y444_10LE"]:
+            video, _ = self.launch(
+                f"videotestsrc num-buffers={FRAMES} pattern=zone-plate kx2=20 ky2=20 kt=3"
+                f" ! video/x-raw,format={stored},width=1002,height=770 ! x265enc"
+            )
+            (self.folder / "in.h265").write_bytes(video)
+            parsed = "filesrc location=in.h265 ! h265parse"
+            for output in ["video/x-raw,format=GRAY8", "video/x-raw,format=GRAY16_LE"]:
+                with self.subTest(stored=stored, output=output):
+                    expected, _ = self.launch(
+                        f"{parsed} ! avdec_h265 ! cudatogray backend=cpu ! {output}"
+                    )
+                    gray, log = self.launch(
+                        f"{parsed} ! nvh265dec ! cudatogray name=gray ! {output}"
+                    )
+                    self.assertEqual(input_memory(log), CUDA)
+                    self.assertGreaterEqual(len(gray), 1002 * 770 * FRAMES)
+                    self.assertTrue(gray == expected)
+
+    def test_cudaupload_of_planar_and_deep_formats(self):
+        for name in ["GBR", "GBRA", "RGBP", "BGRP", "I420_10LE", "P016_LE", "Y444_16LE"]:
+            source = PATTERN.replace("RGB", name)
+            expected, _ = self.launch(f"{source} ! cudatogray backend=cpu")
+            self.assert_gray(f"{source} ! cudaupload ! {CUDA}", CUDA, expected, "cudatogray")
+
+    def test_cudadownload_takes_yuv_output(self):
+        for name in ["NV12", "I420"]:
+            for source in [PATTERN, PATTERN.replace(f"height={HEIGHT}", "height=241")]:
+                with self.subTest(name=name, source=source):
+                    on_host = f"video/x-raw,format={name} ! videoconvert ! video/x-raw,format=Y444"
+                    expected, _ = self.launch(f"{source} ! cudatogray backend=cpu ! {on_host}")
+                    yuv, _ = self.launch(
+                        f"{source} ! cudatogray ! {CUDA},format={name} ! cudadownload ! {on_host}"
+                    )
+                    self.assertTrue(yuv == expected)
+
+    def test_grey_stays_on_the_device_from_a_decoder_to_cudaconvert(self):
+        self.require("nvh264dec", "cudaconvert")
+        expected = full_range(b"".join(self.write_lossless_video(range(256))))
+        rgb, log = self.launch(
+            f"{DECODER} ! cudatogray name=gray ! cudaconvert ! {CUDA},format=RGB"
+            " ! cudadownload ! video/x-raw"
+        )
+        self.assertEqual(input_memory(log), CUDA)
+        for color in range(3):
+            pairs = zip(rgb[color::3], expected, strict=True)
+            self.assertLessEqual(max(abs(shown - gray) for shown, gray in pairs), 1)
+
     def test_decoder_and_cudaconvert(self):
         self.require("nvh264dec", "cudaconvert")
         # Far enough from black and white that no colour clips.

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <tuple>
 
+#include "support/frames.hpp"
 #include "support/suite.hpp"
 
 std::string video_caps(const std::string& format, int width, int height,
                        const std::string& memory) {
-  return memory + ",framerate=30/1,format=" + format + ",width=" + std::to_string(width) +
-         ",height=" + std::to_string(height);
+  const std::string type = is_bayer(format) ? "video/x-bayer" : "video/x-raw";
+  return type + memory.substr(kSystemMemory.size()) + ",framerate=30/1,format=" + format +
+         ",width=" + std::to_string(width) + ",height=" + std::to_string(height);
 }
 
 Ref<GstCaps> caps_of(const std::string& text) {
@@ -24,6 +26,15 @@ std::vector<std::string> memories_of(const GstCaps* caps) {
   }
   memories.erase(std::unique(memories.begin(), memories.end()), memories.end());
   return memories;
+}
+
+std::vector<std::string> formats_in(const GstCaps* caps, guint structure) {
+  const GValue* list = gst_structure_get_value(gst_caps_get_structure(caps, structure), "format");
+  std::vector<std::string> names(gst_value_list_get_size(list));
+  for (guint i = 0; i < names.size(); ++i) {
+    names[i] = g_value_get_string(gst_value_list_get_value(list, i));
+  }
+  return names;
 }
 
 Ref<GstBuffer> buffer_of(const Bytes& bytes) {

@@ -23,6 +23,9 @@ Ref<GstCaps> caps_of(const std::string& text);
 // kSystemMemory or kCudaMemory, for each run of structures in turn.
 std::vector<std::string> memories_of(const GstCaps* caps);
 
+// The list in one structure.
+std::vector<std::string> formats_in(const GstCaps* caps, guint structure);
+
 Ref<GstBuffer> buffer_of(const Bytes& bytes);
 
 // Rows padded to 4 bytes and no meta: GStreamer's default.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "caps/formats.hpp"
-#include "support/picture.hpp"
+#include "support/frames.hpp"
 
 // What the element would hand to a backend, for the cases that call the core directly.
 inline cudagray::Conversion conversion_of(const std::string& format, int width, int height,
@@ -13,4 +13,14 @@ inline cudagray::Conversion conversion_of(const std::string& format, int width, 
            method == "limited" || range == "limited" ? Range::kLimited : Range::kFull},
           {&kGray8, width, height},
           named != kMethods.end() ? Method(named - kMethods.begin()) : Method::kBt601};
+}
+
+inline cudagray::Conversion conversion_of(const Frame& in, const Recipe& recipe) {
+  using namespace cudagray;
+  Conversion conversion =
+      conversion_of(in.format, in.width, in.height, recipe.method, recipe.range);
+  conversion.out.format = find_format(recipe.output.format);
+  conversion.out.range = recipe.output.range == "full" ? Range::kFull : Range::kLimited;
+  conversion.significant_bits = recipe.significant_bits;
+  return conversion;
 }

@@ -125,10 +125,13 @@ static Ref<GstBuffer> store_on_device(const Rig& rig, Bytes bytes) {
   Ref<GstBuffer> buffer =
       blank_device_frame(context.get(), "RGBA", 1024, int(bytes.size() / 4096 + 1));
   if (!bytes.empty()) {
+    // For a frame that passes through: a download would leave out the bytes in the pitch.
+    gst_buffer_fill(buffer.get(), 0, bytes.data(), bytes.size());
     const DeviceView view(buffer.get(), GST_MAP_WRITE);
     expect_success(cudaMemcpy(view.data(), bytes.data(), bytes.size(), cudaMemcpyHostToDevice));
     expect_success(cudaStreamSynchronize(nullptr));
   }
+  GST_MEMORY_FLAG_UNSET(cuda_memory_of(buffer.get()), GST_CUDA_MEMORY_TRANSFER_NEED_DOWNLOAD);
   gst_buffer_remove_meta(buffer.get(), &gst_buffer_get_video_meta(buffer.get())->meta);
   cuda_memory_of(buffer.get())->mem.size = bytes.size();  // A resize crashes on 1.28.
   return buffer;

@@ -9,6 +9,7 @@
 #include <random>
 #include <span>
 
+#include "support/frames.hpp"
 #include "support/suite.hpp"
 
 namespace {
@@ -31,11 +32,6 @@ const auto kLimited = levels(false);
 const auto kFull = levels(true);
 int limited(Color c) { return kLimited[c.r]; }
 int full(Color c) { return kFull[c.r]; }
-
-// GStreamer's description, where the product has a table of its own.
-const GstVideoFormatInfo& info_of(const std::string& format) {
-  return *gst_video_format_get_info(gst_video_format_from_string(format.c_str()));
-}
 
 }  // namespace
 

@@ -1,7 +1,5 @@
 #include "support/subject.hpp"
 
-#include <gst/video/video.h>
-
 #include "caps/formats.hpp"
 
 // cudatogray's come from the table, so that a new row is tested. The others' are as released.
@@ -26,12 +24,7 @@ std::vector<std::string> offered_formats(const std::string& element, bool on_dev
 }
 
 static std::vector<std::string> formats_under_test(bool on_device) {
-  std::vector<std::string> names = offered_formats(element_name(), on_device);
-  std::erase_if(names, [](const std::string& name) {
-    const auto* info = gst_video_format_get_info(gst_video_format_from_string(name.c_str()));
-    return (info->flags & rgb_or_yuv(GST_VIDEO_FORMAT_FLAG_RGB, GST_VIDEO_FORMAT_FLAG_YUV)) == 0;
-  });
-  return names;
+  return offered_formats(rgb_or_yuv("cudargbtogray", "cudayuvtogray"), on_device);
 }
 
 std::string refused(const std::string& format) {

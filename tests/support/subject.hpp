@@ -21,7 +21,7 @@ inline std::string element_name() {
 // All that an element takes, in its order of preference.
 std::vector<std::string> offered_formats(const std::string& element, bool on_device);
 
-// The RGB or the YUV formats among the subject's.
+// The RGB or the YUV formats that the shared cases take: those of the older elements.
 std::vector<std::string> formats();
 std::vector<std::string> device_formats();
 

@@ -1,0 +1,73 @@
+// For the kernel: the samples that a thread holds in registers, and how it reads them.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "pixel/read.hpp"
+
+namespace cudagray {
+
+// Aligned, so that it moves in the widest loads and stores that its size allows.
+template <typename Sample, int kSize>
+struct alignas(kSize % 16 == 0  ? 16
+               : kSize % 8 == 0 ? 8
+                                : 4) Packed {
+  static constexpr int kBits = 8 * sizeof(Sample);
+  static constexpr int kInAWord = 32 / kBits;
+
+  std::uint32_t words[kSize / 4];
+
+  __device__ std::uint32_t operator[](int index) const {
+    const std::uint32_t word = words[index / kInAWord];
+    // For a byte, a shift and a mask would be two instructions.
+    return kBits == 8 ? __byte_perm(word, 0, 0x4440 + index % 4) : word >> index % 2 * 16 & 0xffff;
+  }
+};
+
+// A group's part of one input row, in registers, and the sample on either side if it has a margin.
+template <typename Reader, int kPixels>
+struct GroupRow {
+  using Samples = Packed<typename Reader::Sample, kPixels * Reader::kPixelSize>;
+
+  Samples samples;
+  std::uint32_t before;
+  std::uint32_t after;
+
+  __device__ std::uint32_t operator[](int index) const {
+    return index < 0 ? before : Reader::kMargin > 0 && index == kPixels ? after : samples[index];
+  }
+};
+
+template <typename Reader, typename Row>
+__device__ std::uint32_t read(const Reader& reader, const Row* rows, int x, int y) {
+  return reader(rows, x, y);
+}
+
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 610
+// Instructions limit this reader, not memory. dp2a weighs two neighbours without unpacking them.
+template <int kPixels>
+__device__ std::uint32_t read(const BayerReader<std::uint8_t>& reader,
+                              const GroupRow<BayerReader<std::uint8_t>, kPixels>* rows, int x,
+                              int y) {
+  const BayerTaps& taps = reader.taps(x, y);
+  std::uint32_t sum = 0x8000;
+  for (int row = 0; row < 3; ++row) {
+    const std::uint32_t middle = row == 1 ? taps.center : taps.vertical;
+    const std::uint32_t side = row == 1 ? taps.beside : taps.corner;
+    const auto add_pair = [&](int first, std::uint32_t weights) {
+      const std::uint32_t word = rows[row].samples.words[first / 4];
+      sum = first % 4 == 0 ? __dp2a_lo(weights, word, sum) : __dp2a_hi(weights, word, sum);
+    };
+    const int other = x % 2 == 0 ? x - 1 : x + 1;
+    add_pair(x & ~1, x % 2 == 0 ? middle | side << 16 : side | middle << 16);
+    if (other < 0 || other == kPixels) {
+      sum += side * rows[row][other];
+    } else {
+      add_pair(other & ~1, side << other % 2 * 16);
+    }
+  }
+  return sum >> 16;
+}
+#endif
+
+}  // namespace cudagray
