@@ -11,7 +11,10 @@ fake_cuda_dep = declare_dependency(
   include_directories: ['.', test_include],
   dependencies: cuda_headers,
 )
-host_kernel = static_library('host-kernel', 'host_kernel.cpp', cpp_args: '-Wno-unknown-pragmas',
+host_kernel = static_library('host-kernel', 'host_kernel.cpp',
+  # Unrolled and in registers, as nvcc has it. Otherwise it is six times as slow under ASan.
+  cpp_args: cpp.get_supported_arguments('-Wno-unknown-pragmas',
+    '--param=max-completely-peeled-insns=2000', '-fno-sanitize-address-use-after-scope'),
   dependencies: [fake_cuda_dep, core_dep], override_options: quick_to_run)
 fake_cuda_element_dep = declare_dependency(
   link_whole: host_kernel,
