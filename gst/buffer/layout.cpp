@@ -91,10 +91,16 @@ class Validator {
   }
 
   [[nodiscard]] PlaneLayout picture_in(const Rows& rows, int plane, Point origin) const {
-    const PlaneShape shape = shape_of(expected_.info, plane);
+    PlaneShape shape = shape_of(expected_.info, plane);
     const gint64 stride = rows.placed.stride[plane];
     const gsize top = rows.placed.offset[plane] + origin.y / subsampling(plane) * stride +
                       origin.x / subsampling(plane) * shape.pixel_size;
+    // GStreamer gives interlaced chroma an even number of rows, and reads the last. Not every pool
+    // leaves room for it.
+    if (subsampling(plane) > 1 && GST_VIDEO_INFO_IS_INTERLACED(&expected_.info) && stride > 0 &&
+        top > rows.placed.offset[0] && top + shape.height * stride + shape.row_bytes() <= size_) {
+      shape.height = GST_ROUND_UP_2(shape.height);
+    }
     const gsize bottom = top + (shape.height - 1) * stride;
     // One row has no stride to speak of, and CUDA does not take every pitch.
     return {std::min(top, bottom), std::max(top, bottom) + shape.row_bytes(), top,

@@ -23,10 +23,6 @@ void check_limits(const GstStructure* caps, const Format& row) {
     throw FormatError("a side may have at most ", kLongestSide, " pixels, but the caps say ", width,
                       "x", height);
   }
-  if (row.model == ColorModel::kBayer && std::min(width, height) < 3) {
-    throw FormatError("a Bayer frame needs at least 3x3 pixels, but the caps say ", width, "x",
-                      height);
-  }
   GstVideoInfo info{};
   info.finfo = gst_video_format_get_info(gst_video_format_from_string(raw_name_of(row)));
   info.width = width;
@@ -66,9 +62,12 @@ bool parse(const GstCaps* caps, const Format& row, GstVideoInfo& info) {
     return false;
   }
   if (row.model == ColorModel::kBayer) {  // Its rows are padded to 4 pixels, not to 4 bytes.
+    if (const PlaneShape shape = shape_of(info); std::min(shape.width, shape.height) < 3) {
+      throw FormatError("a Bayer frame needs at least 3x3 pixels, but the caps say ", shape.width,
+                        "x", shape.height, shape.height != info.height ? " for each field" : "");
+    }
     info.stride[0] = GST_ROUND_UP_4(info.width) * row.pixel_size;
     info.size = gsize{1} * info.stride[0] * shape_of(info).height;
-    return shape_of(info).height >= 3;
   }
   return true;
 }

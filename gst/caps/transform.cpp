@@ -66,12 +66,17 @@ Ref<GstCaps> geometry_of(const GstCaps* caps, const char* media_type, bool field
   return geometry;
 }
 
-// Limited range, if downstream takes it. With neutral chroma any matrix is right, but the input's
-// own label keeps a player's handling of HDR.
+// Limited range, if downstream takes it. With neutral chroma any matrix is right, but a player
+// needs the input's transfer function.
 Ref<GstCaps> labelled(Ref<GstCaps> caps, const GstStructure* input) {
   const char* stated = gst_structure_get_string(input, "colorimetry");
-  for (const char* name : {stated, "bt709", "bt601"}) {
-    GstVideoColorimetry color{};
+  GstVideoColorimetry color{};
+  gst_video_colorimetry_from_string(&color, stated);
+  const char* usual = color.transfer == GST_VIDEO_TRANSFER_SMPTE2084      ? "bt2100-pq"
+                      : color.transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67 ? "bt2100-hlg"
+                                                                          : "bt709";
+  for (const char* name : {stated, usual, "bt709", "bt601"}) {
+    color = {};
     gst_video_colorimetry_from_string(&color, name);
     const Ref<GstCaps> label = caps_of("video/x-raw(ANY)");
     gst_caps_set_simple(label.get(), "colorimetry", G_TYPE_STRING, name, nullptr);

@@ -35,14 +35,12 @@ HWY_INLINE U16 level(U16 values, const Levels& levels) {
   if (levels.short_gain != 0) {
     return apply_short_gain(hn::Mul(values, hn::Set(kU16, 1 << levels.spare_bits)), levels);
   }
-  // The product with the gain, 16 bits at a time. Its middle word rounds the high one.
-  const U16 high = hn::Set(kU16, levels.gain >> 16 & 0xffff);
-  const U16 carried = hn::MulHigh(values, hn::Set(kU16, levels.gain & 0xffff));
-  const U16 middle = hn::Add(hn::Mul(values, high), carried);
-  const U16 sum =
-      hn::Add(hn::Mul(values, hn::Set(kU16, levels.gain >> 32)), hn::MulHigh(values, high));
-  return hn::Sub(hn::Add(sum, hn::ShiftRight<15>(middle)),
-                 hn::VecFromMask(kU16, hn::Lt(middle, carried)));
+  // The product with the gain, 16 bits at a time. Its lowest word cannot change the rounding.
+  const U16 middle = hn::Set(kU16, levels.gain >> 16 & 0xffff);
+  const U16 whole =
+      hn::Add(hn::Mul(values, hn::Set(kU16, levels.gain >> 32)), hn::MulHigh(values, middle));
+  return rounded_sum(whole, hn::Mul(values, middle),
+                     hn::MulHigh(values, hn::Set(kU16, levels.gain & 0xffff)));
 }
 
 HWY_INLINE U8 level(U8 values, const Levels& levels) {
@@ -107,7 +105,7 @@ constexpr int kAbreast = Reader::kMargin == 0 ? 4 : 1;
 template <typename Reader>
 HWY_INLINE void convert_abreast(const Steps<Reader>& steps, int first, int spacing) {
   constexpr int kCacheLine = 64;
-  constexpr int kPrefetchPixels = 512;
+  constexpr int kPrefetchPixels = 2048 / kAbreast<Reader>;
   struct Line {
     typename Steps<Reader>::Row in[Reader::kRows];
     std::uint8_t* out;
@@ -123,10 +121,12 @@ HWY_INLINE void convert_abreast(const Steps<Reader>& steps, int first, int spaci
     }
   }
   const int step = static_cast<int>(hn::Lanes(kU8));
-  const int last_x = (steps.out.shape.width - Reader::kMargin - step) & ~Reader::kMargin;
-  for (int next = 0; next < last_x + step; next += step) {
+  const int phase = phase_of(steps.read, lines[0].top);
+  const int last_x =
+      ((steps.out.shape.width - Reader::kMargin - step - phase) & ~Reader::kMargin) + phase;
+  for (int next = phase; next < last_x + step; next += step) {
     // The first and the last vector overlap their neighbours, so that they stay inside the row.
-    const int x = clamped(next, kEnd<Reader>, last_x);
+    const int x = clamped(next, kEnd<Reader> - phase, last_x);
     const std::ptrdiff_t ahead = x + kPrefetchPixels;
     const std::ptrdiff_t out_size = steps.out.shape.pixel_size;
     HWY_UNROLL(4)

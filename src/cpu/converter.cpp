@@ -15,7 +15,8 @@ class CpuConverter final : public Converter {
     const Clock::time_point start = times != nullptr ? Clock::now() : Clock::time_point();
     const auto work = [&](RowRange band) {
       convert_rows(conversion, in, out.planes[0], band);
-      fill_around_gray(out, band, pad_to);
+      fill_chroma(out, band);
+      clear_padding(out, band, pad_to);
     };
     const int height = conversion.out.height;
     RowPass(threads_, {0, height}, conversion.in.bytes() / height, std::cref(work))

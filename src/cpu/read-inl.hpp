@@ -45,9 +45,13 @@ HWY_INLINE U16 high_halves(U32 even, U32 odd) {
   return hn::OddEven(hn::BitCast(kU16, odd), hn::BitCast(kU16, hn::ShiftRight<16>(even)));
 }
 
-HWY_INLINE U16 load_words(ByteRow row, std::ptrdiff_t x) {
-  return hn::PromoteTo(kU16, hn::LoadU(hn::Half<decltype(kU8)>(), row.bytes + x));
+// high + (first + second) / 2^16, halves up.
+HWY_INLINE U16 rounded_sum(U16 high, U16 first, U16 second) {
+  const U16 low = hn::Add(first, second);
+  const U16 minus_carry = hn::VecFromMask(kU16, hn::Lt(low, first));
+  return hn::Sub(hn::Add(high, hn::ShiftRight<15>(low)), minus_carry);
 }
+
 HWY_INLINE U16 load_words(WordRow row, std::ptrdiff_t x) {
   return hn::BitCast(kU16, hn::LoadU(kU8, row.bytes + 2 * x));
 }
@@ -125,6 +129,45 @@ HWY_INLINE U8 read(const RgbReader<std::uint8_t, 4>& reader, const ByteRow* rows
   return hn::ConcatEven(kU8, hn::BitCast(kU8, upper), hn::BitCast(kU8, lower));
 }
 
+// The parity of the `x` at which a row's vectors must begin, if the reader has a margin. A row's
+// weights then stay in registers.
+int phase_of(const auto& /*reader*/, int /*y*/) { return 0; }
+inline int phase_of(const BayerReader<std::uint8_t>& reader, int y) {
+  return reader.taps(0, y).corner == 0 ? 1 : 0;  // At a red or blue site.
+}
+
+// The centre, plus two differences from it, each times its weight over 2^16, rounded.
+HWY_INLINE U16 add_weighted(U16 center, U16 first, U16 second, std::uint32_t first_weight,
+                            std::uint32_t second_weight) {
+  const auto high_half = [](U16 difference, std::uint32_t weight) HWY_ATTR {
+    return hn::BitCast(
+        kU16, hn::MulHigh(hn::BitCast(kI16, difference), hn::BitCast(kI16, hn::Set(kU16, weight))));
+  };
+  const U16 high = hn::Add(high_half(first, first_weight), high_half(second, second_weight));
+  return hn::Add(center, rounded_sum(high, hn::Mul(first, hn::Set(kU16, first_weight)),
+                                     hn::Mul(second, hn::Set(kU16, second_weight))));
+}
+
+// Even pixels are red or blue, and odd ones green. Columns count from the first of them.
+HWY_INLINE U8 read(const BayerReader<std::uint8_t>& reader, const ByteRow* rows, int x, int y) {
+  const auto at = [&](int row, int column) HWY_ATTR {
+    const U8 bytes = hn::LoadU(kU8, rows[row].bytes + x + (column < 1 ? -1 : 1));
+    return column % 2 != 0 ? even_bytes(bytes) : odd_bytes(bytes);
+  };
+  const auto vertical = [&](int column) HWY_ATTR { return hn::Add(at(0, column), at(2, column)); };
+  const BayerTaps& color = reader.taps(phase_of(reader, y), y);
+  const BayerTaps& green = reader.taps(phase_of(reader, y) + 1, y);
+  const U16 four_centers = hn::ShiftLeft<2>(at(1, 0));
+  const U16 edges = hn::Add(hn::Add(at(1, -1), at(1, 1)), vertical(0));
+  const U16 corners = hn::Add(vertical(-1), vertical(1));
+  const U16 even = add_weighted(at(1, 0), hn::Sub(edges, four_centers),
+                                hn::Sub(corners, four_centers), color.beside, color.corner);
+  const U16 two_centers = hn::Add(at(1, 1), at(1, 1));
+  const U16 odd = add_weighted(at(1, 1), hn::Sub(hn::Add(at(1, 0), at(1, 2)), two_centers),
+                               hn::Sub(vertical(1), two_centers), green.beside, green.vertical);
+  return hn::BitCast(kU8, hn::Or(even, hn::ShiftLeft<8>(odd)));
+}
+
 // ---- Readers that give a vector of words, and so half as many values ----
 
 HWY_INLINE U16 read(const WordReader& reader, const WordRow* rows, int x, int /*y*/) {
@@ -174,28 +217,8 @@ HWY_INLINE U16 read(const RgbReader<std::uint16_t, 1, 3>& reader, const WordRow*
                      load_words(rows[2], x));
 }
 
-// Bayer's `x` is even, so that a row's weights stay in registers.
-// A load to the left and one to the right hold each pixel's own column as well: the even pixels'
-// in the left's odd lanes, and the odd pixels' in the right's even lanes.
-HWY_INLINE U16 read(const BayerReader<std::uint8_t>& reader, const ByteRow* rows, int x, int y) {
-  const U16 left = load_words(rows[1], x - 1);
-  const U16 right = load_words(rows[1], x + 1);
-  const U16 vertical_left = hn::Add(load_words(rows[0], x - 1), load_words(rows[2], x - 1));
-  const U16 vertical_right = hn::Add(load_words(rows[0], x + 1), load_words(rows[2], x + 1));
-  // Each pixel gets two pairs of lanes. Its own sample is doubled, as its weight must be halved.
-  const U16 crossed = hn::OddEven(left, right);
-  const U16 even_vertical = hn::Add(vertical_left, hn::BitCast(kU16, even_words(vertical_right)));
-  const U16 odd_vertical =
-      hn::Add(vertical_right, hn::And(vertical_left, hn::BitCast(kU16, hn::Set(kU32, 0xffff0000))));
-  const BayerTaps& even = reader.taps(0, y);
-  const BayerTaps& odd = reader.taps(1, y);
-  return high_halves(weigh_pairs(hn::Add(left, crossed), even.beside | even.center / 2 << 16,
-                                 even_vertical, even.corner | even.vertical << 16, 0x8000),
-                     weigh_pairs(hn::Add(right, crossed), odd.center / 2 | odd.beside << 16,
-                                 odd_vertical, odd.vertical | odd.corner << 16, 0x8000));
-}
-
-// The sums for every other pixel from `x` on, by their `column`s: 0 to 2, or 1 to 3, from x - 1.
+// `x` is even. The sums for every other pixel from `x` on, by their `column`s: 0 to 2, or 1 to 3,
+// from x - 1.
 template <int kFirst>
 HWY_INLINE U32 weigh_sites(const BayerTaps& taps, const WordRow* rows, int x) {
   const auto column = [&](int row, int index) HWY_ATTR {

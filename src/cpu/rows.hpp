@@ -10,9 +10,11 @@ namespace cudagray {
 void convert_rows(const Conversion& conversion, const InputImage& in, OutputPlane out,
                   RowRange band);
 
-// Completes that band: neutral chroma, and zeros after each row, up to a multiple of `pad_to`
-// bytes.
-void fill_around_gray(const OutputImage& out, RowRange band, int pad_to);
+// Neutral chroma beside that band.
+void fill_chroma(const OutputImage& out, RowRange band);
+
+// Zeros after each of the band's rows, up to a multiple of `pad_to` bytes.
+void clear_padding(const OutputImage& out, RowRange band, int pad_to);
 
 // Faster than memcpy on rows that no cache holds.
 void copy_rows(InputPlane from, OutputPlane to);

@@ -39,6 +39,15 @@ void queue_copy(InputPlane from, OutputPlane to, cudaMemcpyKind direction, cudaS
                                             : "cudaMemcpy2DAsync from the device");
 }
 
+void queue_neutral_chroma(const OutputImage& out, const Stream& stream) {
+  for (OutputPlane plane : out.chroma()) {
+    plane = plane.in_memory_order();
+    check(cudaMemset2DAsync(plane.data, plane.stride, kNeutralChroma, plane.shape.row_bytes(),
+                            plane.shape.height, stream.get()),
+          "cudaMemset2DAsync");
+  }
+}
+
 bool has_happened(const Event& event) {
   const cudaError_t status = cudaEventQuery(event.get());
   if (status != cudaErrorNotReady) {
@@ -75,11 +84,17 @@ class CudaConverter final : public Converter {
     const Frame frame = frame_of(conversion, in, out.planes[0], share.is_busy());
     timer_.reset(times != nullptr);
     try {
+      // One core fills memory more slowly than PCIe does.
+      const bool gpu_fills =
+          !conversion.out.on_host() || std::ranges::all_of(out.chroma(), is_pinned);
+      if (gpu_fills) {
+        queue_neutral_chroma(out, frame.bands.size() > 1 ? side_stream_ : main_stream_);
+      }
       queue_bands(frame, in);
-      if (conversion.out.on_host()) {
-        fill_around_gray(out, out.planes[0].rows(), pad_to);  // It hides behind the GPU's work.
-      } else {
-        queue_neutral_chroma(out);
+      // Here, the CPU's part hides behind the GPU's.
+      clear_padding(out, out.planes[0].rows(), pad_to);
+      if (!gpu_fills) {
+        fill_chroma(out, out.planes[0].rows());
       }
       if (frame.staged_out) {
         unstage(frame, out.planes[0]);
@@ -206,15 +221,6 @@ class CudaConverter final : public Converter {
     }
     timer_.end(main_stream_.get());
     return in;
-  }
-
-  void queue_neutral_chroma(const OutputImage& out) {
-    for (OutputPlane plane : out.chroma()) {
-      plane = plane.in_memory_order();
-      check(cudaMemset2DAsync(plane.data, plane.stride, kNeutralChroma, plane.shape.row_bytes(),
-                              plane.shape.height, main_stream_.get()),
-            "cudaMemset2DAsync");
-    }
   }
 
   // Takes all the bands that have arrived in one pass, so that helpers are woken seldom.

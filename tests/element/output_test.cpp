@@ -1,6 +1,9 @@
 // Which output cudatogray gives, how it is labelled, and its chroma.
+#include <algorithm>
+
 #include "support/fixed_pool.hpp"
 #include "support/frame_rig.hpp"
+#include "support/pipeline.hpp"
 
 GST_START_TEST(downstream_chooses_the_format_and_the_range) {
   struct Row {
@@ -19,7 +22,8 @@ GST_START_TEST(downstream_chooses_the_format_and_the_range) {
                          {"", ",format=NV12,colorimetry={1:4:0:0,bt601}", limited, "bt601"},
                          {"", ",format=NV12,colorimetry=1:3:5:1", {"NV12", "full"}, "1:3:5:1"},
                          {",colorimetry=1:4:0:0", ",format=NV12", limited, "bt709"},
-                         {",colorimetry=bt2100-pq", ",format=NV12", limited, "bt2100-pq"}}) {
+                         {",colorimetry=bt2100-pq", ",format=NV12", limited, "bt2100-pq"},
+                         {",colorimetry=1:6:14:7", ",format=NV12", limited, "bt2100-pq"}}) {
     FrameRig rig(0, "input-range=full");
     const Frame frame = random_frame("I420_10LE", 9, 5);
     gst_harness_set_sink_caps_str(rig.harness(), (kSystemMemory + row.accepted).c_str());
@@ -53,6 +57,24 @@ GST_START_TEST(what_downstream_draws_is_gone_in_a_frames_next_round) {
       first = round == 0 ? bytes_of(out.get()) : first;
       fail_unless(rig.path().to == kCudaMemory || bytes_of(out.get()) == first);  // Padding too.
       gst_buffer_memset(out.get(), 0, kCanary, first.size());
+    }
+  }
+}
+GST_END_TEST
+
+// At these heights the second field has a row of chroma that a progressive frame lacks.
+GST_START_TEST(interlaced_white_stays_white_behind_videoconvert) {
+  for (const std::string format : {"NV12", "I420"}) {
+    for (const int height : {2, 6, 486}) {
+      Ref<GstBuffer> shown;
+      const Pipeline pipeline("videotestsrc num-buffers=1 pattern=white ! " +
+                                  video_caps("RGB", 8, height) + ",interlace-mode=interleaved",
+                              "video/x-raw,format=" + format +
+                                  " ! videoconvert ! video/x-raw,format=RGB ! fakesink name=sink");
+      pipeline.keep_first("sink", "sink", shown);
+      pipeline.run();
+      fail_unless(std::ranges::min(bytes_of(shown.get())) >= 253, "%s at %d", format.c_str(),
+                  height);
     }
   }
 }
@@ -101,6 +123,7 @@ static const Cases kCases("output", kOnce, [](TCase* cases) {
   tcase_add_test(cases, downstream_chooses_the_format_and_the_range);
   add_test_of_each_path(cases, yuv_stays_in_the_inputs_memory);
   add_test_of_each_path(cases, what_downstream_draws_is_gone_in_a_frames_next_round);
+  tcase_add_test(cases, interlaced_white_stays_white_behind_videoconvert);
   tcase_add_test(cases, each_plane_of_downstreams_frame_is_written_where_it_lies);
   tcase_add_test(cases, an_output_frame_without_room_for_its_chroma_is_an_error);
   tcase_add_test(cases, output_past_the_limit_is_refused);

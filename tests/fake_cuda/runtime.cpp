@@ -285,7 +285,9 @@ cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t size, cudaStrea
 cudaError_t cudaMemset2DAsync(void* memory, std::size_t pitch, int value, std::size_t width,
                               std::size_t height, cudaStream_t stream) {
   return call(__func__, [&] {
-    if (pitch < width || block_of(device_blocks, memory, pitch * (height - 1) + width) == nullptr) {
+    const std::size_t size = pitch * (height - 1) + width;
+    if (pitch < width || (block_of(device_blocks, memory, size) == nullptr &&
+                          block_of(pinned_blocks, memory, size) == nullptr)) {
       return cudaErrorInvalidValue;
     }
     return enqueue(stream, [=] {
