@@ -69,12 +69,13 @@ void add_format_cases(Kind kind, Size size, bool with_gpu, Ring& pageable, Cases
   const auto setup = [&](const std::string& elements) {
     return Setup{elements, kHost, kHost, kind.input, kind.output};
   };
-  if (with_gpu && name != "RGB") {  // That one is "element, pinned".
+  // RGB's is "element, pinned", and larger pixels only take longer to upload.
+  if (with_gpu && name != "RGB" && kind.bytes_read() <= 3) {
     cases.push_back(pooled_input_case(name + ", pinned", setup(kOnGpu), size, kind.bytes_read()));
   }
   cases.push_back(
       element_case(name + ", backend=cpu, 1 thread", setup(kOnCpu + "1"), size, pageable));
-  if (kind.is_to_gray8() && !kind.is_bayer()) {
+  if (kind.is_to_gray8() && !kind.is_bayer() && kind.bytes_read() <= 4) {
     cases.push_back(element_case(name + ", videoconvert", setup("videoconvert"), size, pageable));
   }
   add_opencv_case(kind, size, pageable, cases);

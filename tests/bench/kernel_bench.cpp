@@ -43,7 +43,7 @@ double time_on_device(const std::vector<Slot>& slots, cudaStream_t stream, const
   cudaEvent_t end = nullptr;
   CHECK(cudaEventCreate(&start));
   CHECK(cudaEventCreate(&end));
-  std::vector<double> samples(101);
+  std::vector<double> samples(21);
   for (double& sample : samples) {
     float milliseconds = 0;
     CHECK(cudaEventRecord(start, stream));

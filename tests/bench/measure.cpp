@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 #include <ctime>
 #include <random>
 #include <thread>
@@ -37,8 +38,11 @@ void take_turn(const Case& test, Record& record) {
 
 std::vector<std::uint8_t> random_bytes(std::size_t count) {
   std::vector<std::uint8_t> bytes(count);
-  std::generate(bytes.begin(), bytes.end(),
-                [random = std::minstd_rand()]() mutable { return random() >> 8; });
+  std::mt19937_64 random;
+  for (std::size_t i = 0; i < count; i += 8) {
+    const std::uint64_t bits = random();
+    std::memcpy(&bytes[i], &bits, std::min<std::size_t>(8, count - i));
+  }
   return bytes;
 }
 

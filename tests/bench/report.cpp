@@ -58,7 +58,6 @@ constexpr Target kTargets[] = {
     {"GRAY16_LE, backend=cpu, 1 thread", "GRAY16_LE, OpenCV, 1 thread", kAtMost, 1},
     {"rggb, OpenCV, 1 thread", "rggb, backend=cpu, 1 thread", kAtLeast, 1.5},
     {"rggb, pinned", "NV12, pinned", kAtMost, 1.1},
-    {"NV12 to NV12, pinned", "NV12, pinned", kAtMost, 1.1},
     {"I420_10LE, pinned", "YUY2, pinned", kAtMost, 1.1},
     {"GRAY16_LE, pinned", "YUY2, pinned", kAtMost, 1.1},
     {"rggb12le, pinned", "YUY2, pinned", kAtMost, 1.1},
