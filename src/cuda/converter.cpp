@@ -111,11 +111,10 @@ class CudaConverter final : public Converter {
     }
   }
 
-  // An empty stream has nothing that would wait for the default one.
+  // A blocking stream waits for the default one only before a kernel or a copy, not for an event.
   void wait_for_pending_work() override {
     const ContextScope scope(context_);
-    record(uploaded_, main_stream_.get());
-    check(cudaStreamSynchronize(main_stream_.get()), "cudaStreamSynchronize");
+    check(cudaStreamSynchronize(nullptr), "cudaStreamSynchronize");
   }
 
   std::string pinning_failure() const override { return staging_.pinning_failure(); }

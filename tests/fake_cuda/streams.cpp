@@ -40,9 +40,6 @@ bool has_reached(cudaStream_t stream, std::size_t place) {
 }
 
 void run_to(cudaStream_t stream, std::size_t place) {
-  if (stream != nullptr && stream->blocking) {
-    fake_cuda::finish_default_stream(stream->context);
-  }
   while (!has_reached(stream, place)) {
     const std::function<void()> work = std::move(stream->pending.front());
     stream->pending.pop_front();
@@ -50,10 +47,8 @@ void run_to(cudaStream_t stream, std::size_t place) {
   }
 }
 
-}  // namespace
-
-cudaError_t fake_cuda::enqueue(cudaStream_t stream, std::function<void()> work,
-                               std::chrono::nanoseconds duration) {
+cudaError_t append(cudaStream_t stream, std::function<void()> work,
+                   std::chrono::nanoseconds duration = {}) {
   cudaStream_t queue = resolve(stream);
   if (queue == nullptr) {
     return cudaErrorInvalidResourceHandle;
@@ -62,6 +57,21 @@ cudaError_t fake_cuda::enqueue(cudaStream_t stream, std::function<void()> work,
   ++queue->queued;
   queue->pending.emplace_back([=, work = std::move(work)] { work(), queue->clock += duration; });
   return cudaSuccess;
+}
+
+}  // namespace
+
+// As on a GPU, a blocking stream's work waits for the default stream, and its events alone do not.
+cudaError_t fake_cuda::enqueue(cudaStream_t stream, std::function<void()> work,
+                               std::chrono::nanoseconds duration) {
+  cudaStream_t queue = resolve(stream);
+  if (queue != nullptr && queue->blocking) {
+    work = [first = resolve(nullptr), place = resolve(nullptr)->queued, then = std::move(work)] {
+      run_to(first, place);
+      then();
+    };
+  }
+  return append(stream, std::move(work), duration);
 }
 
 void fake_cuda::finish_default_stream(void* context) {
@@ -125,7 +135,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
   return call(__func__, [&] {
-    return enqueue(stream, [mark = *event] { run_to(mark.stream, mark.place); });
+    return append(stream, [mark = *event] { run_to(mark.stream, mark.place); });
   });
 }
 
@@ -160,7 +170,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     machine.timed_records += (event->flags & cudaEventDisableTiming) == 0 ? 1 : 0;
     event->stream = resolve(stream);
     event->place = event->stream->queued + 1;
-    return enqueue(stream, [event, queue = event->stream] { event->time = queue->clock; });
+    return append(stream, [event, queue = event->stream] { event->time = queue->clock; });
   });
 }
 
