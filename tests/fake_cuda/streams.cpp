@@ -134,9 +134,8 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
-  return call(__func__, [&] {
-    return append(stream, [mark = *event] { run_to(mark.stream, mark.place); });
-  });
+  return call(__func__,
+              [&] { return append(stream, [mark = *event] { run_to(mark.stream, mark.place); }); });
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
