@@ -107,7 +107,7 @@ HWY_INLINE void convert_abreast(const Steps<Reader>& steps, int first, int spaci
   constexpr int kCacheLine = 64;
   constexpr int kPrefetchPixels = 2048 / kAbreast<Reader>;
   struct Line {
-    typename Steps<Reader>::Row in[Reader::kRows];
+    Steps<Reader>::Row in[Reader::kRows];
     std::uint8_t* out;
     int top;
   } lines[kAbreast<Reader>];

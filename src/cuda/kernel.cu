@@ -107,9 +107,9 @@ __device__ void convert_group(const Job<Reader>& job, unsigned index) {
     const int y = top + row / kPlanes;
     const int bottom = job.last_top + 2 * kMargin;
     const auto in = job.input_row(y < bottom ? y : bottom, row % kPlanes);
-    rows[row].samples = reinterpret_cast<const typename Row::Samples*>(in.bytes)[group];
+    rows[row].samples = reinterpret_cast<const Row::Samples*>(in.bytes)[group];
     if constexpr (kMargin > 0) {
-      const auto* samples = reinterpret_cast<const typename Reader::Sample*>(in.bytes) + left;
+      const auto* samples = reinterpret_cast<const Reader::Sample*>(in.bytes) + left;
       rows[row].before = samples[is_first ? 0 : -1];
       rows[row].after = samples[is_last ? 0 : kPixels];
     }

@@ -26,7 +26,7 @@ struct Frame {
   };
 
   // All zeros.
-  Frame(std::string format, int width, int height);
+  Frame(std::string name, int columns, int rows);
 
   // The planes that grey is made from.
   int planes_read() const { return is_rgb(format) && planes.size() > 1 ? 3 : 1; }
