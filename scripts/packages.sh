@@ -26,6 +26,7 @@ ccache                            |ccache                              |command 
 clang-format                      |clang-format                        |command -v clang-format
 clang-tidy-22                     |clang-tidy 22                       |command -v run-clang-tidy-22
 git                               |Git                                 |command -v git
+libapriltag-dev                   |AprilTag, with headers              |pkg-config apriltag
 libopencv-dev                     |OpenCV, with headers                |pkg-config opencv4
 libyuv-dev                        |libyuv, with headers                |test -e /usr/include/libyuv.h
 qrencode                          |qrencode                            |command -v qrencode

@@ -5,7 +5,7 @@ core_sources = files('core/backend.cpp', 'core/row_pass.cpp', 'core/thread_pool.
 highway = dependency('libhwy', version: '>= 1.0.3', include_type: 'system')
 
 # With ASan's check of scopes, its many inlined vectors take three times as long to compile.
-vector_loops = static_library('vector-loops', 'cpu/convert_rows.cpp',
+vector_loops = static_library('vector-loops', 'cpu/convert_rows.cpp', 'cpu/scaler.cpp',
   cpp_args: cpp.get_supported_arguments('-fno-sanitize-address-use-after-scope'),
   dependencies: highway,
   gnu_symbol_visibility: 'hidden',

@@ -10,6 +10,9 @@
 namespace cudagray {
 namespace {
 
+constexpr const char* kEvenLineRule =
+    " must start on an even line, or the two fields would change places";
+
 // A frame as its caps, its memory or its meta describes it. It may be larger than the picture.
 struct Rows {
   const char* source;
@@ -256,8 +259,7 @@ class Validator {
       return {};
     }
     if (crop.y % lines_per_row != 0) {
-      throw FormatError(
-          about_crop(" must start on an even line, or the two fields would change places"));
+      throw FormatError(about_crop(kEvenLineRule));
     }
     if (doubt_ != nullptr && (crop.x != meta->x || crop.y != meta->y)) {
       *doubt_ = about_crop(
@@ -290,6 +292,32 @@ std::optional<Crop> applied_crop(GstBuffer* buffer, const FrameFormat& format) {
     return std::nullopt;
   }
   return placed(*crop, gst_buffer_get_video_meta(buffer), format.location);
+}
+
+std::optional<Crop> scaled_crop(GstBuffer* buffer, const FrameFormat& in, const FrameFormat& out) {
+  const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
+  // An empty one was never filled in.
+  if (crop == nullptr || crop->width == 0 || crop->height == 0 || !is_scaled(in, out) ||
+      applied_crop(buffer, in)) {
+    return std::nullopt;
+  }
+  return Crop{crop->x, crop->y, crop->width, crop->height};
+}
+
+Crop in_buffer_rows(const Crop& crop, const FrameFormat& format) {
+  const guint lines = format.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE ? 2 : 1;
+  const Crop rows{crop.x, crop.y / lines, crop.width, (crop.height + lines - 1) / lines};
+  const auto refuse = [&](const auto&... reason) {
+    return FormatError("the input buffer's crop of ", crop.width, "x", crop.height, " at ", crop.x,
+                       ",", crop.y, reason...);
+  };
+  if (crop.y % lines != 0) {
+    throw refuse(kEvenLineRule);
+  }
+  if (format.is_bayer() && std::min(rows.width, rows.height) < 3) {
+    throw refuse(" is too small: a Bayer picture needs at least 3x3 pixels");
+  }
+  return rows;
 }
 
 const char* buffer_name(GstPadDirection side) {

@@ -36,9 +36,15 @@ struct Crop {
   guint height;
 };
 
-// The part of the buffer's frame that is converted, if its crop has the caps' size. The output has
-// that size too, so a smaller crop can only be left to downstream.
+// The part of the buffer's frame that is its picture, if its crop has the caps' size.
 std::optional<Crop> applied_crop(GstBuffer* buffer, const FrameFormat& format);
+
+// A smaller crop, if the picture is scaled: this part of it then fills the output. An output of the
+// input's size leaves such a crop to downstream.
+std::optional<Crop> scaled_crop(GstBuffer* buffer, const FrameFormat& in, const FrameFormat& out);
+
+// That crop in rows of the buffer, which may be a field. Throws a FormatError if it is no picture.
+Crop in_buffer_rows(const Crop& crop, const FrameFormat& format);
 
 // What errors call a buffer on that side of the element.
 const char* buffer_name(GstPadDirection side);

@@ -1,6 +1,7 @@
 #include "buffer/metas.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "buffer/layout.hpp"
 
@@ -24,24 +25,55 @@ void copy(GstMeta* meta, GstBuffer* in, GstBuffer* out) {
   meta->info->transform_func(out, meta, in, _gst_meta_transform_copy, &whole);
 }
 
-// The part of an interval that a crop keeps, counted from the crop's edge.
-struct Kept {
-  guint begin;
-  guint size;
+struct Interval {
+  gint64 begin;
+  gint64 size;
 };
 
-Kept kept_of(gint64 begin, gint64 size, gint64 crop_begin, gint64 crop_size) {
-  const gint64 first = std::clamp<gint64>(begin - crop_begin, 0, crop_size);
-  const gint64 end = std::clamp<gint64>(begin + size - crop_begin, 0, crop_size);
-  return {static_cast<guint>(first), static_cast<guint>(end - first)};
-}
+// How positions along one side move: the part `from` of the input's frame fills the output.
+struct Mapping {
+  Interval from;
+  gint64 to;
 
-// GStreamer can do this only from 1.28, and then loses the region's parameters.
-void copy_region(GstMeta* meta, GstBuffer* out, const Crop& crop) {
+  [[nodiscard]] bool scales() const { return from.size != to; }
+
+  [[nodiscard]] Interval clipped(Interval part) const {
+    const auto inside = [&](gint64 at) {
+      return std::clamp(at, from.begin, from.begin + from.size);
+    };
+    return {inside(part.begin), inside(part.begin + part.size) - inside(part.begin)};
+  }
+
+  // Every output pixel that the part touches, so that a small one does not vanish.
+  [[nodiscard]] Interval operator()(Interval part) const {
+    const auto moved = [&](gint64 at) {
+      const double place =
+          static_cast<double>((at - from.begin) * to) / static_cast<double>(from.size);
+      return std::clamp<double>(place, G_MININT, G_MAXINT);
+    };
+    const auto begin = static_cast<gint64>(std::floor(moved(part.begin)));
+    const auto end = static_cast<gint64>(std::ceil(moved(part.begin + part.size)));
+    return {begin, part.size > 0 ? end - begin : 0};
+  }
+};
+
+struct Move {
+  Mapping across;
+  Mapping down;
+  bool crops;
+
+  [[nodiscard]] bool shifts() const { return across.from.begin != 0 || down.from.begin != 0; }
+  [[nodiscard]] bool scales() const { return across.scales() || down.scales(); }
+};
+
+// GStreamer's own transforms lose the region's parameters, and can crop only from 1.28.
+void copy_region(GstMeta* meta, GstBuffer* out, const Move& move) {
   const auto& region = *reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta);
-  const Kept across = kept_of(region.x, region.w, crop.x, crop.width);
-  const Kept down = kept_of(region.y, region.h, crop.y, crop.height);
-  if (across.size == 0 || down.size == 0) {
+  const Interval wide{region.x, region.w};
+  const Interval tall{region.y, region.h};
+  const Interval across = move.across(move.crops ? move.across.clipped(wide) : wide);
+  const Interval down = move.down(move.crops ? move.down.clipped(tall) : tall);
+  if (move.crops && (across.size == 0 || down.size == 0)) {
     return;
   }
   GstVideoRegionOfInterestMeta* moved = gst_buffer_add_video_region_of_interest_meta_id(
@@ -55,7 +87,7 @@ void copy_region(GstMeta* meta, GstBuffer* out, const Crop& crop) {
 }
 
 // Before 1.24.12 this meta has no tag to say that it holds positions.
-void copy_overlay(GstMeta* meta, GstBuffer* out, const Crop& crop) {
+void copy_overlay(GstMeta* meta, GstBuffer* out, const Move& move) {
   GstVideoOverlayComposition* moved = gst_video_overlay_composition_copy(
       reinterpret_cast<GstVideoOverlayCompositionMeta*>(meta)->overlay);
   for (guint i = 0; i < gst_video_overlay_composition_n_rectangles(moved); ++i) {
@@ -65,58 +97,89 @@ void copy_overlay(GstMeta* meta, GstBuffer* out, const Crop& crop) {
     guint width = 0;
     guint height = 0;
     gst_video_overlay_rectangle_get_render_rectangle(rectangle, &x, &y, &width, &height);
-    gst_video_overlay_rectangle_set_render_rectangle(rectangle, static_cast<gint>(x - crop.x),
-                                                     static_cast<gint>(y - crop.y), width, height);
+    const Interval across = move.across({x, width});
+    const Interval down = move.down({y, height});
+    gst_video_overlay_rectangle_set_render_rectangle(rectangle, static_cast<gint>(across.begin),
+                                                     static_cast<gint>(down.begin), across.size,
+                                                     down.size);
   }
   gst_buffer_add_video_overlay_composition_meta(out, moved);
   gst_video_overlay_composition_unref(moved);
 }
 
-// Before 1.28 a meta cannot be asked to move, and one in the wrong place is worse than none.
-void copy_moved([[maybe_unused]] GstMeta* meta, [[maybe_unused]] GstBuffer* in,
-                [[maybe_unused]] GstBuffer* out, [[maybe_unused]] const GstVideoInfo& info,
-                [[maybe_unused]] const Crop& crop) {
+// By the meta's own transform. One that has none is dropped: the wrong place is worse than none.
+void copy_moved(GstMeta* meta, GstBuffer* in, GstBuffer* out, const Move& move,
+                GstVideoInfo in_info, GstVideoInfo out_info) {
+  const GstVideoRectangle from{
+      static_cast<gint>(move.across.from.begin), static_cast<gint>(move.down.from.begin),
+      static_cast<gint>(move.across.from.size), static_cast<gint>(move.down.from.size)};
 #if GST_CHECK_VERSION(1, 28, 0)
-  GstVideoInfo uncropped = info;
   if (const GstVideoMeta* frame = gst_buffer_get_video_meta(in)) {
-    uncropped.width = static_cast<gint>(frame->width);
-    uncropped.height = static_cast<gint>(frame->height);
+    in_info.width = static_cast<gint>(frame->width);
+    in_info.height = static_cast<gint>(frame->height);
   }
-  const GstVideoRectangle from{static_cast<gint>(crop.x), static_cast<gint>(crop.y), info.width,
-                               info.height};
-  const GstVideoRectangle to{0, 0, info.width, info.height};
-  GstVideoMetaTransformMatrix move;
-  gst_video_meta_transform_matrix_init(&move, &uncropped, &from, &info, &to);
-  meta->info->transform_func(out, meta, in, gst_video_meta_transform_matrix_get_quark(), &move);
+  const GstVideoRectangle to{0, 0, out_info.width, out_info.height};
+  GstVideoMetaTransformMatrix matrix;
+  gst_video_meta_transform_matrix_init(&matrix, &in_info, &from, &out_info, &to);
+  if (meta->info->transform_func(out, meta, in, gst_video_meta_transform_matrix_get_quark(),
+                                 &matrix)) {
+    return;
+  }
 #endif
+  if (!move.shifts()) {  // The older transform can only scale.
+    in_info.width = from.w;
+    in_info.height = from.h;
+    GstVideoMetaTransform scale{&in_info, &out_info};
+    meta->info->transform_func(out, meta, in, gst_video_meta_transform_scale_get_quark(), &scale);
+  }
+}
+
+Move move_of(GstBuffer* in, const FrameFormat& input, const FrameFormat& output) {
+  std::optional<Crop> crop = applied_crop(in, input);
+  crop = crop ? crop : scaled_crop(in, input, output);
+  const Crop from = crop.value_or(
+      Crop{0, 0, static_cast<guint>(input.info.width), static_cast<guint>(input.info.height)});
+  return {{{from.x, from.width}, output.info.width},
+          {{from.y, from.height}, output.info.height},
+          crop.has_value()};
 }
 
 }  // namespace
 
-void carry_meta(GstMeta* meta, GstBuffer* in, GstBuffer* out, const FrameFormat& input) {
+void carry_meta(GstMeta* meta, GstBuffer* in, GstBuffer* out, const FrameFormat& input,
+                const FrameFormat& output) {
   const GType api = meta->info->api;
-  const std::optional<Crop> crop = applied_crop(in, input);
-  if ((crop && api == GST_VIDEO_CROP_META_API_TYPE) || meta->info->transform_func == nullptr ||
-      !depends_on_geometry_alone(api)) {
+  const Move move = move_of(in, input, output);
+  if ((move.crops && api == GST_VIDEO_CROP_META_API_TYPE) ||
+      meta->info->transform_func == nullptr || !depends_on_geometry_alone(api)) {
     return;
   }
-  const bool moves = crop && (crop->x != 0 || crop->y != 0);
-  if (crop && api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
-    copy_region(meta, out, *crop);
+  const bool moves = move.shifts() || move.scales();
+  if ((move.crops || moves) && api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
+    copy_region(meta, out, move);
   } else if (moves && api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE) {
-    copy_overlay(meta, out, *crop);
+    copy_overlay(meta, out, move);
   } else if (moves && gst_meta_api_type_has_tag(
                           api, g_quark_from_static_string(GST_META_TAG_VIDEO_SIZE_STR))) {
-    copy_moved(meta, in, out, input.info, *crop);
+    copy_moved(meta, in, out, move, input.info, output.info);
   } else {
     copy(meta, in, out);
   }
 }
 
-void copy_frame_flags(GstBuffer* in, GstBuffer* out) {
+void carry_field_flags(GstBuffer* in, GstBuffer* out, const FrameFormat& input,
+                       const FrameFormat& output) {
+  const bool merged =
+      input.info.interlace_mode != output.info.interlace_mode && is_scaled(input, output);
+  if (merged) {
+    GST_BUFFER_FLAG_UNSET(out, GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF |
+                                   GST_VIDEO_BUFFER_FLAG_RFF | GST_VIDEO_BUFFER_FLAG_ONEFIELD);
+  }
   if (GstVideoMeta* to = gst_buffer_get_video_meta(out)) {
+    constexpr guint kOfFields = GST_VIDEO_FRAME_FLAG_INTERLACED | GST_VIDEO_FRAME_FLAG_TFF |
+                                GST_VIDEO_FRAME_FLAG_RFF | GST_VIDEO_FRAME_FLAG_ONEFIELD;
     const GstVideoMeta* from = gst_buffer_get_video_meta(in);
-    to->flags = from != nullptr ? from->flags : GST_VIDEO_FRAME_FLAG_NONE;
+    to->flags = GstVideoFrameFlags((from != nullptr ? from->flags : 0) & ~(merged ? kOfFields : 0));
   }
 }
 

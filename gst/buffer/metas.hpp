@@ -5,10 +5,13 @@
 
 namespace cudagray {
 
-// Copies `meta` if it still holds for the grey picture. Positions move with the input's crop.
-void carry_meta(GstMeta* meta, GstBuffer* in, GstBuffer* out, const FrameFormat& input);
+// Copies `meta` if it still holds for the grey picture. Positions follow the crop and the scale.
+void carry_meta(GstMeta* meta, GstBuffer* in, GstBuffer* out, const FrameFormat& input,
+                const FrameFormat& output);
 
-// A producer may mark fields in its GstVideoMeta as well as in the buffer's flags.
-void copy_frame_flags(GstBuffer* in, GstBuffer* out);
+// A producer may mark fields in its GstVideoMeta as well as in the buffer's flags, which `out` has
+// already. Fields that were scaled as one frame lose both marks.
+void carry_field_flags(GstBuffer* in, GstBuffer* out, const FrameFormat& input,
+                       const FrameFormat& output);
 
 }  // namespace cudagray

@@ -18,6 +18,11 @@ struct FrameFormat : ImageSpec {
   }
 };
 
+// By the caps, whose heights may differ by one where the fields' do not.
+inline bool is_scaled(const FrameFormat& in, const FrameFormat& out) {
+  return in.info.width != out.info.width || in.info.height != out.info.height;
+}
+
 // Throws a FormatError unless `caps` describe one format of the table, of a size within the limits.
 FrameFormat format_of(const GstCaps* caps);
 bool describes_a_frame(const GstCaps* caps);

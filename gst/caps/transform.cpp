@@ -5,6 +5,7 @@
 #include <span>
 
 #include "caps/frame_format.hpp"
+#include "caps/size.hpp"
 #include "util/format_error.hpp"
 
 namespace cudagray {
@@ -89,20 +90,23 @@ Ref<GstCaps> labelled(Ref<GstCaps> caps, const GstStructure* input) {
 }
 
 // Where there is a choice, a field that upstream left out gets the value that its absence means.
-Ref<GstCaps> fixated(Ref<GstCaps> caps) {
-  for (const auto& [field, value] : {std::pair{"interlace-mode", "progressive"},
-                                     {"pixel-aspect-ratio", "1/1"},
-                                     {"multiview-mode", "mono"}}) {
-    const Ref<GstCaps> usual = caps_of(text_of("video/x-raw(ANY),", field, "=", value));
-    bool is_named = false;
-    for (guint i = 0; i < gst_caps_get_size(caps.get()); ++i) {
-      is_named |= gst_structure_has_field(gst_caps_get_structure(caps.get(), i), field) != FALSE;
-    }
-    if (is_named && gst_caps_can_intersect(caps.get(), usual.get())) {
-      caps = intersection(caps.get(), usual.get());
-    }
+Ref<GstCaps> preferring(Ref<GstCaps> caps, const char* field, const char* value) {
+  const Ref<GstCaps> usual = caps_of(text_of("video/x-raw(ANY),", field, "=", value));
+  bool is_named = false;
+  for (guint i = 0; i < gst_caps_get_size(caps.get()); ++i) {
+    is_named |= gst_structure_has_field(gst_caps_get_structure(caps.get(), i), field) != FALSE;
   }
-  return Ref<GstCaps>(gst_caps_fixate(caps.release()));
+  return is_named && gst_caps_can_intersect(caps.get(), usual.get())
+             ? intersection(caps.get(), usual.get())
+             : std::move(caps);
+}
+
+Sized fixated(Ref<GstCaps> caps, const GstStructure* input, bool resizes) {
+  caps = preferring(labelled(std::move(caps), input), "interlace-mode", "progressive");
+  Sized sized = resizes ? with_one_size(caps.get(), input)
+                        : Sized{preferring(std::move(caps), "pixel-aspect-ratio", "1/1"), false};
+  caps = preferring(std::move(sized.caps), "multiview-mode", "mono");
+  return {Ref<GstCaps>(gst_caps_fixate(caps.release())), sized.is_stretched};
 }
 
 }  // namespace
@@ -121,18 +125,22 @@ Ref<GstCaps> template_caps(GstPadDirection direction, const char* narrowed_to,
   return intersection(caps_of(text).get(), caps_of(narrowed_to).get());
 }
 
-Ref<GstCaps> opposite_caps(GstCaps* near_template, GstCaps* far_template, GstCaps* caps,
-                           GstCaps* filter, bool with_cuda_memory) {
+Ref<GstCaps> opposite_caps(GstPadDirection direction, GstCaps* near_template, GstCaps* far_template,
+                           GstCaps* caps, GstCaps* filter, Abilities abilities) {
+  const bool with_cuda_memory = abilities.cuda_memory;
   const Ref<GstCaps> taken = intersection(caps, near_template);
   Ref<GstCaps> result(gst_caps_new_empty());
   for (guint i = 0; i < gst_caps_get_size(far_template); ++i) {
     // The kind of memory may change across the element, but a field stays a field.
-    const Ref<GstCaps> geometry =
+    Ref<GstCaps> geometry =
         geometry_of(taken.get(), gst_structure_get_name(gst_caps_get_structure(far_template, i)),
                     has_feature(far_template, i, kInterlaced), with_cuda_memory);
     if (gst_caps_is_empty(geometry.get()) ||
         (has_feature(far_template, i, kCudaMemory) && !with_cuda_memory)) {
       continue;
+    }
+    if (abilities.scaling) {
+      geometry = with_other_sizes(geometry.get(), direction);
     }
     Ref<GstCaps> part(gst_caps_copy_nth(far_template, i));
     part = intersection(geometry.get(), part.get());
@@ -151,14 +159,26 @@ Ref<GstCaps> choose_caps(GstCaps* input, GstCaps* ours, GstCaps* accepted) {
               location_of(input) == Location::kDevice ? "video/x-raw(memory:CUDAMemory);" : "",
               "video/x-raw(ANY)"));
   const Ref<GstCaps> options = intersection(order.get(), ours);
+  const GstStructure* from = gst_caps_get_structure(input, 0);
+  Ref<GstCaps> last_resort;
   for (guint i = 0; i < gst_caps_get_size(options.get()); ++i) {
     const Ref<GstCaps> option(gst_caps_copy_nth(options.get(), i));
     Ref<GstCaps> common = intersection(accepted, option.get());
-    if (!gst_caps_is_empty(common.get())) {
-      return fixated(labelled(std::move(common), gst_caps_get_structure(input, 0)));
+    if (gst_caps_is_empty(common.get())) {
+      continue;
+    }
+    const bool resizes = !gst_structure_has_field_typed(gst_caps_get_structure(option.get(), 0),
+                                                        "width", G_TYPE_INT);
+    Sized chosen = fixated(std::move(common), from, resizes);
+    // Each option for woven fields has only some heights, and the right one may be in the next.
+    if (!chosen.is_stretched || !is_woven(from)) {
+      return std::move(chosen.caps);
+    }
+    if (!last_resort) {
+      last_resort = std::move(chosen.caps);
     }
   }
-  return Ref<GstCaps>(gst_caps_fixate(gst_caps_ref(ours)));
+  return last_resort ? std::move(last_resort) : Ref<GstCaps>(gst_caps_fixate(gst_caps_ref(ours)));
 }
 
 }  // namespace cudagray

@@ -10,11 +10,16 @@ namespace cudagray {
 Ref<GstCaps> template_caps(GstPadDirection direction, const char* narrowed_to,
                            bool with_cuda_memory);
 
+struct Abilities {
+  bool cuda_memory;
+  bool scaling;
+};
+
 // What the opposite pad can carry while this one carries `caps`, given the two pads' templates.
 // They keep the far template's order whatever the filter's, so that a neighbour with a choice keeps
-// to system memory, and to colour.
-Ref<GstCaps> opposite_caps(GstCaps* near_template, GstCaps* far_template, GstCaps* caps,
-                           GstCaps* filter, bool with_cuda_memory);
+// to system memory, and to colour. Within each, the same size comes first.
+Ref<GstCaps> opposite_caps(GstPadDirection direction, GstCaps* near_template, GstCaps* far_template,
+                           GstCaps* caps, GstCaps* filter, Abilities abilities);
 
 // Fixed output caps for `input`, from `ours`: the best of them that are `accepted`, or else the
 // very first. They have every field that `accepted` names, as most sinks refuse caps that leave one

@@ -79,8 +79,8 @@ GstCaps* transform_caps(GstBaseTransform* self, GstPadDirection direction, GstCa
   const bool from_sink = direction == GST_PAD_SINK;
   const Ref<GstCaps> near(gst_pad_get_pad_template_caps(from_sink ? self->sinkpad : self->srcpad));
   const Ref<GstCaps> far(gst_pad_get_pad_template_caps(from_sink ? self->srcpad : self->sinkpad));
-  return opposite_caps(near.get(), far.get(), caps, filter, offers_cuda_memory(state_of(self)))
-      .release();
+  const Abilities abilities{offers_cuda_memory(state_of(self)), state_of(self).scales};
+  return opposite_caps(direction, near.get(), far.get(), caps, filter, abilities).release();
 }
 
 bool takes_gray(GstBaseTransform* self) {
@@ -244,7 +244,8 @@ GstFlowReturn submit_input_buffer(GstBaseTransform* self, gboolean discont, GstB
 }
 
 gboolean transform_meta(GstBaseTransform* self, GstBuffer* out, GstMeta* meta, GstBuffer* in) {
-  carry_meta(meta, in, out, state_of(self).session->input());
+  const Session& session = *state_of(self).session;
+  carry_meta(meta, in, out, session.input(), session.output());
   return FALSE;  // Or the base class would copy it again.
 }
 
@@ -260,11 +261,12 @@ Acquired make_output(GstBaseTransform* self, GstBuffer* in) {
     if (out.flow != GST_FLOW_OK) {
       return out;
     }
-    copy_frame_flags(in, out.frame.get());
-    base_class()->copy_metadata(self, in, out.frame.get());
     const Clock::time_point begin = settings.timing ? Clock::now() : Clock::time_point();
     state.session->convert(in, out.frame.get(), settings, timed);
     times.total = settings.timing ? Clock::now() - begin : Clock::duration();
+    // Last, so that metas follow only a crop that has been validated.
+    base_class()->copy_metadata(self, in, out.frame.get());
+    carry_field_flags(in, out.frame.get(), state.session->input(), state.session->output());
   }
   state.stats.with([&](Stats& stats) { stats.count_frame(timed); });
   if (settings.timing) {
@@ -283,6 +285,23 @@ GstFlowReturn generate_output(GstBaseTransform* self, GstBuffer** out) {
   }
   *out = made.frame.release();
   return made.flow;
+}
+
+// A pointer over the output, for an upstream element that knows only the input.
+gboolean src_event(GstBaseTransform* self, GstEvent* event) {
+  gdouble x = 0;
+  gdouble y = 0;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_NAVIGATION &&
+      gst_navigation_event_get_coordinates(event, &x, &y)) {
+    const auto [in_width, in_height] = current_size(self->sinkpad);
+    const auto [out_width, out_height] = current_size(self->srcpad);
+    if (in_width > 0 && out_width > 0) {
+      event = gst_event_make_writable(event);
+      gst_navigation_event_set_coordinates(event, x * in_width / out_width,
+                                           y * in_height / out_height);
+    }
+  }
+  return base_class()->src_event(self, event);
 }
 
 // ---- The stop ----
@@ -313,6 +332,7 @@ static void gst_cuda_gray_filter_class_init(GstCudaGrayFilterClass* klass) {
   klass->generate_output = generate_output;
   // Never called, but without one the base class would ask downstream for no pool.
   klass->transform = [](GstBaseTransform*, GstBuffer*, GstBuffer*) { return GST_FLOW_ERROR; };
+  klass->src_event = src_event;
   klass->stop = stop;
   G_OBJECT_CLASS(klass)->finalize = [](GObject* object) {
     delete &state_of(object);

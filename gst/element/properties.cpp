@@ -25,11 +25,19 @@ constexpr GEnumValue kInputRanges[] = {
     {int(InputRange::kLimited), "Black is 16 and white 235, at 8 bits", "limited"},
     {},
 };
+constexpr GEnumValue kScaleMethods[] = {
+    {int(ScaleMethod::kArea), "The exact mean of what a pixel covers, as OpenCV's INTER_AREA",
+     "area"},
+    {int(ScaleMethod::kNearest), "The input pixel at its top left corner", "nearest"},
+    {},
+};
 
 GParamSpec* new_spec(Property property, const Settings& defaults) {
   static const GType backends = g_enum_register_static("GstCudaGrayBackend", kBackends);
   static const GType methods = g_enum_register_static("GstCudaGrayMethod", kMethods);
   static const GType input_ranges = g_enum_register_static("GstCudaGrayInputRange", kInputRanges);
+  static const GType scale_methods =
+      g_enum_register_static("GstCudaGrayScaleMethod", kScaleMethods);
   const auto flags = [](guint bits) { return GParamFlags(bits | G_PARAM_STATIC_STRINGS); };
   const GParamFlags at_start = flags(G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY);
   const GParamFlags at_frame = flags(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING);
@@ -74,6 +82,10 @@ GParamSpec* new_spec(Property property, const Settings& defaults) {
                                "How many low bits of GRAY16 or 16-bit Bayer input are used, from 8 "
                                "to 16, as 12 for a camera's Mono12 (0 = the format's own depth)",
                                0, 16, defaults.significant_bits, at_frame);
+    case Property::kScaleMethod:
+      return g_param_spec_enum("scale-method", "Scale method",
+                               "How an output pixel is made where the caps ask for another size",
+                               scale_methods, int(defaults.scale_method), controllable);
   }
   g_return_val_if_reached(nullptr);
 }
@@ -89,6 +101,9 @@ void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*
       case Property::kMethod: settings.method = Method(g_value_get_enum(value)); break;
       case Property::kInputRange: settings.input_range = InputRange(g_value_get_enum(value)); break;
       case Property::kSignificantBits: settings.significant_bits = g_value_get_uint(value); break;
+      case Property::kScaleMethod:
+        settings.scale_method = ScaleMethod(g_value_get_enum(value));
+        break;
     }
   });
 }
@@ -106,6 +121,7 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/
     case Property::kMethod: return g_value_set_enum(value, int(settings.method));
     case Property::kInputRange: return g_value_set_enum(value, int(settings.input_range));
     case Property::kSignificantBits: return g_value_set_uint(value, settings.significant_bits);
+    case Property::kScaleMethod: return g_value_set_enum(value, int(settings.scale_method));
   }
 }
 

@@ -19,6 +19,7 @@ struct Settings {
   Method method = Method::kBt601;
   InputRange input_range = InputRange::kAuto;
   guint significant_bits = 0;
+  ScaleMethod scale_method = ScaleMethod::kArea;
 };
 
 enum class Property : guint {
@@ -29,7 +30,8 @@ enum class Property : guint {
   kStats,
   kMethod,
   kInputRange,
-  kSignificantBits
+  kSignificantBits,
+  kScaleMethod
 };
 
 // Installs the properties that every element has, and then its `own`. A setting that has no

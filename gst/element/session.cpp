@@ -1,5 +1,6 @@
 #include "element/session.hpp"
 
+#include "buffer/layout.hpp"
 #include "buffer/mapped_frame.hpp"
 #include "buffer/passthrough.hpp"
 #include "util/debug.hpp"
@@ -26,14 +27,16 @@ Session::Session(GstBaseTransform* element, const FrameFormat& in, const FrameFo
   } else {
     previous.reset();  // First, so that the device need not hold both sizes.
     converter_ = backend.is_cuda() ? make_cuda_converter(conversion, backend, device_allocations)
-                                   : make_cpu_converter(backend);
+                                   : make_cpu_converter(conversion, backend);
   }
   if (!same_formats) {
     const std::string number =
         backend.is_cuda() ? text_of(" (device ", context_.device_id, ")") : "";
-    GST_INFO_OBJECT(element, "backend %s on %s%s: %dx%d, %s to %s", backend.name(),
+    const std::string resized =
+        is_scaled(in, out) ? text_of(", at ", out.info.width, "x", out.info.height) : "";
+    GST_INFO_OBJECT(element, "backend %s on %s%s: %dx%d, %s to %s%s", backend.name(),
                     backend.device_name.c_str(), number.c_str(), in.info.width, in.info.height,
-                    describe(in).c_str(), describe(out).c_str());
+                    describe(in).c_str(), describe(out).c_str(), resized.c_str());
   }
 }
 
@@ -70,7 +73,7 @@ Conversion Session::conversion_for(const Settings& settings) const {
   if (bits > 0 && bits < 8) {  // A property's range cannot have a gap.
     throw std::runtime_error(text_of("significant-bits is ", bits, ", but must be 0, or 8 to 16"));
   }
-  Conversion conversion{in_, out_, settings.method, bits};
+  Conversion conversion{in_, out_, settings.method, bits, {}, settings.scale_method};
   if (settings.input_range != InputRange::kAuto) {
     conversion.in.range =
         settings.input_range == InputRange::kFull ? Range::kFull : Range::kLimited;
@@ -80,12 +83,14 @@ Conversion Session::conversion_for(const Settings& settings) const {
 
 guint Session::input_frames_held() const {
   const bool may_pass = in_.format == out_.format && in_.format->model == ColorModel::kGray &&
-                        in_.location == out_.location && !downstream_.needs_its_own_memory;
+                        in_.location == out_.location && !is_scaled(in_, out_) &&
+                        !downstream_.needs_its_own_memory;
   return may_pass ? downstream_.frames_held : 0;
 }
 
 Ref<GstBuffer> Session::pass_through(GstBuffer* in, const Settings& settings) {
-  if (!conversion_for(settings).changes_nothing() || downstream_.needs_its_own_memory) {
+  if (!conversion_for(settings).changes_nothing() || is_scaled(in_, out_) ||
+      downstream_.needs_its_own_memory) {
     return nullptr;
   }
   Ref<GstBuffer> out = as_it_lies(in, in_, downstream_.takes_video_meta);
@@ -106,9 +111,17 @@ void Session::convert(GstBuffer* in, GstBuffer* out, const Settings& settings, F
                         ("This is said once for these caps."));
   }
   conversion.origin = from.origin();
+  InputImage picture = from.image();
+  if (const std::optional<Crop> crop = scaled_crop(in, in_, out_)) {
+    const Crop rows = in_buffer_rows(*crop, in_);
+    conversion.origin = {rows.x, rows.y};
+    conversion.in.width = static_cast<int>(rows.width);
+    conversion.in.height = static_cast<int>(rows.height);
+    picture = picture.cropped(conversion.origin, conversion.in.width, conversion.in.height);
+  }
   const MappedFrame to(out, out_, GST_MAP_WRITE, nullptr);
   // Downstream may have written to our pool's padding during the buffer's last round.
-  converter_->convert(conversion, from.image(), to.image(), is_host_pool(out->pool) ? 4 : 1, times);
+  converter_->convert(conversion, picture, to.image(), is_host_pool(out->pool) ? 4 : 1, times);
 }
 
 }  // namespace cudagray

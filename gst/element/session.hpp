@@ -22,6 +22,7 @@ class Session {
   void set_downstream(Downstream downstream) { downstream_ = std::move(downstream); }
 
   [[nodiscard]] const FrameFormat& input() const { return in_; }
+  [[nodiscard]] const FrameFormat& output() const { return out_; }
   [[nodiscard]] std::string pinning_failure() const { return converter_->pinning_failure(); }
 
   // How many of upstream's frames downstream may hold, as they pass unchanged.

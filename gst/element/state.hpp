@@ -33,6 +33,7 @@ class Locked {
 };
 
 struct State {
+  bool scales = false;  // The type's, so it never changes.
   Locked<Settings> settings;
   Locked<std::optional<Backend>> backend;  // From the start to the stop.
   Locked<Stats> stats;                     // Of the last start, as is the next.

@@ -16,10 +16,11 @@ struct ElementType {
   const char* output = "video/x-raw(ANY), format=GRAY8";
   std::span<const Property> own_properties{};  // NOLINT(*-redundant-member-init): GCC wants it.
   Settings defaults{};
+  bool scales = false;
 };
 
 constexpr Property kOfAnyInput[] = {Property::kMethod, Property::kInputRange,
-                                    Property::kSignificantBits};
+                                    Property::kSignificantBits, Property::kScaleMethod};
 constexpr Property kMethodAlone[] = {Property::kMethod};
 
 constexpr ElementType kElementTypes[] = {
@@ -27,10 +28,11 @@ constexpr ElementType kElementTypes[] = {
      .type_name = "GstCudaToGray",
      .title = "CUDA grey converter",
      .description = "Converts RGB, YUV, Bayer or grey video to GRAY8, GRAY16_LE or colourless YUV "
-                    "on an NVIDIA GPU, or on the CPU without one",
+                    "of any size, on an NVIDIA GPU, or on the CPU without one",
      .input = "ANY",
      .output = "ANY",
-     .own_properties = kOfAnyInput},
+     .own_properties = kOfAnyInput,
+     .scales = true},
     {.name = "cudargbtogray",
      .type_name = "GstCudaRgbToGray",
      .title = "CUDA RGB to grey converter",
@@ -57,9 +59,10 @@ void class_init(gpointer klass, gpointer data) {
   const ElementType& type = *static_cast<const ElementType*>(data);
   static_cast<ElementClass*>(klass)->type = &type;
   install_properties(G_OBJECT_CLASS(klass), type.defaults, type.own_properties);
-  gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), type.title,
-                                        "Filter/Converter/Video/Hardware", type.description,
-                                        "The gst-cuda-gray authors");
+  gst_element_class_set_static_metadata(
+      GST_ELEMENT_CLASS(klass), type.title,
+      type.scales ? "Filter/Converter/Video/Scaler/Hardware" : "Filter/Converter/Video/Hardware",
+      type.description, "The gst-cuda-gray authors");
   const auto add_pad = [&](const char* name, GstPadDirection direction, const char* narrowed_to) {
     const Ref<GstCaps> caps = template_caps(direction, narrowed_to, built_with_cuda_memory());
     gst_element_class_add_pad_template(
@@ -71,7 +74,9 @@ void class_init(gpointer klass, gpointer data) {
 }
 
 void instance_init(GTypeInstance* element, gpointer klass) {
-  state_of(element).settings.set(static_cast<ElementClass*>(klass)->type->defaults);
+  const ElementType& type = *static_cast<ElementClass*>(klass)->type;
+  state_of(element).settings.set(type.defaults);
+  state_of(element).scales = type.scales;
 }
 
 }  // namespace

@@ -5,14 +5,20 @@
 namespace cudagray {
 
 enum class Method { kBt601, kBt709, kAverage, kVideoconvert };
+enum class ScaleMethod { kArea, kNearest };
 
-// All that decides a frame's output. Both sides have one size.
+// All that decides a frame's output.
 struct Conversion {
   ImageSpec in;
   ImageSpec out;
   Method method = Method::kBt601;
   int significant_bits = 0;  // Of 16-bit grey or Bayer. 0 is all of them.
   Point origin{};            // Of the picture in its frame, which a Bayer pattern counts from.
+  ScaleMethod scale_method = ScaleMethod::kArea;
+
+  [[nodiscard]] bool scales() const { return in.width != out.width || in.height != out.height; }
+  [[nodiscard]] bool averages() const { return scales() && scale_method == ScaleMethod::kArea; }
+  [[nodiscard]] std::uint32_t white() const { return (1U << out.format->depth) - 1; }
 
   [[nodiscard]] int input_depth() const {
     const ColorModel model = in.format->model;
@@ -33,11 +39,15 @@ struct Conversion {
 
   // The input that a band of output rows is made from. Threads, uploads and kernels all ask here.
   [[nodiscard]] RowRange input_rows(RowRange band) const {
+    const std::size_t height = in.height;
+    const RowRange rows{static_cast<int>(band.begin * height / out.height),
+                        static_cast<int>(averages() ? divide_up(band.end * height, out.height)
+                                                    : (band.end - 1) * height / out.height + 1)};
     if (in.format->model != ColorModel::kBayer) {
-      return band;
+      return rows;
     }
     // The rows above and below. The first and last rows repeat their neighbours.
-    return {std::clamp(band.begin - 1, 0, in.height - 3), std::clamp(band.end + 1, 3, in.height)};
+    return {std::clamp(rows.begin - 1, 0, in.height - 3), std::clamp(rows.end + 1, 3, in.height)};
   }
 
   // Whether a Converter that was made for `other` can do this one too.

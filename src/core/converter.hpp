@@ -25,10 +25,10 @@ class Converter {
  public:
   virtual ~Converter() = default;
 
-  // `conversion` must need the memory of the one that the converter was made for. When this
-  // returns, or throws, no queued work still touches either image. Each row of a host output is
-  // padded with zeros to a multiple of `pad_to` bytes. The stages are timed only if there are
-  // `times` to fill.
+  // `conversion` must need the memory of the one that the converter was made for, though if that
+  // one scales, its input may be cropped. When this returns, or throws, no queued work still
+  // touches either image. Each row of a host output is padded with zeros to a multiple of `pad_to`
+  // bytes. The stages are timed only if there are `times` to fill.
   virtual void convert(const Conversion& conversion, const InputImage& in, const OutputImage& out,
                        int pad_to, FrameTimes* times) = 0;
 
@@ -41,7 +41,7 @@ class Converter {
 };
 
 // For frames on the host alone.
-std::unique_ptr<Converter> make_cpu_converter(const Backend& backend);
+std::unique_ptr<Converter> make_cpu_converter(const Conversion& conversion, const Backend& backend);
 
 // Frames on the device must belong to its context. Each cudaMalloc adds one to `allocations`.
 std::unique_ptr<Converter> make_cuda_converter(const Conversion& conversion, const Backend& backend,

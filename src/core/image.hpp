@@ -90,6 +90,11 @@ struct Plane {
   [[nodiscard]] Plane part(RowRange rows) const {
     return {row(rows.begin), stride, {shape.width, rows.count(), shape.pixel_size}};
   }
+  [[nodiscard]] Plane cropped(Point origin, int width, int height) const {
+    return {data + origin.y * stride + origin.x * shape.pixel_size,
+            stride,
+            {width, height, shape.pixel_size}};
+  }
   [[nodiscard]] Plane flipped() const { return {row(shape.height - 1), -stride, shape}; }
   [[nodiscard]] Plane in_memory_order() const { return stride < 0 ? flipped() : *this; }
   [[nodiscard]] bool is_aligned(std::size_t bytes) const {
@@ -114,10 +119,14 @@ struct Image {
   [[nodiscard]] const Plane<Byte>* begin() const { return planes; }
   [[nodiscard]] const Plane<Byte>* end() const { return planes + count; }
   [[nodiscard]] std::span<const Plane<Byte>> chroma() const { return {begin() + 1, end()}; }
-  [[nodiscard]] Image part(RowRange rows) const {
+  [[nodiscard]] Image cropped(Point origin, int width, int height) const {
     Image part = *this;
-    std::ranges::transform(*this, part.planes, [&](auto plane) { return plane.part(rows); });
+    std::ranges::transform(*this, part.planes,
+                           [&](auto plane) { return plane.cropped(origin, width, height); });
     return part;
+  }
+  [[nodiscard]] Image part(RowRange rows) const {
+    return cropped({0, rows.begin}, planes[0].shape.width, rows.count());
   }
   template <std::same_as<const Byte> ReadOnly>
   operator Image<ReadOnly>() const {

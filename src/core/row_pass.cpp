@@ -4,29 +4,33 @@
 #include <utility>
 
 namespace cudagray {
-namespace {
 
-// Far more work than taking a chunk is, and short enough for threads to finish together.
-constexpr std::size_t kChunkBytes = 256UL << 10;
-
-int chunk_rows_for(std::size_t row_bytes, std::size_t fewest) {
+int RowPass::chunk_rows_for(int rows, std::size_t row_bytes) {
+  // Far more work than taking a chunk is, and short enough for threads to finish together.
+  constexpr std::size_t kChunkBytes = 256UL << 10;
   constexpr int kMultiple = 4;  // The CPU backend takes this many rows abreast.
-  return static_cast<int>(round_up(std::max(divide_up(kChunkBytes, row_bytes), fewest), kMultiple));
+  return static_cast<int>(round_up(
+      std::max(divide_up(kChunkBytes, row_bytes), divide_up(rows, kMaxChunks)), kMultiple));
 }
 
-}  // namespace
+int RowPass::threads_for(const ThreadPool& threads, int rows, std::size_t row_bytes) {
+  return std::min(threads.threads_for(row_bytes * rows),
+                  static_cast<int>(divide_up(rows, chunk_rows_for(rows, row_bytes))));
+}
 
 RowPass::RowPass(ThreadPool& threads, RowRange rows, std::size_t row_bytes, Work work)
     : threads_(threads),
       work_(std::move(work)),
       rows_(rows),
-      chunk_rows_(chunk_rows_for(row_bytes, divide_up(rows.count(), kMaxChunks))),
+      chunk_rows_(chunk_rows_for(rows.count(), row_bytes)),
       chunks_(static_cast<int>(divide_up(rows.count(), chunk_rows_))) {
   const auto help = [](void* self) noexcept {
-    while (static_cast<RowPass*>(self)->do_next_chunk()) {
+    RowPass& pass = *static_cast<RowPass*>(self);
+    const int thread = ++pass.helpers_;
+    while (pass.do_next_chunk(thread)) {
     }
   };
-  threads_.start(std::min(threads_.threads_for(row_bytes * rows.count()), chunks_) - 1, help, this);
+  threads_.start(threads_for(threads_, rows.count(), row_bytes) - 1, help, this);
 }
 
 RowPass::~RowPass() {
@@ -40,19 +44,19 @@ void RowPass::finish_to(int end) {
     const std::atomic<int>& done = done_[chunks_seen_done_];
     if (done != 0) {
       ++chunks_seen_done_;
-    } else if (!do_next_chunk()) {
+    } else if (!do_next_chunk(0)) {
       done.wait(0);
     }
   }
 }
 
-bool RowPass::do_next_chunk() {
+bool RowPass::do_next_chunk(int thread) {
   const int chunk = next_chunk_++;
   if (chunk >= chunks_) {
     return false;
   }
   const int begin = rows_.begin + chunk * chunk_rows_;
-  work_({begin, begin + std::min(chunk_rows_, rows_.end - begin)});
+  work_({begin, begin + std::min(chunk_rows_, rows_.end - begin)}, thread);
   done_[chunk] = 1;
   done_[chunk].notify_one();
   return true;

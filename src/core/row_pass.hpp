@@ -13,8 +13,12 @@ namespace cudagray {
 // rows can be used while the last are still in work, and a slow thread holds up one chunk at most.
 class RowPass {
  public:
-  // Must not throw. Pass a std::cref, which std::function holds without allocating.
-  using Work = std::function<void(RowRange)>;
+  // Must not throw. Pass a std::cref, which std::function holds without allocating. Each thread of
+  // the pass has a number below `threads_for`'s answer.
+  using Work = std::function<void(RowRange, int thread)>;
+
+  // How many threads share such a pass at most, the caller's included.
+  static int threads_for(const ThreadPool& threads, int rows, std::size_t row_bytes);
 
   // The helpers start at once.
   RowPass(ThreadPool& threads, RowRange rows, std::size_t row_bytes, Work work);
@@ -27,7 +31,8 @@ class RowPass {
  private:
   static constexpr int kMaxChunks = 256;
 
-  bool do_next_chunk();
+  bool do_next_chunk(int thread);
+  static int chunk_rows_for(int rows, std::size_t row_bytes);
 
   ThreadPool& threads_;
   Work work_;
@@ -35,6 +40,7 @@ class RowPass {
   int chunk_rows_;
   int chunks_;
   int chunks_seen_done_ = 0;
+  std::atomic<int> helpers_ = 0;
   std::atomic<int> next_chunk_ = 0;
   std::array<std::atomic<int>, kMaxChunks> done_{};
 };

@@ -6,11 +6,12 @@
 
 namespace cudagray {
 
-// Makes one band of `out`. The planes are whole frames.
+// Makes one band of the output, whose rows are `out`, from a whole frame of the same width. If the
+// heights differ, the method must be `nearest`.
 void convert_rows(const Conversion& conversion, const InputImage& in, OutputPlane out,
                   RowRange band);
 
-// Neutral chroma beside that band.
+// Neutral chroma beside a band of a whole frame.
 void fill_chroma(const OutputImage& out, RowRange band);
 
 // Zeros after each of the band's rows, up to a multiple of `pad_to` bytes.

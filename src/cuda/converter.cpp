@@ -76,8 +76,11 @@ class CudaConverter final : public Converter {
     }
   }
 
-  void convert(const Conversion& conversion, const InputImage& in, const OutputImage& out,
-               int pad_to, FrameTimes* times) override {
+  void convert(const Conversion& asked, const InputImage& whole, const OutputImage& out, int pad_to,
+               FrameTimes* times) override {
+    const Source source = without_skipped_rows({asked, whole});
+    const Conversion& conversion = source.conversion;
+    const InputImage& in = source.in;
     const TraceRange range("frame");
     const ContextScope scope(context_);
     const PcieShare share(context_.device_id, conversion.in.on_host() ? conversion.in.bytes() : 0);
@@ -136,8 +139,9 @@ class CudaConverter final : public Converter {
     const bool staged_in = staging_.input().has_pinned() && !std::ranges::all_of(in, is_pinned);
     const bool staged_out = staging_.output().has_pinned() && !is_pinned(out);
     const Bands& unstaged = pcie_is_busy ? one_band_ : pinned_bands_;
+    const InputImage pinned = staging_.input().pinned;
     return {.conversion = conversion,
-            .in = staged_in ? InputImage(staging_.input().pinned) : in,
+            .in = staged_in ? pinned.cropped({}, conversion.in.width, conversion.in.height) : in,
             .out = staged_out ? staging_.output().pinned.planes[0] : out,
             .bands = staged_in || staged_out ? staged_bands_ : unstaged,
             .staged_in = staged_in,
@@ -147,7 +151,7 @@ class CudaConverter final : public Converter {
 
   // Threads fill the pinned frame from the top while its first bands upload.
   void queue_bands(const Frame& frame, const InputImage& in) {
-    const auto stage = [&](RowRange rows) {
+    const auto stage = [&](RowRange rows, int /*thread*/) {
       const TraceRange range("stage input");
       for (int plane = 0; plane < in.count; ++plane) {
         copy_rows(in.planes[plane].part(rows), staging_.input().pinned.planes[plane].part(rows));
@@ -190,7 +194,8 @@ class CudaConverter final : public Converter {
     const bool in_place =
         !frame.conversion.out.on_host() ||
         (staging_.output().has_pinned() && has_fast_alignment(in, frame.out) &&
-         frame.out.part(rows).shape.bytes() <= kMostBytesWrittenToHost && !timer_.is_on());
+         frame.out.part(rows).shape.bytes() <= most_bytes_written_to_host(frame.conversion) &&
+         !timer_.is_on());
     const OutputPlane gray =
         in_place ? frame.out : directed_as(frame.out, staging_.output().device.planes[0]);
     timer_.begin(&FrameTimes::kernel, stream);
@@ -216,7 +221,7 @@ class CudaConverter final : public Converter {
         queue_copy(plane.part(rows), uploaded.part(rows), cudaMemcpyHostToDevice,
                    main_stream_.get());
       }
-      plane = uploaded;
+      plane = uploaded.cropped({}, plane.shape.width, plane.shape.height);
     }
     timer_.end(main_stream_.get());
     return in;
@@ -224,7 +229,7 @@ class CudaConverter final : public Converter {
 
   // Takes all the bands that have arrived in one pass, so that helpers are woken seldom.
   void unstage(const Frame& frame, OutputPlane out) {
-    const auto copy = [&](RowRange rows) {
+    const auto copy = [&](RowRange rows, int /*thread*/) {
       const TraceRange range("stage output");
       copy_rows(frame.out.part(rows), out.part(rows));
     };

@@ -1,9 +1,9 @@
-// For the kernel: the samples that a thread holds in registers, and how it reads them.
+// For the kernels: the samples that a thread holds in registers, and how it reads and writes them.
 #pragma once
 
 #include <cuda_runtime.h>
 
-#include "pixel/read.hpp"
+#include "pixel/formula.hpp"
 
 namespace cudagray {
 
@@ -17,11 +17,33 @@ struct alignas(kSize % 16 == 0  ? 16
 
   std::uint32_t words[kSize / 4];
 
+  __device__ static Packed of(const std::uint32_t* values) {
+    Packed packed{};
+    for (int x = 0; x < kSize / 4 * kInAWord; ++x) {
+      packed.words[x / kInAWord] += values[x] << (x % kInAWord * kBits);
+    }
+    return packed;
+  }
+
   __device__ std::uint32_t operator[](int index) const {
     const std::uint32_t word = words[index / kInAWord];
     // For a byte, a shift and a mask would be two instructions.
     return kBits == 8 ? __byte_perm(word, 0, 0x4440 + index % 4) : word >> index % 2 * 16 & 0xffff;
   }
+};
+
+// Which pixels of a row a thread takes together.
+template <typename Reader, int kPixels>
+struct Group {
+  unsigned index;
+  bool is_first;  // These two are false for a reader that has no margin.
+  bool is_last;
+
+  __device__ Group(const Steps<Reader>& steps, unsigned number)
+      : index(number),
+        is_first(Reader::kMargin > 0 && number == 0),
+        is_last(Reader::kMargin > 0 &&
+                static_cast<int>((number + 1) * kPixels) == steps.input_width()) {}
 };
 
 // A group's part of one input row, in registers, and the sample on either side if it has a margin.
@@ -32,6 +54,15 @@ struct GroupRow {
   Samples samples;
   std::uint32_t before;
   std::uint32_t after;
+
+  __device__ void load(const std::uint8_t* row, Group<Reader, kPixels> group) {
+    samples = reinterpret_cast<const Samples*>(row)[group.index];
+    if constexpr (Reader::kMargin > 0) {
+      const auto* own = reinterpret_cast<const Reader::Sample*>(row) + group.index * kPixels;
+      before = own[group.is_first ? 0 : -1];
+      after = own[group.is_last ? 0 : kPixels];
+    }
+  }
 
   __device__ std::uint32_t operator[](int index) const {
     return index < 0 ? before : Reader::kMargin > 0 && index == kPixels ? after : samples[index];
@@ -69,5 +100,29 @@ __device__ std::uint32_t read(const BayerReader<std::uint8_t>& reader,
   return sum >> 16;
 }
 #endif
+
+template <typename Reader, int kPixels>
+__device__ void read_group(const Reader& reader, const GroupRow<Reader, kPixels>* rows, int y,
+                           Group<Reader, kPixels> group, std::uint32_t (&values)[kPixels]) {
+  for (int x = 0; x < kPixels; ++x) {
+    values[x] = read(reader, rows, x, y);
+  }
+  values[0] = group.is_first ? values[1] : values[0];
+  values[kPixels - 1] = group.is_last ? values[kPixels - 2] : values[kPixels - 1];
+}
+
+// Calls `store` with the output's samples. Each choice is alike in all threads.
+template <int kPixels, typename Store>
+__device__ void write_group(const Writer& writer, std::uint32_t (&gray)[kPixels], Store store) {
+  if (writer.in_words) {
+    return store(Packed<std::uint16_t, 2 * kPixels>::of(gray));
+  }
+  if (writer.limited) {
+    for (std::uint32_t& value : gray) {
+      value = Writer::to_limited(value);
+    }
+  }
+  store(Packed<std::uint8_t, kPixels>::of(gray));
+}
 
 }  // namespace cudagray

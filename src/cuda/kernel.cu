@@ -1,11 +1,11 @@
+// The kernel that makes each output pixel of one input pixel: for equal sizes, and for `nearest`.
 // This file also compiles as host C++, for the tests' fake CUDA and for clang-tidy.
 #include "cuda/kernel.hpp"
 
 #include <cuda_runtime.h>
 
-#include "cuda/call.hpp"
 #include "cuda/group_row.hpp"
-#include "pixel/formula.hpp"
+#include "cuda/launch.hpp"
 
 namespace cudagray {
 namespace {
@@ -42,19 +42,13 @@ __device__ void convert_single(const Job<Reader>& job, unsigned index) {
 }
 
 // To each output row whose input begins at `top`.
-template <typename Sample, int kPixels, typename Reader>
-__device__ void store(const Job<Reader>& job, const std::uint32_t (&values)[kPixels], int top,
-                      unsigned group) {
-  using Samples = Packed<Sample, kPixels * sizeof(Sample)>;
-  Samples samples{};
-  for (int x = 0; x < kPixels; ++x) {
-    samples.words[x / Samples::kInAWord] += values[x] << (x % Samples::kInAWord * Samples::kBits);
-  }
+template <typename Reader, typename Samples>
+__device__ void store(const Job<Reader>& job, Samples samples, int top, unsigned group) {
   const auto store_in = [&](int y) { reinterpret_cast<Samples*>(job.out.row(y))[group] = samples; };
   if constexpr (Reader::kMargin == 0) {
     store_in(top);
   } else {
-    const int y = top + job.repeats_above;
+    const int y = top + Reader::kMargin + job.first_input_row - job.first_output_row;
     const int last = job.out.shape.height - 1;
     store_in(clamped(y, 0, last));
     if (top == 0 && y > 0) {
@@ -66,26 +60,6 @@ __device__ void store(const Job<Reader>& job, const std::uint32_t (&values)[kPix
   }
 }
 
-// Each choice is made for a whole group, and alike in all threads.
-template <int kPixels, typename Reader>
-__device__ void level_and_write(const Job<Reader>& job, std::uint32_t (&values)[kPixels], int top,
-                                unsigned group) {
-  if (!job.keeps_levels) {
-    for (std::uint32_t& value : values) {
-      value = job.level(value);
-    }
-  }
-  if (job.write.in_words) {
-    return store<std::uint16_t>(job, values, top, group);
-  }
-  if (job.write.limited) {
-    for (std::uint32_t& value : values) {
-      value = Writer::to_limited(value);
-    }
-  }
-  store<std::uint8_t>(job, values, top, group);
-}
-
 template <int kPixels, typename Reader>
 __device__ void convert_group(const Job<Reader>& job, unsigned index) {
   using Row = GroupRow<Reader, kPixels>;
@@ -93,42 +67,35 @@ __device__ void convert_group(const Job<Reader>& job, unsigned index) {
   constexpr int kPlanes = Reader::kPlanes;
   constexpr int kMargin = Reader::kMargin;
   const int top = static_cast<int>(index / job.groups * kRows);
-  const unsigned group = index % job.groups;
+  const Group<Reader, kPixels> group(job, index % job.groups);
   if (top > job.last_top) {
     return;
   }
-  const int left = static_cast<int>(group * kPixels);
-  const bool is_first = kMargin > 0 && left == 0;
-  const bool is_last = kMargin > 0 && left + kPixels == job.out.shape.width;
 
   // The last row is loaded again for those below it, so that no branch stands between the loads.
   Row rows[kRows * kPlanes + 2 * kMargin];
   for (int row = 0; row < kRows * kPlanes + 2 * kMargin; ++row) {
     const int y = top + row / kPlanes;
     const int bottom = job.last_top + 2 * kMargin;
-    const auto in = job.input_row(y < bottom ? y : bottom, row % kPlanes);
-    rows[row].samples = reinterpret_cast<const Row::Samples*>(in.bytes)[group];
-    if constexpr (kMargin > 0) {
-      const auto* samples = reinterpret_cast<const Reader::Sample*>(in.bytes) + left;
-      rows[row].before = samples[is_first ? 0 : -1];
-      rows[row].after = samples[is_last ? 0 : kPixels];
-    }
+    rows[row].load(job.input_row(y < bottom ? y : bottom, row % kPlanes).bytes, group);
   }
 #pragma unroll  // Or the rows would be indexed, and so leave the registers.
   for (int row = 0; row < kRows; ++row) {
     std::uint32_t values[kPixels];
-    for (int x = 0; x < kPixels; ++x) {
-      values[x] = read(job.read, &rows[row * kPlanes], x, row);  // Bayer's `top` is even.
+    read_group(job.read, &rows[row * kPlanes], row, group, values);  // Bayer's `top` is even.
+    if (top + row > job.last_top) {
+      continue;
     }
-    values[0] = is_first ? values[1] : values[0];
-    values[kPixels - 1] = is_last ? values[kPixels - 2] : values[kPixels - 1];
-    if (top + row <= job.last_top) {
-      level_and_write(job, values, top + row, group);
+    if (!job.keeps_levels) {
+      for (std::uint32_t& value : values) {
+        value = job.level(value);
+      }
     }
+    write_group(job.write, values,
+                [&](auto samples) { store(job, samples, top + row, group.index); });
   }
 }
 
-// The grid is flat because gridDim.y would limit the height to 65,535 blocks.
 template <int kPixels, typename Reader>
 __global__ void gray_kernel(Job<Reader> job) {
   if (blockIdx.x < job.single_blocks) {
@@ -143,27 +110,24 @@ unsigned blocks_for(std::size_t threads_per_row, std::size_t rows) {
 }
 
 template <typename Reader>
-void launch(const Steps<Reader>& steps, cudaStream_t stream) {
+void launch(const Steps<Reader>& steps, bool scales, cudaStream_t stream) {
   constexpr int kWide = kWideGroup<Reader>;
   const PlaneShape shape = steps.out.shape;
   const bool is_wide = steps.out.is_aligned(std::min(kWide * shape.pixel_size, 16));
   const int pixels = is_wide ? kWide : kNarrowGroup;
-  const unsigned groups = has_fast_alignment(steps.in, steps.out) ? shape.width / pixels : 0;
+  const unsigned groups =
+      !scales && has_fast_alignment(steps.in, steps.out) ? shape.width / pixels : 0;
   const unsigned singles = shape.width - groups * pixels;
   const Job<Reader> job{steps, groups, singles, blocks_for(singles, shape.height)};
-
-  cudaLaunchConfig_t config{};
-  config.gridDim = dim3(job.single_blocks +
-                        blocks_for(groups, divide_up(steps.last_top + 1, kGroupRows<Reader>)));
-  config.blockDim = dim3(kBlockThreads);
-  config.stream = stream;
-  const auto kernel = is_wide ? gray_kernel<kWide, Reader> : gray_kernel<kNarrowGroup, Reader>;
-  check(cudaLaunchKernelEx(&config, kernel, job), "cudaLaunchKernelEx");
+  const unsigned group_blocks =
+      blocks_for(groups, divide_up(steps.last_top + 1, kGroupRows<Reader>));
+  queue(is_wide ? gray_kernel<kWide, Reader> : gray_kernel<kNarrowGroup, Reader>,
+        job.single_blocks + group_blocks, kBlockThreads, job, stream);
 }
 
 }  // namespace
 
-// Every instance has the same architectures.
+// Every kernel has the same architectures.
 cudaError_t load_kernel() {
   const auto kernel = gray_kernel<8, RgbReader<std::uint8_t, 3>>;
   cudaFuncAttributes attributes{};
@@ -172,7 +136,11 @@ cudaError_t load_kernel() {
 
 void launch_kernel(const Conversion& conversion, const InputImage& in, OutputPlane out,
                    RowRange band, cudaStream_t stream) {
-  with_steps(conversion, in, out, band, [&](const auto& steps) { launch(steps, stream); });
+  if (conversion.averages()) {
+    return launch_area_kernel(conversion, in, out.part(band), band, stream);
+  }
+  with_steps(conversion, in, out.part(band), band,
+             [&](const auto& steps) { launch(steps, conversion.scales(), stream); });
 }
 
 }  // namespace cudagray

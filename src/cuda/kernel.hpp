@@ -7,9 +7,11 @@
 namespace cudagray {
 
 // Any alignment is right, but without this one the kernel moves single bytes.
+inline bool has_fast_alignment(const InputImage& in) {
+  return std::ranges::all_of(in, [](InputPlane plane) { return plane.is_aligned(16); });
+}
 inline bool has_fast_alignment(const InputImage& in, OutputPlane out) {
-  return std::ranges::all_of(in, [](InputPlane plane) { return plane.is_aligned(16); }) &&
-         out.is_aligned(4UL * out.shape.pixel_size);
+  return has_fast_alignment(in) && out.is_aligned(4UL * out.shape.pixel_size);
 }
 
 // Fails if the build has no code for the current device.

@@ -65,12 +65,15 @@ endif
 
 nvcc_command = [nvcc, nvcc_args, '-I', meson.project_source_root() / 'src',
                 '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
-kernel = custom_target('kernel',
-  input: 'kernel.cu',
-  output: 'kernel.o',
-  depfile: 'kernel.d',
-  command: nvcc_command,
-)
+kernels = []
+foreach name : ['kernel', 'area_kernel']
+  kernels += custom_target(name,
+    input: name + '.cu',
+    output: name + '.o',
+    depfile: name + '.d',
+    command: nvcc_command,
+  )
+endforeach
 
 cuda_sources = files('converter.cpp', 'device.cpp', 'resources.cpp', 'staging.cpp',
   'transfer_plan.cpp')
@@ -84,4 +87,4 @@ cudart_dep = declare_dependency(
     dependency('threads'),
   ],
 )
-cuda_dep = declare_dependency(sources: kernel, dependencies: cudart_dep)
+cuda_dep = declare_dependency(sources: kernels, dependencies: cudart_dep)

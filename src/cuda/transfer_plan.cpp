@@ -1,6 +1,8 @@
 #include "cuda/transfer_plan.hpp"
 
 #include <bit>
+#include <climits>
+#include <cstdlib>
 
 namespace cudagray {
 namespace {
@@ -10,9 +12,12 @@ constexpr std::size_t kShortestBandBytes = 800'000;
 constexpr std::size_t kMostTaperedBands = 5;
 constexpr std::size_t kMostEvenBands = 16;  // 8 are slower for a pageable 4K frame.
 
-// What crosses PCIe sets the pace: the input if it does, or else the output.
+// What crosses PCIe sets the pace: the input if it does, or else the output, or an enlarged one.
 std::size_t paced_bytes(const Conversion& conversion) {
-  return (conversion.in.on_host() ? conversion.in : conversion.out).bytes();
+  const ImageSpec& in = conversion.in;
+  const ImageSpec& out = conversion.out;
+  const bool grows = conversion.scales() && out.on_host() && out.bytes() > in.bytes();
+  return (in.on_host() && !grows ? in : out).bytes();
 }
 
 // `shares_above(n)` is the part of the frame above band n, in any unit.
@@ -53,6 +58,23 @@ Bands pinned_bands(const Conversion& conversion) {
   // A band's download must fit behind the next band's upload, which tapering halves.
   const bool fits = conversion.in.bytes() > 2 * conversion.out.bytes();
   return fits ? tapered_bands(conversion) : even_bands(conversion);
+}
+
+Source without_skipped_rows(Source source) {
+  ImageSpec& spec = source.conversion.in;
+  const int height = source.conversion.out.height;
+  const int factor = spec.height / height;
+  const auto has_a_pitch = [&](InputPlane plane) {  // That CUDA's copies take.
+    return std::abs(plane.stride) * factor <= INT_MAX;
+  };
+  if (source.conversion.scale_method == ScaleMethod::kNearest && spec.height % height == 0 &&
+      spec.format->model != ColorModel::kBayer && std::ranges::all_of(source.in, has_a_pitch)) {
+    spec.height = height;
+    for (InputPlane& plane : std::span(source.in.planes, source.in.count)) {
+      plane = {plane.data, plane.stride * factor, spec.shape()};
+    }
+  }
+  return source;
 }
 
 }  // namespace cudagray

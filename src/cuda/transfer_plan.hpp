@@ -24,7 +24,17 @@ Bands pinned_bands(const Conversion& conversion);
 
 // Up to this, the kernel writes a band to the host sooner than a separate download would. With
 // more, it would keep the GPU from other work at PCIe's pace.
-inline constexpr std::size_t kMostBytesWrittenToHost = 1'000'000;
+inline std::size_t most_bytes_written_to_host(const Conversion& conversion) {
+  return conversion.scales() ? 125'000 : 1'000'000;  // Scaling may store single pixels.
+}
+
+struct Source {
+  Conversion conversion;
+  InputImage in;
+};
+
+// Where `nearest` takes every so many rows, those alone are the input, and the rest stay behind.
+Source without_skipped_rows(Source source);
 
 // Counts an upload among those that this process is sending to a device, for as long as it lives.
 class PcieShare {

@@ -1,10 +1,11 @@
-// The steps put together: read, level, write. Both backends' loops are written once over them.
+// The steps put together: read, level, scale, write. Both backends' loops are written over them.
 #pragma once
 
 #include <type_traits>
 
 #include "pixel/level.hpp"
 #include "pixel/read.hpp"
+#include "pixel/scale.hpp"
 #include "pixel/write.hpp"
 
 namespace cudagray {
@@ -23,9 +24,9 @@ CUDAGRAY_HOST_DEVICE inline int clamped(int value, int least, int most) {
   return value < least ? least : value > most ? most : value;
 }
 
-// The work for one band, whose rows count from its own top on both sides. Only the reader is a
-// type, as each instance is compiled for every GPU architecture and every instruction set. The
-// loops choose among the other steps for many pixels at once, which costs next to nothing.
+// The work for one band. `in` and `out` hold its rows alone. Only the reader is a type, as each
+// instance is compiled for every GPU architecture and every instruction set. The loops choose among
+// the other steps for many pixels at once, which costs next to nothing.
 template <typename Reader>
 struct Steps {
   static constexpr int kMargin = Reader::kMargin;
@@ -34,16 +35,27 @@ struct Steps {
   Reader read;
   bool keeps_levels;
   Levels level;
+  Axis across;
+  Axis down;
   Writer write;
   InputImage in;
   OutputPlane out;
-  // A pixel within the margin of the frame's border repeats the nearest one that is not.
-  int repeats_above;
-  int last_top;  // The last input row at which a pixel's rows begin.
+  int first_input_row;  // Where each of those begins, in its whole frame.
+  int first_output_row;
+  int last_top;  // The last row of `in` at which a pixel's rows begin.
 
-  // Where the rows of output row `y` begin.
+  [[nodiscard]] CUDAGRAY_HOST_DEVICE int input_width() const { return in.planes[0].shape.width; }
+
+  // Where in `in` the rows begin that give the grey of a row of the input frame. A pixel within the
+  // margin of the frame's border repeats the nearest one that is not.
+  [[nodiscard]] CUDAGRAY_HOST_DEVICE int top_for(int frame_row) const {
+    const int top = frame_row - first_input_row - kMargin;
+    return kMargin == 0 ? top : clamped(top, 0, last_top);
+  }
+
+  // The same for a row of `out`, if it is made of one input row.
   [[nodiscard]] CUDAGRAY_HOST_DEVICE int top_of(int y) const {
-    return kMargin == 0 ? y : clamped(y - repeats_above, 0, last_top);
+    return top_for(down.edge(first_output_row + y).pixel);
   }
 
   // The rows from `top` down, plane by plane.
@@ -51,14 +63,18 @@ struct Steps {
     return {in.planes[index % Reader::kPlanes].row(top + index / Reader::kPlanes)};
   }
 
-  CUDAGRAY_HOST_DEVICE void convert_pixel(int x, int y) const {
-    const int top = top_of(y);
+  [[nodiscard]] CUDAGRAY_HOST_DEVICE std::uint32_t gray_at(int x, int top) const {
     Row rows[Reader::kRows];
     for (int index = 0; index < Reader::kRows; ++index) {
       rows[index] = input_row(top, index);
     }
-    const int center = kMargin == 0 ? x : clamped(x, kMargin, out.shape.width - 1 - kMargin);
-    write(out.row(y), x, level(read(rows, center, top)));
+    const int center = kMargin == 0 ? x : clamped(x, kMargin, input_width() - 1 - kMargin);
+    return level(read(rows, center, top));
+  }
+
+  // From the one input pixel at its corner, which is all that `nearest` or equal sizes need.
+  CUDAGRAY_HOST_DEVICE void convert_pixel(int x, int y) const {
+    write(out.row(y), x, gray_at(across.edge(x).pixel, top_of(y)));
   }
 };
 
@@ -94,21 +110,24 @@ constexpr bool has_reader(const PixelFormat& format) {
   return with_reader(format, [](auto /*type*/) {});
 }
 
-// Calls `use` with the Steps for one band of `out`. The images are whole frames.
+// Calls `use` with the Steps for one band of the output, whose rows are `out`. `in` is a whole
+// frame.
 void with_steps(Conversion conversion, const InputImage& in, OutputPlane out, RowRange band,
                 auto use) {
   const RowRange rows = conversion.input_rows(band);
   conversion.origin.y += rows.begin;
-  const Levels levels(conversion.in.range, conversion.input_depth(),
-                      (1U << conversion.out.format->depth) - 1);
+  const Levels levels(conversion.in.range, conversion.input_depth(), conversion.white());
   with_reader(*conversion.in.format, [&]<typename Reader>(std::type_identity<Reader>) {
     use(Steps<Reader>{.read = Reader(conversion),
                       .keeps_levels = conversion.keeps_levels(),
                       .level = levels,
+                      .across = Axis(conversion.in.width, conversion.out.width),
+                      .down = Axis(conversion.in.height, conversion.out.height),
                       .write = Writer(conversion.out),
                       .in = in.part(rows),
-                      .out = out.part(band),
-                      .repeats_above = rows.begin + Reader::kMargin - band.begin,
+                      .out = out,
+                      .first_input_row = rows.begin,
+                      .first_output_row = band.begin,
                       .last_top = rows.count() - 1 - 2 * Reader::kMargin});
   });
 }

@@ -68,14 +68,28 @@ GST_START_TEST(each_kind_of_kernel_writes_its_band_and_nothing_else) {
   const DeviceImage in({kRoom, 1, 1});
   const DeviceImage out({kRoom, 1, 1});
   std::size_t turn = 0;
-  for (const int width : {3, 4, 5, 16, 17, 32, 47}) {
-    const Frame frame = random_frame(format, width, kHeight);
+  // Equal sizes, then whole factors and others.
+  for (const auto [in_width, in_height, width] : {std::array{3, 7, 3},
+                                                  {4, 7, 4},
+                                                  {5, 7, 5},
+                                                  {16, 7, 16},
+                                                  {17, 7, 17},
+                                                  {32, 7, 32},
+                                                  {47, 7, 47},
+                                                  {16, 14, 8},
+                                                  {12, 21, 4},
+                                                  {32, 28, 8},
+                                                  {18, 14, 9},
+                                                  {47, 17, 13},
+                                                  {16, 3, 35}}) {
+    const Frame frame = random_frame(format, in_width, in_height);
     const std::vector<Layout> from = stacked(frame, 0, int(-frame.planes[0].row & 15));
     const Bytes source = laid_out(frame, from);
     copy(in.output().data, source.data(), source.size(), cudaMemcpyHostToDevice, stream.get());
     for (int begin = 0; begin < kHeight; ++begin) {
       for (int end = begin + 1; end <= kHeight; ++end) {
-        const Recipe recipe{kOutputs[++turn % 4], kRanges[turn / 4 % 2]};
+        const Recipe recipe = Recipe{kOutputs[++turn % 4], kRanges[turn / 4 % 2]}.at(
+            width, kHeight, turn % 5 == 0 ? "nearest" : "area");
         const Layout to{std::array<std::size_t, 3>{16, 8, 1}[turn % 3], 112};
         const Conversion conversion = conversion_of(frame, recipe);
         InputImage image{{}, int(from.size())};

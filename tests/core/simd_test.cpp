@@ -6,7 +6,9 @@
 #include <algorithm>
 
 #include "cpu/rows.hpp"
+#include "cpu/scaler.hpp"
 #include "support/conversion_of.hpp"
+#include "support/size_pairs.hpp"
 #include "support/suite.hpp"
 
 using namespace cudagray;
@@ -78,13 +80,18 @@ void convert_tight_rows(const Conversion& conversion, const Bytes& in, Bytes& ou
                {out.data(), from.width, conversion.out.shape()}, {0, from.height});
 }
 
-void expect_on_every_target(const Frame& frame, const Recipe& recipe) {
-  const Conversion conversion = conversion_of(frame, recipe);
+InputImage image_of(const Frame& frame, const Conversion& conversion) {
   InputImage in{{}, frame.planes_read()};
   for (int plane = 0; plane < in.count; ++plane) {
     in.planes[plane] = {frame.planes[plane].bytes.data(), frame.planes[plane].row,
                         conversion.in.shape()};
   }
+  return in;
+}
+
+void expect_on_every_target(const Frame& frame, const Recipe& recipe) {
+  const Conversion conversion = conversion_of(frame, recipe);
+  const InputImage in = image_of(frame, conversion);
   const Frame::Plane expected = reference_frame(frame, recipe).planes[0];
   on_every_target([&](const std::string& target) {
     Bytes gray(expected.bytes.size(), kCanary);
@@ -167,10 +174,37 @@ GST_START_TEST(no_target_touches_a_byte_outside_a_row) {
         }
         const OutputPlane gray = out.lay(Bytes(expected.size()), width, at_end);
         const int cut = at_end ? kHeight - 1 : 1;
-        convert_rows(conversion_of(frame, recipe), image, gray, {cut, kHeight});
-        convert_rows(conversion_of(frame, recipe), image, gray, {0, cut});
+        convert_rows(conversion_of(frame, recipe), image, gray.part({cut, kHeight}),
+                     {cut, kHeight});
+        convert_rows(conversion_of(frame, recipe), image, gray.part({0, cut}), {0, cut});
         out.expect(expected, target + describe(frame, recipe));
       }
+    });
+  }
+}
+GST_END_TEST
+
+// In two bands, cut anywhere.
+GST_START_TEST(every_target_scales) {
+  Dice dice(chosen_seed() * 100 + __i__);
+  for (int turn = 0; turn < 60; ++turn) {
+    const auto [width, height, to_width, to_height] = random_sizes(dice, 700);
+    const Frame frame = random_frame(kEachKindOfFormat.at(__i__), width, height);
+    const Recipe recipe = Recipe{dice.among(kOutputs), dice.among(kRanges)}.at(
+        to_width, to_height, dice.one_in(4) ? "nearest" : "area");
+    const Conversion conversion = conversion_of(frame, recipe);
+    const Frame::Plane expected = reference_frame(frame, recipe).planes[0];
+    const int cut = int(dice.between(1, to_height));
+    on_every_target([&](const std::string& target) {
+      Bytes gray(expected.bytes.size(), kCanary);
+      const OutputPlane out{gray.data(), expected.row, conversion.out.shape()};
+      Scaler scaler(conversion);
+      for (const RowRange band : {RowRange{cut, out.shape.height}, {0, cut}}) {
+        if (band.count() > 0) {
+          scaler.scale_rows(conversion, image_of(frame, conversion), out.part(band), band);
+        }
+      }
+      expect_same(gray, expected.bytes, target + describe(frame, recipe));
     });
   }
 }
@@ -198,5 +232,6 @@ static const Cases kCases("simd", kOnce, [](TCase* cases) {
   tcase_add_test(cases, every_sum_of_three_words_is_averaged_on_every_target);
   tcase_add_loop_test(cases, no_target_touches_a_byte_outside_a_row, 0,
                       int(kEachKindOfFormat.size()));
+  tcase_add_loop_test(cases, every_target_scales, 0, int(kEachKindOfFormat.size()));
   tcase_add_test(cases, no_target_copies_a_byte_outside_a_row);
 });

@@ -23,7 +23,8 @@ GST_START_TEST(properties_state_their_defaults_and_when_they_may_change) {
       {"backend", GST_PARAM_MUTABLE_READY},       {"cuda-device-id", GST_PARAM_MUTABLE_READY},
       {"n-threads", GST_PARAM_MUTABLE_READY},     {"method", GST_PARAM_MUTABLE_PLAYING},
       {"timing", GST_PARAM_MUTABLE_PLAYING},      {"stats", 0},
-      {"input-range", GST_PARAM_MUTABLE_PLAYING}, {"significant-bits", GST_PARAM_MUTABLE_PLAYING}};
+      {"input-range", GST_PARAM_MUTABLE_PLAYING}, {"significant-bits", GST_PARAM_MUTABLE_PLAYING},
+      {"scale-method", GST_PARAM_MUTABLE_PLAYING}};
   const Element element("backend=auto");
   guint count = 0;
   g_autofree GParamSpec** specs =
@@ -43,7 +44,7 @@ GST_START_TEST(properties_state_their_defaults_and_when_they_may_change) {
     g_object_get_property(G_OBJECT(element.get()), spec->name, &value);
     fail_unless((spec->flags & G_PARAM_WRITABLE) == 0 || g_param_value_defaults(spec, &value));
   }
-  fail_unless_equals_int(own, testing_cudatogray ? 8 : rgb_or_yuv(6, 5));
+  fail_unless_equals_int(own, testing_cudatogray ? 9 : rgb_or_yuv(6, 5));
 }
 GST_END_TEST
 

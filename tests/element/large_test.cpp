@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "support/memory_paths.hpp"
+#include "support/frame_rig.hpp"
 
 // The picture is a strip, repeated. Its height is prime, so a row that lands in the wrong place
 // shows.
@@ -39,6 +39,19 @@ GST_START_TEST(the_widest_frame_of_2_gib) {
 }
 GST_END_TEST
 
+// One pixel is the sum of 2^30, which takes 46 bits. The other shape makes a column's take 34.
+GST_START_TEST(sixteen_bit_white_is_summed_over_the_largest_frame) {
+  FrameRig rig(0);
+  Frame white("GRAY16_LE", 1, 1);
+  white.planes[0].bytes = {255, 255};
+  white.width = __i__ == 0 ? 32'768 : 4096;
+  white.height = (1 << 30) / white.width;
+  rig.prepare(white, Recipe{{"GRAY16_LE"}}.at(1, 1));
+  const Ref<GstBuffer> out = rig.convert(rig.stored(Bytes(2UL << 30, 255)));
+  expect_same(frame_in(out.get(), "GRAY16_LE", 1, 1).tight(), white.tight());
+}
+GST_END_TEST
+
 GST_START_TEST(rows_more_than_4_gib_apart) {
   const Picture picture = noise(33, 4);
   const Bytes pixels = packed(picture, usual_format());
@@ -65,4 +78,7 @@ static const Cases kCases("large", [](TCase* cases) {
   add_test_of_each_path(cases, a_square_of_16384);
   add_test_of_each_path(cases, the_widest_frame_of_2_gib);
   tcase_add_test(cases, rows_more_than_4_gib_apart);
+  if (testing_cudatogray && testing_rgb) {
+    tcase_add_loop_test(cases, sixteen_bit_white_is_summed_over_the_largest_frame, 0, 2);
+  }
 });

@@ -186,7 +186,7 @@ GST_END_TEST
 
 GST_START_TEST(other_output_is_refused) {
   for (const char* wanted :
-       {"format=RGB", "width=9", "interlace-mode=alternate",
+       {"format=RGB", testing_cudatogray ? "framerate=1/7" : "width=9", "interlace-mode=alternate",
         testing_cudatogray ? "format=GRAY16_BE" : "format={GRAY16_LE,NV12,I420}",
         testing_cudatogray ? "format=GRAY8,colorimetry=bt709" : "colorimetry=bt709"}) {
     const Rig rig;

@@ -1,8 +1,11 @@
-// Shadows the toolkit's header, so that a kernel without barriers or shuffles runs as host C++.
+// Shadows the toolkit's header, so that kernels run as host C++, one thread after another. One that
+// has a barrier runs in blocks of a single thread, so its loops must stride by blockDim.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
+#include <bit>
 #include <type_traits>
 #include <utility>
 
@@ -16,7 +19,19 @@ inline unsigned atomicAdd(unsigned* sum, unsigned value) {
   return std::exchange(*sum, *sum + value);
 }
 
+struct ThreadWouldWait {};
+
 // NOLINTBEGIN(bugprone-reserved-identifier): CUDA's names.
+inline void __syncthreads() {
+  if (blockDim.x > 1) {
+    throw ThreadWouldWait();
+  }
+}
+
+inline float __saturatef(float value) { return std::clamp(value, 0.F, 1.F); }
+inline float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
+inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
+
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
   const unsigned long bytes = 0x100000000UL * high + low;
   const auto pick = [&](int place) {
@@ -51,13 +66,19 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
                                Arguments... arguments) {
   std::vector<const void*> pointers;
   (collect_pointers(pointers, arguments), ...);
-  return fake_cuda::launch(*config, pointers,
-                           [=, grid = config->gridDim, block = config->blockDim] {
-                             blockDim = block;
-                             for (blockIdx.x = 0; blockIdx.x < grid.x; ++blockIdx.x) {
-                               for (threadIdx.x = 0; threadIdx.x < block.x; ++threadIdx.x) {
-                                 kernel(arguments...);
-                               }
-                             }
-                           });
+  const auto run = [=, grid = config->gridDim](dim3 block) {
+    blockDim = block;
+    for (blockIdx.x = 0; blockIdx.x < grid.x; ++blockIdx.x) {
+      for (threadIdx.x = 0; threadIdx.x < block.x; ++threadIdx.x) {
+        kernel(arguments...);
+      }
+    }
+  };
+  return fake_cuda::launch(*config, pointers, [=, block = config->blockDim] {
+    try {
+      run(block);
+    } catch (const ThreadWouldWait&) {
+      run(dim3(1));
+    }
+  });
 }

@@ -118,6 +118,19 @@ GST_START_TEST(each_row_that_is_read_is_uploaded_once) {
 }
 GST_END_TEST
 
+GST_START_TEST(scaling_uploads_each_row_that_it_needs_once) {
+  FrameRig rig(0);
+  for (const auto& [format, method, height, bytes] : {std::tuple{"rggb10le", "area", 333, 2 * 720},
+                                                      {"RGB", "area", 1000, 3 * 720},
+                                                      {"RGB", "nearest", 180, 3 * 180}}) {
+    machine = {};
+    rig.check(random_frame(format, 1283, 720), Recipe().at(300, height, method));
+    fail_unless(machine.launches > 1);
+    fail_unless_equals_uint64(machine.uploaded_bytes, 1283L * bytes);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(a_failure_in_any_band_leaves_no_work_and_no_frame) {
   PageableRig rig(__i__ == 1 ? "n-threads=3 timing=true" : "n-threads=3");
   const cudagray::PcieShare others(0, __i__ == 2 ? 20'000'000 : 0);  // For the calls of a sleep.
@@ -148,6 +161,7 @@ static const Cases kCases("work", [](TCase* cases) {
   tcase_add_test(cases, only_the_first_plane_is_uploaded);
   if (testing_cudatogray && testing_rgb) {
     tcase_add_test(cases, each_row_that_is_read_is_uploaded_once);
+    tcase_add_test(cases, scaling_uploads_each_row_that_it_needs_once);
   }
   tcase_add_loop_test(cases, a_failure_in_any_band_leaves_no_work_and_no_frame, 0, 3);
 });

@@ -22,5 +22,11 @@ inline cudagray::Conversion conversion_of(const Frame& in, const Recipe& recipe)
   conversion.out.format = find_format(recipe.output.format);
   conversion.out.range = recipe.output.range == "full" ? Range::kFull : Range::kLimited;
   conversion.significant_bits = recipe.significant_bits;
+  if (recipe.width != 0) {
+    conversion.out.width = recipe.width;
+    conversion.out.height = recipe.height;
+  }
+  conversion.scale_method =
+      recipe.scale_method == "area" ? ScaleMethod::kArea : ScaleMethod::kNearest;
   return conversion;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "util/pad.hpp"
+
 Frame frame_in(GstBuffer* buffer, const std::string& format, int width, int height) {
   Frame frame(format, width, height);
   GstVideoInfo info;
@@ -68,16 +70,22 @@ Bytes default_bytes(const Frame& frame) {
   return bytes;
 }
 
-void FrameRig::prepare(const Frame& frame, const Recipe& recipe) const {
+void FrameRig::prepare(const Frame& frame, const Recipe& recipe) {
   set("method", recipe.method.c_str());
   set("input-range", recipe.range.c_str());
   set("significant-bits", std::to_string(recipe.significant_bits).c_str());
+  set("scale-method", recipe.scale_method.c_str());
   const Output& output = recipe.output;
-  const Ref<GstCaps> wanted = caps_of(path().to + ",format=" + output.format + ",colorimetry=" +
-                                      (output.range == "full" ? "1:4:0:0" : "bt709"));
+  const std::string size =
+      ",width=" + std::to_string(recipe.width) + ",height=" + std::to_string(recipe.height);
+  const std::string wanted = path().to + ",format=" + output.format +
+                             ",colorimetry=" + (output.range == "full" ? "1:4:0:0" : "bt709") +
+                             (recipe.width != 0 ? size : "");
   const Ref<GstCaps> now = output_caps();
-  if (!now || !gst_caps_can_intersect(now.get(), wanted.get())) {
-    gst_harness_set_sink_caps(harness(), gst_caps_ref(wanted.get()));
+  if (!now || !gst_caps_can_intersect(now.get(), caps_of(wanted).get()) ||
+      (asked_for_a_size_ && recipe.width == 0)) {
+    gst_harness_set_sink_caps_str(harness(), wanted.c_str());
+    asked_for_a_size_ = recipe.width != 0;
   }
   negotiate(video_caps(frame.format, frame.width, frame.height, path().from));
 }
@@ -90,8 +98,11 @@ Ref<GstBuffer> FrameRig::buffer_for(const Frame& frame, const std::vector<Layout
 
 Ref<GstBuffer> FrameRig::check(Ref<GstBuffer> in, const Frame& frame, const Recipe& recipe) {
   Ref<GstBuffer> out = convert(std::move(in));
-  expect_same(frame_in(out.get(), recipe.output.format, frame.width, frame.height).tight(),
-              reference_frame(frame, recipe).tight(), describe(frame, recipe));
+  const Frame expected = reference_frame(frame, recipe);
+  fail_unless(cudagray::current_size(pad("src").get()) ==
+              std::pair(expected.width, expected.height));
+  expect_same(frame_in(out.get(), expected.format, expected.width, expected.height).tight(),
+              expected.tight(), describe(frame, recipe));
   return out;
 }
 

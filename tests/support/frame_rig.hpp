@@ -25,11 +25,14 @@ class FrameRig : public PathRig {
   using PathRig::PathRig;
 
   // Sets the properties and both sides' caps.
-  void prepare(const Frame& frame, const Recipe& recipe) const;
+  void prepare(const Frame& frame, const Recipe& recipe);
   // With a GstVideoMeta.
   Ref<GstBuffer> buffer_for(const Frame& frame, const std::vector<Layout>& layouts) const;
   // Converts `in`, and checks that it gives what `frame` should.
   Ref<GstBuffer> check(Ref<GstBuffer> in, const Frame& frame, const Recipe& recipe);
   // All three.
   Ref<GstBuffer> check(const Frame& frame, const Recipe& recipe = {});
+
+ private:
+  bool asked_for_a_size_ = false;
 };

@@ -99,6 +99,44 @@ std::vector<unsigned> read(const Frame& frame, const std::string& method) {
 
 long rounded(long dividend, long divisor) { return (2 * dividend + divisor) / (2 * divisor); }
 
+// With the picture `in * out` units long, output pixel `at` covers so much of these input pixels.
+std::vector<std::pair<long, long>> overlaps(long at, long in, long out, bool nearest) {
+  if (nearest) {
+    return {{at * in / out, in}};
+  }
+  std::vector<std::pair<long, long>> parts;
+  for (long pixel = at * in / out; pixel * out < (at + 1) * in; ++pixel) {
+    parts.emplace_back(pixel,
+                       std::min((pixel + 1) * out, (at + 1) * in) - std::max(pixel * out, at * in));
+  }
+  return parts;
+}
+
+std::vector<unsigned> scaled(const std::vector<unsigned>& gray, const Frame& in, const Frame& out,
+                             bool nearest) {
+  const long area = long{in.width} * in.height;
+  const bool halved = in.width == 2 * out.width && in.height == 2 * out.height;
+  std::vector<std::vector<std::pair<long, long>>> columns(out.width);
+  for (int x = 0; x < out.width; ++x) {
+    columns[x] = overlaps(x, in.width, out.width, nearest);
+  }
+  std::vector<unsigned> means;
+  for (int y = 0; y < out.height; ++y) {
+    const auto rows = overlaps(y, in.height, out.height, nearest);
+    for (int x = 0; x < out.width; ++x) {
+      long sum = 0;
+      for (const auto& [row, tall] : rows) {
+        for (const auto& [column, wide] : columns[x]) {
+          sum += tall * wide * gray[row * in.width + column];
+        }
+      }
+      const long up = rounded(sum, area);
+      means.push_back(2 * (sum % area) == area && !halved ? up - up % 2 : up);
+    }
+  }
+  return means;
+}
+
 }  // namespace
 
 bool is_bayer(const std::string& format) {
@@ -196,13 +234,20 @@ Frame reference_frame(const Frame& in, const Recipe& recipe) {
   const long top = recipe.output.format == "GRAY16_LE" ? 65535 : 255;
   const bool limited = recipe.output.range == "limited";
 
-  Frame out(recipe.output.format, in.width, in.height);
+  Frame out(recipe.output.format, recipe.width != 0 ? recipe.width : in.width,
+            recipe.height != 0 ? recipe.height : in.height);
   for (Frame::Plane& plane : out.planes) {
     std::ranges::fill(plane.bytes, 128);
   }
+  std::vector<unsigned> grays = read(in, recipe.method);
+  for (unsigned& value : grays) {
+    value = rounded((std::clamp<long>(value, black, white) - black) * top, white - black);
+  }
+  if (recipe.width != 0) {
+    grays = scaled(grays, in, out, recipe.scale_method == "nearest");
+  }
   auto next = out.planes[0].bytes.begin();
-  for (const long value : read(in, recipe.method)) {
-    const long gray = rounded((std::clamp(value, black, white) - black) * top, white - black);
+  for (const long gray : grays) {
     *next++ = limited ? 16 + rounded(gray * 219, 255) : gray % 256;
     if (top > 255) {
       *next++ = gray / 256;
@@ -215,5 +260,6 @@ std::string describe(const Frame& in, const Recipe& recipe) {
   return std::to_string(in.width) + "x" + std::to_string(in.height) + " " + recipe.range + " " +
          in.format + ", " + recipe.method +
          ", significant-bits=" + std::to_string(recipe.significant_bits) + ", to " +
-         recipe.output.format;
+         recipe.output.format + " at " + std::to_string(recipe.width) + "x" +
+         std::to_string(recipe.height) + ", " + recipe.scale_method;
 }

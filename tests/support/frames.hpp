@@ -61,6 +61,13 @@ struct Recipe {
   std::string range = "full";  // The input's.
   std::string method = "bt601";
   int significant_bits = 0;
+  int width = 0;  // The output's. With zeros, no size is asked for.
+  int height = 0;
+  std::string scale_method = "area";
+
+  Recipe at(int columns, int rows, const std::string& scaling = "area") const {
+    return {output, range, method, significant_bits, columns, rows, scaling};
+  }
 };
 
 // What docs/element.md says that the frame becomes.

@@ -1,0 +1,168 @@
+#include "caps/size.hpp"
+
+#include <gst/video/video.h>
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+
+#include "util/format_error.hpp"
+
+namespace cudagray {
+namespace {
+
+constexpr const char* kRatio = "pixel-aspect-ratio";
+constexpr const char* kMode = "interlace-mode";
+constexpr const char* kWoven = "interlace-mode={interleaved, mixed, fields}";
+constexpr const char* kProgressive = "interlace-mode=progressive";
+
+Ref<GstStructure> copy_of(const GstStructure* structure) {
+  return Ref<GstStructure>(gst_structure_copy(structure));
+}
+
+// Null if it cannot have such fields.
+Ref<GstStructure> narrowed(const GstStructure* structure, const std::string& fields) {
+  const std::string text = text_of(gst_structure_get_name(structure), ",", fields);
+  const Ref<GstStructure> rule(gst_structure_from_string(text.c_str(), nullptr));
+  return Ref<GstStructure>(gst_structure_intersect(structure, rule.get()));
+}
+
+std::string heights(int least, int most) {
+  return least == most ? text_of("height=", least) : text_of("height=[", least, ",", most, "]");
+}
+
+// Woven fields are scaled as one frame, so they become progressive just where the height changes.
+void add_woven_at_other_heights(const GstStructure* structure, GstPadDirection side, auto add) {
+  const bool is_input = side == GST_PAD_SINK;
+  Ref<GstStructure> other = narrowed(structure, is_input ? kWoven : kProgressive);
+  if (!other) {
+    return;
+  }
+  gst_structure_remove_fields(other.get(), kMode, "field-order", "height", nullptr);
+  other = narrowed(other.get(), is_input ? kProgressive : kWoven);
+  int height = 0;
+  gst_structure_get_int(structure, "height", &height);
+  if (height > 1) {
+    add(narrowed(other.get(), heights(1, height - 1)));
+  }
+  if (height < G_MAXINT) {
+    add(narrowed(other.get(), heights(height + 1, G_MAXINT)));
+  }
+}
+
+// The value of that field which lies nearest to `wanted`.
+int nearest(const GstStructure* structure, const char* field, int wanted) {
+  if (!narrowed(structure, text_of(field, "=", wanted))) {
+    const Ref<GstStructure> trial = copy_of(structure);
+    gst_structure_fixate_field_nearest_int(trial.get(), field, wanted);
+    gst_structure_fixate_field(trial.get(), field);  // That leaves a list of ranges as it is.
+    gst_structure_get_int(trial.get(), field, &wanted);
+  }
+  return wanted;
+}
+
+struct Ratio {
+  int top = 1;
+  int bottom = 1;
+
+  [[nodiscard]] double value() const { return static_cast<double>(top) / bottom; }
+};
+
+// Exact, unless its terms would not fit.
+Ratio product(Ratio first, Ratio second) {
+  Ratio result;
+  if (!gst_util_fraction_multiply(first.top, first.bottom, second.top, second.bottom, &result.top,
+                                  &result.bottom)) {
+    gst_util_double_to_fraction(std::clamp(first.value() * second.value(), 1e-9, 1e9), &result.top,
+                                &result.bottom);
+  }
+  return result;
+}
+
+Ratio nearest(const GstStructure* structure, Ratio wanted) {
+  const Ref<GstStructure> trial = copy_of(structure);
+  if (gst_structure_has_field(structure, kRatio)) {
+    gst_structure_fixate_field_nearest_fraction(trial.get(), kRatio, wanted.top, wanted.bottom);
+    gst_structure_get_fraction(trial.get(), kRatio, &wanted.top, &wanted.bottom);
+  }
+  return wanted;
+}
+
+// GStreamer takes a ratio of 0 for square pixels.
+Ratio valid(Ratio ratio) { return ratio.top > 0 ? ratio : Ratio(); }
+
+// 4:2:0 chroma, and so every encoder, needs even sides.
+int rounded(double side, const GstStructure* output) {
+  const char* format = gst_structure_get_string(output, "format");
+  const int unit = std::string_view(format).starts_with("GRAY") ? 1 : 2;
+  return unit * static_cast<int>(std::clamp<double>(std::round(side / unit), 1, G_MAXINT / 2));
+}
+
+}  // namespace
+
+Ref<GstCaps> with_other_sizes(const GstCaps* caps, GstPadDirection side) {
+  GstCaps* all = gst_caps_new_empty();
+  const auto add = [&](Ref<GstStructure> structure) {
+    if (structure) {
+      all = gst_caps_merge_structure_full(all, structure.release(), gst_caps_features_new_any());
+    }
+  };
+  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    const Ref<GstStructure> any = copy_of(gst_caps_get_structure(caps, i));
+    add(copy_of(any.get()));
+    gst_structure_remove_fields(any.get(), "width", kRatio, nullptr);
+    if (!gst_structure_has_field(any.get(), kMode)) {
+      gst_structure_remove_field(any.get(), "height");
+      add(copy_of(any.get()));
+      continue;
+    }
+    add(narrowed(any.get(), kWoven));
+    add_woven_at_other_heights(any.get(), side, add);
+    gst_structure_remove_field(any.get(), "height");
+    add(narrowed(any.get(), "interlace-mode={progressive, alternate}"));
+  }
+  return Ref<GstCaps>(all);
+}
+
+bool is_woven(const GstStructure* fixed) {
+  return gst_structure_has_field(fixed, kMode) && narrowed(fixed, kWoven);
+}
+
+Sized with_one_size(const GstCaps* caps, const GstStructure* input) {
+  Ref<GstCaps> first(gst_caps_copy_nth(caps, 0));
+  GstStructure* output = gst_caps_get_structure(first.get(), 0);
+  int in_width = 1;
+  int in_height = 1;
+  Ratio in_ratio;
+  gst_structure_get(input, "width", G_TYPE_INT, &in_width, "height", G_TYPE_INT, &in_height,
+                    nullptr);
+  gst_structure_get_fraction(input, kRatio, &in_ratio.top, &in_ratio.bottom);
+  Ratio ratio = nearest(output, in_ratio);
+  const double shape = valid(in_ratio).value() / valid(ratio).value() * in_width / in_height;
+
+  const bool has_both = gst_structure_has_field_typed(output, "width", G_TYPE_INT) &&
+                        gst_structure_has_field_typed(output, "height", G_TYPE_INT);
+  // The height leads, unless the width that would follow it is not allowed.
+  int height = nearest(output, "height", in_height);
+  const bool stays = height == in_height && ratio.value() == in_ratio.value();
+  const int wanted_width = stays ? in_width : rounded(height * shape, output);
+  const int width = nearest(output, "width", wanted_width);
+  bool is_stretched = has_both;
+  if (width != wanted_width) {
+    const int wanted_height = rounded(width / shape, output);
+    height = nearest(output, "height", wanted_height);
+    is_stretched = has_both || height != wanted_height;
+  }
+  if (is_stretched && (width != in_width || height != in_height)) {
+    ratio =
+        nearest(output, product(valid(in_ratio), product({in_width, width}, {height, in_height})));
+  }
+  gst_structure_set(output, "width", G_TYPE_INT, width, "height", G_TYPE_INT, height, nullptr);
+  if (ratio.top != ratio.bottom || gst_structure_has_field(input, kRatio) ||
+      gst_structure_has_field(output, kRatio)) {
+    gst_structure_set(output, kRatio, GST_TYPE_FRACTION, ratio.top, ratio.bottom, nullptr);
+  }
+  return {std::move(first), is_stretched};
+}
+
+}  // namespace cudagray

@@ -1,0 +1,184 @@
+// The loops along a row that scaling is made of. They run on to the end of their last vector.
+// Highway includes this file again for each instruction set.
+#if defined(CUDAGRAY_CPU_SCALE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef CUDAGRAY_CPU_SCALE_INL
+#undef CUDAGRAY_CPU_SCALE_INL
+#else
+#define CUDAGRAY_CPU_SCALE_INL
+#endif
+
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+#include "cpu/lanes-inl.hpp"
+#include "cpu/scaler.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace cudagray::HWY_NAMESPACE {
+
+template <typename Gray>
+void pick(const Gray* from, const std::int32_t* places, int width, Gray* to) {
+  HWY_UNROLL(8)
+  for (int x = 0; x < width; ++x) {
+    to[x] = from[places[x]];
+  }
+}
+
+// ---- Whole factors, in 16 bits ----
+
+// Meanwhile it fetches the output row that is `next`, which saves a tenth of the time.
+template <int kFactor>
+void average_row_of_squares(InputPlane gray, std::uint8_t* out, const std::uint8_t* next);
+
+#if HWY_TARGET != HWY_SCALAR
+template <int kFactor>
+HWY_INLINE U16 mean_of_squares(U16 sums) {
+  if constexpr (kFactor == 2) {
+    return hn::ShiftRight<2>(hn::Add(sums, hn::Set(kU16, 2)));
+  } else if constexpr (kFactor == 3) {
+    return hn::MulHigh(hn::Add(sums, hn::Set(kU16, 4)), hn::Set(kU16, divide_up(0x10000, 9)));
+  } else {
+    const U16 odd = hn::And(hn::ShiftRight<4>(sums), hn::Set(kU16, 1));
+    return hn::ShiftRight<4>(hn::Add(hn::Add(sums, hn::Set(kU16, 7)), odd));
+  }
+}
+
+// For an even factor: half a vector of output pixels, from input column `x` on.
+template <int kFactor>
+HWY_INLINE U8 average_even_squares(const InputPlane& gray, std::size_t x) {
+  const auto sum_pairs = [&](std::size_t left) HWY_ATTR {
+    U16 sums = hn::Zero(kU16);
+    for (int y = 0; y < kFactor; ++y) {
+      const U8 bytes = hn::LoadU(kU8, gray.row(y) + left);
+      sums = hn::Add(sums, hn::Add(even_bytes(bytes), odd_bytes(bytes)));
+    }
+    return sums;
+  };
+  U16 sums = sum_pairs(x);
+  if constexpr (kFactor == 4) {
+    const U16 more = sum_pairs(x + hn::Lanes(kU8));
+    sums = hn::Add(hn::ConcatEven(kU16, more, sums), hn::ConcatOdd(kU16, more, sums));
+  }
+  return hn::BitCast(kU8, mean_of_squares<kFactor>(sums));
+}
+
+HWY_INLINE U8 average_threes(const InputPlane& gray, std::size_t x) {
+  U16 even = hn::Zero(kU16);
+  U16 odd = even;
+  for (int y = 0; y < 3; ++y) {
+    U8 a, b, c;
+    hn::LoadInterleaved3(kU8, gray.row(y) + x, a, b, c);
+    even = hn::Add(even, hn::Add(hn::Add(even_bytes(a), even_bytes(b)), even_bytes(c)));
+    odd = hn::Add(odd, hn::Add(hn::Add(odd_bytes(a), odd_bytes(b)), odd_bytes(c)));
+  }
+  return hn::BitCast(kU8,
+                     hn::Or(mean_of_squares<3>(even), hn::ShiftLeft<8>(mean_of_squares<3>(odd))));
+}
+
+template <int kFactor>
+void average_row_of_squares(InputPlane gray, std::uint8_t* out, const std::uint8_t* next) {
+  const std::size_t step = kFactor * hn::Lanes(kU8);
+  for (std::size_t x = 0; x < gray.shape.row_bytes(); x += step, out += hn::Lanes(kU8)) {
+    hwy::Prefetch(next + x / kFactor);
+    if constexpr (kFactor == 3) {
+      hn::StoreU(average_threes(gray, x), kU8, out);
+    } else {
+      hn::StoreU(hn::ConcatEven(kU8, average_even_squares<kFactor>(gray, x + step / 2),
+                                average_even_squares<kFactor>(gray, x)),
+                 kU8, out);
+    }
+  }
+}
+#endif
+
+// ---- Any factor, in 32 bits. Sums may wrap on the way, as no output pixel's does. ----
+
+// `gray` holds the rows `part` of a span. Its first row starts the sums afresh.
+template <typename Gray>
+void add_to_columns(InputPlane gray, const Span& span, RowRange part, std::uint32_t* columns) {
+  const hn::Rebind<Gray, decltype(kU32)> samples;
+  const int last = part.count() - 1;
+  const bool starts = part.begin == span.begin;
+  const U32 first_weight = hn::Set(kU32, span.weight(part.begin));
+  const U32 last_weight = hn::Set(kU32, last > 0 ? span.weight(part.end - 1) : 0);
+  const U32 whole = hn::Set(kU32, span.whole);
+  for (int x = 0; x < gray.shape.width; x += static_cast<int>(hn::Lanes(kU32))) {
+    const auto load = [&](int y) HWY_ATTR {
+      return hn::PromoteTo(kU32,
+                           hn::LoadU(samples, reinterpret_cast<const Gray*>(gray.row(y)) + x));
+    };
+    U32 inner = hn::Zero(kU32);
+    for (int y = 1; y < last; ++y) {
+      inner = hn::Add(inner, load(y));
+    }
+    const U32 sums = hn::Add(hn::Add(hn::Mul(load(0), first_weight), hn::Mul(inner, whole)),
+                             hn::Mul(load(last), last_weight));
+    hn::StoreU(starts ? sums : hn::Add(sums, hn::LoadU(kU32, columns + x)), kU32, columns + x);
+  }
+}
+
+// Each lane plus all those before it.
+template <int kShift = 1>
+HWY_INLINE U32 running_sums(U32 lanes) {
+  if constexpr (kShift >= hn::MaxLanes(kU32)) {
+    return lanes;
+  } else {
+    const auto from = hn::Iota(kI32, -kShift);
+    const U32 moved =
+        hn::TableLookupLanes(lanes, hn::IndicesFromVec(kU32, hn::Max(from, hn::Zero(kI32))));
+    return running_sums<2 * kShift>(
+        hn::Add(lanes, hn::IfThenZeroElse(hn::FirstN(kU32, kShift), moved)));
+  }
+}
+
+// The weighted sum of all that lies left of each edge. Each vector of columns serves the edges that
+// fall in it, which is several times as fast as to gather them. `back` goes from output to input.
+inline void sum_to_edges(Scaler& memory, const Axis& across, Axis back, int width, int edges) {
+  const std::uint32_t* columns = memory.columns.data();
+  const std::int32_t* pixels = memory.edge_pixels.data();
+  const std::uint32_t* units = memory.edge_units.data();
+  std::uint32_t* sums = memory.sums_to_edges.data();
+  const auto step = static_cast<int>(hn::Lanes(kU32));
+  const auto last_lane = hn::Set(kI32, step - 1);
+  const U32 whole = hn::Set(kU32, across.in_units);
+  U32 before = hn::Zero(kU32);
+  int edge = 0;
+  for (int x = 0; x <= width; x += step) {
+    const U32 own = hn::LoadU(kU32, columns + x);
+    const U32 running = running_sums(own);
+    const U32 left = hn::Mul(hn::Add(before, hn::Sub(running, own)), whole);
+    before = hn::Add(before, hn::TableLookupLanes(running, hn::IndicesFromVec(kU32, last_lane)));
+    const int end = x + step > width ? edges : back.edge(x + step).rounded_up();
+    do {  // The lanes past `end` are wrong, until the next vector writes them again.
+      const auto at = hn::IndicesFromVec(kU32, hn::And(hn::LoadU(kI32, pixels + edge), last_lane));
+      const U32 cut = hn::Mul(hn::TableLookupLanes(own, at), hn::LoadU(kU32, units + edge));
+      hn::StoreU(hn::Add(hn::TableLookupLanes(left, at), cut), kU32, sums + edge);
+      edge += step;
+    } while (edge < end);
+    edge = end;
+  }
+}
+
+// Floats give the estimate, which need only be within a half.
+template <typename Gray>
+void average_between(const std::uint32_t* sums_to_edges, Mean mean, int width, Gray* out) {
+  const hn::Rebind<float, decltype(kI32)> floats;
+  const hn::Rebind<Gray, decltype(kI32)> samples;
+  const auto reciprocal = hn::Set(floats, 1 / static_cast<float>(mean.area));
+  const auto area = hn::Set(kI32, mean.area);
+  for (int x = 0; x < width; x += static_cast<int>(hn::Lanes(kI32))) {
+    const auto sum = hn::BitCast(
+        kI32, hn::Sub(hn::LoadU(kU32, sums_to_edges + x + 1), hn::LoadU(kU32, sums_to_edges + x)));
+    const auto estimate = hn::ConvertTo(kI32, hn::Mul(hn::ConvertTo(floats, sum), reciprocal));
+    const auto rest = hn::Sub(sum, hn::Mul(estimate, area));
+    const auto tie_goes_up =
+        hn::And(hn::Or(estimate, hn::Set(kI32, mean.ties_up)), hn::Set(kI32, 1));
+    const auto goes_up = hn::Gt(hn::Add(hn::Add(rest, rest), tie_goes_up), area);
+    hn::StoreU(hn::DemoteTo(samples, hn::Sub(estimate, hn::VecFromMask(kI32, goes_up))), samples,
+               out + x);
+  }
+}
+
+}  // namespace cudagray::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif
