@@ -11,6 +11,7 @@
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
+#include "cpu/level-inl.hpp"
 #include "cpu/read-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -22,35 +23,6 @@ template <typename Reader>
 constexpr int kEnd = 2 * Reader::kMargin;
 
 #if HWY_TARGET != HWY_SCALAR
-// From the top of 16 bits to the bottom. The multiply drops 16, which cannot change the rounding.
-HWY_INLINE U16 apply_short_gain(U16 above_black, const Levels& levels) {
-  constexpr int kBitsLeft = Levels::kShortGainBits - 16;
-  const U16 scaled = hn::MulHigh(above_black, hn::Set(kU16, levels.short_gain));
-  return hn::ShiftRight<kBitsLeft>(hn::Add(scaled, hn::Set(kU16, 1 << (kBitsLeft - 1))));
-}
-
-HWY_INLINE U16 level(U16 values, const Levels& levels) {
-  values =
-      hn::SaturatedSub(hn::Min(values, hn::Set(kU16, levels.white)), hn::Set(kU16, levels.black));
-  if (levels.short_gain != 0) {
-    return apply_short_gain(hn::Mul(values, hn::Set(kU16, 1 << levels.spare_bits)), levels);
-  }
-  // The product with the gain, 16 bits at a time. Its lowest word cannot change the rounding.
-  const U16 middle = hn::Set(kU16, levels.gain >> 16 & 0xffff);
-  const U16 whole =
-      hn::Add(hn::Mul(values, hn::Set(kU16, levels.gain >> 32)), hn::MulHigh(values, middle));
-  return rounded_sum(whole, hn::Mul(values, middle),
-                     hn::MulHigh(values, hn::Set(kU16, levels.gain & 0xffff)));
-}
-
-HWY_INLINE U8 level(U8 values, const Levels& levels) {
-  const U16 pairs = hn::BitCast(kU16, hn::SaturatedSub(hn::Min(values, hn::Set(kU8, levels.white)),
-                                                       hn::Set(kU8, levels.black)));
-  const U16 even = apply_short_gain(hn::ShiftLeft<8>(pairs), levels);
-  const U16 odd = apply_short_gain(hn::And(pairs, hn::Set(kU16, 0xff00)), levels);
-  return hn::BitCast(kU8, hn::Or(even, hn::ShiftLeft<8>(odd)));
-}
-
 // Luma in each lane's high byte, from grey there.
 HWY_INLINE U16 to_limited(U16 gray) {
   return hn::Add(hn::MulHigh(gray, hn::Set(kU16, kLimitedGain)), hn::Set(kU16, kLimitedBias >> 8));

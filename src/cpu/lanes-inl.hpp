@@ -42,6 +42,13 @@ HWY_INLINE U8 high_halves(U16 even, U16 odd) {
 HWY_INLINE U16 high_halves(U32 even, U32 odd) {
   return hn::OddEven(hn::BitCast(kU16, odd), hn::BitCast(kU16, hn::ShiftRight<16>(even)));
 }
+
+// high + (first + second) / 2^16, halves up.
+HWY_INLINE U16 rounded_sum(U16 high, U16 first, U16 second) {
+  const U16 low = hn::Add(first, second);
+  const U16 minus_carry = hn::VecFromMask(kU16, hn::Lt(low, first));
+  return hn::Sub(hn::Add(high, hn::ShiftRight<15>(low)), minus_carry);
+}
 #endif
 
 }  // namespace cudagray::HWY_NAMESPACE

@@ -19,13 +19,6 @@ namespace cudagray::HWY_NAMESPACE {
 using ByteRow = MemoryRow<std::uint8_t>;
 using WordRow = MemoryRow<std::uint16_t>;
 
-// high + (first + second) / 2^16, halves up.
-HWY_INLINE U16 rounded_sum(U16 high, U16 first, U16 second) {
-  const U16 low = hn::Add(first, second);
-  const U16 minus_carry = hn::VecFromMask(kU16, hn::Lt(low, first));
-  return hn::Sub(hn::Add(high, hn::ShiftRight<15>(low)), minus_carry);
-}
-
 HWY_INLINE U16 load_words(WordRow row, std::ptrdiff_t x) {
   return hn::BitCast(kU16, hn::LoadU(kU8, row.bytes + 2 * x));
 }

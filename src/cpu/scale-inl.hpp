@@ -11,6 +11,7 @@
 #include <hwy/highway.h>
 
 #include "cpu/lanes-inl.hpp"
+#include "cpu/level-inl.hpp"
 #include "cpu/scaler.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -26,9 +27,12 @@ void pick(const Gray* from, const std::int32_t* places, int width, Gray* to) {
 
 // ---- Whole factors, in 16 bits ----
 
-// Meanwhile it fetches the output row that is `next`, which saves a tenth of the time.
+// `rows` are as many as the factor, and need `levels` unless those are null. It reads nothing
+// outside them if they make a vector of output. Meanwhile it fetches the rows below, and the
+// output row that is `next`, without which it would wait for memory a third of the time.
 template <int kFactor>
-void average_row_of_squares(InputPlane gray, std::uint8_t* out, const std::uint8_t* next);
+void average_row_of_squares(InputPlane rows, const Levels* levels, std::uint8_t* out,
+                            const std::uint8_t* next);
 
 #if HWY_TARGET != HWY_SCALAR
 template <int kFactor>
@@ -43,50 +47,75 @@ HWY_INLINE U16 mean_of_squares(U16 sums) {
   }
 }
 
-// For an even factor: half a vector of output pixels, from input column `x` on.
-template <int kFactor>
-HWY_INLINE U8 average_even_squares(const InputPlane& gray, std::size_t x) {
-  const auto sum_pairs = [&](std::size_t left) HWY_ATTR {
-    U16 sums = hn::Zero(kU16);
+// Adds the grey of a vector's even bytes to one sum, and that of its odd ones to the other.
+template <bool kLevels>
+HWY_INLINE void add_halves(U8 bytes, const Levels& levels, U16& even_sums, U16& odd_sums) {
+  U16 even = even_bytes(bytes);
+  U16 odd = odd_bytes(bytes);
+  if constexpr (kLevels) {
+    level_halves(bytes, levels, even, odd);
+  }
+  even_sums = hn::Add(even_sums, even);
+  odd_sums = hn::Add(odd_sums, odd);
+}
+
+// A vector of output pixels, from input column `x` on.
+template <int kFactor, bool kLevels>
+HWY_INLINE U8 average_squares(const InputPlane& rows, const Levels& levels, std::size_t x) {
+  if constexpr (kFactor == 3) {
+    U16 even = hn::Zero(kU16);
+    U16 odd = even;
+    HWY_UNROLL(3)
     for (int y = 0; y < kFactor; ++y) {
-      const U8 bytes = hn::LoadU(kU8, gray.row(y) + left);
-      sums = hn::Add(sums, hn::Add(even_bytes(bytes), odd_bytes(bytes)));
+      U8 first, second, third;
+      hn::LoadInterleaved3(kU8, rows.row(y) + x, first, second, third);
+      add_halves<kLevels>(first, levels, even, odd);
+      add_halves<kLevels>(second, levels, even, odd);
+      add_halves<kLevels>(third, levels, even, odd);
     }
-    return sums;
-  };
-  U16 sums = sum_pairs(x);
-  if constexpr (kFactor == 4) {
-    const U16 more = sum_pairs(x + hn::Lanes(kU8));
-    sums = hn::Add(hn::ConcatEven(kU16, more, sums), hn::ConcatOdd(kU16, more, sums));
+    return hn::BitCast(kU8,
+                       hn::Or(mean_of_squares<3>(even), hn::ShiftLeft<8>(mean_of_squares<3>(odd))));
+  } else {
+    const auto sum_pairs = [&](int vector) HWY_ATTR {
+      U16 sums = hn::Zero(kU16);
+      HWY_UNROLL(4)
+      for (int y = 0; y < kFactor; ++y) {
+        add_halves<kLevels>(hn::LoadU(kU8, rows.row(y) + x + vector * hn::Lanes(kU8)), levels, sums,
+                            sums);
+      }
+      return sums;
+    };
+    const auto half = [&](int vector) HWY_ATTR {
+      U16 sums = sum_pairs(vector);
+      if constexpr (kFactor == 4) {
+        const U16 more = sum_pairs(vector + 1);
+        sums = hn::Add(hn::ConcatEven(kU16, more, sums), hn::ConcatOdd(kU16, more, sums));
+      }
+      return hn::BitCast(kU8, mean_of_squares<kFactor>(sums));
+    };
+    return hn::ConcatEven(kU8, half(kFactor / 2), half(0));
   }
-  return hn::BitCast(kU8, mean_of_squares<kFactor>(sums));
-}
-
-HWY_INLINE U8 average_threes(const InputPlane& gray, std::size_t x) {
-  U16 even = hn::Zero(kU16);
-  U16 odd = even;
-  for (int y = 0; y < 3; ++y) {
-    U8 a, b, c;
-    hn::LoadInterleaved3(kU8, gray.row(y) + x, a, b, c);
-    even = hn::Add(even, hn::Add(hn::Add(even_bytes(a), even_bytes(b)), even_bytes(c)));
-    odd = hn::Add(odd, hn::Add(hn::Add(odd_bytes(a), odd_bytes(b)), odd_bytes(c)));
-  }
-  return hn::BitCast(kU8,
-                     hn::Or(mean_of_squares<3>(even), hn::ShiftLeft<8>(mean_of_squares<3>(odd))));
 }
 
 template <int kFactor>
-void average_row_of_squares(InputPlane gray, std::uint8_t* out, const std::uint8_t* next) {
-  const std::size_t step = kFactor * hn::Lanes(kU8);
-  for (std::size_t x = 0; x < gray.shape.row_bytes(); x += step, out += hn::Lanes(kU8)) {
-    hwy::Prefetch(next + x / kFactor);
-    if constexpr (kFactor == 3) {
-      hn::StoreU(average_threes(gray, x), kU8, out);
-    } else {
-      hn::StoreU(hn::ConcatEven(kU8, average_even_squares<kFactor>(gray, x + step / 2),
-                                average_even_squares<kFactor>(gray, x)),
-                 kU8, out);
+HWY_FLATTEN void average_row_of_squares(InputPlane rows, const Levels* levels, std::uint8_t* out,
+                                        const std::uint8_t* next) {
+  constexpr std::size_t kCacheLine = 64;
+  const Levels copy =
+      levels != nullptr ? *levels : Levels(Range::kFull, 8, 255);  // Or stores alias it.
+  const std::size_t step = hn::Lanes(kU8);
+  const std::size_t last = std::max<std::size_t>(rows.shape.width / kFactor, step) - step;
+  for (std::size_t from = 0; from < last + step; from += step) {
+    const std::size_t x = std::min(from, last);
+    hwy::Prefetch(next + x);
+    for (int y = kFactor; y < 2 * kFactor; ++y) {
+      for (std::size_t byte = 0; byte < kFactor * step; byte += kCacheLine) {
+        hwy::Prefetch(rows.row(y) + kFactor * x + byte);
+      }
     }
+    hn::StoreU(levels != nullptr ? average_squares<kFactor, true>(rows, copy, kFactor * x)
+                                 : average_squares<kFactor, false>(rows, copy, kFactor * x),
+               kU8, out + x);
   }
 }
 #endif

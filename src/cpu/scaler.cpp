@@ -66,16 +66,26 @@ struct Band {
   }
 
   template <int kFactor>
-  void average_squares() const {
-    for_each_batch(conversion.in.height, {rows.begin * kFactor, rows.end * kFactor},
-                   [&](InputPlane gray, RowRange batch) HWY_ATTR {
-                     for (int top = 0; top < batch.count(); top += kFactor) {
-                       const int y = (batch.begin + top) / kFactor;
-                       average_row_of_squares<kFactor>(gray.part({top, top + kFactor}), row,
-                                                       out.row(y + 1 - rows.begin));
-                       write_row(y);
-                     }
-                   });
+  void average_whole_factor() const {
+    const auto average = [&](InputPlane gray, RowRange batch, const Levels* levels) HWY_ATTR {
+      for (int top = 0; top < batch.count(); top += kFactor) {
+        const int y = (batch.begin + top) / kFactor;
+        average_row_of_squares<kFactor>(gray.part({top, top + kFactor}), levels, row,
+                                        out.row(y + 1 - rows.begin));
+        write_row(y);
+      }
+    };
+    const RowRange all{rows.begin * kFactor, rows.end * kFactor};
+    // A plane of luma, as decoders give, needs no reader, and so no batches.
+    const PixelFormat& format = *conversion.in.format;
+    if ((format.model == ColorModel::kYuv || format.model == ColorModel::kGray) &&
+        format.pixel_size == 1 && out.shape.row_bytes() >= hn::Lanes(kU8)) {
+      const Levels levels(conversion.in.range, format.depth, conversion.white());
+      return average(in.planes[0].part(all), all, conversion.keeps_levels() ? nullptr : &levels);
+    }
+    for_each_batch(conversion.in.height, all, [&](InputPlane gray, RowRange batch) HWY_ATTR {
+      average(gray, batch, nullptr);
+    });
   }
 
   // Each batch adds to the sums of the output rows that it lies under, and completes all but one.
@@ -134,7 +144,7 @@ struct Band {
       return pick_nearest();
     }
     if constexpr (sizeof(Gray) == 1 && HWY_TARGET != HWY_SCALAR) {
-      if (with_whole_factor(conversion, [&](auto factor) { average_squares<factor()>(); })) {
+      if (with_whole_factor(conversion, [&](auto factor) { average_whole_factor<factor()>(); })) {
         return;
       }
     }

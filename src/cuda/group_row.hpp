@@ -7,6 +7,9 @@
 
 namespace cudagray {
 
+template <typename Reader>
+constexpr int kBytesRead = Reader::kPixelSize* Reader::kPlanes;
+
 // Aligned, so that it moves in the widest loads and stores that its size allows.
 template <typename Sample, int kSize>
 struct alignas(kSize % 16 == 0  ? 16

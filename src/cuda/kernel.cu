@@ -15,8 +15,6 @@ constexpr unsigned kBlockThreads = 256;  // 128 are no faster, and 512 slower.
 // A thread keeps the memory busy with 24 to 48 bytes in flight. Fewer and more are both slower, and
 // cache hints gain nothing then. Small pixels take their bytes from two rows.
 template <typename Reader>
-constexpr int kBytesRead = Reader::kPixelSize* Reader::kPlanes;
-template <typename Reader>
 constexpr int kGroupRows = kBytesRead<Reader> <= 2 ? 2 : 1;
 template <typename Reader>
 constexpr int kWideGroup = kBytesRead<Reader> == 1  ? 16
@@ -136,11 +134,13 @@ cudaError_t load_kernel() {
 
 void launch_kernel(const Conversion& conversion, const InputImage& in, OutputPlane out,
                    RowRange band, cudaStream_t stream) {
-  if (conversion.averages()) {
-    return launch_area_kernel(conversion, in, out.part(band), band, stream);
+  out = out.part(band);
+  if (!conversion.averages()) {
+    with_steps(conversion, in, out, band,
+               [&](const auto& steps) { launch(steps, conversion.scales(), stream); });
+  } else if (!launch_square_kernel(conversion, in, out, band, stream)) {
+    launch_tile_kernel(conversion, in, out, band, stream);
   }
-  with_steps(conversion, in, out.part(band), band,
-             [&](const auto& steps) { launch(steps, conversion.scales(), stream); });
 }
 
 }  // namespace cudagray

@@ -19,8 +19,11 @@ void queue(void (*kernel)(Job), unsigned blocks, unsigned threads, const Job& jo
   check(cudaLaunchKernelEx(&config, kernel, job), "cudaLaunchKernelEx");
 }
 
-// For a conversion that averages. `out` holds the band's rows alone.
-void launch_area_kernel(const Conversion& conversion, const InputImage& in, OutputPlane out,
+// For a conversion that averages. `out` holds the band's rows alone. The first returns false, and
+// queues nothing, unless the factor, the format and the rows' width and alignment all suit it.
+bool launch_square_kernel(const Conversion& conversion, const InputImage& in, OutputPlane out,
+                          RowRange band, cudaStream_t stream);
+void launch_tile_kernel(const Conversion& conversion, const InputImage& in, OutputPlane out,
                         RowRange band, cudaStream_t stream);
 
 }  // namespace cudagray

@@ -66,7 +66,7 @@ endif
 nvcc_command = [nvcc, nvcc_args, '-I', meson.project_source_root() / 'src',
                 '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 kernels = []
-foreach name : ['kernel', 'area_kernel']
+foreach name : ['kernel', 'square_kernel', 'tile_kernel']
   kernels += custom_target(name,
     input: name + '.cu',
     output: name + '.o',

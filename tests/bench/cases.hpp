@@ -13,6 +13,7 @@ struct Kind {
   int bytes_read() const { return format().pixel_size * format().planes; }
   int bytes_written() const { return cudagray::find_format(output)->pixel_size; }
   bool is_bayer() const { return format().model == cudagray::ColorModel::kBayer; }
+  bool has_scaling_peers() const { return name() == "RGB" || name() == "NV12"; }
   bool is_to_gray8() const { return output == std::string("GRAY8"); }
   std::string name() const { return is_to_gray8() ? input : input + std::string(" to ") + output; }
 };
@@ -33,7 +34,11 @@ inline constexpr Kind kKinds[] = {{"RGB"},
                                   {"P010_10LE", "GRAY16_LE"},
                                   {"NV12", "NV12"}};
 
+inline constexpr Kind kScaledKinds[] = {{"RGB"}, {"NV12"}, {"rggb"}, {"P010_10LE"}};
+
 // These need CUDA.
+void measure_scaling_kernels(Kind kind, Size size, Size to, Column& column);
+Case upload_case(const std::string& name, std::size_t bytes, const std::shared_ptr<Ring>& pinned);
 void measure_kernels(Size size, Column& column);
 void add_launch_cases(Size size, Cases& cases);
 void add_pcie_cases(Size size, Ring& pinned, Cases& cases);
@@ -46,7 +51,9 @@ void add_pageable_cases(Size size, Ring& pageable, Cases& cases);
 void add_cpu_cases(Size size, Ring& pageable, Cases& cases);
 void add_format_cases(Kind kind, Size size, bool with_gpu, Ring& pageable, Cases& cases);
 void add_nv12_cases(Size size, bool with_gpu, Ring& pageable, Cases& cases);
+void add_scaling_cases(Kind kind, Size size, Size to, bool with_gpu, Ring& pageable, Cases& cases);
 
 void add_pipelines_case(Size size, Ring& pinned, Cases& cases);
 void add_cpu_peers(Size size, Ring& pageable, Cases& cases);
 void add_opencv_case(Kind kind, Size size, Ring& pageable, Cases& cases);
+void add_opencv_scaling_case(Kind kind, Size size, Size to, Ring& pageable, Cases& cases);

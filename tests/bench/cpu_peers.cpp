@@ -54,3 +54,24 @@ void add_opencv_case([[maybe_unused]] Kind kind, [[maybe_unused]] Size size,
       }));
 #endif
 }
+
+// NV12's luma is resized as it lies, and keeps its limited range.
+void add_opencv_scaling_case([[maybe_unused]] Kind kind, [[maybe_unused]] Size size,
+                             [[maybe_unused]] Size to, [[maybe_unused]] Ring& pageable,
+                             [[maybe_unused]] Cases& cases) {
+#ifdef HAVE_OPENCV
+  const cv::Mat gray(size.height, size.width, CV_8UC1);
+  cases.push_back(
+      peer_case(kind.name() + ", OpenCV, 1 thread", to, pageable, [=](auto* in, auto* out) {
+        const cv::Mat from(size.height, size.width, CV_8UC(kind.bytes_read()),
+                           const_cast<std::uint8_t*>(in));
+        const cv::Mat small(to.height, to.width, CV_8UC1, out);
+        cv::parallel_for_({0, 1}, [&](const cv::Range&) {
+          if (from.channels() == 3) {
+            cv::cvtColor(from, gray, cv::COLOR_RGB2GRAY);
+          }
+          cv::resize(from.channels() == 3 ? gray : from, small, small.size(), 0, 0, cv::INTER_AREA);
+        });
+      }));
+#endif
+}

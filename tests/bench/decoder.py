@@ -16,6 +16,9 @@ TAILS = {
     ALONE: CUDA,
     "with the element, to the device": f"cudatogray backend=cuda ! {CUDA}",
     "with the element, to the host": "cudatogray backend=cuda",
+    "with the element, to the host at 960x540": (
+        "cudatogray backend=cuda ! video/x-raw,width=960,height=540"
+    ),
     "decoder alone, to the host": "video/x-raw",
 }
 ROUNDS = 3

@@ -94,3 +94,30 @@ void add_nv12_cases(Size size, bool with_gpu, Ring& pageable, Cases& cases) {
   }
   cases.push_back(element_case("NV12, backend=cpu", nv12(kOnCpu + "0"), size, pageable));
 }
+
+void add_scaling_cases(Kind kind, Size size, Size to, [[maybe_unused]] bool with_gpu,
+                       Ring& pageable, Cases& cases) {
+  const auto add = [&](const char* row, const std::string& elements, Size output, Ring& ring) {
+    const Setup setup{.description = elements, .input_format = kind.input, .scaled_to = output};
+    cases.push_back(element_case(kind.name() + ", " + row, setup, size, ring));
+  };
+#ifdef HAVE_CUDA
+  if (with_gpu && kind.has_scaling_peers()) {
+    const auto pinned = std::make_shared<Ring>(
+        size, make_harness({kOnGpu, kHost, kHost, kind.input}, size), kind.bytes_read());
+    cases.push_back(
+        upload_case(kind.name() + ", upload alone", size.bytes(kind.bytes_read()), pinned));
+    add("pinned", kOnGpu, to, *pinned);
+    add("pinned, nearest", kOnGpu + std::string(" scale-method=nearest"), to, *pinned);
+    add("pageable", kOnGpu, to, pageable);
+  }
+#endif
+  add("1 thread, unscaled", kOnCpu + "1", size, pageable);
+  add("1 thread", kOnCpu + "1", to, pageable);
+  if (kind.has_scaling_peers()) {
+    add("1 thread, nearest", kOnCpu + "1 scale-method=nearest", to, pageable);
+    add("backend=cpu", kOnCpu + "0", to, pageable);
+    add_opencv_scaling_case(kind, size, to, pageable, cases);
+    add("videoconvertscale", "videoconvertscale add-borders=false", to, pageable);
+  }
+}

@@ -33,8 +33,9 @@ Harness make_harness(const Setup& setup, Size size) {
         offer_pageable_pool, gst_buffer_new_allocate(nullptr, size.bytes(1), nullptr),
         reinterpret_cast<GDestroyNotify>(gst_mini_object_unref));
   }
+  const Size to = setup.scaled_to.width != 0 ? setup.scaled_to : size;
   gst_harness_set_caps_str(harness.get(), caps_text(setup.from, setup.input_format, size).c_str(),
-                           caps_text(setup.to, setup.output_format, size).c_str());
+                           caps_text(setup.to, setup.output_format, to).c_str());
   return harness;
 }
 

@@ -19,6 +19,7 @@ struct Setup {
   const char* input_format = "RGB";
   const char* output_format = "GRAY8";
   bool pageable_output = false;  // Downstream brings a pool of its own.
+  Size scaled_to{};
 };
 
 using Harness = std::shared_ptr<GstHarness>;

@@ -1,6 +1,7 @@
 // The kernel on device frames, beside its limit and its peer.
 #include "bench/cases.hpp"
 #include "bench/launch.hpp"
+#include "bench/reader.hpp"
 #include "support/device_image.hpp"
 
 using namespace cudagray;
@@ -94,7 +95,8 @@ void measure_kernels(Size size, Column& column) {
           {row, time_on_device(slots_for(input, kind.bytes_written()), stream, launch)});
     };
     const auto measure_ours = [&](const char* variant, const ImageSpec& input) {
-      measure("kernel, " + name + variant, input, our_kernel_to(kind.output, input, stream));
+      measure("kernel, " + name + variant, input,
+              our_kernel_for({input, spec_of(kind.output, {input.width, input.height})}, stream));
     };
     ImageSpec input = spec_of(kind.input, size);
     column.push_back({"device copy, " + name, time_copy(size, kind, stream)});
@@ -111,6 +113,24 @@ void measure_kernels(Size size, Column& column) {
       measure_ours(", limited range", input);
     }
   }
+}
+
+void measure_scaling_kernels(Kind kind, Size size, Size to, Column& column) {
+  cudaStream_t stream = bench_stream();
+  const ImageSpec input = spec_of(kind.input, size);
+  const std::vector<Slot> slots = random_slots(input.shape(), {to.width, to.height, 1});
+  const auto measure = [&](const char* row, const Launch& launch) {
+    column.push_back({kind.name() + ", " + row, time_on_device(slots, stream, launch)});
+  };
+  measure("reading alone", [&](InputPlane in, OutputPlane out) {
+    launch_reader(in.data, input.bytes(), out.data, stream);
+  });
+  measure("kernel", our_kernel_for({input, spec_of("GRAY8", to)}, stream));
+#ifdef HAVE_NPP
+  if (kind.has_scaling_peers()) {
+    measure("NPP", npp_scaling(input, stream));
+  }
+#endif
 }
 
 void add_launch_cases(Size size, Cases& cases) {

@@ -2,6 +2,7 @@
 
 #ifdef HAVE_NPP
 #include <nppi_color_conversion.h>
+#include <nppi_geometry_transforms.h>
 #endif
 
 #include "cuda/kernel.hpp"
@@ -22,8 +23,8 @@ ImageSpec spec_of(const char* format, Size size) {
           row->model == ColorModel::kYuv ? Range::kLimited : Range::kFull};
 }
 
-Launch our_kernel_to(const char* output, const ImageSpec& input, cudaStream_t stream) {
-  const Conversion conversion{input, spec_of(output, {input.width, input.height})};
+Launch our_kernel_for(const Conversion& conversion, cudaStream_t stream) {
+  const ImageSpec input = conversion.in;
   return [=](InputPlane in, OutputPlane out) {
     InputImage image{{}, input.format->planes};
     for (int plane = 0; plane < image.count; ++plane) {
@@ -34,8 +35,7 @@ Launch our_kernel_to(const char* output, const ImageSpec& input, cudaStream_t st
 }
 
 #ifdef HAVE_NPP
-Launch npp(const ImageSpec& input, cudaStream_t stream) {
-  const PlaneShape shape = input.shape();
+static NppStreamContext npp_context(cudaStream_t stream) {
   cudaDeviceProp device{};
   CHECK(cudaGetDeviceProperties(&device, 0));
   NppStreamContext context{};
@@ -47,7 +47,12 @@ Launch npp(const ImageSpec& input, cudaStream_t stream) {
   context.nSharedMemPerBlock = device.sharedMemPerBlock;
   context.nCudaDevAttrComputeCapabilityMajor = device.major;
   context.nCudaDevAttrComputeCapabilityMinor = device.minor;
+  return context;
+}
 
+Launch npp(const ImageSpec& input, cudaStream_t stream) {
+  const PlaneShape shape = input.shape();
+  const NppStreamContext context = npp_context(stream);
   const auto convert =
       shape.pixel_size == 4 ? nppiRGBToGray_8u_AC4C1R_Ctx : nppiRGBToGray_8u_C3C1R_Ctx;
   const auto rgb = input.format->model == ColorModel::kBayer
@@ -64,6 +69,24 @@ Launch npp(const ImageSpec& input, cudaStream_t stream) {
     }
     if (status != NPP_SUCCESS ||
         convert(in.data, int(in.stride), out.data, int(out.stride), size, context) != NPP_SUCCESS) {
+      throw std::runtime_error("NPP failed");
+    }
+  };
+}
+
+Launch npp_scaling(const ImageSpec& input, cudaStream_t stream) {
+  const auto gray = std::make_shared<DeviceImage>(PlaneShape{input.width, input.height, 1});
+  return [=, to_gray = npp(input, stream), context = npp_context(stream)](InputPlane in,
+                                                                          OutputPlane out) {
+    if (input.format->model == ColorModel::kRgb) {
+      to_gray(in, gray->output());
+      in = gray->input();
+    }
+    const NppiSize from{input.width, input.height};
+    const NppiSize to{out.shape.width, out.shape.height};
+    if (nppiResize_8u_C1R_Ctx(in.data, int(in.stride), from, {0, 0, from.width, from.height},
+                              out.data, int(out.stride), to, {0, 0, to.width, to.height},
+                              NPPI_INTER_SUPER, context) != NPP_SUCCESS) {
       throw std::runtime_error("NPP failed");
     }
   };

@@ -18,8 +18,10 @@ cudagray::ImageSpec spec_of(const char* format, Size size);
 cudaStream_t bench_stream();
 
 // An input's planes lie one below the other.
-Launch our_kernel_to(const char* output, const cudagray::ImageSpec& input, cudaStream_t stream);
+Launch our_kernel_for(const cudagray::Conversion& conversion, cudaStream_t stream);
 inline Launch our_kernel(const cudagray::ImageSpec& input, cudaStream_t stream) {
-  return our_kernel_to("GRAY8", input, stream);
+  return our_kernel_for({input, spec_of("GRAY8", {input.width, input.height})}, stream);
 }
 Launch npp(const cudagray::ImageSpec& input, cudaStream_t stream);
+// To grey if the input is RGB, and then NPP's own area filter.
+Launch npp_scaling(const cudagray::ImageSpec& input, cudaStream_t stream);

@@ -1,4 +1,4 @@
-// Prints every figure, then the speed targets.
+// Prints every figure, then the speed targets. With the argument `scaling`, those of scaling.
 #include <optional>
 
 #include "bench/cases.hpp"
@@ -59,21 +59,51 @@ void measure(Size size, bool with_gpu, Column& times, [[maybe_unused]] Column& m
   time_in_turns(cases, times);
 }
 
-}  // namespace
-
-int main(int argc, char** argv) try {
-  gst_init(&argc, &argv);
-  const bool with_gpu = has_gpu();
+void report_conversion(bool with_gpu) {
   Table times;
   Table memory;
-  for (std::size_t size = 0; size < kSizes.size(); ++size) {
-    measure(kSizes[size], with_gpu, times[size], memory[size]);
+  for (const Size size : kSizes) {
+    measure(size, with_gpu, times.emplace_back(size, Column()).second,
+            memory.emplace_back(size, Column()).second);
   }
   print_figures("microseconds a frame: wall (CPU)", times);
   if (with_gpu) {
     print_figures("device memory in MB", memory);
   }
   print_targets(times, memory);
+}
+
+void report_scaling(bool with_gpu) {
+  std::array rings = {Ring(k4KFrame, 1), Ring(k4KFrame, 2), Ring(k4KFrame, 3)};
+  Table times;
+  for (const Size to : kScaledSizes) {
+    times.emplace_back(to, Column());
+#ifdef HAVE_CUDA
+    for (const Kind kind : kScaledKinds) {
+      if (with_gpu) {
+        measure_scaling_kernels(kind, k4KFrame, to, times.back().second);
+      }
+    }
+#endif
+  }
+  for (auto& [to, column] : times) {
+    Cases cases;
+    for (const Kind kind : kScaledKinds) {
+      add_scaling_cases(kind, k4KFrame, to, with_gpu, rings.at(kind.bytes_read() - 1), cases);
+    }
+    time_in_turns(cases, column);
+  }
+  print_figures("microseconds to scale 3840x2160: wall (CPU)", times);
+  print_scaling_targets(times);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  gst_init(&argc, &argv);
+  const bool with_gpu = has_gpu();
+  argc > 1 && argv[1] == std::string("scaling") ? report_scaling(with_gpu)
+                                                : report_conversion(with_gpu);
   return with_gpu ? 0 : status_without_gpu();
 } catch (const std::exception& error) {
   g_printerr("%s\n", error.what());

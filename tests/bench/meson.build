@@ -17,13 +17,23 @@ endif
 
 if have_cuda
   bench_sources += ['kernel_bench.cpp', 'launch.cpp', 'pcie_bench.cpp']
+  bench_sources += custom_target('reader',
+    input: 'reader.cu',
+    output: 'reader.o',
+    depfile: 'reader.d',
+    command: nvcc_command,
+  )
   bench_args += '-DHAVE_CUDA'
   # NPP is in a full toolkit, or wherever pkg-config knows it to be.
-  npp = dependency('nppicc-' + nvcc_version, include_type: 'system', required: false)
-  if not npp.found()
-    npp = cpp.find_library('nppicc', dirs: cuda_library_dirs, required: false)
-  endif
-  if npp.found() and cpp.has_header('nppi_color_conversion.h', dependencies: [npp, cuda_headers])
+  npp = []
+  foreach name : ['nppicc', 'nppig']
+    library = dependency(name + '-' + nvcc_version, include_type: 'system', required: false)
+    if not library.found()
+      library = cpp.find_library(name, dirs: cuda_library_dirs, required: false)
+    endif
+    npp += library.found() ? library : []
+  endforeach
+  if npp.length() == 2 and cpp.has_header('nppi.h', dependencies: [npp, cuda_headers])
     bench_deps += npp
     bench_args += '-DHAVE_NPP'
   endif
@@ -35,5 +45,7 @@ bench = executable('bench', bench_sources,
   dependencies: bench_deps,
 )
 benchmark('speed', bench, env: test_env, depends: plugin, timeout: 600, verbose: true)
+benchmark('scaling', bench, args: 'scaling', env: test_env, depends: plugin, timeout: 600,
+          verbose: true)
 benchmark('decoder', python, args: files('decoder.py'), env: test_env, depends: plugin,
           timeout: 600, verbose: true)

@@ -89,6 +89,15 @@ void add_pcie_cases(Size size, Ring& pinned, Cases& cases) {
 #endif
 }
 
+Case upload_case(const std::string& name, std::size_t bytes, const std::shared_ptr<Ring>& pinned) {
+  const std::shared_ptr<void> device = make_device_memory({0}, bytes);
+  return {name, [=, stream = bench_stream()] {
+            CHECK(cudaMemcpyAsync(device.get(), pinned->next_pixels(), bytes,
+                                  cudaMemcpyHostToDevice, stream));
+            CHECK(cudaStreamSynchronize(stream));
+          }};
+}
+
 void add_textbook_case(Size size, Ring& pageable, Cases& cases) {
   cases.push_back(round_trip("textbook round trip", size, pageable, false, our_kernel));
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <span>
 
 namespace {
 
@@ -64,18 +65,38 @@ constexpr Target kTargets[] = {
     {"GBR, pinned", "element, pinned", kAtMost, 1.1},
 };
 
+// A bit for each of kScaledSizes.
+enum ScaledSizes { kWhole = 7, kTo540 = 4, kTo1440 = 8, kSmall = 48 };
+
+constexpr Target kScalingTargets[] = {
+    {"RGB, kernel", "RGB, reading alone", kAtMost, 1.25, kWhole},
+    {"NV12, kernel", "NV12, reading alone", kAtMost, 1.35, kWhole},
+    {"RGB, NPP", "RGB, kernel", kAtLeast, 2, kSmall},
+    {"NV12, NPP", "NV12, kernel", kAtLeast, 2, kSmall},
+    {"RGB, NPP", "RGB, kernel", kAtLeast, 1.3, kTo1440},
+    {"NV12, NPP", "NV12, kernel", kAtLeast, 1.3, kTo1440},
+    {"RGB, pinned", "RGB, upload alone", kAtMost, 1.08, kTo540},
+    {"NV12, pinned", "NV12, upload alone", kAtMost, 1.2, kTo540},
+    {"RGB, 1 thread", "RGB, 1 thread, unscaled", kAtMost, 1.1, kWhole},
+    {"NV12, 1 thread", "NV12, 1 thread, unscaled", kAtMost, 1.1, kWhole},
+    {"RGB, 1 thread", "RGB, 1 thread, unscaled", kAtMost, 2, kSmall},
+    {"RGB, OpenCV, 1 thread", "RGB, 1 thread", kAtLeast, 3, kSmall},
+    {"NV12, OpenCV, 1 thread", "NV12, 1 thread", kAtLeast, 3, kSmall},
+};
+
 Figure find(const Column& column, const std::string& name) {
   const auto found = std::find_if(column.begin(), column.end(),
                                   [&](const Figure& figure) { return figure.name == name; });
   return found != column.end() ? *found : Figure{name, NAN};
 }
 
-void print_heading(const char* title, const char* rule) {
+void print_heading(const char* title, std::string rule, const Table& table) {
   std::printf("\n| %s |", title);
-  for (const Size size : kSizes) {
+  for (const auto& [size, column] : table) {
     std::printf(" %dx%d |", size.width, size.height);
+    rule += "---:|";
   }
-  std::printf("\n%s---:|---:|---:|---:|\n", rule);
+  std::printf("\n%s\n", rule.c_str());
 }
 
 void print_number(const char* format, double number) {
@@ -98,14 +119,32 @@ void print_ratio(const Target& target, const Column& column) {
   }
 }
 
+void print_ratios(std::span<const Target> targets, const Table& table) {
+  print_heading("ratio | target", "|---|---|", table);
+  for (const Target& target : targets) {
+    const char* added = target.added_to_denominator;
+    const std::string label =
+        added ? std::string("(") + target.denominator + " + " + added + ")" : target.denominator;
+    std::printf("| %s / %s | at %s %g |", target.numerator, label.c_str(),
+                target.bound == kAtMost ? "most" : "least", target.limit);
+    for (std::size_t size = 0; size < table.size(); ++size) {
+      if ((target.sizes >> size & 1) != 0) {
+        print_ratio(target, table[size].second);
+      }
+      std::printf(" |");
+    }
+    std::puts("");
+  }
+}
+
 }  // namespace
 
 void print_figures(const char* title, const Table& table) {
-  print_heading(title, "|---|");
-  const auto by_length = [](const Column& a, const Column& b) { return a.size() < b.size(); };
-  for (const Figure& row : *std::max_element(table.begin(), table.end(), by_length)) {
+  print_heading(title, "|---|", table);
+  const auto length = [](const auto& entry) { return entry.second.size(); };
+  for (const Figure& row : std::ranges::max_element(table, {}, length)->second) {
     std::printf("| %s |", row.name.c_str());
-    for (const Column& column : table) {
+    for (const auto& [size, column] : table) {
       const Figure figure = find(column, row.name);
       print_number(" %.*f", figure.value);
       print_number(" (%.*f)", figure.cpu_time);
@@ -116,21 +155,11 @@ void print_figures(const char* title, const Table& table) {
 }
 
 void print_targets(const Table& times, const Table& memory) {
-  print_heading("ratio | target", "|---|---|");
-  for (const Target& target : kTargets) {
-    const char* added = target.added_to_denominator;
-    const std::string label =
-        added ? std::string("(") + target.denominator + " + " + added + ")" : target.denominator;
-    std::printf("| %s / %s | at %s %g |", target.numerator, label.c_str(),
-                target.bound == kAtMost ? "most" : "least", target.limit);
-    for (std::size_t size = 0; size < kSizes.size(); ++size) {
-      Column column = times[size];
-      column.insert(column.end(), memory[size].begin(), memory[size].end());
-      if ((target.sizes >> size & 1) != 0) {
-        print_ratio(target, column);
-      }
-      std::printf(" |");
-    }
-    std::puts("");
+  Table both = times;
+  for (std::size_t size = 0; size < both.size(); ++size) {
+    std::ranges::copy(memory[size].second, std::back_inserter(both[size].second));
   }
+  print_ratios(kTargets, both);
 }
+
+void print_scaling_targets(const Table& times) { print_ratios(kScalingTargets, times); }

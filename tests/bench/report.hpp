@@ -8,9 +8,15 @@
 inline constexpr std::array<Size, 4> kSizes = {
     {{640, 480}, {1920, 1080}, {3840, 2160}, {7680, 4320}}};
 
-using Table = std::array<Column, kSizes.size()>;
+// What the scaling tables make of a 4K frame.
+inline constexpr Size k4KFrame = {3840, 2160};
+inline constexpr std::array<Size, 6> kScaledSizes = {
+    {{1920, 1080}, {1280, 720}, {960, 540}, {2560, 1440}, {1024, 576}, {224, 224}}};
+
+using Table = std::vector<std::pair<Size, Column>>;
 
 void print_figures(const char* title, const Table& table);
 
 // A miss is marked, and is no failure: the targets are an H100's.
 void print_targets(const Table& times, const Table& memory);
+void print_scaling_targets(const Table& times);

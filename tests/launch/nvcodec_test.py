@@ -79,6 +79,24 @@ class NvcodecTest(FolderTestCase):
         rgb = f"{PATTERN} ! cudaupload ! {CUDA} ! videoconvert"
         self.assert_gray(rgb, CUDA, bt601(self.launch(PATTERN)[0]), "cudatogray")
 
+    def test_decoded_frames_are_scaled_on_the_device(self):
+        self.require("nvh264dec")
+        luma = full_range(b"".join(self.write_lossless_video(range(256))))
+        rows = [luma[start : start + WIDTH] for start in range(0, len(luma), WIDTH)]
+        halved = bytes(
+            (sum(square) + 2) // 4
+            for upper, lower in zip(rows[::2], rows[1::2])
+            for square in zip(upper[::2], upper[1::2], lower[::2], lower[1::2])
+        )
+        for memory in ["video/x-raw", CUDA]:
+            gray, log = self.launch(
+                f"{DECODER} ! cudatogray name=gray ! {memory},format=GRAY8,width={WIDTH // 2}"
+            )
+            self.assertEqual(input_memory(log), CUDA)
+            pitch = len(gray) // (HEIGHT // 2 * FRAMES)
+            tight = b"".join(gray[row : row + WIDTH // 2] for row in range(0, len(gray), pitch))
+            self.assertTrue(tight == halved)
+
     def test_decoder_equals_a_software_decoder_and_the_cpu_backend(self):
         software = "avdec_h264" if installed("avdec_h264") else "openh264dec"
         self.require("nvh264dec", "x264enc", software)
