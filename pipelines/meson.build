@@ -3,6 +3,9 @@ gst_app = dependency('gstreamer-app-1.0', version: gst_version, include_type: 's
 strided_frames = executable('strided-frames', 'strided-frames.cpp',
   dependencies: [gst_deps, gst_app])
 
+apriltag = dependency('apriltag', include_type: 'system', required: false, disabler: true)
+apriltags = executable('apriltags', 'apriltags.cpp', dependencies: [gst_deps, gst_app, apriltag])
+
 if have_cuda_memory
   device_pointer_source = files('device-pointer.cpp')
   histogram = custom_target('histogram',

@@ -16,7 +16,9 @@ if "$root/scripts/find-nvcc" >/dev/null; then
 fi
 # Meson compiles through ccache wherever it finds it.
 # shellcheck disable=SC2034  # For scripts/test.
-test_packages=("${demo_packages[@]}" ccache gstreamer1.0-plugins-bad gstreamer1.0-x qrencode)
+test_packages=(
+  "${demo_packages[@]}" ccache gstreamer1.0-plugins-bad gstreamer1.0-x libapriltag-dev qrencode
+)
 
 # configure DIR [MESON_OPTION...]. Always looks again, so a newly installed nvcc is found.
 configure() {

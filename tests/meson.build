@@ -132,6 +132,8 @@ foreach name : ['any_file', 'files', 'numpy', 'overlay']
   test(name, python, args: files('launch/@0@_test.py'.format(name)),
        suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
 endforeach
+test('apriltags', python, args: [files('launch/apriltags_test.py'), apriltags],
+     suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
 test('released-interface', python,
      args: [files('launch/interface_test.py'), have_cuda_memory ? [] : '--without-cuda-memory'],
      suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)

@@ -188,6 +188,17 @@ class PipelinesTest(ExampleTestCase):
             (self.folder / name).write_bytes((ROOT / "docs" / name).read_bytes())
         self.assertEqual(self.decode("gray.png", "GRAY8"), bt601(self.decode("color.png", "RGB")))
 
+    def test_the_readme_shows_what_its_zone_plate_becomes(self):
+        plate = (
+            "videotestsrc num-buffers=1 pattern=zone-plate kx2=128 ky2=128"
+            " ! video/x-raw,format=GRAY8,width=1200,height=1200"
+        )
+        size = "video/x-raw,width=240,height=240"
+        for name, element in [("area", "cudatogray"), ("videoscale", "videoscale")]:
+            (self.folder / "shown").write_bytes((ROOT / f"docs/zone-plate-{name}.png").read_bytes())
+            self.launch(f"{plate} ! {element} ! {size} ! filesink location=made")
+            self.assertEqual(self.decode("shown", "GRAY8"), (self.folder / "made").read_bytes())
+
     def test_gst_launch_shows_the_timing_of_each_frame(self):
         pipeline = "videotestsrc num-buffers=3 ! cudargbtogray timing=true ! fakesink"
         log = launch(pipeline, "-m", text=True)
