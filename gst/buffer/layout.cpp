@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "buffer/strides.hpp"
+#include "core/conversion.hpp"
 #include "interop/interop.hpp"
 #include "util/format_error.hpp"
 
@@ -296,8 +297,8 @@ std::optional<Crop> applied_crop(GstBuffer* buffer, const FrameFormat& format) {
 
 std::optional<Crop> scaled_crop(GstBuffer* buffer, const FrameFormat& in, const FrameFormat& out) {
   const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
-  // An empty one was never filled in.
-  if (crop == nullptr || crop->width == 0 || crop->height == 0 || !is_scaled(in, out) ||
+  // An empty one was never filled in. Fields may have one size where their frames do not.
+  if (crop == nullptr || crop->width == 0 || crop->height == 0 || !Conversion{in, out}.scales() ||
       applied_crop(buffer, in)) {
     return std::nullopt;
   }

@@ -55,14 +55,21 @@ struct Band {
     }
   }
 
+  // Only the rows that are taken turn grey, and each of those once.
   void pick_nearest() const {
-    for_each_batch(conversion.out.height, rows, [&](InputPlane gray, RowRange batch) HWY_ATTR {
-      for (int y = batch.begin; y < batch.end; ++y) {
-        pick(reinterpret_cast<const Gray*>(gray.row(y - batch.begin)), memory.edge_pixels.data(),
-             out.shape.width, row);
-        write_row(y);
-      }
-    });
+    const int height = std::min(conversion.in.height, conversion.out.height);
+    const Axis taken(height, conversion.out.height);
+    int y = rows.begin;
+    for_each_batch(height, {taken.edge(y).pixel, taken.edge(rows.end - 1).pixel + 1},
+                   [&](InputPlane gray, RowRange batch) HWY_ATTR {
+                     for (int from = batch.begin; from < batch.end; ++from) {
+                       pick(reinterpret_cast<const Gray*>(gray.row(from - batch.begin)),
+                            memory.edge_pixels.data(), out.shape.width, row);
+                       for (; y < rows.end && taken.edge(y).pixel == from; ++y) {
+                         write_row(y);
+                       }
+                     }
+                   });
   }
 
   template <int kFactor>
@@ -96,6 +103,11 @@ struct Band {
         conversion.in.height, {all.begin, all.end}, [&](InputPlane gray, RowRange batch) HWY_ATTR {
           for (; y < rows.end; ++y) {
             const Span span(down, y);
+            // Enlarged rows that lie within one input row are all alike.
+            if (y > rows.begin && span.end == down.edge(y - 1).pixel + 1) {
+              write_row(y);
+              continue;
+            }
             const RowRange part{std::max(span.begin, batch.begin), std::min(span.end, batch.end)};
             if (part.count() > 0) {
               add_down(gray.part({part.begin - batch.begin, part.end - batch.begin}), span, part);
@@ -175,9 +187,7 @@ HWY_EXPORT(scale_band);
 constexpr std::size_t kSpare = 4UL * 256;
 
 Scaler::Scaler(const Conversion& largest)
-    : batch(round_up(largest.in.width, 64) *
-                std::min(kBatchRows, std::max(largest.in.height, largest.out.height)) +
-            kSpare),
+    : batch(round_up(largest.in.width, 64) * std::min(kBatchRows, largest.in.height) + kSpare),
       columns(largest.in.width + kSpare),
       wide_columns(largest.in.width),
       edge_pixels(largest.out.width + kSpare),

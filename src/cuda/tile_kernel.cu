@@ -19,6 +19,9 @@ constexpr int kRowsInFlight = Reader::kMargin > 0       ? 1
                               : kBytesRead<Reader> <= 2 ? 5
                                                         : 2;
 
+__device__ int thread() { return static_cast<int>(threadIdx.x); }
+__device__ int threads() { return static_cast<int>(blockDim.x); }
+
 // A block makes `block_width` pixels of one output row.
 template <typename Reader>
 struct TileJob : Steps<Reader> {
@@ -58,13 +61,13 @@ __device__ void sum_down(const TileJob<Reader>& job, const Span& rows, int left,
                          Column* columns) {
   int grouped = left;
   if constexpr (std::same_as<Column, std::uint32_t>) {
-    constexpr unsigned kPixels = kTileGroup<Reader>;
+    constexpr int kPixels = kTileGroup<Reader>;
     grouped = clamped(job.grouped_width, left, right);
-    for (int x = left + threadIdx.x * kPixels; x < grouped; x += blockDim.x * kPixels) {
+    for (int x = left + thread() * kPixels; x < grouped; x += threads() * kPixels) {
       sum_group_down(job, rows, x, columns + (x - left));
     }
   }
-  for (int x = grouped + threadIdx.x; x < right; x += blockDim.x) {
+  for (int x = grouped + thread(); x < right; x += threads()) {
     Column sum = 0;
     for (int y = rows.begin; y < rows.end; ++y) {
       sum += Column{rows.weight(y)} * job.gray_at(x, job.top_for(y));
@@ -79,7 +82,7 @@ __device__ void sum_across(const TileJob<Reader>& job, int y, int begin, int end
                            const Column* columns, int left, Sum earlier_tiles) {
   std::uint8_t* row = job.out.row(y);
 #pragma unroll 1
-  for (int x = begin + threadIdx.x; x < end; x += blockDim.x) {
+  for (int x = begin + thread(); x < end; x += threads()) {
     const Span span(job.across, x);
     const int from = sizeof(Sum) > 4 && left > span.begin ? left : span.begin;
     job.write(row, x,

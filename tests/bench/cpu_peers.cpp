@@ -10,7 +10,7 @@
 
 // Like the element's pool, it takes turns between two outputs.
 template <typename Convert>
-static Case peer_case(const std::string& name, Size size, Ring& ring, Convert convert) {
+static Case peer_case(const std::string& name, Size size, Ring& ring, const Convert& convert) {
   return {name, [=, &ring, gray = std::vector<std::uint8_t>(2 * size.bytes(1)), i = 0]() mutable {
             convert(ring.next_pixels(), &gray[(i ^= 1) * size.bytes(1)]);
           }};

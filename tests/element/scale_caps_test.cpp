@@ -104,6 +104,17 @@ GST_START_TEST(single_fields_are_scaled_each_by_itself) {
   const Ref<GstBuffer> out = rig.convert(buffer_of(field.tight()));
   fail_unless(geometry_of(rig.output_caps().get()) == "8x12 - alternate");
   expect_same(bytes_of(out.get()), reference_frame(field, Recipe().at(8, 6)).tight());
+
+  // A crop counts the frame's lines. At 23 of those, the fields keep their size and so their crop.
+  for (const auto& [height, expected] :
+       {std::pair{12, reference_frame(part_of(field, 3, 2, 9, 5), Recipe().at(16, 6))},
+        {23, field}}) {
+    gst_harness_set_sink_caps_str(rig.harness(),
+                                  (fields + ",width=16,height=" + std::to_string(height)).c_str());
+    Ref<GstBuffer> in = buffer_of(field.tight());
+    add_crop_meta(in.get(), 3, 4, 9, 10);
+    expect_same(bytes_of(rig.convert(std::move(in)).get()), expected.tight());
+  }
 }
 GST_END_TEST
 

@@ -3,13 +3,19 @@
 #include "caps/formats.hpp"
 #include "support/frames.hpp"
 
+inline const cudagray::Format* row_named(const std::string& name) {
+  const cudagray::Format* row = cudagray::find_format(name);
+  g_assert(row != nullptr);
+  return row;
+}
+
 // What the element would hand to a backend, for the cases that call the core directly.
 inline cudagray::Conversion conversion_of(const std::string& format, int width, int height,
                                           const std::string& method = default_method(),
                                           const std::string& range = "") {
   using namespace cudagray;
   const auto named = std::ranges::find(kMethods, method);
-  return {{find_format(format), width, height,
+  return {{row_named(format), width, height,
            method == "limited" || range == "limited" ? Range::kLimited : Range::kFull},
           {&kGray8, width, height},
           named != kMethods.end() ? Method(named - kMethods.begin()) : Method::kBt601};
@@ -19,7 +25,7 @@ inline cudagray::Conversion conversion_of(const Frame& in, const Recipe& recipe)
   using namespace cudagray;
   Conversion conversion =
       conversion_of(in.format, in.width, in.height, recipe.method, recipe.range);
-  conversion.out.format = find_format(recipe.output.format);
+  conversion.out.format = row_named(recipe.output.format);
   conversion.out.range = recipe.output.range == "full" ? Range::kFull : Range::kLimited;
   conversion.significant_bits = recipe.significant_bits;
   if (recipe.width != 0) {
