@@ -122,7 +122,7 @@ int main(int argc, char** argv) {
     tag36h11_destroy(family);
   }
   if (error != nullptr) {
-    g_printerr("%s\n", error->message);
+    g_printerr("%s: %s\n", argv[1], error->message);
   }
   return error != nullptr ? 1 : 0;
 }

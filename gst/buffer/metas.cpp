@@ -169,8 +169,7 @@ void carry_meta(GstMeta* meta, GstBuffer* in, GstBuffer* out, const FrameFormat&
 
 void carry_field_flags(GstBuffer* in, GstBuffer* out, const FrameFormat& input,
                        const FrameFormat& output) {
-  const bool merged =
-      input.info.interlace_mode != output.info.interlace_mode && is_scaled(input, output);
+  const bool merged = merges_fields(input, output);
   if (merged) {
     GST_BUFFER_FLAG_UNSET(out, GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF |
                                    GST_VIDEO_BUFFER_FLAG_RFF | GST_VIDEO_BUFFER_FLAG_ONEFIELD);

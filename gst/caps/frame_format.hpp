@@ -23,6 +23,10 @@ inline bool is_scaled(const FrameFormat& in, const FrameFormat& out) {
   return in.info.width != out.info.width || in.info.height != out.info.height;
 }
 
+inline bool merges_fields(const FrameFormat& in, const FrameFormat& out) {
+  return GST_VIDEO_INFO_IS_INTERLACED(&in.info) && !GST_VIDEO_INFO_IS_INTERLACED(&out.info);
+}
+
 // Throws a FormatError unless `caps` describe one format of the table, of a size within the limits.
 FrameFormat format_of(const GstCaps* caps);
 bool describes_a_frame(const GstCaps* caps);

@@ -27,38 +27,40 @@ Ref<GstStructure> narrowed(const GstStructure* structure, const std::string& fie
   return Ref<GstStructure>(gst_structure_intersect(structure, rule.get()));
 }
 
-std::string heights(int least, int most) {
-  return least == most ? text_of("height=", least) : text_of("height=[", least, ",", most, "]");
-}
-
-// Woven fields are scaled as one frame, so they become progressive just where the height changes.
-void add_woven_at_other_heights(const GstStructure* structure, GstPadDirection side, auto add) {
+// Woven fields can be scaled as one frame, which is then progressive. Null if these cannot be that.
+Ref<GstStructure> across_a_merge(const GstStructure* structure, GstPadDirection side) {
   const bool is_input = side == GST_PAD_SINK;
-  Ref<GstStructure> other = narrowed(structure, is_input ? kWoven : kProgressive);
+  const Ref<GstStructure> other = narrowed(structure, is_input ? kWoven : kProgressive);
   if (!other) {
-    return;
+    return nullptr;
   }
-  gst_structure_remove_fields(other.get(), kMode, "field-order", "height", nullptr);
-  other = narrowed(other.get(), is_input ? kProgressive : kWoven);
-  int height = 0;
-  gst_structure_get_int(structure, "height", &height);
-  if (height > 1) {
-    add(narrowed(other.get(), heights(1, height - 1)));
-  }
-  if (height < G_MAXINT) {
-    add(narrowed(other.get(), heights(height + 1, G_MAXINT)));
-  }
+  gst_structure_remove_fields(other.get(), kMode, "field-order", nullptr);
+  return narrowed(other.get(), is_input ? kProgressive : kWoven);
 }
 
-// The value of that field which lies nearest to `wanted`.
-int nearest(const GstStructure* structure, const char* field, int wanted) {
-  if (!narrowed(structure, text_of(field, "=", wanted))) {
-    const Ref<GstStructure> trial = copy_of(structure);
-    gst_structure_fixate_field_nearest_int(trial.get(), field, wanted);
-    gst_structure_fixate_field(trial.get(), field);  // That leaves a list of ranges as it is.
-    gst_structure_get_int(trial.get(), field, &wanted);
+// 4:2:0 chroma, and so every encoder, needs even sides.
+int unit_of(const GstStructure* output) {
+  return std::string_view(gst_structure_get_string(output, "format")).starts_with("GRAY") ? 1 : 2;
+}
+
+int rounded(double side, const GstStructure* output) {
+  const int unit = unit_of(output);
+  return unit * static_cast<int>(std::clamp<double>(std::round(side / unit), 1, G_MAXINT / 2));
+}
+
+// The value of that side which lies nearest to `wanted`, and if there is a choice suits the format.
+int nearest(const GstStructure* output, const char* side, int wanted) {
+  const auto allows = [&](int value) { return !!narrowed(output, text_of(side, "=", value)); };
+  if (allows(wanted)) {
+    return wanted;
   }
-  return wanted;
+  const Ref<GstStructure> trial = copy_of(output);
+  gst_structure_fixate_field_nearest_int(trial.get(), side, wanted);
+  gst_structure_fixate_field(trial.get(), side);  // That leaves a list of ranges as it is.
+  int found = wanted;
+  gst_structure_get_int(trial.get(), side, &found);
+  const int further = found < wanted || found == G_MAXINT ? found - 1 : found + 1;
+  return found % unit_of(output) != 0 && allows(further) ? further : found;
 }
 
 struct Ratio {
@@ -91,13 +93,6 @@ Ratio nearest(const GstStructure* structure, Ratio wanted) {
 // GStreamer takes a ratio of 0 for square pixels.
 Ratio valid(Ratio ratio) { return ratio.top > 0 ? ratio : Ratio(); }
 
-// 4:2:0 chroma, and so every encoder, needs even sides.
-int rounded(double side, const GstStructure* output) {
-  const char* format = gst_structure_get_string(output, "format");
-  const int unit = std::string_view(format).starts_with("GRAY") ? 1 : 2;
-  return unit * static_cast<int>(std::clamp<double>(std::round(side / unit), 1, G_MAXINT / 2));
-}
-
 }  // namespace
 
 Ref<GstCaps> with_other_sizes(const GstCaps* caps, GstPadDirection side) {
@@ -117,15 +112,11 @@ Ref<GstCaps> with_other_sizes(const GstCaps* caps, GstPadDirection side) {
       continue;
     }
     add(narrowed(any.get(), kWoven));
-    add_woven_at_other_heights(any.get(), side, add);
     gst_structure_remove_field(any.get(), "height");
+    add(across_a_merge(any.get(), side));
     add(narrowed(any.get(), "interlace-mode={progressive, alternate}"));
   }
   return Ref<GstCaps>(all);
-}
-
-bool is_woven(const GstStructure* fixed) {
-  return gst_structure_has_field(fixed, kMode) && narrowed(fixed, kWoven);
 }
 
 Sized with_one_size(const GstCaps* caps, const GstStructure* input) {
@@ -162,7 +153,8 @@ Sized with_one_size(const GstCaps* caps, const GstStructure* input) {
       gst_structure_has_field(output, kRatio)) {
     gst_structure_set(output, kRatio, GST_TYPE_FRACTION, ratio.top, ratio.bottom, nullptr);
   }
-  return {std::move(first), is_stretched};
+  const double growth = 1. * width * height / in_width / in_height;
+  return {std::move(first), is_stretched ? INFINITY : std::abs(std::log(growth))};
 }
 
 }  // namespace cudagray

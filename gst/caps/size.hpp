@@ -9,12 +9,9 @@ namespace cudagray {
 // the opposite pad can then have.
 Ref<GstCaps> with_other_sizes(const GstCaps* caps, GstPadDirection side);
 
-// Whether each buffer holds both fields, line by line.
-bool is_woven(const GstStructure* fixed);
-
 struct Sized {
   Ref<GstCaps> caps;
-  bool is_stretched;
+  double change;  // 0 for the input's area, more for another, and infinite if it is stretched.
 };
 
 // The first of `caps`, with a fixed size and pixel aspect ratio. A side that is free keeps the

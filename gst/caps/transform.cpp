@@ -2,6 +2,7 @@
 
 #include <gst/video/video.h>
 
+#include <cmath>
 #include <span>
 
 #include "caps/frame_format.hpp"
@@ -104,9 +105,21 @@ Ref<GstCaps> preferring(Ref<GstCaps> caps, const char* field, const char* value)
 Sized fixated(Ref<GstCaps> caps, const GstStructure* input, bool resizes) {
   caps = preferring(labelled(std::move(caps), input), "interlace-mode", "progressive");
   Sized sized = resizes ? with_one_size(caps.get(), input)
-                        : Sized{preferring(std::move(caps), "pixel-aspect-ratio", "1/1"), false};
+                        : Sized{preferring(std::move(caps), "pixel-aspect-ratio", "1/1"), 0};
   caps = preferring(std::move(sized.caps), "multiview-mode", "mono");
-  return {Ref<GstCaps>(gst_caps_fixate(caps.release())), sized.is_stretched};
+  return {Ref<GstCaps>(gst_caps_fixate(caps.release())), sized.change};
+}
+
+// Not simply downstream's first choice, which may be what a later scaler is asked for.
+Sized least_changed(const GstCaps* caps, const GstStructure* input) {
+  Sized best{};
+  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    Sized sized = fixated(Ref<GstCaps>(gst_caps_copy_nth(caps, i)), input, true);
+    if (!best.caps || sized.change < best.change) {
+      best = std::move(sized);
+    }
+  }
+  return best;
 }
 
 }  // namespace
@@ -160,25 +173,23 @@ Ref<GstCaps> choose_caps(GstCaps* input, GstCaps* ours, GstCaps* accepted) {
               "video/x-raw(ANY)"));
   const Ref<GstCaps> options = intersection(order.get(), ours);
   const GstStructure* from = gst_caps_get_structure(input, 0);
-  Ref<GstCaps> last_resort;
+  Sized best{};
   for (guint i = 0; i < gst_caps_get_size(options.get()); ++i) {
     const Ref<GstCaps> option(gst_caps_copy_nth(options.get(), i));
     Ref<GstCaps> common = intersection(accepted, option.get());
     if (gst_caps_is_empty(common.get())) {
       continue;
     }
-    const bool resizes = !gst_structure_has_field_typed(gst_caps_get_structure(option.get(), 0),
-                                                        "width", G_TYPE_INT);
-    Sized chosen = fixated(std::move(common), from, resizes);
-    // Each option for woven fields has only some heights, and the right one may be in the next.
-    if (!chosen.is_stretched || !is_woven(from)) {
-      return std::move(chosen.caps);
+    if (gst_structure_has_field_typed(gst_caps_get_structure(option.get(), 0), "width",
+                                      G_TYPE_INT)) {
+      return fixated(std::move(common), from, false).caps;  // At the input's size.
     }
-    if (!last_resort) {
-      last_resort = std::move(chosen.caps);
+    Sized sized = least_changed(common.get(), from);
+    if (!best.caps || (std::isinf(best.change) && !std::isinf(sized.change))) {
+      best = std::move(sized);
     }
   }
-  return last_resort ? std::move(last_resort) : Ref<GstCaps>(gst_caps_fixate(gst_caps_ref(ours)));
+  return best.caps ? std::move(best.caps) : Ref<GstCaps>(gst_caps_fixate(gst_caps_ref(ours)));
 }
 
 }  // namespace cudagray

@@ -22,8 +22,8 @@ Ref<GstCaps> opposite_caps(GstPadDirection direction, GstCaps* near_template, Gs
                            GstCaps* caps, GstCaps* filter, Abilities abilities);
 
 // Fixed output caps for `input`, from `ours`: the best of them that are `accepted`, or else the
-// very first. They have every field that `accepted` names, as most sinks refuse caps that leave one
-// out.
+// very first. To keep the size, or else the shape, counts for more than the format. They have every
+// field that `accepted` names, as most sinks refuse caps that leave one out.
 Ref<GstCaps> choose_caps(GstCaps* input, GstCaps* ours, GstCaps* accepted);
 
 }  // namespace cudagray

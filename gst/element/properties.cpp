@@ -26,8 +26,8 @@ constexpr GEnumValue kInputRanges[] = {
     {},
 };
 constexpr GEnumValue kScaleMethods[] = {
-    {int(ScaleMethod::kArea), "The exact mean of what a pixel covers, as OpenCV's INTER_AREA",
-     "area"},
+    {int(ScaleMethod::kArea),
+     "The exact mean of what a pixel covers; shrinks as OpenCV's INTER_AREA", "area"},
     {int(ScaleMethod::kNearest), "The input pixel at its top left corner", "nearest"},
     {},
 };

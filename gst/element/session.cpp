@@ -81,16 +81,16 @@ Conversion Session::conversion_for(const Settings& settings) const {
   return conversion;
 }
 
-guint Session::input_frames_held() const {
-  const bool may_pass = in_.format == out_.format && in_.format->model == ColorModel::kGray &&
-                        in_.location == out_.location && !is_scaled(in_, out_) &&
-                        !downstream_.needs_its_own_memory;
-  return may_pass ? downstream_.frames_held : 0;
+bool Session::may_pass() const {
+  return in_.format == out_.format && in_.format->model == ColorModel::kGray &&
+         in_.location == out_.location && !is_scaled(in_, out_) && !merges_fields(in_, out_) &&
+         !downstream_.needs_its_own_memory;
 }
 
+guint Session::input_frames_held() const { return may_pass() ? downstream_.frames_held : 0; }
+
 Ref<GstBuffer> Session::pass_through(GstBuffer* in, const Settings& settings) {
-  if (!conversion_for(settings).changes_nothing() || is_scaled(in_, out_) ||
-      downstream_.needs_its_own_memory) {
+  if (!conversion_for(settings).changes_nothing() || !may_pass()) {
     return nullptr;
   }
   Ref<GstBuffer> out = as_it_lies(in, in_, downstream_.takes_video_meta);

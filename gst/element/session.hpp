@@ -37,6 +37,7 @@ class Session {
 
  private:
   [[nodiscard]] Conversion conversion_for(const Settings& settings) const;
+  [[nodiscard]] bool may_pass() const;  // By the caps alone.
 
   GstBaseTransform* element_;
   FrameFormat in_;

@@ -40,11 +40,20 @@ GST_START_TEST(the_size_follows_what_is_asked) {
            {hd + ",pixel-aspect-ratio=2147483647/1", "width=1,height=9", "1x9 1000000000/1 -"},
            {hd + ",pixel-aspect-ratio=0/1", "width=960", "960x540 0/1 -"},
            {hd, "width=[1,640],height=[1,640]", "640x360 - -"},
+           {hd, "width=[1,853],format=NV12", "852x480 - -"},
+           {hd, "height=[1,405],format=NV12", "718x404 - -"},
+           {hd, "height=[2001,3000],format=NV12", "3560x2002 - -"},
+           {hd, "width=853,format=NV12", "853x480 - -"},
            {"width=1080,height=1920", "width=[1,640],height=[1,640]", "360x640 - -"},
            {hd, "width={[10,20],[900,1000]},height=540", "960x540 - -"},
            {hd, "width={320,1280},height={180,720}", "1280x720 - -"},
            {hd, "width=640,height=360; video/x-raw", "1920x1080 - -"},
            {hd + woven, "format=GRAY8", "1920x1080 - interleaved"},
+           {hd + woven, "interlace-mode=progressive", "1920x1080 - progressive"},
+           {hd + woven, "width=[1,2000],interlace-mode=progressive", "1920x1080 - progressive"},
+           // As deinterlace answers.
+           {hd + woven, "interlace-mode=progressive; video/x-raw,format=NV12",
+            "1920x1080 - interleaved"},
            {hd + woven, "width=3840", "3840x2160 - progressive"},
            {hd + woven, "width=960", "960x540 - progressive"},
            {hd + woven, "height=540,interlace-mode=progressive", "960x540 - progressive"},
@@ -63,13 +72,25 @@ GST_START_TEST(the_size_follows_what_is_asked) {
 }
 GST_END_TEST
 
-GST_START_TEST(woven_fields_keep_their_label_just_while_they_keep_their_height) {
-  for (const char* asked :
-       {"height=4,interlace-mode=interleaved", "height=8,interlace-mode=progressive"}) {
-    const Rig rig;
-    gst_harness_set_sink_caps_str(rig.harness(), (std::string("video/x-raw,") + asked).c_str());
-    rig.negotiate(video_caps("RGB", 8, 8) + ",interlace-mode=interleaved");
-    fail_unless_equals_int(rig.push(default_frame(noise(8, 8))), GST_FLOW_NOT_NEGOTIATED);
+GST_START_TEST(woven_fields_cannot_keep_their_label_at_another_height) {
+  const Rig rig;
+  gst_harness_set_sink_caps_str(rig.harness(), "video/x-raw,height=4,interlace-mode=interleaved");
+  rig.negotiate(video_caps("RGB", 8, 8) + ",interlace-mode=interleaved");
+  fail_unless_equals_int(rig.push(default_frame(noise(8, 8))), GST_FLOW_NOT_NEGOTIATED);
+}
+GST_END_TEST
+
+GST_START_TEST(a_later_scaler_leaves_the_first_ones_shape_alone) {
+  for (const auto& [first, expected] :
+       {std::pair<std::string, int>{"width=48", 48}, {"width=[1,64]", 64}}) {
+    for (const char* second : {"height=10", "width=12,height=12"}) {
+      const Ref<GstBuffer> out =
+          run_between(
+              "videotestsrc num-buffers=1 ! video/x-raw,width=96,height=48",
+              "video/x-raw," + first + " ! videoscale ! video/x-raw," + second + " ! fakesink")
+              .second;
+      fail_unless_equals_int(gst_buffer_get_size(out.get()), expected * expected / 2);
+    }
   }
 }
 GST_END_TEST
@@ -92,6 +113,19 @@ GST_START_TEST(woven_fields_are_scaled_as_one_frame) {
     fail_unless_equals_int(gst_buffer_get_video_meta(out.get())->flags,
                            height == 12 ? GST_VIDEO_FRAME_FLAG_TFF : 0);
   }
+}
+GST_END_TEST
+
+GST_START_TEST(gray_that_only_becomes_progressive_loses_its_field_flags) {
+  Rig rig;
+  gst_harness_set_sink_caps_str(rig.harness(), "video/x-raw,interlace-mode=progressive");
+  rig.negotiate(video_caps("GRAY8", 8, 4) + ",interlace-mode=interleaved");
+  const Bytes pixels = random_frame("GRAY8", 8, 4).tight();
+  Ref<GstBuffer> in = buffer_of(pixels);
+  GST_BUFFER_FLAGS(in.get()) |= GST_VIDEO_BUFFER_FLAG_TFF;
+  const Ref<GstBuffer> out = rig.convert(std::move(in));
+  expect_same(bytes_of(out.get()), pixels);
+  fail_if(GST_BUFFER_FLAGS(out.get()) & GST_VIDEO_BUFFER_FLAG_TFF);
 }
 GST_END_TEST
 
@@ -163,8 +197,10 @@ GST_END_TEST
 
 static const Cases kCases("scale-caps", kOnce, [](TCase* cases) {
   tcase_add_test(cases, the_size_follows_what_is_asked);
-  tcase_add_test(cases, woven_fields_keep_their_label_just_while_they_keep_their_height);
+  tcase_add_test(cases, woven_fields_cannot_keep_their_label_at_another_height);
+  tcase_add_test(cases, a_later_scaler_leaves_the_first_ones_shape_alone);
   add_test_of_each_path(cases, woven_fields_are_scaled_as_one_frame);
+  tcase_add_test(cases, gray_that_only_becomes_progressive_loses_its_field_flags);
   tcase_add_test(cases, single_fields_are_scaled_each_by_itself);
   tcase_add_test(cases, the_output_has_the_limits_of_the_input);
   tcase_add_test(cases, a_playing_pipeline_follows_its_caps_filter);
