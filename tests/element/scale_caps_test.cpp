@@ -169,7 +169,8 @@ GST_END_TEST
 
 GST_START_TEST(a_playing_pipeline_follows_its_caps_filter) {
   const Pipeline pipeline("videotestsrc ! video/x-raw,format=RGB,width=96,height=48",
-                          "capsfilter name=size ! videoconvert ! video/x-raw,format=GRAY8 ! "
+                          "capsfilter name=size caps-change-mode=delayed ! "
+                          "videoconvert ! video/x-raw,format=GRAY8 ! "
                           "appsink name=sink max-buffers=1 sync=false");
   Ref<GstBuffer> in;
   pipeline.keep_first("gray", "sink", in);
