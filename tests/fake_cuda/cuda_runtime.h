@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfenv>
 #include <type_traits>
 #include <utility>
 
@@ -75,6 +76,8 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
     }
   };
   return fake_cuda::launch(*config, pointers, [=, block = config->blockDim] {
+    // A GPU keeps denormals, but a plugin that was built with fast math has the CPU flush them.
+    std::fesetenv(FE_DFL_ENV);
     try {
       run(block);
     } catch (const ThreadWouldWait&) {
