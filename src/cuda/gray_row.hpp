@@ -44,8 +44,9 @@ struct GrayRow {
   }
 
   // Levels for a decoder's luma, in three instructions, which would otherwise set the pace. A byte
-  // moved up by 16 bits is a float of 2^-133 times its value, and adding 2^23 rounds a float to an
-  // integer in its low bits. No level lies within 1/146 of a half, so this is exact.
+  // moved up by 16 bits is a float of 2^-133 times its value, as long as nvcc keeps denormals, and
+  // adding 2^23 rounds a float to an integer in its low bits. No level lies within 1/146 of a half,
+  // so this is exact.
   __device__ static std::uint32_t level_of_video_byte(std::uint32_t word, int byte) {
     const float value = __uint_as_float(__byte_perm(word, 0, 0x4044 + 0x100 * byte));
     const float share = __saturatef(fmaf(value, static_cast<float>(0x1p133 / 219), -16.F / 219));
