@@ -11,9 +11,6 @@
 namespace cudagray {
 namespace {
 
-constexpr const char* kEvenLineRule =
-    " must start on an even line, or the two fields would change places";
-
 // A frame as its caps, its memory or its meta describes it. It may be larger than the picture.
 struct Rows {
   const char* source;
@@ -50,6 +47,26 @@ Crop placed(const GstVideoCropMeta& crop, const GstVideoMeta* frame, Location lo
   return {x, y, crop.width, crop.height};
 }
 
+// A crop counts the lines of a frame, as the caps do, and a buffer may hold only every other one.
+int lines_per_row(const FrameFormat& format) {
+  return format.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE ? 2 : 1;
+}
+
+std::string name_of(const Crop& crop, GstPadDirection side) {
+  return text_of(buffer_name(side), "'s crop of ", crop.width, "x", crop.height, " at ", crop.x,
+                 ",", crop.y);
+}
+
+// `stated` is the crop as its meta has it, for the error.
+Point origin_in_rows(const Crop& crop, const Crop& stated, const FrameFormat& format,
+                     GstPadDirection side) {
+  if (crop.y % lines_per_row(format) != 0) {
+    throw FormatError(name_of(stated, side),
+                      " must start on an even line, or the two fields would change places");
+  }
+  return {crop.x, crop.y / lines_per_row(format)};
+}
+
 class Validator {
  public:
   Validator(GstBuffer* buffer, const FrameFormat& expected, GstPadDirection side,
@@ -83,9 +100,7 @@ class Validator {
   }
 
  private:
-  [[nodiscard]] bool holds_one_field() const {
-    return expected_.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE;
-  }
+  [[nodiscard]] bool holds_one_field() const { return lines_per_row(expected_) == 2; }
 
   [[nodiscard]] const char* name() const { return buffer_name(side_); }
 
@@ -233,24 +248,24 @@ class Validator {
     }
   }
 
-  // In rows of the buffer. The crop itself counts the lines of a frame, as the caps do.
+  // In rows of the buffer.
   [[nodiscard]] Point crop_origin(const Rows& rows) const {
     const GstVideoCropMeta* meta = gst_buffer_get_video_crop_meta(buffer_);
     if (meta == nullptr) {
       return {};
     }
+    const Crop stated{meta->x, meta->y, meta->width, meta->height};
     const auto about_crop = [&](const auto&... reason) {
-      return text_of(name(), "'s crop of ", meta->width, "x", meta->height, " at ", meta->x, ",",
-                     meta->y, reason...);
+      return text_of(name_of(stated, side_), reason...);
     };
     const std::optional<Crop> applied = applied_crop(buffer_, expected_);
-    const Crop crop = applied.value_or(Crop{meta->x, meta->y, meta->width, meta->height});
+    const Crop crop = applied.value_or(stated);
     const gint64 right = gint64{crop.x} + crop.width;
     const gint64 bottom = gint64{crop.y} + crop.height;
-    const int lines_per_row = holds_one_field() ? 2 : 1;
-    if (right > rows.width || bottom > rows.height * lines_per_row) {
-      throw FormatError(about_crop(" must lie inside its frame, which is ", rows.width, "x",
-                                   rows.height * lines_per_row));
+    const gint64 lines = rows.height * lines_per_row(expected_);
+    if (right > rows.width || bottom > lines) {
+      throw FormatError(
+          about_crop(" must lie inside its frame, which is ", rows.width, "x", lines));
     }
     if (const GstVideoInfo& info = expected_.info; !applied) {
       if (right > info.width || bottom > info.height) {
@@ -259,16 +274,14 @@ class Validator {
       }
       return {};
     }
-    if (crop.y % lines_per_row != 0) {
-      throw FormatError(about_crop(kEvenLineRule));
-    }
+    const Point origin = origin_in_rows(crop, stated, expected_, side_);
     if (doubt_ != nullptr && (crop.x != meta->x || crop.y != meta->y)) {
       *doubt_ = about_crop(
           " overhangs its frame, as videocrop's can while it is being changed; it "
           "was moved to ",
           crop.x, ",", crop.y);
     }
-    return {crop.x, crop.y / lines_per_row};
+    return origin;
   }
 
   GstBuffer* buffer_;
@@ -306,19 +319,13 @@ std::optional<Crop> scaled_crop(GstBuffer* buffer, const FrameFormat& in, const 
 }
 
 Crop in_buffer_rows(const Crop& crop, const FrameFormat& format) {
-  const guint lines = format.info.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE ? 2 : 1;
-  const Crop rows{crop.x, crop.y / lines, crop.width, (crop.height + lines - 1) / lines};
-  const auto refuse = [&](const auto&... reason) {
-    return FormatError("the input buffer's crop of ", crop.width, "x", crop.height, " at ", crop.x,
-                       ",", crop.y, reason...);
-  };
-  if (crop.y % lines != 0) {
-    throw refuse(kEvenLineRule);
+  const auto top = static_cast<guint>(origin_in_rows(crop, crop, format, GST_PAD_SINK).y);
+  const auto rows = static_cast<guint>(divide_up(crop.height, lines_per_row(format)));
+  if (format.is_bayer() && std::min(crop.width, rows) < 3) {
+    throw FormatError(name_of(crop, GST_PAD_SINK),
+                      " is too small: a Bayer picture needs at least 3x3 pixels");
   }
-  if (format.is_bayer() && std::min(rows.width, rows.height) < 3) {
-    throw refuse(" is too small: a Bayer picture needs at least 3x3 pixels");
-  }
-  return rows;
+  return {crop.x, top, crop.width, rows};
 }
 
 const char* buffer_name(GstPadDirection side) {

@@ -35,6 +35,11 @@ HWY_INLINE U32 even_words(U16 words) {
 }
 HWY_INLINE U32 odd_words(U16 words) { return hn::ShiftRight<16>(hn::BitCast(kU32, words)); }
 
+// The two in turn, as bytes. No lane may be above 255.
+HWY_INLINE U8 interleaved_bytes(U16 even, U16 odd) {
+  return hn::BitCast(kU8, hn::Or(even, hn::ShiftLeft<8>(odd)));
+}
+
 // The high half of each lane, from the two in turn.
 HWY_INLINE U8 high_halves(U16 even, U16 odd) {
   return hn::BitCast(kU8, hn::Or(hn::ShiftRight<8>(even), hn::And(odd, hn::Set(kU16, 0xff00))));

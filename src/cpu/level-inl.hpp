@@ -48,7 +48,7 @@ HWY_INLINE void level_halves(U8 values, const Levels& levels, U16& even, U16& od
 HWY_INLINE U8 level(U8 values, const Levels& levels) {
   U16 even, odd;
   level_halves(values, levels, even, odd);
-  return hn::BitCast(kU8, hn::Or(even, hn::ShiftLeft<8>(odd)));
+  return interleaved_bytes(even, odd);
 }
 
 }  // namespace cudagray::HWY_NAMESPACE

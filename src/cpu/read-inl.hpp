@@ -132,7 +132,7 @@ HWY_INLINE U8 read(const BayerReader<std::uint8_t>& reader, const ByteRow* rows,
   const U16 two_centers = hn::Add(at(1, 1), at(1, 1));
   const U16 odd = add_weighted(at(1, 1), hn::Sub(hn::Add(at(1, 0), at(1, 2)), two_centers),
                                hn::Sub(vertical(1), two_centers), green.beside, green.vertical);
-  return hn::BitCast(kU8, hn::Or(even, hn::ShiftLeft<8>(odd)));
+  return interleaved_bytes(even, odd);
 }
 
 // ---- Readers that give a vector of words, and so half as many values ----

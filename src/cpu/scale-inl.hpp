@@ -73,8 +73,7 @@ HWY_INLINE U8 average_squares(const InputPlane& rows, const Levels& levels, std:
       add_halves<kLevels>(second, levels, even, odd);
       add_halves<kLevels>(third, levels, even, odd);
     }
-    return hn::BitCast(kU8,
-                       hn::Or(mean_of_squares<3>(even), hn::ShiftLeft<8>(mean_of_squares<3>(odd))));
+    return interleaved_bytes(mean_of_squares<3>(even), mean_of_squares<3>(odd));
   } else {
     const auto sum_pairs = [&](int vector) HWY_ATTR {
       U16 sums = hn::Zero(kU16);
@@ -161,7 +160,7 @@ HWY_INLINE U32 running_sums(U32 lanes) {
 }
 
 // The weighted sum of all that lies left of each edge. Each vector of columns serves the edges that
-// fall in it, which is several times as fast as to gather them. `back` goes from output to input.
+// fall in it, which is faster than to gather them. `back` goes from output to input.
 inline void sum_to_edges(Scaler& memory, const Axis& across, Axis back, int width, int edges) {
   const std::uint32_t* columns = memory.columns.data();
   const std::int32_t* pixels = memory.edge_pixels.data();

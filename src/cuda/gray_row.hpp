@@ -33,11 +33,7 @@ struct GrayRow {
     }
     std::uint32_t values[kPixels];
     read_group(steps.read, rows, top, group, values);
-    if (!steps.keeps_levels) {
-      for (std::uint32_t& value : values) {
-        value = steps.level(value);
-      }
-    }
+    level_group(steps, values);
     for (int x = 0; x < kPixels; ++x) {
       add(x, values[x]);
     }

@@ -114,6 +114,15 @@ __device__ void read_group(const Reader& reader, const GroupRow<Reader, kPixels>
   values[kPixels - 1] = group.is_last ? values[kPixels - 2] : values[kPixels - 1];
 }
 
+template <typename Reader, int kPixels>
+__device__ void level_group(const Steps<Reader>& steps, std::uint32_t (&values)[kPixels]) {
+  if (!steps.keeps_levels) {
+    for (std::uint32_t& value : values) {
+      value = steps.level(value);
+    }
+  }
+}
+
 // Calls `store` with the output's samples. Each choice is alike in all threads.
 template <int kPixels, typename Store>
 __device__ void write_group(const Writer& writer, std::uint32_t (&gray)[kPixels], Store store) {

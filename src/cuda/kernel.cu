@@ -84,11 +84,7 @@ __device__ void convert_group(const Job<Reader>& job, unsigned index) {
     if (top + row > job.last_top) {
       continue;
     }
-    if (!job.keeps_levels) {
-      for (std::uint32_t& value : values) {
-        value = job.level(value);
-      }
-    }
+    level_group(job, values);
     write_group(job.write, values,
                 [&](auto samples) { store(job, samples, top + row, group.index); });
   }

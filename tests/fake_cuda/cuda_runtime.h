@@ -76,7 +76,7 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
     }
   };
   return fake_cuda::launch(*config, pointers, [=, block = config->blockDim] {
-    // A GPU keeps denormals, but a plugin that was built with fast math has the CPU flush them.
+    // A GPU keeps denormals, but another library in the process may have the CPU flush them.
     std::fesetenv(FE_DFL_ENV);
     try {
       run(block);
