@@ -61,31 +61,15 @@ GST_START_TEST(a_crop_that_can_be_neither_applied_nor_passed_on_is_an_error) {
 GST_END_TEST
 
 GST_START_TEST(an_overlay_moves_with_the_crop) {
-  const Ref<GstBuffer> pixels = buffer_of(Bytes(4UL * 8 * 4, 255));
-  gst_buffer_add_video_meta(pixels.get(), {}, GST_VIDEO_OVERLAY_COMPOSITION_FORMAT_RGB, 8, 4);
-  GstVideoOverlayRectangle* label =
-      gst_video_overlay_rectangle_new_raw(pixels.get(), 25, 8, 16, 6, {});
-  GstVideoOverlayComposition* overlay = gst_video_overlay_composition_new(label);
-  const auto place_in = [](GstBuffer* buffer) {
-    const auto* meta = gst_buffer_get_video_overlay_composition_meta(buffer);
-    fail_unless(meta && gst_video_overlay_composition_n_rectangles(meta->overlay) == 1);
-    std::tuple<gint, gint, guint, guint> place;
-    auto& [x, y, width, height] = place;
-    gst_video_overlay_rectangle_get_render_rectangle(
-        gst_video_overlay_composition_get_rectangle(meta->overlay, 0), &x, &y, &width, &height);
-    return place;
-  };
   PathRig rig(__i__);
   rig.negotiate_for(noise(40, 30));
   for (const auto& [x, y, left, top] : {std::tuple{20, 10, 5, -2}, {0, 0, 25, 8}}) {
     const Ref<GstBuffer> in = rig.frame_of(noise(100, 60));
     add_crop_meta(in.get(), x, y, 40, 30);
-    gst_buffer_add_video_overlay_composition_meta(in.get(), overlay);
-    fail_unless(place_in(rig.convert(again(in)).get()) == std::tuple(left, top, 16U, 6U));
-    fail_unless(place_in(in.get()) == std::tuple(25, 8, 16U, 6U));
+    add_overlay_meta(in.get(), {25, 8, 16, 6});
+    fail_unless(overlay_place_in(rig.convert(again(in)).get()) == std::tuple(left, top, 16U, 6U));
+    fail_unless(overlay_place_in(in.get()) == std::tuple(25, 8, 16U, 6U));
   }
-  gst_video_overlay_composition_unref(overlay);
-  gst_video_overlay_rectangle_unref(label);
 }
 GST_END_TEST
 

@@ -91,11 +91,6 @@ GST_START_TEST(other_metas_scale_or_are_dropped) {
   register_meta("Corners", tags);
   gst_meta_register_custom("Point", tags, scale_point, nullptr, nullptr);
   const Ref<GstCaps> clock(gst_caps_new_empty_simple("timestamp/x-ptp"));
-  const Ref<GstBuffer> pixels = buffer_of(Bytes(4UL * 8 * 4, 255));
-  gst_buffer_add_video_meta(pixels.get(), {}, GST_VIDEO_OVERLAY_COMPOSITION_FORMAT_RGB, 8, 4);
-  g_autoptr(GstVideoOverlayRectangle) label =
-      gst_video_overlay_rectangle_new_raw(pixels.get(), -4, 9, 16, 6, {});
-  g_autoptr(GstVideoOverlayComposition) overlay = gst_video_overlay_composition_new(label);
 
   const Frame frame = random_frame("GRAY8", 100, 60);
   FrameRig rig(0);
@@ -105,21 +100,16 @@ GST_START_TEST(other_metas_scale_or_are_dropped) {
   gst_structure_set(gst_custom_meta_get_structure(gst_buffer_add_custom_meta(in.get(), "Point")),
                     "x", G_TYPE_INT, 30, nullptr);
   gst_buffer_add_reference_timestamp_meta(in.get(), clock.get(), 77, GST_CLOCK_TIME_NONE);
-  gst_buffer_add_video_overlay_composition_meta(in.get(), overlay);
+  add_overlay_meta(in.get(), {-4, 9, 16, 6});
 
   const Ref<GstBuffer> out = rig.convert(std::move(in));
   fail_if(gst_buffer_get_custom_meta(out.get(), "Corners"));
   fail_unless(gst_buffer_get_reference_timestamp_meta(out.get(), clock.get()));
-  std::tuple<gint, gint, guint, guint> place;
-  auto& [x, y, width, height] = place;
+  int x = 0;
   gst_structure_get_int(
       gst_custom_meta_get_structure(gst_buffer_get_custom_meta(out.get(), "Point")), "x", &x);
   fail_unless_equals_int(x, 15);
-  gst_video_overlay_rectangle_get_render_rectangle(
-      gst_video_overlay_composition_get_rectangle(
-          gst_buffer_get_video_overlay_composition_meta(out.get())->overlay, 0),
-      &x, &y, &width, &height);
-  fail_unless(place == std::tuple(-2, 3, 8U, 2U));
+  fail_unless(overlay_place_in(out.get()) == std::tuple(-2, 3, 8U, 2U));
 }
 GST_END_TEST
 

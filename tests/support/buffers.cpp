@@ -91,6 +91,26 @@ void add_crop_meta(GstBuffer* buffer, guint x, guint y, guint width, guint heigh
   std::tie(crop->x, crop->y, crop->width, crop->height) = std::tie(x, y, width, height);
 }
 
+void add_overlay_meta(GstBuffer* buffer, OverlayPlace place) {
+  const auto [x, y, width, height] = place;
+  const Ref<GstBuffer> pixels = buffer_of(Bytes(4UL * 8 * 4, 255));
+  gst_buffer_add_video_meta(pixels.get(), {}, GST_VIDEO_OVERLAY_COMPOSITION_FORMAT_RGB, 8, 4);
+  g_autoptr(GstVideoOverlayRectangle) label =
+      gst_video_overlay_rectangle_new_raw(pixels.get(), x, y, width, height, {});
+  g_autoptr(GstVideoOverlayComposition) overlay = gst_video_overlay_composition_new(label);
+  gst_buffer_add_video_overlay_composition_meta(buffer, overlay);
+}
+
+OverlayPlace overlay_place_in(GstBuffer* buffer) {
+  const auto* meta = gst_buffer_get_video_overlay_composition_meta(buffer);
+  fail_unless(meta && gst_video_overlay_composition_n_rectangles(meta->overlay) == 1);
+  OverlayPlace place;
+  auto& [x, y, width, height] = place;
+  gst_video_overlay_rectangle_get_render_rectangle(
+      gst_video_overlay_composition_get_rectangle(meta->overlay, 0), &x, &y, &width, &height);
+  return place;
+}
+
 Ref<GstBuffer> in_pieces(GstBuffer* buffer, std::vector<std::size_t> cuts) {
   Bytes bytes = bytes_of(buffer);
   cuts.push_back(bytes.size());

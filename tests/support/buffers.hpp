@@ -3,6 +3,8 @@
 
 #include <gst/video/video.h>
 
+#include <tuple>
+
 #include "support/picture.hpp"
 #include "util/refs.hpp"
 
@@ -44,6 +46,11 @@ Ref<GstBufferPool> aligned_pool(int width, int height, guint stride);
 void register_meta(const char* name, const gchar** tags);
 
 void add_crop_meta(GstBuffer* buffer, guint x, guint y, guint width, guint height);
+
+// An overlay composition of one rectangle: its x, y, width and height.
+using OverlayPlace = std::tuple<gint, gint, guint, guint>;
+void add_overlay_meta(GstBuffer* buffer, OverlayPlace place);
+OverlayPlace overlay_place_in(GstBuffer* buffer);
 
 // The same bytes and metas, in a new memory from each of the ascending `cuts` on.
 Ref<GstBuffer> in_pieces(GstBuffer* buffer, std::vector<std::size_t> cuts);
