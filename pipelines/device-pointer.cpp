@@ -65,8 +65,10 @@ int main(int argc, char** argv) {
   GstCudaContext* cuda = gst_cuda_context_new(0);
   require(cuda != nullptr, "cannot create a CUDA context");
 
+  // This program keeps each sample until its kernel has ended, so the element need not wait for the
+  // default stream, whatever else runs there. That is cudatogray's default.
   g_autofree gchar* description = g_strdup_printf(
-      "%s ! cudargbtogray ! video/x-raw(memory:CUDAMemory) ! "
+      "%s ! cudargbtogray wait-default-stream=false ! video/x-raw(memory:CUDAMemory) ! "
       "appsink name=out sync=false max-buffers=2",
       argc > 1 ? argv[1] : "videotestsrc num-buffers=3");
   GError* error = nullptr;

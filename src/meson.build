@@ -1,7 +1,7 @@
 # The core gets no GLib include path, so it cannot come to depend on GStreamer.
 core_include = include_directories('.')
-core_sources = files('core/backend.cpp', 'core/row_pass.cpp', 'core/thread_pool.cpp',
-  'cpu/converter.cpp', 'cpu/copy_rows.cpp', 'cpu/fill_rows.cpp')
+core_sources = files('core/backend.cpp', 'core/cores.cpp', 'core/row_pass.cpp',
+  'core/thread_pool.cpp', 'cpu/converter.cpp', 'cpu/copy_rows.cpp', 'cpu/fill_rows.cpp')
 highway = dependency('libhwy', version: '>= 1.0.3', include_type: 'system')
 
 # With ASan's check of scopes, its many inlined vectors take three times as long to compile.

@@ -46,7 +46,8 @@ shared_cases = static_library('shared-cases',
 suite_dep = declare_dependency(link_whole: shared_cases, dependencies: support_dep)
 
 cuda_cases = files('core/bands_test.cpp', 'core/kernel_test.cpp', 'element/cuda_test.cpp',
-  'element/overlap_test.cpp', 'support/device_usage.cpp', 'support/pinned.cpp')
+  'element/fastest_test.cpp', 'element/overlap_test.cpp', 'support/device_usage.cpp',
+  'support/pinned.cpp')
 if have_cuda_memory
   cuda_cases += files('interop/frames_test.cpp', 'interop/ordering_test.cpp',
     'interop/pool_test.cpp', 'interop/sharing_test.cpp', 'interop/videocrop_test.cpp',
@@ -65,8 +66,8 @@ if have_cuda
 endif
 
 suites = {
-  'cpu': executable('cpu-suite', 'cpu_suite.cpp', 'core/simd_test.cpp', 'element/fork_test.cpp',
-    'element/large_test.cpp', 'element/no_gpu_test.cpp',
+  'cpu': executable('cpu-suite', 'cpu_suite.cpp', 'core/simd_test.cpp',
+    'core/thread_count_test.cpp', 'element/fork_test.cpp', 'element/large_test.cpp', 'element/no_gpu_test.cpp',
     dependencies: [suite_dep, core_dep, highway]),
   'gpu': executable('gpu-suite', 'gpu_suite.cpp', 'element/large_test.cpp',
     have_cuda ? ['element/context_test.cpp', 'element/exhaustion_test.cpp'] : [],

@@ -192,4 +192,13 @@ Ref<GstCaps> choose_caps(GstCaps* input, GstCaps* ours, GstCaps* accepted) {
   return best.caps ? std::move(best.caps) : Ref<GstCaps>(gst_caps_fixate(gst_caps_ref(ours)));
 }
 
+bool is_only_cuda_memory(const GstCaps* caps) {
+  bool only = gst_caps_get_size(caps) > 0;
+  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    only = only && has_feature(caps, i, kCudaMemory) &&
+           !gst_caps_features_is_any(gst_caps_get_features(caps, i));
+  }
+  return only;
+}
+
 }  // namespace cudagray

@@ -26,4 +26,7 @@ Ref<GstCaps> opposite_caps(GstPadDirection direction, GstCaps* near_template, Gs
 // field that `accepted` names, as most sinks refuse caps that leave one out.
 Ref<GstCaps> choose_caps(GstCaps* input, GstCaps* ours, GstCaps* accepted);
 
+// Whether a pad with these caps takes CUDAMemory, and no other memory.
+bool is_only_cuda_memory(const GstCaps* caps);
+
 }  // namespace cudagray

@@ -40,6 +40,16 @@ bool guarded(GstBaseTransform* self, const char* task, auto work) noexcept {
 
 // ---- The start ----
 
+// Negotiation is then about to fail, and would not say why. Without the library, linking has
+// failed.
+bool has_a_neighbor_that_needs_a_gpu(GstBaseTransform* self) {
+  const auto needs_one = [](GstPad* pad) {
+    const Ref<GstCaps> caps(gst_pad_peer_query_caps(pad, nullptr));
+    return is_only_cuda_memory(caps.get());
+  };
+  return can_load_cuda_library() && (needs_one(self->sinkpad) || needs_one(self->srcpad));
+}
+
 gboolean start(GstBaseTransform* self) {
   return guarded(self, "start", [&] {
     State& state = state_of(self);
@@ -51,11 +61,17 @@ gboolean start(GstBaseTransform* self) {
     const Context found = settings.backend == BackendChoice::kCpu
                               ? Context{}
                               : find_context(GST_ELEMENT(self), settings.device_id);
-    Backend backend = open_backend(settings.backend, settings.device_id, found, [&](auto reason) {
-      GST_ELEMENT_WARNING(self, RESOURCE, NOT_FOUND, ("Converting on the CPU: %s", reason),
-                          ("Set backend=cpu to choose the CPU, or backend=cuda to forbid it."));
-    });
-    backend.threads = {settings.n_threads, g_get_num_processors()};
+    const auto report = [&](const char* reason, bool warns) {
+      if (warns || has_a_neighbor_that_needs_a_gpu(self)) {
+        warn_of_fallback(self, reason);
+      } else {
+        GST_INFO_OBJECT(self, "no GPU: %s", reason);
+      }
+    };
+    Backend backend = open_backend(settings.backend, settings.device_id, found, report);
+    backend.threads.n_threads = settings.n_threads;
+    backend.fastest = settings.backend == BackendChoice::kFastest;
+    backend.waits_for_default_stream = settings.wait_default_stream;
     if (backend.is_cuda() && !is_shared(backend.context)) {
       backend.context = announce_context(GST_ELEMENT(self), backend.context);
     }
@@ -255,6 +271,7 @@ Acquired make_output(GstBaseTransform* self, GstBuffer* in) {
   const Settings settings = state.settings.get();  // Once, so that a change never splits a frame.
   FrameTimes times;
   FrameTimes* const timed = settings.timing ? &times : nullptr;
+  std::optional<Route> route;
   Acquired out{GST_FLOW_OK, state.session->pass_through(in, settings)};
   if (!out.frame) {
     out = state.session->take_output_frame(state.pool_wait);
@@ -262,13 +279,13 @@ Acquired make_output(GstBaseTransform* self, GstBuffer* in) {
       return out;
     }
     const Clock::time_point begin = settings.timing ? Clock::now() : Clock::time_point();
-    state.session->convert(in, out.frame.get(), settings, timed);
+    route = state.session->convert(in, out.frame.get(), settings, timed);
     times.total = settings.timing ? Clock::now() - begin : Clock::duration();
     // Last, so that metas follow only a crop that has been validated.
     base_class()->copy_metadata(self, in, out.frame.get());
     carry_field_flags(in, out.frame.get(), state.session->input(), state.session->output());
   }
-  state.stats.with([&](Stats& stats) { stats.count_frame(timed); });
+  state.stats.with([&](Stats& stats) { stats.count_frame(route, timed); });
   if (settings.timing) {
     gst_element_post_message(GST_ELEMENT(self), new_timing_message(GST_OBJECT(self), in, times));
   }
@@ -310,6 +327,7 @@ gboolean stop(GstBaseTransform* self) {
   const StreamLock no_queries(self->sinkpad);
   state_of(self).session.reset();
   state_of(self).backend.set({});
+  GST_INFO_OBJECT(self, "%s", state_of(self).stats.get().describe_routes().c_str());
   return TRUE;
 }
 

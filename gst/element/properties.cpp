@@ -9,6 +9,9 @@ constexpr GEnumValue kBackends[] = {
     {int(BackendChoice::kAuto), "The GPU, or with a warning the CPU if there is none", "auto"},
     {int(BackendChoice::kCuda), "The GPU, or an error if there is none", "cuda"},
     {int(BackendChoice::kCpu), "The CPU", "cpu"},
+    {int(BackendChoice::kFastest),
+     "The GPU for pinned and device frames; the CPU for pageable ones, or if there is no GPU",
+     "fastest"},
     {},
 };
 constexpr GEnumValue kMethods[] = {
@@ -55,9 +58,14 @@ GParamSpec* new_spec(Property property, const Settings& defaults) {
           G_MAXINT, defaults.device_id, at_start);
     case Property::kThreads:
       return g_param_spec_uint("n-threads", "Threads",
-                               "Threads that convert on the CPU, or copy ordinary memory for the "
-                               "GPU (0 = automatic: up to 4, by the frame's size)",
+                               "Threads that convert on the CPU, or copy pageable memory for the "
+                               "GPU (0 = by the frame's size: up to 4, or 16 with backend=fastest)",
                                0, G_MAXINT, defaults.n_threads, at_start);
+    case Property::kWaitDefaultStream:
+      return g_param_spec_boolean("wait-default-stream", "Wait for the default stream",
+                                  "With CUDAMemory on either pad, convert only after all the work "
+                                  "on CUDA's default stream, such as a model's inference",
+                                  defaults.wait_default_stream, at_start);
     case Property::kTiming:
       return g_param_spec_boolean("timing", "Timing",
                                   "Post a cudagray-timing element message for each frame, with its "
@@ -65,8 +73,8 @@ GParamSpec* new_spec(Property property, const Settings& defaults) {
                                   defaults.timing, at_frame);
     case Property::kStats:
       return g_param_spec_boxed("stats", "Statistics",
-                                "Backend, device, frames, device allocations and mean times in "
-                                "nanoseconds, since the last change from READY to PAUSED",
+                                "Backend, device, frames by route, device allocations and mean "
+                                "times in nanoseconds, since the last change from READY to PAUSED",
                                 GST_TYPE_STRUCTURE, flags(G_PARAM_READABLE));
     case Property::kMethod:
       return g_param_spec_enum("method", "Method",
@@ -96,6 +104,9 @@ void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*
       case Property::kBackend: settings.backend = BackendChoice(g_value_get_enum(value)); break;
       case Property::kDeviceId: settings.device_id = g_value_get_int(value); break;
       case Property::kThreads: settings.n_threads = g_value_get_uint(value); break;
+      case Property::kWaitDefaultStream:
+        settings.wait_default_stream = g_value_get_boolean(value) != FALSE;
+        break;
       case Property::kTiming: settings.timing = g_value_get_boolean(value) != FALSE; break;
       case Property::kStats: break;  // Read-only.
       case Property::kMethod: settings.method = Method(g_value_get_enum(value)); break;
@@ -115,6 +126,8 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/
     case Property::kBackend: return g_value_set_enum(value, int(settings.backend));
     case Property::kDeviceId: return g_value_set_int(value, settings.device_id);
     case Property::kThreads: return g_value_set_uint(value, settings.n_threads);
+    case Property::kWaitDefaultStream:
+      return g_value_set_boolean(value, settings.wait_default_stream);
     case Property::kTiming: return g_value_set_boolean(value, settings.timing);
     case Property::kStats:
       return g_value_take_boxed(value, state.stats.get().as_structure(state.device_allocations));
@@ -135,7 +148,8 @@ void install_properties(GObjectClass* klass, const Settings& defaults,
     g_object_class_install_property(klass, guint(property), new_spec(property, defaults));
   };
   using enum Property;
-  std::ranges::for_each(std::array{kBackend, kDeviceId, kThreads, kTiming, kStats}, install);
+  std::ranges::for_each(
+      std::array{kBackend, kDeviceId, kThreads, kWaitDefaultStream, kTiming, kStats}, install);
   std::ranges::for_each(own, install);
 }
 

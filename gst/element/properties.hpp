@@ -15,6 +15,7 @@ struct Settings {
   BackendChoice backend = BackendChoice::kAuto;
   int device_id = kAnyDevice;
   guint n_threads = 0;
+  bool wait_default_stream = true;
   bool timing = false;
   Method method = Method::kBt601;
   InputRange input_range = InputRange::kAuto;
@@ -26,6 +27,7 @@ enum class Property : guint {
   kBackend = 1,
   kDeviceId,
   kThreads,
+  kWaitDefaultStream,
   kTiming,
   kStats,
   kMethod,

@@ -3,6 +3,8 @@
 #include "buffer/layout.hpp"
 #include "buffer/mapped_frame.hpp"
 #include "buffer/passthrough.hpp"
+#include "core/cores.hpp"
+#include "interop/interop.hpp"
 #include "util/debug.hpp"
 #include "util/format_error.hpp"
 #include "util/pad.hpp"
@@ -13,25 +15,51 @@ static std::string describe(const ImageSpec& spec) {
   return text_of(spec.format->name, spec.on_host() ? " in system memory" : " in CUDAMemory");
 }
 
+void warn_of_fallback(GstBaseTransform* element, const char* reason) {
+  GST_ELEMENT_WARNING(element, RESOURCE, NOT_FOUND, ("Converting on the CPU: %s", reason),
+                      ("Set backend=cpu to choose the CPU, or backend=cuda to forbid it."));
+}
+
+static std::unique_ptr<Converter> make_converter(GstBaseTransform* element,
+                                                 const Conversion& conversion, Backend backend,
+                                                 std::atomic<std::uint64_t>& allocations) {
+  backend.threads.cores = usable_cores();  // Here, as it is the streaming thread's that count.
+  const bool cpu_may_serve = backend.fastest && conversion.in.on_host();
+  try {
+    if (backend.is_cuda()) {
+      return cpu_may_serve ? make_fastest_converter(conversion, backend, allocations)
+                           : make_cuda_converter(conversion, backend, allocations);
+    }
+  } catch (const std::runtime_error& error) {
+    // On a full device, a stream or an event may be the first to fail, and neither has a size.
+    const std::string reason = text_of(error.what(), ", for frames of ", conversion.in.bytes(),
+                                       " bytes in and ", conversion.out.bytes(), " bytes out");
+    if (!cpu_may_serve || !conversion.out.on_host()) {
+      throw std::runtime_error(reason);
+    }
+    warn_of_fallback(element, reason.c_str());  // A model may have taken all of the GPU's memory.
+  }
+  return make_cpu_converter(conversion, backend);
+}
+
 Session::Session(GstBaseTransform* element, const FrameFormat& in, const FrameFormat& out,
                  const Backend& backend, std::atomic<std::uint64_t>& device_allocations,
                  std::unique_ptr<Session> previous)
-    : element_(element), in_(in), out_(out), context_(backend.context) {
+    : element_(element), in_(in), out_(out), backend_(backend) {
   const Conversion conversion{in, out};
   const bool same_input = previous && previous->in_ == in;
   const bool same_formats = same_input && previous->out_ == out;
   warned_of_layout_ = same_input && previous->warned_of_layout_;
-  if (previous && previous->context_ == context_ &&
+  if (previous && previous->backend_.context == backend.context &&
       conversion.needs_the_memory_of({previous->in_, previous->out_})) {
     converter_ = std::move(previous->converter_);
   } else {
     previous.reset();  // First, so that the device need not hold both sizes.
-    converter_ = backend.is_cuda() ? make_cuda_converter(conversion, backend, device_allocations)
-                                   : make_cpu_converter(conversion, backend);
+    converter_ = make_converter(element, conversion, backend, device_allocations);
   }
   if (!same_formats) {
     const std::string number =
-        backend.is_cuda() ? text_of(" (device ", context_.device_id, ")") : "";
+        backend.is_cuda() ? text_of(" (device ", backend.context.device_id, ")") : "";
     const std::string resized =
         is_scaled(in, out) ? text_of(", at ", out.info.width, "x", out.info.height) : "";
     GST_INFO_OBJECT(element, "backend %s on %s%s: %dx%d, %s to %s%s", backend.name(),
@@ -95,13 +123,16 @@ Ref<GstBuffer> Session::pass_through(GstBuffer* in, const Settings& settings) {
   }
   Ref<GstBuffer> out = as_it_lies(in, in_, downstream_.takes_video_meta);
   if (out && !in_.on_host()) {  // Like any other frame, it is complete when it is pushed.
-    const MappedFrame waited_for(in, in_, GST_MAP_READ, nullptr);
-    converter_->wait_for_pending_work();
+    const MappedFrame uploaded(in, in_, GST_MAP_READ, nullptr);
+    wait_for_pending_work(in, *converter_);
+    if (backend_.waits_for_default_stream) {
+      converter_->wait_for(nullptr);
+    }
   }
   return out;
 }
 
-void Session::convert(GstBuffer* in, GstBuffer* out, const Settings& settings, FrameTimes* times) {
+Route Session::convert(GstBuffer* in, GstBuffer* out, const Settings& settings, FrameTimes* times) {
   Conversion conversion = conversion_for(settings);
   std::string doubt;
   const MappedFrame from(in, in_, GST_MAP_READ, warned_of_layout_ ? nullptr : &doubt);
@@ -120,8 +151,15 @@ void Session::convert(GstBuffer* in, GstBuffer* out, const Settings& settings, F
     picture = picture.cropped(conversion.origin, conversion.in.width, conversion.in.height);
   }
   const MappedFrame to(out, out_, GST_MAP_WRITE, nullptr);
+  if (!in_.on_host()) {
+    wait_for_pending_work(in, *converter_);
+  }
+  if (!out_.on_host()) {
+    wait_for_pending_work(out, *converter_);
+  }
   // Downstream may have written to our pool's padding during the buffer's last round.
-  converter_->convert(conversion, picture, to.image(), is_host_pool(out->pool) ? 4 : 1, times);
+  return converter_->convert(conversion, picture, to.image(), is_host_pool(out->pool) ? 4 : 1,
+                             times);
 }
 
 }  // namespace cudagray

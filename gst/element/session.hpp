@@ -10,6 +10,8 @@
 
 namespace cudagray {
 
+void warn_of_fallback(GstBaseTransform* element, const char* reason);
+
 // The outcome of one negotiation: both formats, the converter and the output pool. Frames need
 // nothing else, and change none of it. Failures are exceptions.
 class Session {
@@ -33,7 +35,7 @@ class Session {
   // Whoever shares downstream's pool deactivates it when they stop.
   [[nodiscard]] bool has_lost_its_pool() const;
   Acquired take_output_frame(PoolWait& wait);
-  void convert(GstBuffer* in, GstBuffer* out, const Settings& settings, FrameTimes* times);
+  Route convert(GstBuffer* in, GstBuffer* out, const Settings& settings, FrameTimes* times);
 
  private:
   [[nodiscard]] Conversion conversion_for(const Settings& settings) const;
@@ -42,7 +44,7 @@ class Session {
   GstBaseTransform* element_;
   FrameFormat in_;
   FrameFormat out_;
-  Context context_;
+  Backend backend_;
   std::unique_ptr<Converter> converter_;
   Downstream downstream_;
   bool pool_was_activated_ = false;

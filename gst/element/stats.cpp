@@ -13,18 +13,35 @@ constexpr struct {
     {&FrameTimes::total, "total-time", "mean-total-time"},
 };
 
+constexpr std::pair<Route, const char*> kRouteFields[] = {
+    {Route::kGpu, "frames-on-gpu"},
+    {Route::kCpu, "frames-on-cpu"},
+    {Route::kCpuThenUpload, "frames-on-cpu-then-uploaded"},
+};
+
 static void set_number(GstStructure* structure, const char* name, guint64 number) {
   gst_structure_set(structure, name, G_TYPE_UINT64, number, nullptr);
 }
 
-void Stats::count_frame(const FrameTimes* times) {
+void Stats::count_frame(std::optional<Route> route, const FrameTimes* times) {
   ++frames_converted;
+  if (route) {
+    ++frames_by_route[int(*route)];
+  }
   if (times != nullptr) {
     ++frames_timed;
     for (const auto& field : kTimeFields) {
       sum.*field.time += times->*field.time;
     }
   }
+}
+
+std::string Stats::describe_routes() const {
+  std::string text = "frames-converted=" + std::to_string(frames_converted);
+  for (const auto& [route, name] : kRouteFields) {
+    text += std::string(", ") + name + "=" + std::to_string(frames_by_route[int(route)]);
+  }
+  return text;
 }
 
 GstStructure* Stats::as_structure(guint64 device_allocations) const {
@@ -37,6 +54,9 @@ GstStructure* Stats::as_structure(guint64 device_allocations) const {
   for (const auto& field : kTimeFields) {
     set_number(stats, field.in_stats,
                (sum.*field.time).count() / std::max(frames_timed, guint64{1}));
+  }
+  for (const auto& [route, name] : kRouteFields) {
+    set_number(stats, name, frames_by_route[int(route)]);
   }
   return stats;
 }

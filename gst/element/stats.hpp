@@ -3,6 +3,8 @@
 
 #include <gst/gst.h>
 
+#include <optional>
+
 #include "core/converter.hpp"
 
 namespace cudagray {
@@ -11,11 +13,13 @@ struct Stats {
   std::string backend = "none";
   std::string device_name = "none";
   guint64 frames_converted = 0;
+  std::array<guint64, 3> frames_by_route{};
   guint64 frames_timed = 0;
   FrameTimes sum{};
 
-  // `times` is null for a frame that was not timed.
-  void count_frame(const FrameTimes* times);
+  // A frame that passes unchanged has no `route`, and one that was not timed has no `times`.
+  void count_frame(std::optional<Route> route, const FrameTimes* times);
+  [[nodiscard]] std::string describe_routes() const;
   [[nodiscard]] GstStructure* as_structure(guint64 device_allocations) const;
 };
 

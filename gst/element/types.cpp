@@ -28,10 +28,11 @@ constexpr ElementType kElementTypes[] = {
      .type_name = "GstCudaToGray",
      .title = "CUDA grey converter",
      .description = "Converts RGB, YUV, Bayer or grey video to GRAY8, GRAY16_LE or colourless YUV "
-                    "of any size, on an NVIDIA GPU, or on the CPU without one",
+                    "of any size, on an NVIDIA GPU or on the CPU",
      .input = "ANY",
      .output = "ANY",
      .own_properties = kOfAnyInput,
+     .defaults = {.backend = BackendChoice::kFastest, .wait_default_stream = false},
      .scales = true},
     {.name = "cudargbtogray",
      .type_name = "GstCudaRgbToGray",

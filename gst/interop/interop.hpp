@@ -6,8 +6,7 @@
 
 #include <optional>
 
-#include "core/backend.hpp"
-#include "core/image.hpp"
+#include "core/converter.hpp"
 #include "util/refs.hpp"
 
 namespace cudagray {
@@ -34,8 +33,11 @@ std::optional<Context> foreign_context_of(GstBuffer* buffer, const Context& ours
 // The layout that a buffer's memory was allocated for. Null unless it is one GstCudaMemory.
 const GstVideoInfo* cuda_layout_of(GstBuffer* buffer);
 
-// Maps such a buffer for a device pointer, and waits for the work pending on its own stream.
+// Maps such a buffer for a device pointer.
 bool map_on_device(GstBuffer* buffer, GstMapInfo* map, GstMapFlags access);
+
+// Waits for the work on the stream of such a buffer's memory. Map it first, as that may upload.
+void wait_for_pending_work(GstBuffer* buffer, Converter& converter);
 
 // Unconfigured pools of GstCudaMemory. The first is for upstream, and can hold `format`. The second
 // is for output, and puts it on the stream of the pool that `downstream` offers, if it does.

@@ -58,13 +58,20 @@ const GstVideoInfo* cuda_layout_of(GstBuffer* buffer) {
 }
 
 bool map_on_device(GstBuffer* buffer, GstMapInfo* map, GstMapFlags access) {
-  if (!gst_buffer_map(buffer, map, static_cast<GstMapFlags>(access | GST_MAP_CUDA))) {
-    return false;
-  }
+  return gst_buffer_map(buffer, map, static_cast<GstMapFlags>(access | GST_MAP_CUDA)) != FALSE;
+}
+
+// Memory that has no stream, as on 1.22, is complete when it is pushed or released.
+void wait_for_pending_work([[maybe_unused]] GstBuffer* buffer,
+                           [[maybe_unused]] Converter& converter) {
 #if GST_CHECK_VERSION(1, 24, 0)
-  gst_cuda_memory_sync(GST_CUDA_MEMORY_CAST(map->memory));  // After the map, which may upload.
+  GstCudaMemory* memory = cuda_memory_of(buffer);
+  GstCudaStream* stream = gst_cuda_memory_get_stream(memory);
+  if (stream != nullptr && GST_MEMORY_FLAG_IS_SET(memory, GST_CUDA_MEMORY_TRANSFER_NEED_SYNC)) {
+    converter.wait_for(gst_cuda_stream_get_handle(stream));  // GStreamer's wait would spin.
+  }
+  gst_cuda_memory_sync(memory);  // Clears the flag, or waits for a thread that has just done so.
 #endif
-  return true;
 }
 
 }  // namespace cudagray

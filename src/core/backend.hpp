@@ -21,20 +21,24 @@ struct Context {
   bool operator==(const Context&) const = default;
 };
 
+enum class BackendChoice { kAuto, kCuda, kCpu, kFastest };
+
 struct Backend {
   Context context;  // The handle is null on the CPU, and only there.
   std::string device_name = "CPU";
   ThreadLimit threads{};  // For conversion on the CPU, or for copies of pageable memory.
+  bool fastest = false;   // Whether it was asked for. If so, a GPU does not get every frame.
+  bool waits_for_default_stream = true;
 
   [[nodiscard]] bool is_cuda() const { return context.handle != nullptr; }
-  [[nodiscard]] const char* name() const { return is_cuda() ? "cuda" : "cpu"; }
+  [[nodiscard]] const char* name() const {
+    return !is_cuda() ? "cpu" : fastest ? "fastest" : "cuda";
+  }
 };
-
-enum class BackendChoice { kAuto, kCuda, kCpu };
 
 // `device_id` is the user's choice, and `context` the one that was found for it.
 Backend open_backend(BackendChoice choice, int device_id, const Context& context,
-                     const std::function<void(const char* reason)>& on_fallback);
+                     const std::function<void(const char* reason, bool warns)>& on_fallback);
 
 // The failures that `kAuto` answers with the CPU.
 struct NoGpuError : std::runtime_error {

@@ -7,6 +7,7 @@
 
 #include "core/backend.hpp"
 #include "core/conversion.hpp"
+#include "core/route.hpp"
 
 namespace cudagray {
 
@@ -29,12 +30,11 @@ class Converter {
   // one scales, its input may be cropped. When this returns, or throws, no queued work still
   // touches either image. Each row of a host output is padded with zeros to a multiple of `pad_to`
   // bytes. The stages are timed only if there are `times` to fill.
-  virtual void convert(const Conversion& conversion, const InputImage& in, const OutputImage& out,
-                       int pad_to, FrameTimes* times) = 0;
+  virtual Route convert(const Conversion& conversion, const InputImage& in, const OutputImage& out,
+                        int pad_to, FrameTimes* times) = 0;
 
-  // Waits for the queued work that `convert` would wait for. It is for a frame that needs no
-  // change.
-  virtual void wait_for_pending_work() {}
+  // Waits for what others have queued on a CUstream of its context. Null is the default stream.
+  virtual void wait_for(void* /*stream*/) {}
 
   // Why it lacks the pinned memory that it wanted, and so is slower. Empty if it does not.
   [[nodiscard]] virtual std::string pinning_failure() const { return {}; }
@@ -46,5 +46,10 @@ std::unique_ptr<Converter> make_cpu_converter(const Conversion& conversion, cons
 // Frames on the device must belong to its context. Each cudaMalloc adds one to `allocations`.
 std::unique_ptr<Converter> make_cuda_converter(const Conversion& conversion, const Backend& backend,
                                                std::atomic<std::uint64_t>& allocations);
+
+// Likewise, for input on the host. Each frame takes its `fastest_route`.
+std::unique_ptr<Converter> make_fastest_converter(const Conversion& conversion,
+                                                  const Backend& backend,
+                                                  std::atomic<std::uint64_t>& allocations);
 
 }  // namespace cudagray

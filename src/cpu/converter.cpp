@@ -1,59 +1,118 @@
-#include "core/converter.hpp"
+#include "cpu/converter.hpp"
 
 #include "core/row_pass.hpp"
 #include "cpu/rows.hpp"
-#include "cpu/scaler.hpp"
 
 namespace cudagray {
 namespace {
 
-// A measure of the work in one output row.
-std::size_t bytes_for_a_row(const Conversion& conversion) {
+constexpr unsigned kUsualThreads = ThreadLimit{}.most_automatic;
+constexpr int kBatchRows = 32;
+
+// A measure of the work in one output row. A frame that is worth more threads counts for more.
+std::size_t bytes_for_a_row(const Conversion& conversion, ThreadLimit threads) {
   const ImageSpec& in = conversion.in;
   return std::max<std::size_t>(in.bytes() / std::min(in.height, conversion.out.height),
-                               conversion.out.width);
+                               conversion.out.width) *
+         threads.most_automatic / kUsualThreads;
 }
 
-class CpuConverter final : public Converter {
- public:
-  CpuConverter(const Conversion& conversion, ThreadLimit threads)
-      : threads_(threads), row_bytes_(bytes_for_a_row(conversion)) {
-    if (conversion.scales()) {
-      scalers_.assign(RowPass::threads_for(threads_, conversion.out.height, row_bytes_),
-                      Scaler(conversion));
-    }
+ThreadLimit threads_for(const Conversion& conversion, const Backend& backend) {
+  ThreadLimit threads = backend.threads;
+  if (backend.fastest) {
+    threads.most_automatic = most_threads_when_fastest(conversion);
   }
-
-  void convert(const Conversion& conversion, const InputImage& in, const OutputImage& out,
-               int pad_to, FrameTimes* times) override {
-    const Clock::time_point start = times != nullptr ? Clock::now() : Clock::time_point();
-    const auto work = [&](RowRange band, int thread) {
-      if (conversion.scales()) {
-        scalers_[thread].scale_rows(conversion, in, out.planes[0].part(band), band);
-      } else {
-        convert_rows(conversion, in, out.planes[0].part(band), band);
-      }
-      fill_chroma(out, band);
-      clear_padding(out, band, pad_to);
-    };
-    const int height = conversion.out.height;
-    RowPass(threads_, {0, height}, row_bytes_, std::cref(work)).finish_to(height);
-    if (times != nullptr) {
-      *times = {.kernel = Clock::now() - start};
-    }
-  }
-
- private:
-  ThreadPool threads_;
-  std::size_t row_bytes_;
-  std::vector<Scaler> scalers_;  // One for each thread.
-};
+  return threads;
+}
 
 }  // namespace
 
+// The GPU's time for a pageable frame follows the input's bytes, whatever is done with them. On the
+// CPU, Bayer's sums take as long again as reading, and so does scaling by a factor that has no loop
+// of its own, which also takes as long for an output pixel as reading does for 16 bytes. Grey
+// for the device is read and written once more.
+unsigned most_threads_when_fastest(const Conversion& conversion) {
+  constexpr std::size_t kLargeFrameBytes = 12'000'000;
+  const ImageSpec& in = conversion.in;
+  std::size_t work = in.bytes() * (in.format->model == ColorModel::kBayer ? 2 : 1);
+  if (conversion.scales() && !with_whole_factor(conversion, [](auto) {})) {
+    work += 1UL * in.width * in.height + 16UL * conversion.out.width * conversion.out.height;
+  }
+  work += conversion.out.on_host() ? 0 : 2 * conversion.out.bytes();
+  const unsigned least = in.bytes() > kLargeFrameBytes ? 8 : kUsualThreads;
+  return std::clamp<std::size_t>(kUsualThreads * work / in.bytes(), least, 16);
+}
+
+CpuConverter::CpuConverter(const Conversion& conversion, const Backend& backend)
+    : CpuConverter(conversion, threads_for(conversion, backend)) {}
+
+CpuConverter::CpuConverter(const Conversion& conversion, ThreadLimit threads)
+    : threads_(threads), row_bytes_(bytes_for_a_row(conversion, threads)) {
+  const int count = RowPass::threads_for(threads_, conversion.out.height, row_bytes_);
+  if (conversion.scales()) {
+    scalers_.assign(count, Scaler(conversion));
+  }
+  if (!conversion.out.on_host()) {
+    batches_.assign(count, std::vector<std::uint8_t>(std::min(kBatchRows, conversion.out.height) *
+                                                     conversion.out.shape().row_bytes()));
+  }
+}
+
+void CpuConverter::make_rows(const Conversion& conversion, const InputImage& in, OutputPlane out,
+                             RowRange rows, int thread) {
+  if (conversion.scales()) {
+    scalers_[thread].scale_rows(conversion, in, out, rows);
+  } else {
+    convert_rows(conversion, in, out, rows);
+  }
+}
+
+// An upload is several times as slow if it has to take its rows out of the cores' caches.
+void CpuConverter::make_rows_past_the_cache(const Conversion& conversion, const InputImage& in,
+                                            OutputPlane out, RowRange rows, int thread) {
+  const OutputPlane cached{batches_[thread].data(),
+                           static_cast<std::ptrdiff_t>(out.shape.row_bytes()), out.shape};
+  for (int top = rows.begin; top < rows.end; top += kBatchRows) {
+    const RowRange batch{top, std::min(top + kBatchRows, rows.end)};
+    const OutputPlane gray = cached.part({0, batch.count()});
+    make_rows(conversion, in, gray, batch, thread);
+    copy_rows(gray, out.part(batch));
+  }
+}
+
+Route CpuConverter::convert(const Conversion& conversion, const InputImage& in,
+                            const OutputImage& out, int pad_to, FrameTimes* times) {
+  const Clock::time_point start = times != nullptr ? Clock::now() : Clock::time_point();
+  convert_bands(conversion, in, out, pad_to, std::array{out.planes[0].rows()}, [](RowRange) {});
+  if (times != nullptr) {
+    *times = {.kernel = Clock::now() - start};
+  }
+  return Route::kCpu;
+}
+
+void CpuConverter::convert_bands(const Conversion& conversion, const InputImage& in,
+                                 const OutputImage& out, int pad_to,
+                                 std::span<const RowRange> bands,
+                                 const std::function<void(RowRange)>& use) {
+  const auto work = [&](RowRange rows, int thread) {
+    if (conversion.out.on_host()) {
+      make_rows(conversion, in, out.planes[0].part(rows), rows, thread);
+    } else {
+      make_rows_past_the_cache(conversion, in, out.planes[0], rows, thread);
+    }
+    fill_chroma(out, rows);
+    clear_padding(out, rows, pad_to);
+  };
+  RowPass pass(threads_, {0, conversion.out.height}, row_bytes_, std::cref(work));
+  for (const RowRange band : bands) {
+    pass.finish_to(band.end);
+    use(band);
+  }
+}
+
 std::unique_ptr<Converter> make_cpu_converter(const Conversion& conversion,
                                               const Backend& backend) {
-  return std::make_unique<CpuConverter>(conversion, backend.threads);
+  return std::make_unique<CpuConverter>(conversion, backend);
 }
 
 }  // namespace cudagray

@@ -13,5 +13,9 @@ std::unique_ptr<Converter> make_cuda_converter(const Conversion&, const Backend&
                                                std::atomic<std::uint64_t>&) {
   fail();
 }
+std::unique_ptr<Converter> make_fastest_converter(const Conversion&, const Backend&,
+                                                  std::atomic<std::uint64_t>&) {
+  fail();
+}
 
 }  // namespace cudagray

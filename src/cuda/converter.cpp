@@ -11,18 +11,12 @@
 #include "cuda/stage_timer.hpp"
 #include "cuda/staging.hpp"
 #include "cuda/trace.hpp"
+#include "cuda/transfer.hpp"
 #include "cuda/transfer_plan.hpp"
-#include "pixel/write.hpp"
+#include "cuda/waiter.hpp"
 
 namespace cudagray {
 namespace {
-
-// Others may have queued work on a device frame in the default stream, and a blocking stream runs
-// after that. Host frames have no reason to wait for it.
-unsigned stream_flags_for(const Conversion& conversion) {
-  return conversion.in.on_host() && conversion.out.on_host() ? cudaStreamNonBlocking
-                                                             : cudaStreamDefault;
-}
 
 // A copy cannot flip rows, so a device frame takes the direction of the host frame that it mirrors,
 // and the kernel does the flipping.
@@ -30,54 +24,28 @@ OutputPlane directed_as(InputPlane host, OutputPlane device) {
   return host.stride < 0 ? device.flipped() : device;
 }
 
-void queue_copy(InputPlane from, OutputPlane to, cudaMemcpyKind direction, cudaStream_t stream) {
-  from = from.in_memory_order();
-  to = to.in_memory_order();
-  check(cudaMemcpy2DAsync(to.data, to.stride, from.data, from.stride, from.shape.row_bytes(),
-                          from.shape.height, direction, stream),
-        direction == cudaMemcpyHostToDevice ? "cudaMemcpy2DAsync to the device"
-                                            : "cudaMemcpy2DAsync from the device");
-}
-
-void queue_neutral_chroma(const OutputImage& out, const Stream& stream) {
-  for (OutputPlane plane : out.chroma()) {
-    plane = plane.in_memory_order();
-    check(cudaMemset2DAsync(plane.data, plane.stride, kNeutralChroma, plane.shape.row_bytes(),
-                            plane.shape.height, stream.get()),
-          "cudaMemset2DAsync");
-  }
-}
-
-bool has_happened(const Event& event) {
-  const cudaError_t status = cudaEventQuery(event.get());
-  if (status != cudaErrorNotReady) {
-    check(status, "cudaEventQuery");
-  }
-  return status == cudaSuccess;
-}
-
 class CudaConverter final : public Converter {
  public:
-  CudaConverter(const Conversion& conversion, const Context& context, ThreadLimit threads,
+  CudaConverter(const Conversion& conversion, const Backend& backend,
                 std::atomic<std::uint64_t>& allocations)
-      : context_(context),
-        threads_(threads),
+      : context_(backend.context),
+        threads_(backend.threads),
         one_band_{{0, conversion.out.height}},
         pinned_bands_(pinned_bands(conversion)),
         staged_bands_(even_bands(conversion)),
-        staging_(conversion, context, allocations),
-        main_stream_(make_stream(context, stream_flags_for(conversion))),
-        side_stream_(make_stream(context, stream_flags_for(conversion))),
-        uploaded_(make_event(context, cudaEventDisableTiming)),
-        wakes_sleeper_(make_event(context, cudaEventDisableTiming | cudaEventBlockingSync)),
-        timer_(context, 3 * std::max(pinned_bands_.size(), staged_bands_.size())) {
+        staging_(conversion, backend, allocations),
+        main_stream_(make_stream_for(conversion, backend)),
+        side_stream_(make_stream_for(conversion, backend)),
+        uploaded_(make_event(context_, cudaEventDisableTiming)),
+        waiter_(context_),
+        timer_(context_, 3 * std::max(pinned_bands_.size(), staged_bands_.size())) {
     while (downloaded_.size() < staged_bands_.size()) {
-      downloaded_.push_back(make_event(context, cudaEventDisableTiming));
+      downloaded_.push_back(make_event(context_, cudaEventDisableTiming));
     }
   }
 
-  void convert(const Conversion& asked, const InputImage& whole, const OutputImage& out, int pad_to,
-               FrameTimes* times) override {
+  Route convert(const Conversion& asked, const InputImage& whole, const OutputImage& out,
+                int pad_to, FrameTimes* times) override {
     const Source source = without_skipped_rows({asked, whole});
     const Conversion& conversion = source.conversion;
     const InputImage& in = source.in;
@@ -112,12 +80,13 @@ class CudaConverter final : public Converter {
     if (times != nullptr) {
       *times = timer_.read();
     }
+    return Route::kGpu;
   }
 
-  // A blocking stream waits for the default one only before a kernel or a copy, not for an event.
-  void wait_for_pending_work() override {
+  void wait_for(void* stream) override {
     const ContextScope scope(context_);
-    check(cudaStreamSynchronize(nullptr), "cudaStreamSynchronize");
+    waiter_.expect(kGpuLatency);
+    waiter_.wait(static_cast<cudaStream_t>(stream));
   }
 
   std::string pinning_failure() const override { return staging_.pinning_failure(); }
@@ -131,7 +100,7 @@ class CudaConverter final : public Converter {
     const Bands& bands;
     bool staged_in;
     bool staged_out;
-    bool pcie_is_busy;
+    Clock::duration spin_time;
   };
 
   Frame frame_of(const Conversion& conversion, const InputImage& in, OutputPlane out,
@@ -146,7 +115,8 @@ class CudaConverter final : public Converter {
             .bands = staged_in || staged_out ? staged_bands_ : unstaged,
             .staged_in = staged_in,
             .staged_out = staged_out,
-            .pcie_is_busy = pcie_is_busy};
+            // Behind other frames' uploads, the wait is long from the start.
+            .spin_time = pcie_is_busy ? Clock::duration() : expected_gpu_time(conversion)};
   }
 
   // Threads fill the pinned frame from the top while its first bands upload.
@@ -173,19 +143,23 @@ class CudaConverter final : public Converter {
     }
   }
 
+  // For a band's kernel and download. The last holds up no upload, and needs no change of stream.
+  cudaStream_t stream_for(const Frame& frame, std::size_t band) const {
+    const bool holds_up_uploads = frame.conversion.in.on_host() && band + 1 < frame.bands.size();
+    return (holds_up_uploads ? side_stream_ : main_stream_).get();
+  }
+
   void queue_band(const Frame& frame, std::size_t band, RowRange new_rows) {
     const TraceRange range("queue band");
     const RowRange rows = frame.bands[band];
     InputImage in = frame.in;
-    cudaStream_t stream = main_stream_.get();
+    cudaStream_t stream = stream_for(frame, band);
 
     // Always a copy: a kernel that reads the host's frame itself is slower on all but small ones.
     if (frame.conversion.in.on_host()) {
       in = queue_upload(in, new_rows);
-      // The last band holds up no upload, and saves itself the change of stream.
-      if (band + 1 < frame.bands.size()) {
-        record(uploaded_, stream);
-        stream = side_stream_.get();
+      if (stream != main_stream_.get()) {
+        record(uploaded_, main_stream_.get());
         check(cudaStreamWaitEvent(stream, uploaded_.get()), "cudaStreamWaitEvent");
       }
     }
@@ -234,7 +208,8 @@ class CudaConverter final : public Converter {
       copy_rows(frame.out.part(rows), out.part(rows));
     };
     for (std::size_t band = 0; band < frame.bands.size();) {
-      check(cudaEventSynchronize(downloaded_[band].get()), "cudaEventSynchronize");
+      waiter_.expect(frame.spin_time);
+      waiter_.wait(downloaded_[band], stream_for(frame, band));
       RowRange rows = frame.bands[band++];
       while (band < frame.bands.size() && has_happened(downloaded_[band])) {
         rows.end = frame.bands[band++].end;
@@ -243,18 +218,13 @@ class CudaConverter final : public Converter {
     }
   }
 
-  // A stream sync spins, which is prompt but takes a core. A sleep ends late enough to slow a lone
-  // frame, so it is for the long waits behind other frames.
   void wait(const Frame& frame) {
     const TraceRange range("wait");
-    if (frame.pcie_is_busy) {
-      record(wakes_sleeper_, main_stream_.get());
-      check(cudaEventSynchronize(wakes_sleeper_.get()), "cudaEventSynchronize");
-    }
-    check(cudaStreamSynchronize(main_stream_.get()), "cudaStreamSynchronize");
+    waiter_.expect(frame.spin_time);
     if (frame.bands.size() > 1) {
-      check(cudaStreamSynchronize(side_stream_.get()), "cudaStreamSynchronize");
+      waiter_.wait(side_stream_.get());
     }
+    waiter_.wait(main_stream_.get());
   }
 
   Context context_;
@@ -266,7 +236,7 @@ class CudaConverter final : public Converter {
   Stream main_stream_;
   Stream side_stream_;
   Event uploaded_;
-  Event wakes_sleeper_;
+  Waiter waiter_;
   std::vector<Event> downloaded_;
   StageTimer timer_;
 };
@@ -274,13 +244,8 @@ class CudaConverter final : public Converter {
 }  // namespace
 
 std::unique_ptr<Converter> make_cuda_converter(const Conversion& conversion, const Backend& backend,
-                                               std::atomic<std::uint64_t>& allocations) try {
-  return std::make_unique<CudaConverter>(conversion, backend.context, backend.threads, allocations);
-} catch (const std::runtime_error& error) {
-  // On a full device, a stream or an event may be the first to fail, and neither has a size.
-  throw std::runtime_error(std::string(error.what()) + ", for frames of " +
-                           std::to_string(conversion.in.bytes()) + " bytes in and " +
-                           std::to_string(conversion.out.bytes()) + " bytes out");
+                                               std::atomic<std::uint64_t>& allocations) {
+  return std::make_unique<CudaConverter>(conversion, backend, allocations);
 }
 
 }  // namespace cudagray

@@ -48,7 +48,9 @@ void Release::operator()(void* resource) const noexcept {
 Stream make_stream(const Context& context, unsigned flags) {
   const ContextScope scope(context);
   cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, flags), "cudaStreamCreateWithFlags");
+  int highest = 0;
+  check(cudaDeviceGetStreamPriorityRange(nullptr, &highest), "cudaDeviceGetStreamPriorityRange");
+  check(cudaStreamCreateWithPriority(&stream, flags, highest), "cudaStreamCreateWithPriority");
   const auto destroy = [](void* handle) {
     return cudaStreamDestroy(static_cast<cudaStream_t>(handle));
   };

@@ -35,6 +35,7 @@ using Stream = std::unique_ptr<CUstream_st, Release>;
 using Event = std::unique_ptr<CUevent_st, Release>;
 using DeviceMemory = std::unique_ptr<void, Release>;
 
+// Of the highest priority, so that a short kernel gets in between the blocks of a model's long one.
 Stream make_stream(const Context& context, unsigned flags);
 Event make_event(const Context& context, unsigned flags);
 DeviceMemory make_device_memory(const Context& context, std::size_t size);

@@ -29,15 +29,14 @@ OutputImage image_in(void* block, std::size_t offset, const ImageSpec& side) {
 
 }  // namespace
 
-Staging::Staging(const Conversion& conversion, const Context& context,
+Staging::Staging(const Conversion& conversion, const Backend& backend,
                  std::atomic<std::uint64_t>& allocations) {
+  const Context& context = backend.context;
   const ImageSpec& in = conversion.in;
   const ImageSpec& out = conversion.out;
   const std::size_t in_size = plane_size_for(in) * in.format->planes;
   const std::size_t out_size = plane_size_for(out);
-  if (in_size + out_size == 0) {
-    return;
-  }
+  const std::size_t pinned_in_size = backend.fastest ? 0 : in_size;
   const auto allocate = [&](DeviceMemory& frame, std::size_t size) {
     if (size != 0) {
       frame = make_device_memory(context, size);
@@ -47,12 +46,15 @@ Staging::Staging(const Conversion& conversion, const Context& context,
   allocate(device_input_, in_size);
   allocate(device_output_, out_size);
   try {
-    pinned_ = allocate_pinned(context, in_size + out_size);
+    if (const std::size_t size = pinned_in_size + out_size; size != 0) {
+      pinned_ = allocate_pinned(context, size);
+    }
   } catch (const std::runtime_error& error) {
     pinning_failure_ = error.what();  // The driver can copy pageable memory itself, more slowly.
   }
-  input_ = {image_in(device_input_.get(), 0, in), image_in(pinned_.get(), 0, in)};
-  output_ = {image_in(device_output_.get(), 0, out), image_in(pinned_.get(), in_size, out)};
+  input_ = {image_in(device_input_.get(), 0, in),
+            image_in(backend.fastest ? nullptr : pinned_.get(), 0, in)};
+  output_ = {image_in(device_output_.get(), 0, out), image_in(pinned_.get(), pinned_in_size, out)};
 }
 
 // Only the driver says how far a pinned block reaches, and an application may pin part of a buffer.

@@ -14,13 +14,15 @@ class Staging {
  public:
   struct Side {
     OutputImage device{};
-    OutputImage pinned{};  // For frames in pageable memory. Null too if the host cannot pin.
+    // For frames in pageable memory. Null too if the host cannot pin, and for the input of
+    // `backend=fastest`, which converts those on the CPU.
+    OutputImage pinned{};
 
     [[nodiscard]] bool has_pinned() const { return pinned.planes[0].data != nullptr; }
   };
 
   // Adds one to `allocations` for each block of device memory that it gets.
-  Staging(const Conversion& conversion, const Context& context,
+  Staging(const Conversion& conversion, const Backend& backend,
           std::atomic<std::uint64_t>& allocations);
 
   [[nodiscard]] const Side& input() const { return input_; }

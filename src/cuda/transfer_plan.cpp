@@ -3,6 +3,7 @@
 #include <bit>
 #include <climits>
 #include <cstdlib>
+#include <functional>
 
 namespace cudagray {
 namespace {
@@ -47,8 +48,12 @@ Bands tapered_bands(const Conversion& conversion) {
 
 Bands even_bands(const Conversion& conversion) {
   const std::size_t fit = paced_bytes(conversion) / (2 * kShortestBandBytes) + 1;
-  return cut(conversion.out.height, std::min(fit, kMostEvenBands),
-             [](std::size_t band) { return band; });
+  return cut(conversion.out.height, std::min(fit, kMostEvenBands), std::identity());
+}
+
+Bands gray_bands(const Conversion& conversion) {
+  const std::size_t fit = conversion.out.bytes() / kShortestBandBytes + 1;
+  return cut(conversion.out.height, std::min(fit, kMostEvenBands), std::identity());
 }
 
 Bands pinned_bands(const Conversion& conversion) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <vector>
 
 #include "core/conversion.hpp"
@@ -21,6 +22,23 @@ Bands even_bands(const Conversion& conversion);
 
 // For frames that the GPU reaches as they are.
 Bands pinned_bands(const Conversion& conversion);
+
+// For a frame that the CPU converts, and whose grey alone is uploaded.
+Bands gray_bands(const Conversion& conversion);
+
+// What the least of work may take, from a GPU that has been idle.
+inline constexpr std::chrono::microseconds kGpuLatency(100);
+
+// At the rate of PCIe 4, or of a modest GPU's memory.
+constexpr std::chrono::nanoseconds time_to_move(std::size_t bytes, Location location) {
+  return std::chrono::nanoseconds(bytes / (location == Location::kHost ? 25 : 200));
+}
+
+// What a frame should take at most, once it is queued on a GPU that has nothing else to do.
+inline std::chrono::nanoseconds expected_gpu_time(const Conversion& conversion) {
+  return kGpuLatency + time_to_move(conversion.in.bytes(), conversion.in.location) +
+         time_to_move(conversion.out.bytes(), conversion.out.location);
+}
 
 // Up to this, the kernel writes a band to the host sooner than a separate download would. With
 // more, it would keep the GPU from other work at PCIe's pace.

@@ -20,12 +20,17 @@ GST_END_TEST
 
 GST_START_TEST(properties_state_their_defaults_and_when_they_may_change) {
   const std::map<std::string, guint> changeable = {
-      {"backend", GST_PARAM_MUTABLE_READY},       {"cuda-device-id", GST_PARAM_MUTABLE_READY},
-      {"n-threads", GST_PARAM_MUTABLE_READY},     {"method", GST_PARAM_MUTABLE_PLAYING},
-      {"timing", GST_PARAM_MUTABLE_PLAYING},      {"stats", 0},
-      {"input-range", GST_PARAM_MUTABLE_PLAYING}, {"significant-bits", GST_PARAM_MUTABLE_PLAYING},
-      {"scale-method", GST_PARAM_MUTABLE_PLAYING}};
-  const Element element("backend=auto");
+      {"backend", GST_PARAM_MUTABLE_READY},
+      {"cuda-device-id", GST_PARAM_MUTABLE_READY},
+      {"n-threads", GST_PARAM_MUTABLE_READY},
+      {"method", GST_PARAM_MUTABLE_PLAYING},
+      {"timing", GST_PARAM_MUTABLE_PLAYING},
+      {"stats", 0},
+      {"input-range", GST_PARAM_MUTABLE_PLAYING},
+      {"significant-bits", GST_PARAM_MUTABLE_PLAYING},
+      {"scale-method", GST_PARAM_MUTABLE_PLAYING},
+      {"wait-default-stream", GST_PARAM_MUTABLE_READY}};
+  const Element element(testing_cudatogray ? "backend=fastest" : "backend=auto");
   guint count = 0;
   g_autofree GParamSpec** specs =
       g_object_class_list_properties(G_OBJECT_GET_CLASS(element.get()), &count);
@@ -44,7 +49,7 @@ GST_START_TEST(properties_state_their_defaults_and_when_they_may_change) {
     g_object_get_property(G_OBJECT(element.get()), spec->name, &value);
     fail_unless((spec->flags & G_PARAM_WRITABLE) == 0 || g_param_value_defaults(spec, &value));
   }
-  fail_unless_equals_int(own, testing_cudatogray ? 9 : rgb_or_yuv(6, 5));
+  fail_unless_equals_int(own, testing_cudatogray ? 10 : rgb_or_yuv(7, 6));
 }
 GST_END_TEST
 
@@ -86,7 +91,7 @@ class Log {
 
 }  // namespace
 
-GST_START_TEST(each_negotiation_is_logged_once) {
+GST_START_TEST(each_negotiation_and_each_stop_is_logged_once) {
   Log log;
   PathRig rig(__i__);
   const auto memory = [](const std::string& caps) {
@@ -110,6 +115,10 @@ GST_START_TEST(each_negotiation_is_logged_once) {
   log.expect_only(line("12x4, " + usual_format()));
 
   rig.restart();
+  log.expect_only(
+      std::string("frames-converted=5, ") +
+      (on_cuda() ? "frames-on-gpu=5, frames-on-cpu=0" : "frames-on-gpu=0, frames-on-cpu=5") +
+      ", frames-on-cpu-then-uploaded=0");
   rig.expect_converts(noise(12, 4));
   log.expect_only(line("12x4, " + usual_format()));
 }
@@ -118,5 +127,5 @@ GST_END_TEST
 static const Cases kCases("introspection", [](TCase* cases) {
   tcase_add_test(cases, class_and_description_say_what_it_converts);
   tcase_add_test(cases, properties_state_their_defaults_and_when_they_may_change);
-  add_test_of_each_path(cases, each_negotiation_is_logged_once);
+  add_test_of_each_path(cases, each_negotiation_and_each_stop_is_logged_once);
 });

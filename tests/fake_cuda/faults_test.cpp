@@ -67,8 +67,8 @@ GST_START_TEST(each_failing_call_is_named_on_the_bus) {
   } while (failed_calls.insert(machine.failed_call), !machine.failed_call.empty());
 
   for (const char* name :
-       {"cudaGetDeviceCount", "cudaSetDevice", "cudaMalloc", "cudaStreamCreateWithFlags",
-        "cudaHostAlloc", "cudaMemcpy2DAsync", "cudaLaunchKernelEx", "cudaStreamSynchronize"}) {
+       {"cudaGetDeviceCount", "cudaSetDevice", "cudaMalloc", "cudaStreamCreateWithPriority",
+        "cudaStreamQuery", "cudaHostAlloc", "cudaMemcpy2DAsync", "cudaLaunchKernelEx"}) {
     fail_unless(failed_calls.contains(name), "%s never failed", name);
   }
 }
@@ -76,8 +76,8 @@ GST_END_TEST
 
 // A whole run: a start, a proposed pool, an output pool that grows, timing, new caps and a stop.
 // Returns the call that failed.
-static std::string live_with_failure(int path, int nth, bool keeps_failing) {
-  PathRig rig(path);
+static std::string live_with_failure(int path, const char* backend, int nth, bool keeps_failing) {
+  PathRig rig(path, backend);
   const std::array pictures = {noise(33, 7), noise(33, 7, 1), noise(33, 7, 2), noise(20, 9)};
   std::vector<Ref<GstBuffer>> frames;
   frames.reserve(pictures.size());
@@ -119,7 +119,11 @@ static std::string live_with_failure(int path, int nth, bool keeps_failing) {
   for (std::size_t i = 0; i < pushed; ++i) {
     expect_gray(Ref<GstBuffer>(gst_harness_pull(rig.harness())).get(), pictures[i]);
   }
-  if (errors.empty()) {
+  const std::vector<std::string> warnings = rig.warnings();
+  if (!warnings.empty() && warnings[0].starts_with("Converting on the CPU: ")) {
+    expect_contains(backend, "fastest");
+    fail_unless(keeps_failing || warnings[0].find(failed_call) != std::string::npos);
+  } else if (errors.empty()) {
     // The fallback from pinned memory, and the calls around a pin or a release.
     const std::set<std::string> harmless = {"", "cudaHostAlloc", "cuCtxGetCurrent",
                                             "cuCtxSetCurrent"};
@@ -134,12 +138,19 @@ static std::string live_with_failure(int path, int nth, bool keeps_failing) {
 }
 
 GST_START_TEST(any_failure_in_a_run_leaves_right_frames_and_nothing_held) {
-  for (const bool keeps_failing : {false, true}) {
-    int nth = 1;
-    for (; !live_with_failure(__i__, nth, keeps_failing).empty(); ++nth) {
-      expect_nothing_held();
+  std::vector backends = {"backend=cuda"};
+  // Only there has it calls of its own. With a device named, its start does not fall back.
+  if (testing_rgb && is_pageable(path_at(__i__))) {
+    backends.push_back("backend=fastest cuda-device-id=0");
+  }
+  for (const char* backend : backends) {
+    for (const bool keeps_failing : {false, true}) {
+      int nth = 1;
+      for (; !live_with_failure(__i__, backend, nth, keeps_failing).empty(); ++nth) {
+        expect_nothing_held();
+      }
+      fail_unless(nth > 50);
     }
-    fail_unless(nth > 50);
   }
 }
 GST_END_TEST

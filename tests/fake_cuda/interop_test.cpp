@@ -5,6 +5,25 @@
 #include "support/device.hpp"
 #include "support/source_pool.hpp"
 
+namespace {
+
+// Stands for a model's batch.
+struct DefaultStreamWork {
+  explicit DefaultStreamWork(const MemoryRig& rig) {
+    gst_cuda_context_push(rig.context().get());
+    const auto work = [](void* flag) { *static_cast<bool*>(flag) = true; };
+    expect_success(cudaLaunchHostFunc(nullptr, work, &has_run));
+  }
+  ~DefaultStreamWork() {
+    expect_success(cudaStreamSynchronize(nullptr));
+    gst_cuda_context_pop(nullptr);
+  }
+
+  mutable bool has_run = false;
+};
+
+}  // namespace
+
 GST_START_TEST(a_small_frame_costs_an_upload_at_most_and_no_allocation) {
   const auto& [from, to] = kRoutes[__i__];
   {
@@ -26,21 +45,36 @@ GST_START_TEST(a_small_frame_costs_an_upload_at_most_and_no_allocation) {
 }
 GST_END_TEST
 
-GST_START_TEST(only_device_frames_wait_for_the_default_stream) {
+GST_START_TEST(only_device_frames_wait_for_the_default_stream_and_only_if_asked) {
   const auto& [from, to] = kRoutes[__i__];
   const Picture picture = noise(33, 7);
-  MemoryRig rig(from, to);
-  rig.negotiate_for(picture);
-  Ref<GstBuffer> in = rig.frame_of(picture);
+  for (const auto& [properties, waits] : {std::pair{"", !testing_cudatogray},
+                                          {"wait-default-stream=true", true},
+                                          {"wait-default-stream=false", false},
+                                          {"backend=fastest wait-default-stream=true", true},
+                                          {"backend=fastest wait-default-stream=false", false}}) {
+    MemoryRig rig(from, to, properties);
+    const Ref<GstBuffer> in = rig.frame_of(picture);  // Kept, as freeing it would wait.
+    rig.negotiate_for(picture);
+    const DefaultStreamWork work(rig);
+    const Ref<GstBuffer> out = rig.convert(again(in));
+    fail_unless(work.has_run == (waits && (from == kCudaMemory || to == kCudaMemory)));
+    rig.expect_output(out.get(), picture);
+  }
+}
+GST_END_TEST
 
-  bool ran = false;
-  const auto work = [](void* flag) { *static_cast<bool*>(flag) = true; };
-  gst_cuda_context_push(rig.context().get());
-  expect_success(cudaLaunchHostFunc(nullptr, work, &ran));
-  rig.convert(std::move(in));
-  fail_unless(ran == (from == kCudaMemory || to == kCudaMemory));
-  expect_success(cudaStreamSynchronize(nullptr));
-  gst_cuda_context_pop(nullptr);
+GST_START_TEST(a_frame_that_passes_through_waits_only_if_asked_and_then_sleeps) {
+  for (const bool waits : {false, true}) {
+    MemoryRig rig(kCudaMemory, kCudaMemory, waits ? "wait-default-stream=true" : "");
+    rig.negotiate_for(noise(32, 8), "GRAY8");
+    const Ref<GstBuffer> frame = SourcePool(rig.harness()).acquire();
+    const DefaultStreamWork work(rig);
+    machine = {};
+    machine.is_busy = true;
+    fail_unless(rig.convert(again(frame)) == frame);
+    fail_unless(work.has_run == waits && machine.spinning_syncs == 0);
+  }
 }
 GST_END_TEST
 
@@ -180,7 +214,11 @@ static const Cases kCases("interop-machine", [](TCase* cases) {
   use_fresh_machine(cases);
   tcase_add_loop_test(cases, a_small_frame_costs_an_upload_at_most_and_no_allocation, 0,
                       kRoutes.size());
-  tcase_add_loop_test(cases, only_device_frames_wait_for_the_default_stream, 0, kRoutes.size());
+  tcase_add_loop_test(cases, only_device_frames_wait_for_the_default_stream_and_only_if_asked, 0,
+                      kRoutes.size());
+  if (testing_cudatogray && testing_rgb) {
+    tcase_add_test(cases, a_frame_that_passes_through_waits_only_if_asked_and_then_sleeps);
+  }
   tcase_add_test(cases, input_from_another_device_is_refused_by_name);
   tcase_add_test(cases, a_shared_context_picks_the_device_unless_one_is_named);
   tcase_add_test(cases, a_siblings_device_id_does_not_move_the_default);

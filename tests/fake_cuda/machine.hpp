@@ -7,6 +7,7 @@
 
 #include <chrono>
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ inline constexpr std::chrono::nanoseconds kUploadTime(100);
 inline constexpr std::chrono::nanoseconds kKernelTime(10);
 inline constexpr std::chrono::nanoseconds kDownloadTime(1);
 
+inline constexpr int kHighestPriority = -5;
+
 // What a test may set and read while no other thread is in the runtime.
 struct Machine {
   cudaError_t device_count_status = cudaSuccess;
@@ -24,6 +27,7 @@ struct Machine {
   cudaError_t kernel_status = cudaSuccess;  // Of loading a kernel, and so of every launch.
   bool can_pin = true;
   bool device_is_full = false;
+  bool is_busy = false;  // With others' work, so that no amount of polling sees ours end.
 
   // Fails the call that many calls from now. Calls that release something never fail.
   int fail_countdown = 0;
@@ -38,6 +42,8 @@ struct Machine {
   std::size_t uploaded_bytes = 0;
   int launches = 0;
   int sleeps = 0;
+  int spinning_syncs = 0;  // Those that had work to wait for.
+  std::set<int> stream_priorities;
   int timed_records = 0;
   int default_stream_operations = 0;
 };

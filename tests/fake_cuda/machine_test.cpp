@@ -72,6 +72,20 @@ GST_START_TEST(a_failure_to_pin_gets_one_warning_for_each_start) {
 }
 GST_END_TEST
 
+GST_START_TEST(fastest_converts_host_frames_beside_a_full_device) {
+  PathRig rig({kSystemMemory, kSystemMemory, store_in_pinned_memory}, "backend=fastest", nullptr);
+  machine.device_is_full = true;
+  rig.expect_converts(noise(33, 7));
+  rig.expect_converts(noise(33, 7, 1));
+  const std::vector<std::string> warnings = rig.warnings();
+  fail_unless_equals_int(warnings.size(), 1);
+  expect_contains(warnings[0], "Converting on the CPU: cudaMalloc of ");
+  machine.device_is_full = false;
+  rig.expect_converts(noise(20, 9));
+  fail_unless(rig.frames_by_route() == (RouteCounts{.gpu = 1, .cpu = 2}));
+}
+GST_END_TEST
+
 // As with a toolkit of a later minor version than the driver's.
 GST_START_TEST(a_driver_that_is_older_than_the_toolkit_converts) {
   machine.driver_version = CUDART_VERSION - 10;
@@ -79,11 +93,11 @@ GST_START_TEST(a_driver_that_is_older_than_the_toolkit_converts) {
 }
 GST_END_TEST
 
-GST_START_TEST(auto_falls_back_only_where_this_build_can_use_no_gpu) {
+GST_START_TEST(each_backend_falls_back_warns_or_fails_by_its_own_rule) {
   struct Row {
     fake_cuda::Machine machine;
     const char* reason;
-    bool falls_back = true;
+    enum { kAbsent, kUnusable, kFails } gpu = kUnusable;
   };
   const char* no_code =
       "no code for the Fake GPU 0 (compute capability 8.9); rebuild it with "
@@ -100,9 +114,10 @@ GST_START_TEST(auto_falls_back_only_where_this_build_can_use_no_gpu) {
     return odd;
   };
   for (const Row& row : {
-           Row{counting(cudaErrorInsufficientDriver, 0), "no NVIDIA driver is installed"},
-           {counting(cudaErrorNoDevice, CUDART_VERSION), "cudaGetDeviceCount failed"},
-           {counting(cudaErrorStubLibrary, 0), "cudaGetDeviceCount failed"},
+           Row{counting(cudaErrorInsufficientDriver, 0), "no NVIDIA driver is installed",
+               Row::kAbsent},
+           {counting(cudaErrorNoDevice, CUDART_VERSION), "cudaGetDeviceCount failed", Row::kAbsent},
+           {counting(cudaErrorStubLibrary, 0), "cudaGetDeviceCount failed", Row::kAbsent},
            {counting(cudaErrorInsufficientDriver, 11040), "driver supports CUDA 11.4"},
            {counting(cudaErrorInsufficientDriver, 11040), "; update the driver; "},
            {counting(cudaErrorInsufficientDriver, 12020),
@@ -110,19 +125,23 @@ GST_START_TEST(auto_falls_back_only_where_this_build_can_use_no_gpu) {
            {loading(cudaErrorNoKernelImageForDevice), no_code},
            {loading(cudaErrorUnsupportedPtxVersion), no_code},
            {counting(cudaErrorSystemDriverMismatch, CUDART_VERSION), "cudaGetDeviceCount failed",
-            false},
-           {loading(cudaErrorMemoryAllocation), "cudaFuncGetAttributes failed", false},
+            Row::kFails},
+           {loading(cudaErrorMemoryAllocation), "cudaFuncGetAttributes failed", Row::kFails},
        }) {
     machine = row.machine;
     for (const std::string choice :
-         {"backend=auto", "backend=cuda", "backend=auto cuda-device-id=0"}) {
-      if (row.falls_back && choice == "backend=auto") {
+         {"backend=auto", "backend=cuda", "backend=auto cuda-device-id=0", "backend=fastest",
+          "backend=fastest cuda-device-id=0"}) {
+      const bool fastest = choice == "backend=fastest";
+      if (fastest || (row.gpu != Row::kFails && choice == "backend=auto")) {
         Rig rig(choice);
         expect_gray(rig.convert(noise(33, 7)).get(), noise(33, 7));
         fail_unless(rig.stats().backend == "cpu");
         const std::vector<std::string> warnings = rig.warnings();
-        fail_unless_equals_int(warnings.size(), 1);
-        expect_contains(warnings[0], row.reason);
+        fail_unless_equals_int(warnings.size(), fastest && row.gpu == Row::kAbsent ? 0 : 1);
+        for (const std::string& warning : warnings) {
+          expect_contains(warning, row.reason);
+        }
       } else {
         Element element(choice);
         fail_if(element.start());
@@ -140,6 +159,7 @@ static const Cases kCases("machine", [](TCase* cases) {
   tcase_add_test(cases, second_device_is_used_and_the_context_restored);
   tcase_add_test(cases, host_that_cannot_pin_still_converts);
   tcase_add_test(cases, a_failure_to_pin_gets_one_warning_for_each_start);
+  tcase_add_test(cases, fastest_converts_host_frames_beside_a_full_device);
   tcase_add_test(cases, a_driver_that_is_older_than_the_toolkit_converts);
-  tcase_add_test(cases, auto_falls_back_only_where_this_build_can_use_no_gpu);
+  tcase_add_test(cases, each_backend_falls_back_warns_or_fails_by_its_own_rule);
 });

@@ -22,9 +22,9 @@ fake_cuda_element_dep = declare_dependency(
   dependencies: [element_dep, fake_cuda_dep],
 )
 
-fake_cuda_cases = files('faults_test.cpp', 'machine_test.cpp', 'work_test.cpp')
+fake_cuda_cases = files('faults_test.cpp', 'machine_test.cpp', 'wait_test.cpp', 'work_test.cpp')
 if have_cuda_memory
-  fake_cuda_cases += files('interop_test.cpp')
+  fake_cuda_cases += files('interop_test.cpp', 'upload_test.cpp')
   # Not a .so, or a GST_PLUGIN_PATH that covers the build tree would find it.
   fake_cuda_plugin = shared_module('cudagray', plugin_source,
     name_prefix: 'libgst',

@@ -97,14 +97,23 @@ int fake_cuda::pending_operations() {
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+cudaError_t cudaDeviceGetStreamPriorityRange(int* /*least*/, int* greatest) {
+  return call(__func__, [&] { return *greatest = fake_cuda::kHighestPriority, cudaSuccess; });
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
   return call(__func__, [&] {
     if (current() == nullptr) {
       return cudaErrorDeviceUninitialized;
     }
+    machine.stream_priorities.insert(priority);
     streams.insert(*stream = new CUstream_st{current_context, flags != cudaStreamNonBlocking});
     return cudaSuccess;
   });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return cudaStreamCreateWithPriority(stream, flags, 0);
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
@@ -124,13 +133,28 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     return cudaErrorInvalidResourceHandle;
   }
   lock.unlock();
-  const cudaError_t status =
-      call(__func__, [&] { return run_to(stream, stream->queued), cudaSuccess; });
+  const cudaError_t status = call(__func__, [&] {
+    machine.spinning_syncs += stream->pending.empty() ? 0 : 1;
+    return run_to(stream, stream->queued), cudaSuccess;
+  });
   if (status != cudaSuccess) {
     lock.lock();
     stream->pending.clear();
   }
   return status;
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  return call(__func__, [&] {
+    stream = resolve(stream);
+    if (stream == nullptr) {
+      return cudaErrorInvalidResourceHandle;
+    }
+    if (!machine.is_busy) {
+      run_to(stream, stream->queued);
+    }
+    return stream->pending.empty() ? cudaSuccess : cudaErrorNotReady;
+  });
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
@@ -175,7 +199,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return call(__func__, [&] {
-    machine.sleeps += (event->flags & cudaEventBlockingSync) != 0 ? 1 : 0;
+    ++((event->flags & cudaEventBlockingSync) != 0 ? machine.sleeps : machine.spinning_syncs);
     return run_to(event->stream, event->place), cudaSuccess;
   });
 }
@@ -183,7 +207,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 // Each query gets one operation further.
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   return call(__func__, [&] {
-    if (!has_reached(event->stream, event->place)) {
+    if (!machine.is_busy && !has_reached(event->stream, event->place)) {
       run_to(event->stream, place_of(event->stream) + 1);
     }
     return has_reached(event->stream, event->place) ? cudaSuccess : cudaErrorNotReady;

@@ -36,6 +36,14 @@ GST_START_TEST(pageable_frames_are_staged_and_allocate_nothing) {
 }
 GST_END_TEST
 
+GST_START_TEST(staging_the_output_sleeps_for_a_late_band) {
+  PageableRig rig;
+  machine.is_busy = true;
+  expect_gray(rig.convert(default_frame(rig.picture)).get(), rig.picture);
+  fail_unless(machine.sleeps > 0 && machine.spinning_syncs == 0);
+}
+GST_END_TEST
+
 GST_START_TEST(each_stage_is_the_sum_over_its_bands) {
   PageableRig rig;
   rig.set("timing", "true");
@@ -155,6 +163,7 @@ GST_END_TEST
 static const Cases kCases("work", [](TCase* cases) {
   use_fresh_machine(cases);
   tcase_add_test(cases, pageable_frames_are_staged_and_allocate_nothing);
+  tcase_add_test(cases, staging_the_output_sleeps_for_a_late_band);
   tcase_add_test(cases, each_stage_is_the_sum_over_its_bands);
   tcase_add_test(cases, size_and_load_decide_the_bands_and_the_sleep);
   add_test_of_each_path(cases, a_bottom_up_crop_is_one_upload_of_the_cropped_part);

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-static Ref<GstStructure> stats_of(GstElement* element) {
+Ref<GstStructure> stats_of(GstElement* element) {
   GstStructure* stats = nullptr;
   g_object_get(element, "stats", &stats, nullptr);
   return Ref<GstStructure>(stats);
@@ -52,6 +52,10 @@ Stats Element::stats() const {
 }
 
 guint64 Element::stat(const char* name) const { return uint64_field(stats_of(get()).get(), name); }
+
+RouteCounts Element::frames_by_route() const {
+  return {stat("frames-on-gpu"), stat("frames-on-cpu"), stat("frames-on-cpu-then-uploaded")};
+}
 
 Ref<GstPad> Element::pad(const char* name) const {
   return Ref<GstPad>(gst_element_get_static_pad(get(), name));

@@ -11,6 +11,15 @@ struct Stats {
   guint64 device_allocations;
 };
 
+struct RouteCounts {
+  guint64 gpu = 0;
+  guint64 cpu = 0;
+  guint64 cpu_then_upload = 0;
+
+  bool operator==(const RouteCounts&) const = default;
+};
+
+Ref<GstStructure> stats_of(GstElement* element);
 guint64 uint64_field(const GstStructure* structure, const char* name);
 
 // The element with a bus, on the suite's backend unless `properties` name another.
@@ -26,6 +35,7 @@ class Element {
   void stop() const;
   Stats stats() const;
   guint64 stat(const char* name) const;
+  RouteCounts frames_by_route() const;
   Ref<GstPad> pad(const char* name) const;
   // The kinds of memory that a pad offers now, in its order of preference.
   std::vector<std::string> offered_memories(const char* pad_name) const;

@@ -10,6 +10,7 @@ MemoryPaths::MemoryPaths(std::initializer_list<MemoryPath> paths) {
 }
 
 int path_count() { return int(linked_paths().size()); }
+const MemoryPath& path_at(int index) { return linked_paths().at(index); }
 
 // Wrapped, as an application's frame is. Nothing is spare at either end, so ASan sees a stray read.
 Ref<GstBuffer> store_in_pageable_memory(const Rig&, Bytes bytes) {
@@ -24,7 +25,7 @@ Ref<GstBuffer> store_in_pageable_memory(const Rig&, Bytes bytes) {
 }
 
 PathRig::PathRig(int path, const std::string& properties)
-    : PathRig(linked_paths().at(path), properties, nullptr) {}
+    : PathRig(path_at(path), properties, nullptr) {}
 
 PathRig::PathRig(const MemoryPath& path, const std::string& properties, GstContext* context)
     : Rig(properties, context) {

@@ -15,8 +15,10 @@ struct MemoryPaths {
 };
 
 Ref<GstBuffer> store_in_pageable_memory(const Rig& rig, Bytes bytes);
+inline bool is_pageable(const MemoryPath& path) { return path.store == store_in_pageable_memory; }
 
 int path_count();
+const MemoryPath& path_at(int index);
 
 #define add_test_of_each_path(cases, test) tcase_add_loop_test(cases, test, 0, path_count())
 
