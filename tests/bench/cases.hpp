@@ -38,13 +38,22 @@ inline constexpr Kind kScaledKinds[] = {{"RGB"}, {"NV12"}, {"rggb"}, {"P010_10LE
 
 // These need CUDA.
 void measure_scaling_kernels(Kind kind, Size size, Size to, Column& column);
-Case upload_case(const std::string& name, std::size_t bytes, const std::shared_ptr<Ring>& pinned);
+Case upload_case(const std::string& name, std::size_t bytes, const std::shared_ptr<Ring>& pinned,
+                 int queued = 1);
 void measure_kernels(Size size, Column& column);
 void add_launch_cases(Size size, Cases& cases);
 void add_pcie_cases(Size size, Ring& pinned, Cases& cases);
 void add_textbook_case(Size size, Ring& pageable, Cases& cases);
 std::size_t free_device_memory();
 
+// These print tables of their own. The first two need CUDAMemory.
+void report_routes();
+void report_inference();
+void report_cameras(bool with_gpu);
+// The second process of report_inference.
+void load_gpu_for_ever();
+
+Case element_case(const std::string& name, const Setup& setup, Size size, Ring& ring);
 void add_device_frame_cases(Size size, Ring& pinned, Cases& cases);
 void add_pinned_cases(Size size, Ring& pinned, Cases& cases);
 void add_pageable_cases(Size size, Ring& pageable, Cases& cases);

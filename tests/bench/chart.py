@@ -7,7 +7,8 @@ GROUPS = {
     "GPU, pinned memory": ["pinned upload", "element, pinned", "NPP round trip, pinned"],
     "GPU, pageable memory": ["element, pageable", "textbook round trip"],
     "CPU, 1 thread": ["RGB, backend=cpu, 1 thread", "libyuv"],
-    "CPU, 16 threads": [
+    "CPU, several threads": [
+        "backend=fastest, pageable",
         "backend=cpu, 16 threads",
         "OpenCV, 16 threads",
         "videoconvert, 16 threads",

@@ -1,13 +1,13 @@
 // cudatogray between each kind of memory, beside GStreamer's own.
 #include "bench/cases.hpp"
 
-namespace {
-
-const std::string kOnCpu = "cudatogray backend=cpu n-threads=";
-
 Case element_case(const std::string& name, const Setup& setup, Size size, Ring& ring) {
   return {name, [&ring, harness = make_harness(setup, size)] { convert(harness, ring.next()); }};
 }
+
+namespace {
+
+const std::string kOnCpu = "cudatogray backend=cpu n-threads=";
 
 // Its rows are aligned to 4 bytes and no more. Its time is scaled up to the full width.
 Case narrower_case(const std::string& name, const Setup& setup, Size size, Ring& ring) {
@@ -20,9 +20,6 @@ Case narrower_case(const std::string& name, const Setup& setup, Size size, Ring&
 Case pooled_input_case(const std::string& name, const Setup& setup, Size size, int pixel_size = 3) {
   const Harness harness = make_harness(setup, size);
   const auto ring = std::make_shared<Ring>(size, harness, pixel_size);
-  for (std::size_t i = 0; i < ring->length(); ++i) {
-    convert(harness, ring->next());  // A device frame is uploaded when it is first mapped.
-  }
   return {name, [=] { convert(harness, ring->next()); }};
 }
 
@@ -52,12 +49,19 @@ void add_pageable_cases(Size size, Ring& pageable, Cases& cases) {
   cases.push_back(narrower_case("element, pageable", {kOnGpu}, size, pageable));
   cases.push_back(element_case("element, pageable in and out",
                                {.description = kOnGpu, .pageable_output = true}, size, pageable));
+  if (HAVE_CUDA_MEMORY) {
+    cases.push_back(
+        element_case("element, pageable to device", {kOnGpu, kHost, kDevice}, size, pageable));
+    cases.push_back(element_case("backend=fastest, pageable to device",
+                                 {kByDefault, kHost, kDevice}, size, pageable));
+  }
 }
 
 void add_cpu_cases(Size size, Ring& pageable, Cases& cases) {
   cases.push_back(narrower_case("RGB, backend=cpu, 1 thread", {kOnCpu + "1"}, size, pageable));
   cases.push_back(element_case("RGB, backend=cpu, 1 thread, limited range",
                                {kOnCpu + "1 input-range=limited"}, size, pageable));
+  cases.push_back(element_case("backend=fastest, pageable", {kByDefault}, size, pageable));
   cases.push_back(element_case("backend=cpu", {kOnCpu + "0"}, size, pageable));
   cases.push_back(element_case("backend=cpu, 16 threads", {kOnCpu + "16"}, size, pageable));
   cases.push_back(

@@ -17,11 +17,17 @@ static GstPadProbeReturn offer_pageable_pool(GstPad*, GstPadProbeInfo* info, gpo
   return GST_PAD_PROBE_HANDLED;
 }
 
-std::string caps_text(const char* memory, const char* format, Size size) {
+static std::string caps_text(const char* memory, const char* format, Size size) {
   const std::string features = std::string(memory).substr(std::strlen(kHost));
   return media_type_of(*cudagray::find_format(format)) + features +
          ",framerate=30/1,format=" + format + ",width=" + std::to_string(size.width) +
          ",height=" + std::to_string(size.height);
+}
+
+std::string Setup::input_caps(Size size) const { return caps_text(from, input_format, size); }
+
+std::string Setup::output_caps(Size size) const {
+  return caps_text(to, output_format, scaled_to.width != 0 ? scaled_to : size);
 }
 
 Harness make_harness(const Setup& setup, Size size) {
@@ -33,9 +39,8 @@ Harness make_harness(const Setup& setup, Size size) {
         offer_pageable_pool, gst_buffer_new_allocate(nullptr, size.bytes(1), nullptr),
         reinterpret_cast<GDestroyNotify>(gst_mini_object_unref));
   }
-  const Size to = setup.scaled_to.width != 0 ? setup.scaled_to : size;
-  gst_harness_set_caps_str(harness.get(), caps_text(setup.from, setup.input_format, size).c_str(),
-                           caps_text(setup.to, setup.output_format, to).c_str());
+  gst_harness_set_caps_str(harness.get(), setup.input_caps(size).c_str(),
+                           setup.output_caps(size).c_str());
   return harness;
 }
 
@@ -55,6 +60,9 @@ Ring::Ring(Size size, int pixel_size) {
 Ring::Ring(Size size, const Harness& harness, int pixel_size) {
   const SourcePool pool(harness.get());
   fill(size, pixel_size, [&] { return pool.acquire(); });
+  for (const Ref<GstBuffer>& frame : frames_) {
+    convert(harness, frame.get());  // A device frame is uploaded when it is first mapped.
+  }
 }
 
 // System memory stays where it is after an unmap.

@@ -3,14 +3,15 @@
 
 #include <gst/check/gstharness.h>
 
+#include <atomic>
+
 #include "bench/measure.hpp"
 #include "util/refs.hpp"
 
 inline constexpr const char* kHost = "video/x-raw";
 inline constexpr const char* kDevice = "video/x-raw(memory:CUDAMemory)";
 inline constexpr const char* kOnGpu = "cudatogray backend=cuda";
-
-std::string caps_text(const char* memory, const char* format, Size size);
+inline constexpr const char* kByDefault = "cudatogray";
 
 struct Setup {
   std::string description;
@@ -20,6 +21,9 @@ struct Setup {
   const char* output_format = "GRAY8";
   bool pageable_output = false;  // Downstream brings a pool of its own.
   Size scaled_to{};
+
+  std::string input_caps(Size size) const;
+  std::string output_caps(Size size) const;
 };
 
 using Harness = std::shared_ptr<GstHarness>;
@@ -34,10 +38,10 @@ class Ring {
  public:
   // `pixel_size` is what a conversion reads. Pageable memory has room for a byte more.
   explicit Ring(Size size, int pixel_size = 3);
-  // From the pool that the harness's element proposes.
+  // From the pool that the harness's element proposes. Each frame has been through it once.
   Ring(Size size, const Harness& harness, int pixel_size = 3);
 
-  std::size_t length() const { return frames_.size(); }
+  // Any thread may take one.
   GstBuffer* next() { return frames_[++turn_ % frames_.size()].get(); }
   const std::uint8_t* next_pixels();
 
@@ -45,5 +49,5 @@ class Ring {
   void fill(Size size, int pixel_size, const std::function<cudagray::Ref<GstBuffer>()>& allocate);
 
   std::vector<cudagray::Ref<GstBuffer>> frames_;
-  std::size_t turn_ = 0;
+  std::atomic<std::size_t> turn_ = 0;
 };

@@ -1,4 +1,4 @@
-// Prints every figure, then the speed targets. With the argument `scaling`, those of scaling.
+// Prints figures and their targets. Usage: bench [scaling | routes | inference | cameras]
 #include <optional>
 
 #include "bench/cases.hpp"
@@ -102,8 +102,22 @@ void report_scaling(bool with_gpu) {
 int main(int argc, char** argv) try {
   gst_init(&argc, &argv);
   const bool with_gpu = has_gpu();
-  argc > 1 && argv[1] == std::string("scaling") ? report_scaling(with_gpu)
-                                                : report_conversion(with_gpu);
+  const std::string part = argc > 1 ? argv[1] : "";
+  if (part.empty()) {
+    report_conversion(with_gpu);
+  } else if (part == "scaling") {
+    report_scaling(with_gpu);
+  } else if (part == "cameras") {
+    report_cameras(with_gpu);
+  } else if (part != "routes" && part != "inference" && part != "load") {
+    throw std::runtime_error("there is no benchmark of " + part);
+  } else if (!with_gpu || !HAVE_CUDA_MEMORY) {
+    return status_without_gpu();
+  } else {
+#ifdef HAVE_CUDA
+    part == "routes" ? report_routes() : part == "load" ? load_gpu_for_ever() : report_inference();
+#endif
+  }
   return with_gpu ? 0 : status_without_gpu();
 } catch (const std::exception& error) {
   g_printerr("%s\n", error.what());

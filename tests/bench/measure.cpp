@@ -17,7 +17,7 @@ struct Record {
   double cpu_time = 0;
 };
 
-void take_turn(const Case& test, Record& record) {
+void take_turn(const Case& test, std::chrono::milliseconds turn, Record& record) {
   std::this_thread::sleep_for(2ms);  // Lets the last case's threads stop spinning.
   const Clock::time_point warm = Clock::now() + 3ms;
   do {
@@ -25,7 +25,7 @@ void take_turn(const Case& test, Record& record) {
   } while (Clock::now() < warm);
 
   const std::clock_t cpu_start = std::clock();
-  const Clock::time_point end = Clock::now() + 30ms;
+  const Clock::time_point end = Clock::now() + turn;
   for (Clock::time_point start = Clock::now(); start < end; start = Clock::now()) {
     test.run();
     record.samples.push_back(
@@ -48,17 +48,16 @@ std::vector<std::uint8_t> random_bytes(std::size_t count) {
 
 std::size_t rotation_length(std::size_t bytes) { return 400'000'000 / bytes + 1; }
 
-double median(std::vector<double> samples) {
+double percentile(std::vector<double> samples, int percent) {
   std::sort(samples.begin(), samples.end());
-  return samples[samples.size() / 2];
+  return samples.empty() ? NAN : samples[samples.size() * percent / 100];
 }
 
-void time_in_turns(const Cases& cases, Column& column) {
-  constexpr int kRounds = 12;
+void time_in_turns(const Cases& cases, Column& column, int rounds, std::chrono::milliseconds turn) {
   std::vector<Record> records(cases.size());
-  for (int round = 0; round < kRounds; ++round) {
+  for (int round = 0; round < rounds; ++round) {
     for (std::size_t i = 0; i < cases.size(); ++i) {
-      take_turn(cases[i], records[i]);
+      take_turn(cases[i], turn, records[i]);
     }
   }
   for (std::size_t i = 0; i < cases.size(); ++i) {

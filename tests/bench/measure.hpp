@@ -1,6 +1,7 @@
 // The benchmark's method and its table of results.
 #pragma once
 
+#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <functional>
@@ -37,8 +38,10 @@ std::vector<std::uint8_t> random_bytes(std::size_t count);
 // How many inputs of this size to rotate through, so that no cache holds the next one.
 std::size_t rotation_length(std::size_t bytes);
 
-double median(std::vector<double> samples);
+double percentile(std::vector<double> samples, int percent);
+inline double median(const std::vector<double>& samples) { return percentile(samples, 50); }
 
 // Adds each case's median wall time and mean CPU time. The cases take short turns, so that a busy
 // spell on the host or PCIe falls on all of them alike.
-void time_in_turns(const Cases& cases, Column& column);
+void time_in_turns(const Cases& cases, Column& column, int rounds = 12,
+                   std::chrono::milliseconds turn = std::chrono::milliseconds(30));

@@ -1,5 +1,6 @@
-bench_sources = ['cpu_peers.cpp', 'element_bench.cpp', 'frames.cpp', 'main.cpp', 'measure.cpp',
-  'pipelines_bench.cpp', 'report.cpp', '../support/fixed_pool.cpp']
+bench_sources = ['camera.cpp', 'cameras_bench.cpp', 'cpu_peers.cpp', 'element_bench.cpp',
+  'frames.cpp', 'main.cpp', 'measure.cpp', 'pipelines_bench.cpp', 'report.cpp', 'routes_bench.cpp',
+  '../support/fixed_pool.cpp']
 bench_deps = [test_deps, gst_app, core_dep, cuda_dep]
 bench_args = ['-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory)]
 
@@ -16,13 +17,15 @@ if opencv.found()
 endif
 
 if have_cuda
-  bench_sources += ['kernel_bench.cpp', 'launch.cpp', 'pcie_bench.cpp']
-  bench_sources += custom_target('reader',
-    input: 'reader.cu',
-    output: 'reader.o',
-    depfile: 'reader.d',
-    command: nvcc_command,
-  )
+  bench_sources += ['inference_bench.cpp', 'kernel_bench.cpp', 'launch.cpp', 'pcie_bench.cpp']
+  foreach name : ['load', 'reader']
+    bench_sources += custom_target(name,
+      input: name + '.cu',
+      output: name + '.o',
+      depfile: name + '.d',
+      command: nvcc_command,
+    )
+  endforeach
   bench_args += '-DHAVE_CUDA'
   # NPP is in a full toolkit, or wherever pkg-config knows it to be.
   npp = []
@@ -45,7 +48,8 @@ bench = executable('bench', bench_sources,
   dependencies: bench_deps,
 )
 benchmark('speed', bench, env: test_env, depends: plugin, timeout: 600, verbose: true)
-benchmark('scaling', bench, args: 'scaling', env: test_env, depends: plugin, timeout: 600,
-          verbose: true)
+foreach part : ['scaling', 'routes', 'inference', 'cameras']
+  benchmark(part, bench, args: part, env: test_env, depends: plugin, timeout: 600, verbose: true)
+endforeach
 benchmark('decoder', python, args: files('decoder.py'), env: test_env, depends: plugin,
           timeout: 600, verbose: true)

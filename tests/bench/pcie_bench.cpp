@@ -89,13 +89,17 @@ void add_pcie_cases(Size size, Ring& pinned, Cases& cases) {
 #endif
 }
 
-Case upload_case(const std::string& name, std::size_t bytes, const std::shared_ptr<Ring>& pinned) {
+Case upload_case(const std::string& name, std::size_t bytes, const std::shared_ptr<Ring>& pinned,
+                 int queued) {
   const std::shared_ptr<void> device = make_device_memory({0}, bytes);
-  return {name, [=, stream = bench_stream()] {
-            CHECK(cudaMemcpyAsync(device.get(), pinned->next_pixels(), bytes,
-                                  cudaMemcpyHostToDevice, stream));
-            CHECK(cudaStreamSynchronize(stream));
-          }};
+  const auto run = [=, stream = bench_stream()] {
+    for (int i = 0; i < queued; ++i) {
+      CHECK(cudaMemcpyAsync(device.get(), pinned->next_pixels(), bytes, cudaMemcpyHostToDevice,
+                            stream));
+    }
+    CHECK(cudaStreamSynchronize(stream));
+  };
+  return {name, run, double(queued)};
 }
 
 void add_textbook_case(Size size, Ring& pageable, Cases& cases) {

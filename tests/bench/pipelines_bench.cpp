@@ -1,9 +1,8 @@
 // Many pipelines in one process, each on its own streaming thread.
 #include <gst/app/gstappsrc.h>
 
-#include <stdexcept>
-
 #include "bench/cases.hpp"
+#include "bench/pipeline.hpp"
 
 using cudagray::Ref;
 
@@ -14,12 +13,8 @@ constexpr int kFramesEach = 16;
 
 class Pipeline {
  public:
-  explicit Pipeline(Size size) {
-    const std::string description =
-        "appsrc name=source max-bytes=0 caps=" + caps_text(kHost, "RGB", size) + " ! " + kOnGpu +
-        " ! fakesink name=sink sync=false signal-handoffs=true";
-    pipeline_.reset(
-        GST_ELEMENT(gst_object_ref_sink(gst_parse_launch(description.c_str(), nullptr))));
+  explicit Pipeline(Size size) : pipeline_(make_pipeline({kOnGpu}, size)) {
+    g_object_set(element("sink").get(), "signal-handoffs", TRUE, nullptr);
     source_ = element("source");
     g_signal_connect_swapped(element("sink").get(), "handoff", G_CALLBACK(count_frame), this);
     gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
@@ -31,16 +26,12 @@ class Pipeline {
     gst_app_src_push_buffer(GST_APP_SRC(source_.get()), gst_buffer_ref(frame));
   }
 
-  void wait_for_batch() {
-    if (g_async_queue_timeout_pop(batches_.get(), G_TIME_SPAN_MINUTE) == nullptr) {
-      throw std::runtime_error("a pipeline has stalled");
-    }
-  }
+  void wait_for_batch() { batches_.expect(); }
 
  private:
   static void count_frame(Pipeline* self) {
     if (++self->frames_ % kFramesEach == 0) {
-      g_async_queue_push(self->batches_.get(), self);
+      self->batches_.raise();
     }
   }
 
@@ -51,7 +42,7 @@ class Pipeline {
   Ref<GstElement> pipeline_;
   Ref<GstElement> source_;
   int frames_ = 0;
-  std::shared_ptr<GAsyncQueue> batches_{g_async_queue_new(), g_async_queue_unref};
+  Signal batches_;
 };
 
 }  // namespace

@@ -17,6 +17,7 @@ struct Target {
   float limit;
   int sizes = k4K;
   const char* added_to_denominator = nullptr;
+  double Figure::*time = &Figure::value;
 };
 
 constexpr Target kTargets[] = {
@@ -30,6 +31,10 @@ constexpr Target kTargets[] = {
     {"RGB, backend=cpu, 1 thread", "libyuv", kAtMost, 1, k1080p | k4K},
     {"RGBx, backend=cpu, 1 thread", "libyuv, RGBx", kAtMost, 1, k1080p | k4K},
     {"backend=cpu, 16 threads", "OpenCV, 16 threads", kAtMost, 1},
+    {"backend=fastest, pageable", "OpenCV, 16 threads", kAtMost, 1},
+    {"backend=fastest, pageable", "OpenCV, 16 threads", kAtMost, 0.5, k4K, nullptr,
+     &Figure::cpu_time},
+    {"backend=fastest, pageable to device", "element, pageable to device", kAtMost, 0.8},
     {"element, pinned, width - 5", "element, pinned", kAtMost, 1.1, kAll},
     {"element, pageable, width - 5", "element, pageable", kAtMost, 1.1, kAll},
     {"RGB, backend=cpu, 1 thread, width - 5", "RGB, backend=cpu, 1 thread", kAtMost, 1.1, kAll},
@@ -90,15 +95,6 @@ Figure find(const Column& column, const std::string& name) {
   return found != column.end() ? *found : Figure{name, NAN};
 }
 
-void print_heading(const char* title, std::string rule, const Table& table) {
-  std::printf("\n| %s |", title);
-  for (const auto& [size, column] : table) {
-    std::printf(" %dx%d |", size.width, size.height);
-    rule += "---:|";
-  }
-  std::printf("\n%s\n", rule.c_str());
-}
-
 void print_number(const char* format, double number) {
   if (!std::isnan(number)) {
     std::printf(format, number < 100 ? 1 : 0, number);
@@ -106,16 +102,16 @@ void print_number(const char* format, double number) {
 }
 
 void print_ratio(const Target& target, const Column& column) {
-  double denominator = find(column, target.denominator).value;
+  double denominator = find(column, target.denominator).*target.time;
   if (target.added_to_denominator != nullptr) {
-    denominator += find(column, target.added_to_denominator).value;
+    denominator += find(column, target.added_to_denominator).*target.time;
   }
-  const double ratio = find(column, target.numerator).value / denominator;
+  const double ratio = find(column, target.numerator).*target.time / denominator;
   if (std::isnan(ratio)) {
     std::printf(" not measured");
   } else {
     const bool met = target.bound == kAtMost ? ratio <= target.limit : ratio >= target.limit;
-    std::printf(" %.2f%s", ratio, met ? "" : " MISSED");
+    std::printf(" %.2f%s", ratio, verdict(met));
   }
 }
 
@@ -125,7 +121,8 @@ void print_ratios(std::span<const Target> targets, const Table& table) {
     const char* added = target.added_to_denominator;
     const std::string label =
         added ? std::string("(") + target.denominator + " + " + added + ")" : target.denominator;
-    std::printf("| %s / %s | at %s %g |", target.numerator, label.c_str(),
+    std::printf("| %s / %s%s | at %s %g |", target.numerator, label.c_str(),
+                target.time == &Figure::cpu_time ? ", in CPU time" : "",
                 target.bound == kAtMost ? "most" : "least", target.limit);
     for (std::size_t size = 0; size < table.size(); ++size) {
       if ((target.sizes >> size & 1) != 0) {
@@ -138,6 +135,15 @@ void print_ratios(std::span<const Target> targets, const Table& table) {
 }
 
 }  // namespace
+
+void print_heading(const char* title, std::string rule, const Table& table) {
+  std::printf("\n| %s |", title);
+  for (const auto& [size, column] : table) {
+    std::printf(" %dx%d |", size.width, size.height);
+    rule += "---:|";
+  }
+  std::printf("\n%s\n", rule.c_str());
+}
 
 void print_figures(const char* title, const Table& table) {
   print_heading(title, "|---|", table);

@@ -15,8 +15,11 @@ inline constexpr std::array<Size, 6> kScaledSizes = {
 
 using Table = std::vector<std::pair<Size, Column>>;
 
+// `rule` has the cells under the `title`. The sizes follow both.
+void print_heading(const char* title, std::string rule, const Table& table);
 void print_figures(const char* title, const Table& table);
 
 // A miss is marked, and is no failure: the targets are an H100's.
+inline const char* verdict(bool met) { return met ? "" : " MISSED"; }
 void print_targets(const Table& times, const Table& memory);
 void print_scaling_targets(const Table& times);
