@@ -6,8 +6,11 @@ test_include = include_directories('.', '../gst', '../src')
 # Cases take longer to compile than to run. The pixel loops that they call are the other way round.
 quick_to_compile = ['optimization=1']
 quick_to_run = ['optimization=3']
+# For libraries that define none of the product's logic, as UBSan doubles their time to compile.
+without_ubsan = cpp.get_supported_arguments('-fno-sanitize=undefined')
 
 pictures = static_library('pictures', 'support/frames.cpp', 'support/picture.cpp',
+  cpp_args: without_ubsan,
   include_directories: test_include,
   dependencies: test_deps,
   override_options: quick_to_run,
@@ -17,6 +20,7 @@ support = static_library('support',
   'support/rig.cpp', 'support/subject.cpp', 'support/suite.cpp', 'support/usage.cpp',
   'support/frame_rig.cpp', 'support/memory_paths.cpp',
   link_whole: pictures,
+  cpp_args: without_ubsan,
   include_directories: test_include,
   dependencies: test_deps,
   override_options: quick_to_compile,
@@ -39,7 +43,7 @@ shared_cases = static_library('shared-cases',
   'element/bayer_test.cpp', 'element/formats_test.cpp', 'element/output_test.cpp',
   'element/passthrough_test.cpp', 'element/scale_test.cpp', 'element/scale_caps_test.cpp',
   'element/scale_metas_test.cpp',
-  cpp_args: '-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory),
+  cpp_args: ['-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory), without_ubsan],
   dependencies: support_dep,
   override_options: quick_to_compile,
 )
@@ -67,7 +71,8 @@ endif
 
 suites = {
   'cpu': executable('cpu-suite', 'cpu_suite.cpp', 'core/simd_test.cpp',
-    'core/thread_count_test.cpp', 'element/fork_test.cpp', 'element/large_test.cpp', 'element/no_gpu_test.cpp',
+    'core/thread_count_test.cpp', 'element/fork_test.cpp', 'element/large_test.cpp',
+    'element/no_gpu_test.cpp',
     dependencies: [suite_dep, core_dep, highway]),
   'gpu': executable('gpu-suite', 'gpu_suite.cpp', 'element/large_test.cpp',
     have_cuda ? ['element/context_test.cpp', 'element/exhaustion_test.cpp'] : [],

@@ -14,6 +14,8 @@ from support import ROOT, FolderTestCase, bt601, full_range, launch
 PLUGIN = "libgstcudagray.so"
 # For the builds that test only where files go, as nvcc is slow.
 QUICK = ["-Dcuda=disabled", "-Dtests=disabled"]
+# For those that keep CUDA. The test of scripts/demo builds every architecture.
+ONE_ARCHITECTURE = "cuda-architectures=75"
 
 
 class InstallTest(FolderTestCase):
@@ -26,6 +28,7 @@ class InstallTest(FolderTestCase):
         self.env = {name: os.environ[name] for name in os.environ if not name.startswith(foreign)}
         # Python packages that pip put in the real home, meson perhaps, must still be found.
         self.env.setdefault("PYTHONUSERBASE", str(Path.home() / ".local"))
+        self.env.setdefault("CCACHE_DIR", str(Path.home() / ".cache" / "ccache"))
         self.env["HOME"] = str(self.home)
 
     def call(self, *command, folder="."):
@@ -72,7 +75,8 @@ class InstallTest(FolderTestCase):
         [tarball] = self.work.glob("origin/build/meson-dist/*.tar.xz")
         shutil.unpack_archive(tarball, self.work)
         [source] = self.work.glob("gst-cuda-gray-*")
-        self.call("meson", "setup", "build", f"--prefix={self.home}/.local", folder=source)
+        options = [f"--prefix={self.home}/.local", f"-D{ONE_ARCHITECTURE}"]
+        self.call("meson", "setup", "build", *options, folder=source)
         self.call("meson", "configure", "build", "-Dtests=disabled", folder=source)
         self.assertNotIn(
             "GST_PLUGIN_PATH", self.call("meson", "install", "-C", "build", folder=source)
@@ -135,7 +139,8 @@ class InstallTest(FolderTestCase):
             "     env: {'GST_PLUGIN_PATH': gray.get_variable('plugin_dir')},\n"
             "     depends: gray.get_variable('plugin'))\n"
         )
-        self.call("meson", "setup", "build", f"--prefix={self.home}/.local")
+        options = [f"--prefix={self.home}/.local", f"-Dgst-cuda-gray:{ONE_ARCHITECTURE}"]
+        self.call("meson", "setup", "build", *options)
         self.assertRegex(self.call("meson", "test", "-C", "build"), r"1/1 .*inspect +OK")
         for entry in json.loads((self.work / "build" / "compile_commands.json").read_text()):
             self.assertEqual(re.findall(r" -O\d", entry["command"])[-1], " -O3")
