@@ -19,9 +19,11 @@ gst_deps = [
   dependency('gstreamer-base-1.0', version: gst_version, include_type: 'system'),
   dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system'),
 ]
+gst_app = dependency('gstreamer-app-1.0', version: gst_version, include_type: 'system')
 
 subdir('src')
 subdir('gst')
+subdir('tools')
 
 gst_check = dependency('gstreamer-check-1.0', version: gst_version, include_type: 'system',
                        required: get_option('tests').disable_auto_if(meson.is_subproject()))
@@ -32,6 +34,7 @@ endif
 
 summary('Backends', have_cuda ? 'CUDA and CPU' : 'CPU alone')
 summary('CUDAMemory', have_cuda_memory, bool_yn: true)
+summary('The cudagray command', command.found(), bool_yn: true)
 summary('Once installed', install_note)
 if have_cuda
   summary({'nvcc': nvcc_version, 'GPU architectures': ' '.join(cuda_architectures)})

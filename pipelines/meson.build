@@ -1,5 +1,3 @@
-gst_app = dependency('gstreamer-app-1.0', version: gst_version, include_type: 'system')
-
 strided_frames = executable('strided-frames', 'strided-frames.cpp',
   dependencies: [gst_deps, gst_app])
 

@@ -6,10 +6,6 @@
 namespace cudagray {
 namespace {
 
-// Within these, pixel indices fit 32 bits and a frame fits the `guint` of a pool's size.
-constexpr int kLongestSide = 262'144;
-constexpr std::size_t kMostFrameBytes = 2UL << 30;
-
 const char* raw_name_of(const Format& row) {
   return row.model != ColorModel::kBayer ? row.name : row.depth == 8 ? "GRAY8" : "GRAY16_LE";
 }

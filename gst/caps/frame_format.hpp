@@ -7,6 +7,10 @@
 
 namespace cudagray {
 
+// Within these, pixel indices fit 32 bits and a frame fits the `guint` of a pool's size.
+constexpr int kLongestSide = 262'144;
+constexpr std::size_t kMostFrameBytes = 2UL << 30;
+
 // The spec is one buffer's, which under alternate interlacing is a field. GStreamer has no info for
 // Bayer, so that of grey with samples of the same size takes its place.
 struct FrameFormat : ImageSpec {

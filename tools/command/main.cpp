@@ -1,0 +1,181 @@
+// cudagray [OPTION...] INPUT OUTPUT
+#include <atomic>
+#include <clocale>
+#include <csignal>
+
+#include "command/report.hpp"
+#include "command/writer.hpp"
+
+namespace cudagray {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::atomic<int> stop_signal = 0;
+std::atomic<time_t> stop_time = 0;
+
+// `timeout` and shells can send one request twice, so only a later one ends the command at once.
+void note_stop(int number) {
+  if (stop_signal == 0) {
+    stop_time = time(nullptr);
+    stop_signal = number;
+  } else if (time(nullptr) > stop_time + 1) {
+    _exit(128 + number);
+  }
+}
+
+// Until there is a frame there is nothing to finish, and a signal may simply end the process.
+void finish_on_signals() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(number, note_stop) == SIG_IGN) {
+      std::signal(number, SIG_IGN);  // As nohup asked.
+    }
+  }
+}
+
+// The one that was built or installed with this program, wherever the two now are.
+void load_plugin() {
+  const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
+  for (const fs::path& folder :
+       {fs::path("../gst"), fs::path(PLUGIN_DIR).lexically_relative(BIN_DIR)}) {
+    const fs::path file = (here / folder / "libgstcudagray.so").lexically_normal();
+    if (fs::exists(file)) {
+      g_autoptr(GError) error = nullptr;
+      if (!Ref<GstPlugin>(gst_plugin_load_file(file.c_str(), &error))) {
+        throw Failure("cannot load the plugin: ", error->message);
+      }
+      return;
+    }
+  }
+}
+
+// Libraries' complaints about a damaged file would bury the line that names the cause.
+void log_for_debugging(const char* domain, GLogLevelFlags, const char* text, gpointer) {
+  GST_WARNING("%s: %s", domain != nullptr ? domain : "", text);
+}
+
+class Job {
+ public:
+  explicit Job(const Options& options)
+      : options_(options),
+        input_(options.input == "-" ? "standard input" : shown(options.input)),
+        output_(options.output == "-" ? "standard output" : options.output),
+        progress_(options.quiet) {}
+
+  // Returns false if a signal cut the output short.
+  bool run() {
+    writing([&] { writer_ = Writer::open(options_); });
+    const bool ended = copy_frames();
+    const bool whole = ended || reader_->is_live();
+    std::string place = output_;
+    writing([&] {
+      if (whole) {
+        writer_->commit();
+      } else if (options_.output != "-") {
+        place = writer_->commit_without_replacing();
+      }
+    });
+    progress_.erase();
+    for (const std::string& warning : reader_->warnings()) {
+      say("warning: " + warning);
+    }
+    if (!whole || !options_.quiet) {
+      say(text_of(whole ? "" : "interrupted: ", progress_.amount(), " in ", place, ", ",
+                  progress_.rate(), ", backend ", reader_->backend()));
+    }
+    return whole;
+  }
+
+ private:
+  // Returns false at a signal.
+  bool copy_frames() {
+    while (progress_.frames() < (writer_->takes_one_frame() ? 1 : options_.most_frames)) {
+      const Ref<GstSample> frame = next_frame();
+      if (!frame) {
+        return stop_signal == 0;
+      }
+      if (progress_.frames() == 0) {
+        finish_on_signals();
+      }
+      writing([&] { writer_->write(frame.get()); });
+      progress_.count(frame.get(), *reader_);
+    }
+    return true;
+  }
+
+  Ref<GstSample> next_frame() {
+    try {
+      if (!reader_) {
+        reader_ = std::make_unique<Reader>(options_.input, options_.read);
+      }
+      return stop_signal == 0 ? reader_->next() : nullptr;
+    } catch (const OpenFailure& failure) {
+      throw Failure("cannot read ", input_, ": ", failure.what());
+    } catch (const std::exception& failure) {
+      if (stop_signal != 0) {
+        return nullptr;  // Ctrl-C also ends whatever feeds a pipe, in the middle of a frame.
+      }
+      throw Failure("cannot convert ", input_, ": ", failure.what(), rescue());
+    }
+  }
+
+  // Frames that cannot be read again are kept. Returns what to tell of them.
+  std::string rescue() {
+    if (progress_.frames() == 0 || options_.output == "-") {
+      return "";
+    }
+    if (reader_->is_file()) {
+      return text_of("; --frames ", progress_.frames(), " converts what comes before");
+    }
+    std::string place;
+    writing([&] { place = writer_->set_aside(); });
+    return text_of("; kept ", progress_.amount(), " in ", place);
+  }
+
+  template <typename Step>
+  void writing(Step step) {
+    try {
+      step();
+    } catch (const std::exception& failure) {
+      throw Failure("cannot write ", output_, ": ", failure.what());
+    }
+  }
+
+  const Options& options_;
+  std::string input_;
+  std::string output_;
+  Progress progress_;
+  std::unique_ptr<Reader> reader_;
+  std::unique_ptr<Writer> writer_;
+};
+
+}  // namespace
+}  // namespace cudagray
+
+int main(int argc, char** argv) try {
+  using namespace cudagray;
+  std::setlocale(LC_CTYPE, "");
+  // A script's background jobs start with SIGINT ignored, and the other two become errors of write.
+  std::signal(SIGINT, SIG_DFL);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  Options options = parse_options(argc, argv);
+  options.read.patience.interrupted = [] { return stop_signal != 0; };
+  gst_init(nullptr, nullptr);
+  g_log_set_default_handler(log_for_debugging, nullptr);
+  load_plugin();
+  check_properties(options.read);
+  if (!Job(options).run()) {
+    // So that a shell's loop ends too.
+    std::signal(stop_signal, SIG_DFL);
+    std::raise(stop_signal);
+  }
+  return 0;
+} catch (const cudagray::UsageError& error) {
+  cudagray::say(error.what());
+  return 2;
+} catch (const std::exception& error) {
+  cudagray::say(error.what());
+  return 1;
+}

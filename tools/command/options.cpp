@@ -1,0 +1,184 @@
+#include "command/options.hpp"
+
+#include <iostream>
+#include <vector>
+
+#include "caps/frame_format.hpp"
+#include "reader/owners.hpp"
+#include "util/refs.hpp"
+
+namespace cudagray {
+namespace {
+
+using Kind = OutputType::Kind;
+
+constexpr OutputType kTypes[] = {
+    {"png", Kind::kPicture, true}, {"jpg", Kind::kPicture, false}, {"jpeg", Kind::kPicture, false},
+    {"pgm", Kind::kPicture, true}, {"mp4", Kind::kVideo, false},   {"mkv", Kind::kVideo, false},
+    {"webm", Kind::kVideo, false}, {"raw", Kind::kRaw, true},
+};
+
+constexpr struct {
+  const char* name;
+  char letter;
+  const char* value;
+  const char* help;
+} kValueOptions[] = {
+    {"size", 's', "WxH", "Scale the upright picture; Wx or xH keeps its shape"},
+    {"depth", 'd', "BITS", "8 (default), or 16 for .png, .pgm and raw frames"},
+    {"frames", 'n', "N", "Stop after N frames"},
+    {"type", 't', "ENDING", "Write this type, and take OUTPUT's name as it is"},
+    {"timeout", 0, "SECONDS", "Fail if INPUT is silent for so long (default 10; 0 waits)"},
+    // The rest are cudatogray's properties.
+    {"method", 0, "NAME", "Weights for RGB: bt601 (default), bt709, average or videoconvert"},
+    {"scale-method", 0, "NAME", "area (default) or nearest"},
+    {"input-range", 0, "NAME", "auto (default), full or limited"},
+    {"significant-bits", 0, "N", "How many low bits of 16-bit grey or Bayer are used"},
+    {"backend", 0, "NAME", "fastest (default), auto, cuda or cpu"},
+};
+
+constexpr char kSummary[] =
+    R"(Converts a picture, a video or a camera to grey, as a viewer shows it.
+
+INPUT   a file, a URI, a V4L2 device, or - for standard input
+OUTPUT  NAME.png, .jpg or .pgm   the first frame, or every frame if NAME has %05d
+        NAME.mp4, .mkv or .webm  a video, without sound
+        NAME.raw, or -           raw frames with tight rows)";
+
+std::int64_t number_of(const std::string& option, const std::string& text, std::int64_t least,
+                       std::int64_t most) {
+  gint64 number = 0;
+  if (!g_ascii_string_to_signed(text.c_str(), 10, least, most, &number, nullptr)) {
+    throw UsageError("--", option, " takes a number from ", least, " to ", most, ", not \"", text,
+                     "\"");
+  }
+  return number;
+}
+
+void parse_size(const std::string& text, ReadOptions& options) {
+  const std::size_t cross = text.find('x');
+  if (cross == text.npos || text.size() == 1) {
+    throw UsageError("--size takes 640x360, 640x or x360, not \"", text, "\"");
+  }
+  const auto side = [](const std::string& digits) {
+    return digits.empty() ? 0 : int(number_of("size", digits, 1, kLongestSide));
+  };
+  options.width = side(text.substr(0, cross));
+  options.height = side(text.substr(cross + 1));
+}
+
+OutputType type_named(const std::string& name, const char* demand) {
+  for (const OutputType& type : kTypes) {
+    if (g_ascii_strcasecmp(type.name, name.c_str()) == 0) {
+      return type;
+    }
+  }
+  throw UsageError(demand, " png, jpg, pgm, mp4, mkv, webm or raw");
+}
+
+Options interpret(std::map<std::string, std::string> values, Options options) {
+  const auto take = [&](const char* name) { return values.extract(name); };
+  if (const auto size = take("size")) {
+    parse_size(size.mapped(), options.read);
+  }
+  if (const auto frames = take("frames")) {
+    options.most_frames = number_of("frames", frames.mapped(), 1, INT64_MAX);
+  }
+  if (const auto timeout = take("timeout")) {
+    options.read.patience.seconds = int(number_of("timeout", timeout.mapped(), 0, 1'000'000));
+  }
+  if (const auto type = take("type")) {
+    options.type = type_named(type.mapped(), "--type takes");
+    options.output_may_be_numbered = false;
+  } else {
+    const std::size_t dot = options.output.rfind('.');
+    options.type = type_named(options.output == "-"      ? "raw"
+                              : dot == std::string::npos ? ""
+                                                         : options.output.substr(dot + 1),
+                              "OUTPUT must be -, or end in a dot and");
+  }
+  if (options.type.kind == Kind::kVideo) {
+    options.read.format = GST_VIDEO_FORMAT_I420;
+  }
+  if (const auto depth = take("depth"); depth && depth.mapped() != "8") {
+    if (depth.mapped() != "16") {
+      throw UsageError("--depth takes 8 or 16, not \"", depth.mapped(), "\"");
+    }
+    if (!options.type.holds_16_bits) {
+      throw UsageError("--depth 16 needs .png, .pgm or raw frames");
+    }
+    options.read.format = GST_VIDEO_FORMAT_GRAY16_LE;
+  }
+  options.read.properties = std::move(values);
+  return options;
+}
+
+}  // namespace
+
+Options parse_options(int argc, char** argv) {
+  gchar* texts[std::size(kValueOptions)] = {};
+  gboolean quiet = FALSE;
+  gboolean version = FALSE;
+  g_auto(GStrv) names = nullptr;
+  std::vector<GOptionEntry> entries;
+  for (const auto& [name, letter, value, help] : kValueOptions) {
+    entries.push_back({name, letter, 0, G_OPTION_ARG_STRING, &texts[entries.size()], help, value});
+  }
+  entries.insert(
+      entries.end(),
+      {{"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Show no progress or closing line", nullptr},
+       {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Show the version", nullptr},
+       {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &names, nullptr, "INPUT OUTPUT"},
+       {}});
+  g_autoptr(GOptionContext) context = g_option_context_new(nullptr);
+  g_option_context_set_summary(context, kSummary);
+  g_option_context_add_main_entries(context, entries.data(), nullptr);
+  if (g_autoptr(GError) error = nullptr; !g_option_context_parse(context, &argc, &argv, &error)) {
+    throw UsageError(error->message);
+  }
+  if (version) {
+    std::cout << "cudagray " VERSION << '\n';
+    std::exit(0);
+  }
+  if (names == nullptr || g_strv_length(names) != 2) {
+    throw UsageError("expected INPUT and OUTPUT; see cudagray --help");
+  }
+  std::map<std::string, std::string> values;
+  for (std::size_t index = 0; index < std::size(texts); ++index) {
+    if (texts[index] != nullptr) {
+      values[kValueOptions[index].name] = take_text(texts[index]);
+    }
+  }
+  Options options;
+  options.input = names[0];
+  options.output = names[1];
+  options.quiet = quiet;
+  return interpret(std::move(values), std::move(options));
+}
+
+void check_properties(const ReadOptions& options) {
+  const Ref<GstElement> element(gst_element_factory_make("cudatogray", nullptr));
+  if (!element) {
+    return;  // The reader says so.
+  }
+  for (const auto& [name, value] : options.properties) {
+    GParamSpec* spec =
+        g_object_class_find_property(G_OBJECT_GET_CLASS(element.get()), name.c_str());
+    if (!G_IS_PARAM_SPEC_ENUM(spec)) {
+      if (value != "0") {
+        number_of(name, value, 8, 16);  // It is significant-bits.
+      }
+      continue;
+    }
+    GEnumClass* choices = G_PARAM_SPEC_ENUM(spec)->enum_class;
+    if (g_enum_get_value_by_nick(choices, value.c_str()) == nullptr) {
+      std::string list;
+      for (guint index = 0; index < choices->n_values; ++index) {
+        list += text_of(index > 0 ? ", " : "", choices->values[index].value_nick);
+      }
+      throw UsageError("--", name, " takes one of ", list, "; not \"", value, "\"");
+    }
+  }
+}
+
+}  // namespace cudagray

@@ -1,0 +1,37 @@
+// The command line.
+#pragma once
+
+#include "reader/errors.hpp"
+#include "reader/read_options.hpp"
+
+namespace cudagray {
+
+struct OutputType {
+  enum class Kind { kRaw, kPicture, kVideo };
+
+  const char* name;
+  Kind kind;
+  bool holds_16_bits;
+};
+
+struct Options {
+  std::string input;
+  std::string output;
+  OutputType type{};
+  bool output_may_be_numbered = true;
+  std::int64_t most_frames = INT64_MAX;
+  bool quiet = false;
+  ReadOptions read;
+};
+
+struct UsageError : Failure {
+  using Failure::Failure;
+};
+
+// Exits after --help and --version.
+Options parse_options(int argc, char** argv);
+
+// Needs cudatogray, which alone knows the values that its properties take.
+void check_properties(const ReadOptions& options);
+
+}  // namespace cudagray

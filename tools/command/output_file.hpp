@@ -1,0 +1,40 @@
+// A file that takes its name only when it is whole, so that a failure leaves an older one as it
+// was.
+#pragma once
+
+#include <filesystem>
+
+#include "reader/errors.hpp"
+#include "reader/owners.hpp"
+
+namespace cudagray {
+
+// Standard output ("-"), a pipe or a device has nothing to lose, and is written directly.
+class OutputFile {
+ public:
+  // Checks that it can be written, and creates nothing yet.
+  explicit OutputFile(const std::string& name);
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  int descriptor();
+  void write(std::string_view bytes);
+  void close();
+
+  [[nodiscard]] bool would_replace() const;
+  void commit();
+  // Gives it a new name, like its own, and returns that.
+  std::string set_aside();
+
+ private:
+  void create_draft();
+
+  std::string name_;
+  bool direct_ = false;
+  std::filesystem::path target_;  // Where links lead.
+  std::filesystem::path draft_;
+  Descriptor file_;
+};
+
+}  // namespace cudagray

@@ -1,0 +1,128 @@
+// Encodes I420 frames of one size into MP4, Matroska or WebM.
+#include <gst/app/app.h>
+
+#include "command/writer.hpp"
+#include "reader/pipeline.hpp"
+
+namespace cudagray {
+namespace {
+
+constexpr GstClockTime kUsualDuration = GST_SECOND / 25;
+constexpr guint64 kQueuedBytes = 8 << 20;
+constexpr gulong kPollMicroseconds = 1000;
+
+// Keeps a stream's times, but starts at 0 and goes on where they are missing or begin again.
+class Timeline {
+ public:
+  void stamp(GstBuffer* buffer, const GstSegment* segment) {
+    const GstClockTime given =
+        gst_segment_to_running_time(segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
+    GstClockTime time = end_;
+    if (GST_CLOCK_TIME_IS_VALID(given) && GST_CLOCK_TIME_IS_VALID(last_given_) &&
+        given > last_given_) {
+      time = start_ + (given - last_given_);
+    }
+    if (GST_BUFFER_DURATION_IS_VALID(buffer) && GST_BUFFER_DURATION(buffer) > 0) {
+      duration_ = GST_BUFFER_DURATION(buffer);
+    }
+    last_given_ = given;
+    GST_BUFFER_PTS(buffer) = start_ = time;
+    GST_BUFFER_DTS(buffer) = GST_CLOCK_TIME_NONE;
+    GST_BUFFER_DURATION(buffer) = duration_;
+    end_ = start_ + duration_;
+  }
+
+ private:
+  GstClockTime last_given_ = GST_CLOCK_TIME_NONE;
+  GstClockTime start_ = 0;
+  GstClockTime end_ = 0;
+  GstClockTime duration_ = kUsualDuration;
+};
+
+class VideoWriter : public Writer {
+ public:
+  explicit VideoWriter(const Options& options)
+      : Writer(options.output), is_h264_(g_str_equal(options.type.name, "mp4")) {
+    files_.emplace_back(options.output);
+    source_ = pipeline_.add("appsrc", {{"format", "time"}, {"max-bytes", "0"}});
+    // At faster or coarser settings, plain black and white come back a level or two off.
+    encoder_ =
+        is_h264_
+            ? pipeline_.add("x264enc",
+                            {{"speed-preset", "veryfast"}, {"pass", "quant"}, {"quantizer", "16"}})
+            : pipeline_.add("vp9enc", {{"deadline", "1"},
+                                       {"cpu-used", "4"},
+                                       {"threads", "8"},
+                                       {"row-mt", "true"},
+                                       {"min-quantizer", "16"},
+                                       {"max-quantizer", "16"}});
+    const bool is_webm = g_str_equal(options.type.name, "webm");
+    GstElement* muxer = pipeline_.add(is_h264_ ? "mp4mux" : is_webm ? "webmmux" : "matroskamux");
+    sink_ = pipeline_.add("fdsink", {{"sync", "false"}, {"async", "false"}});
+    Pipeline::link({encoder_, muxer, sink_});
+  }
+
+  void write(GstSample* frame) override {
+    if (!started_) {
+      start(gst_sample_get_caps(frame));
+    }
+    // appsrc's own blocking would not end at an error.
+    wait_until([&] { return gst_app_src_get_current_level_bytes(appsrc()) < kQueuedBytes; });
+    GstBuffer* buffer = gst_buffer_copy(gst_sample_get_buffer(frame));  // Not of its pixels.
+    timeline_.stamp(buffer, gst_sample_get_segment(frame));
+    gst_app_src_push_buffer(appsrc(), buffer);
+  }
+
+ private:
+  // These caps hold for the whole video, as muxers refuse any change.
+  void start(const GstCaps* caps) {
+    GstVideoInfo info;
+    gst_video_info_from_caps(&info, caps);
+    gst_app_src_set_caps(appsrc(), caps);
+    if (is_h264_ && (info.width % 2 != 0 || info.height % 2 != 0)) {
+      // H.264 has odd sizes only with full-size chroma.
+      const Ref<GstCaps> full(gst_caps_copy(caps));
+      gst_caps_set_simple(full.get(), "format", G_TYPE_STRING, "Y444", nullptr);
+      Pipeline::link(
+          {source_, pipeline_.add("videoconvert"), pipeline_.add_filter(full.get()), encoder_});
+    } else {
+      Pipeline::link({source_, encoder_});
+    }
+    g_object_set(sink_, "fd", files_.front().descriptor(), nullptr);
+    pipeline_.play();
+    started_ = true;
+  }
+
+  void finish() override {
+    gst_app_src_end_of_stream(appsrc());
+    wait_until([&] { return pipeline_.has_ended(); });
+    pipeline_.stop();
+  }
+
+  template <typename Condition>
+  void wait_until(Condition holds) const {
+    while (!holds()) {
+      pipeline_.check();
+      g_usleep(kPollMicroseconds);
+    }
+    pipeline_.check();
+  }
+
+  [[nodiscard]] GstAppSrc* appsrc() const { return GST_APP_SRC(source_); }
+
+  bool is_h264_;
+  Pipeline pipeline_;
+  GstElement* source_;
+  GstElement* encoder_;
+  GstElement* sink_;
+  Timeline timeline_;
+  bool started_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> open_video_writer(const Options& options) {
+  return std::make_unique<VideoWriter>(options);
+}
+
+}  // namespace cudagray

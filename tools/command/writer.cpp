@@ -1,0 +1,170 @@
+#include "command/writer.hpp"
+
+#include <optional>
+
+#include "reader/vips.hpp"
+
+namespace cudagray {
+namespace {
+
+// A frame's pixels, with no padding between rows.
+class TightFrame {
+ public:
+  explicit TightFrame(GstSample* sample) {
+    GstVideoInfo info;
+    if (!gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) ||
+        !gst_video_frame_map(&frame_, &info, gst_sample_get_buffer(sample), GST_MAP_READ)) {
+      throw Failure("a frame cannot be mapped");
+    }
+    const auto* first = static_cast<const char*>(frame_.data[0]);
+    const std::ptrdiff_t row = std::ptrdiff_t{info.width} * GST_VIDEO_INFO_COMP_PSTRIDE(&info, 0);
+    const std::ptrdiff_t stride = frame_.info.stride[0];
+    for (int y = 0; stride != row && y < info.height; ++y) {
+      packed_.append(first + y * stride, row);
+    }
+    bytes_ = stride == row ? std::string_view(first, row * info.height) : packed_;
+  }
+  ~TightFrame() { gst_video_frame_unmap(&frame_); }
+  TightFrame(const TightFrame&) = delete;
+  TightFrame& operator=(const TightFrame&) = delete;
+
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  [[nodiscard]] const GstVideoInfo& info() const { return frame_.info; }
+
+ private:
+  GstVideoFrame frame_{};
+  std::string packed_;
+  std::string_view bytes_;
+};
+
+std::string encode(const TightFrame& frame, const std::string& type) {
+  start_vips();
+  const bool deep = GST_VIDEO_INFO_COMP_DEPTH(&frame.info(), 0) == 16;
+  const VipsRef<VipsImage> image(vips_image_new_from_memory(
+      frame.bytes().data(), frame.bytes().size(), frame.info().width, frame.info().height, 1,
+      deep ? VIPS_FORMAT_USHORT : VIPS_FORMAT_UCHAR));
+  image->Type = deep ? VIPS_INTERPRETATION_GREY16 : VIPS_INTERPRETATION_B_W;
+  const VipsRef<VipsTarget> target(vips_target_new_to_memory());
+  // `strip` leaves out the date, so that equal frames give equal files.
+  const std::string format = "." + type + (type.starts_with("jp") ? "[strip,Q=95]" : "[strip]");
+  if (vips_image_write_to_target(image.get(), format.c_str(), target.get(), nullptr) != 0) {
+    throw_vips_error();
+  }
+  std::size_t size = 0;
+  const void* bytes = vips_blob_get(target->blob, &size);
+  return {static_cast<const char*>(bytes), size};
+}
+
+// A file's name with %05d, or another width from 1 to 9, in place of its number.
+struct NumberedName {
+  static std::optional<NumberedName> in(const std::string& name) {
+    const std::size_t start = name.rfind('/') + 1;
+    for (std::size_t at = name.find("%0", start); at != name.npos; at = name.find("%0", at + 1)) {
+      if (name[at + 2] >= '1' && name[at + 2] <= '9' && name[at + 3] == 'd') {
+        return NumberedName{name.substr(0, at), std::size_t(name[at + 2] - '0'),
+                            name.substr(at + 4)};
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::string with(std::int64_t number) const {
+    const std::string text = std::to_string(number);
+    return before + std::string(digits - std::min(digits, text.size()), '0') + text + after;
+  }
+
+  std::string before;
+  std::size_t digits;
+  std::string after;
+};
+
+// Raw frames or pictures, one after another.
+class FrameWriter : public Writer {
+ public:
+  explicit FrameWriter(const Options& options)
+      : Writer(options.output),
+        type_(options.type),
+        only_first_(type_.kind == OutputType::Kind::kPicture && options.output != "-") {
+    files_.emplace_back(options.output);
+  }
+
+  void write(GstSample* sample) override {
+    const TightFrame frame(sample);
+    if (type_.kind == OutputType::Kind::kRaw) {
+      files_.front().write(frame.bytes());
+    } else {
+      files_.front().write(encode(frame, type_.name));
+    }
+  }
+
+  [[nodiscard]] bool takes_one_frame() const override { return only_first_; }
+
+ private:
+  OutputType type_;
+  bool only_first_;
+};
+
+// A picture for each frame. Those that would replace older ones wait for the end of the run.
+class SequenceWriter : public Writer {
+ public:
+  SequenceWriter(const Options& options, NumberedName name)
+      : Writer(options.output), type_(options.type.name), numbered_(std::move(name)) {
+    const OutputFile can_be_written(numbered_.with(0));
+  }
+
+  void write(GstSample* sample) override {
+    OutputFile& file = files_.emplace_back(numbered_.with(count_++));
+    file.write(encode(TightFrame(sample), type_));
+    file.close();
+    if (!file.would_replace()) {
+      file.commit();
+      files_.pop_back();
+    }
+  }
+
+ private:
+  std::string type_;
+  NumberedName numbered_;
+  std::int64_t count_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> Writer::open(const Options& options) {
+  if (options.type.kind == OutputType::Kind::kVideo) {
+    return open_video_writer(options);
+  }
+  if (options.type.kind == OutputType::Kind::kPicture && options.output_may_be_numbered) {
+    if (std::optional<NumberedName> name = NumberedName::in(options.output)) {
+      return std::make_unique<SequenceWriter>(options, std::move(*name));
+    }
+  }
+  return std::make_unique<FrameWriter>(options);
+}
+
+void Writer::commit() {
+  finish();
+  for (OutputFile& file : files_) {
+    file.commit();
+  }
+}
+
+std::string Writer::commit_without_replacing() {
+  if (!files_.empty() && files_.front().would_replace()) {
+    return set_aside();
+  }
+  commit();
+  return name_;
+}
+
+std::string Writer::set_aside() {
+  finish();
+  std::string first;
+  for (OutputFile& file : files_) {
+    const std::string name = file.set_aside();
+    first = first.empty() ? name : first;
+  }
+  return files_.empty() ? name_ : files_.size() == 1 ? first : first + " and others like it";
+}
+
+}  // namespace cudagray

@@ -1,0 +1,35 @@
+vips = dependency('vips', version: '>= 8.14', include_type: 'system',
+                  required: get_option('command').disable_auto_if(meson.is_subproject()))
+if not vips.found()
+  command = disabler()
+  subdir_done()
+endif
+
+reader_deps = [
+  gst_deps, gst_app, vips,
+  dependency('gstreamer-pbutils-1.0', version: gst_version, include_type: 'system'),
+]
+reader_include = [include_directories('.', '../gst'), core_include]
+reader = static_library('reader',
+  'reader/byte_stream.cpp', 'reader/container.cpp', 'reader/decoder.cpp', 'reader/gray_chain.cpp',
+  'reader/input.cpp', 'reader/codecs.cpp', 'reader/packages.cpp', 'reader/picture.cpp',
+  'reader/picture_stream.cpp', 'reader/pipeline.cpp', 'reader/reader.cpp', 'reader/retouch.cpp',
+  include_directories: reader_include,
+  dependencies: reader_deps,
+)
+reader_dep = declare_dependency(link_with: reader, include_directories: reader_include,
+  dependencies: reader_deps)
+
+command = executable('cudagray',
+  'command/main.cpp', 'command/options.cpp', 'command/output_file.cpp', 'command/report.cpp',
+  'command/video_writer.cpp', 'command/writer.cpp',
+  cpp_args: [
+    plugin_args,
+    '-DBIN_DIR="@0@"'.format(prefix / get_option('bindir')),
+    '-DPLUGIN_DIR="@0@"'.format(installed_dir),
+  ],
+  dependencies: reader_dep,
+  link_depends: plugin,
+  install: true,
+)
+install_man('cudagray.1')

@@ -1,0 +1,104 @@
+#include "reader/codecs.hpp"
+
+#include <gst/pbutils/pbutils.h>
+
+#include "reader/owners.hpp"
+#include "util/format_error.hpp"
+
+namespace cudagray {
+namespace {
+
+bool says(const GstStructure* caps, const char* field, const char* value) {
+  return g_strcmp0(gst_structure_get_string(caps, field), value) == 0;
+}
+
+// qtdemux 1.22 calls every range limited. A parser states the stream's own, if its input has none.
+void before_parser(GstElement*, GstStructure* caps, Pipeline&) {
+  GstVideoColorimetry stated{};
+  gst_video_colorimetry_from_string(&stated, gst_structure_get_string(caps, "colorimetry"));
+  if (stated.range != GST_VIDEO_COLOR_RANGE_0_255) {
+    gst_structure_remove_field(caps, "colorimetry");
+  }
+}
+
+// Grey is full range unless it is described, as FFmpeg writes it. The range's flag tells nothing,
+// because x265 writes "limited" when it is given none.
+void before_decoder(GstElement*, GstStructure* caps, Pipeline&) {
+  if (says(caps, "chroma-format", "4:0:0") && !gst_structure_has_field(caps, "colorimetry")) {
+    gst_structure_set(caps, "colorimetry", G_TYPE_STRING, "1:4:0:0", nullptr);
+  }
+}
+
+// Rendering directly into a format that GStreamer lacks, such as 12-bit mono, crashes or hangs.
+void before_libav(GstElement* decoder, GstStructure* caps, Pipeline&) {
+  g_object_set(decoder, "direct-rendering", gboolean{says(caps, "chroma-format", "4:2:0")},
+               nullptr);
+}
+
+void after_pngdec(GstElement*, GstStructure* caps, Pipeline& pipeline) {
+  if (says(caps, "format", "ARGB64")) {
+    pipeline.fail("pngdec garbles a video's 16-bit colour frames");
+    gst_structure_remove_field(caps, "format");  // So that none is converted.
+  }
+}
+
+// `act` sees, and may change, all caps that reach one of the element's pads.
+template <void (*act)(GstElement*, GstStructure*, Pipeline&)>
+void on_caps(GstElement* element, const char* pad_name, Pipeline& pipeline) {
+  const auto rewrite = +[](GstPad* pad, GstPadProbeInfo* probe, gpointer pipeline) {
+    if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(probe)) == GST_EVENT_CAPS) {
+      const Ref<GstEvent> event(GST_PAD_PROBE_INFO_EVENT(probe));
+      GstCaps* stated = nullptr;
+      gst_event_parse_caps(event.get(), &stated);
+      const Ref<GstCaps> caps(gst_caps_copy(stated));
+      act(GST_PAD_PARENT(pad), gst_caps_get_structure(caps.get(), 0),
+          *static_cast<Pipeline*>(pipeline));
+      probe->data = gst_event_new_caps(caps.get());
+    }
+    return GST_PAD_PROBE_OK;
+  };
+  if (const Ref<GstPad> pad{gst_element_get_static_pad(element, pad_name)}) {
+    gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, rewrite, &pipeline, nullptr);
+  }
+}
+
+}  // namespace
+
+void correct_codec(GstElement* element, Pipeline& pipeline) {
+  GstElementFactory* factory = gst_element_get_factory(element);
+  if (is_of_class(factory, "Parser")) {
+    on_caps<before_parser>(element, "sink", pipeline);
+  } else if (is_of_class(factory, "Decoder")) {
+    on_caps<before_decoder>(element, "sink", pipeline);
+    const std::string_view name = GST_OBJECT_NAME(factory);
+    if (name.starts_with("avdec_") && is_of_class(factory, "Video")) {
+      on_caps<before_libav>(element, "sink", pipeline);
+    } else if (name == "pngdec") {
+      on_caps<after_pngdec>(element, "src", pipeline);
+    } else if (name == "jpegdec") {
+      // Its default is up to 5 levels from what viewers show.
+      gst_util_set_object_arg(G_OBJECT(element), "idct-method", "islow");
+    }
+  }
+}
+
+std::string describe_stream(const GstCaps* caps) {
+  gst_pb_utils_init();
+  const Ref<GstCaps> fixed(gst_caps_fixate(gst_caps_copy(caps)));
+  const std::string codec = take_text(gst_pb_utils_get_codec_description(fixed.get()));
+  const GstStructure* stream = gst_caps_get_structure(fixed.get(), 0);
+  const char* chroma = gst_structure_get_string(stream, "chroma-format");
+  guint bits = 0;
+  return chroma != nullptr && gst_structure_get_uint(stream, "bit-depth-luma", &bits)
+             ? text_of(bits, "-bit ", g_str_equal(chroma, "4:0:0") ? "mono" : chroma, " ", codec)
+             : codec;
+}
+
+bool suits_any_decoder(const GstCaps* caps) {
+  const GstStructure* stream = gst_caps_get_structure(caps, 0);
+  return (gst_structure_has_name(stream, "video/x-h264") ||
+          gst_structure_has_name(stream, "video/x-h265")) &&
+         gst_structure_has_field(stream, "colorimetry") && says(stream, "chroma-format", "4:2:0");
+}
+
+}  // namespace cudagray

@@ -1,0 +1,18 @@
+// What stock parsers and decoders need, to give a stream's true frames and range.
+#pragma once
+
+#include "reader/pipeline.hpp"
+
+namespace cudagray {
+
+// For each element that joins the pipeline. Any but a parser or a decoder is left alone.
+void correct_codec(GstElement* element, Pipeline& pipeline);
+
+// As in "12-bit mono H.265".
+std::string describe_stream(const GstCaps* caps);
+
+// Whether any decoder gives this stream the same frames and the same range. Only libav's reads a
+// range that the caps leave out, and only H.264 and H.265 are sure to be decoded alike.
+bool suits_any_decoder(const GstCaps* caps);
+
+}  // namespace cudagray

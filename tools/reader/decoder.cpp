@@ -1,0 +1,220 @@
+#include "reader/decoder.hpp"
+
+#include "reader/codecs.hpp"
+#include "reader/errors.hpp"
+#include "reader/packages.hpp"
+
+namespace cudagray {
+namespace {
+
+enum { kTryFactory = 0, kSkipFactory = 2 };  // GstAutoplugSelectResult has no header.
+
+std::string_view type_of(const GstCaps* caps) {
+  return gst_caps_get_size(caps) > 0 ? gst_structure_get_name(gst_caps_get_structure(caps, 0)) : "";
+}
+
+bool is_decoded_video(const GstCaps* caps) {
+  return type_of(caps) == "video/x-raw" || type_of(caps) == "video/x-bayer";
+}
+
+bool may_hold_video(const GstCaps* caps) {
+  const std::string_view type = type_of(caps);
+  if (type == "application/x-rtp") {
+    const char* media = gst_structure_get_string(gst_caps_get_structure(caps, 0), "media");
+    return media == nullptr || g_str_equal(media, "video");
+  }
+  return type == "audio/x-m4a" || !(type.starts_with("audio/") || type.starts_with("sub") ||
+                                    type.starts_with("text/") || type.starts_with("meta/"));
+}
+
+}  // namespace
+
+// A method as the handler of a signal. No exception may pass through GStreamer's C.
+template <typename Result, typename... Arguments, Result (Decoder::*method)(Arguments...)>
+struct Decoder::Handler<method> {
+  static Result call(GstElement*, Arguments... arguments, Decoder* self) {
+    try {
+      return (self->*method)(arguments...);
+    } catch (const std::exception& error) {
+      self->pipeline_.fail(error.what());
+      return Result();
+    }
+  }
+};
+
+template <auto method>
+void Decoder::connect(GstElement* element, const char* signal) {
+  g_signal_connect(element, signal, G_CALLBACK(Handler<method>::call), this);
+}
+
+Decoder::Decoder(Pipeline& pipeline, GrayChain& chain, const Input& input, ByteStream* piped,
+                 const ReadOptions& options)
+    : pipeline_(pipeline), chain_(chain), input_(input), piped_(piped), options_(options) {
+  // docs/troubleshooting.md has the race that async-handling avoids.
+  GstElement* bin = pipeline.add(
+      "uridecodebin", {{"async-handling", "true"}, {"caps", "video/x-raw(ANY); video/x-bayer"}});
+  g_object_set(bin, "uri", piped != nullptr ? "appsrc://" : input.uri().c_str(), nullptr);
+  connect<&Decoder::set_up_source>(bin, "source-setup");
+  connect<&Decoder::set_up_element>(bin, "deep-element-added");
+  connect<&Decoder::should_decode>(bin, "autoplug-continue");
+  connect<&Decoder::select_decoder>(bin, "autoplug-select");
+  connect<&Decoder::note_unknown_type>(bin, "unknown-type");
+  connect<&Decoder::take_stream>(bin, "pad-added");
+  connect<&Decoder::require_video>(bin, "no-more-pads");
+}
+
+Decoder::~Decoder() {
+  if (piped_ != nullptr) {
+    piped_->close();
+  }
+  pipeline_.stop();
+}
+
+void Decoder::set_up_source(GstElement* source) {
+  if (input_.kind == Input::Kind::kCamera) {
+    g_object_set(source, "device", input_.name.c_str(), nullptr);
+  } else if (piped_ != nullptr) {
+    appsrc_ = GST_APP_SRC(source);
+    connect<&Decoder::feed>(source, "need-data");
+  } else if (input_.kind == Input::Kind::kFile) {
+    // A file has an end, so one that is still being read is not silent.
+    const auto note = +[](GstPad*, GstPadProbeInfo*, gpointer pipeline) {
+      static_cast<Pipeline*>(pipeline)->note_work();
+      return GST_PAD_PROBE_OK;
+    };
+    gst_pad_add_probe(GST_BASE_SRC_PAD(source), GST_PAD_PROBE_TYPE_BUFFER, note, &pipeline_,
+                      nullptr);
+  }
+}
+
+void Decoder::feed(guint) {
+  if (piped_->hold(1, {.seconds = 0})) {  // The wait for a frame keeps the time.
+    // avidemux takes one step through its header for each buffer, so the first ones are small.
+    const std::size_t size = std::min(piped_->held.size(), 1024 + fed_ / 4);
+    gst_app_src_push_buffer(appsrc_, gst_buffer_new_memdup(piped_->held.data(), size));
+    piped_->held.erase(0, size);
+    fed_ += size;
+  } else {
+    gst_app_src_end_of_stream(appsrc_);
+  }
+}
+
+void Decoder::set_up_element(GstBin*, GstElement* element) {
+  correct_codec(element, pipeline_);
+  if (!is_of_class(gst_element_get_factory(element), "Decoder")) {
+    return;
+  }
+  // A decoder holds tags back until it has announced its frames, when the chain is already made.
+  const auto note = +[](GstPad* pad, GstPadProbeInfo* probe, gpointer self) {
+    static_cast<Decoder*>(self)->note_orientation(pad, GST_PAD_PROBE_INFO_EVENT(probe));
+    return GST_PAD_PROBE_OK;
+  };
+  if (Ref<GstPad> pad{gst_element_get_static_pad(element, "sink")}) {
+    gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, note, this, nullptr);
+    const std::lock_guard lock(mutex_);
+    decoder_pad_ = std::move(pad);
+  }
+}
+
+void Decoder::note_orientation(GstPad* pad, GstEvent* event) {
+  if (GST_EVENT_TYPE(event) != GST_EVENT_TAG) {
+    return;
+  }
+  GstTagList* tags = nullptr;
+  gst_event_parse_tag(event, &tags);
+  if (GstVideoOrientationMethod method{}; gst_video_orientation_from_tag(tags, &method)) {
+    const std::string stream = take_text(gst_pad_get_stream_id(pad));
+    const std::lock_guard lock(mutex_);
+    orientations_[stream] = method;
+  }
+}
+
+gboolean Decoder::should_decode(GstPad*, GstCaps* caps) {
+  // A camera's JPEG has a frame rate, and one in a container is not the first type.
+  if (is_first_type_.exchange(false) && input_.kind == Input::Kind::kStream &&
+      type_of(caps).starts_with("image/") &&
+      !gst_structure_has_field(gst_caps_get_structure(caps, 0), "framerate")) {
+    found_picture_ = true;
+    throw Failure("it is a picture");
+  }
+  return may_hold_video(caps);
+}
+
+int Decoder::select_decoder(GstPad*, GstCaps* caps, GstElementFactory* factory) {
+  const bool allowed = !is_of_class(factory, "Hardware") ||
+                       (!options_.sets("backend", "cpu") && suits_any_decoder(caps));
+  return allowed ? kTryFactory : kSkipFactory;
+}
+
+void Decoder::note_unknown_type(GstPad*, GstCaps* caps) {
+  const std::string type(type_of(caps));
+  const std::string advice = advice_for(type);
+  // A track of data, such as a camera's telemetry, needs no decoder.
+  if (!advice.empty() || type.starts_with("video/")) {
+    const std::lock_guard lock(mutex_);
+    missing_ = "no decoder for " + describe_stream(caps) + advice;
+  }
+}
+
+void Decoder::take_stream(GstPad* pad) {
+  const Ref<GstCaps> caps(gst_pad_get_current_caps(pad));
+  const std::lock_guard lock(mutex_);
+  if (caps && is_decoded_video(caps.get()) &&
+      !(chain_pad_ && gst_pad_is_linked(chain_pad_.get()))) {
+    link_video(pad, caps.get());
+  } else if (!caps && is_decoded_video(Ref<GstCaps>(gst_pad_query_caps(pad, nullptr)).get())) {
+    // A source of raw frames chooses its caps only when it runs.
+    has_video_ = true;
+    const auto take = +[](GstPad* pad, GstPadProbeInfo* probe, gpointer self) {
+      if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(probe)) != GST_EVENT_CAPS) {
+        return GST_PAD_PROBE_OK;
+      }
+      Handler<&Decoder::take_stream>::call(nullptr, pad, static_cast<Decoder*>(self));
+      return GST_PAD_PROBE_REMOVE;
+    };
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, take, this, nullptr);
+  } else {
+    GstElement* sink = pipeline_.add("fakesink", {{"async", "false"}});
+    gst_element_sync_state_with_parent(sink);
+    gst_pad_link(pad, GST_BASE_SINK_PAD(sink));
+  }
+}
+
+// Also for a stream that takes the place of the last, as in chained Ogg or a new TS programme.
+void Decoder::link_video(GstPad* pad, const GstCaps* caps) {
+  has_video_ = true;
+  if (!chain_pad_) {
+    for (guint index = 0;
+         const Ref<GstEvent> tag{gst_pad_get_sticky_event(pad, GST_EVENT_TAG, index)}; ++index) {
+      note_orientation(pad, tag.get());
+    }
+    chain_pad_ = chain_.complete(caps, orientations_[take_text(gst_pad_get_stream_id(pad))]);
+  }
+  // If the chain does not take the frames, negotiation says why.
+  gst_pad_link_full(pad, chain_pad_.get(), GST_PAD_LINK_CHECK_NOTHING);
+}
+
+std::string Decoder::explain(const std::string& cause) const {
+  const std::lock_guard lock(mutex_);
+  if (has_video_) {
+    return cause;
+  }
+  if (!missing_.empty()) {
+    return missing_;
+  }
+  const Ref<GstCaps> caps(decoder_pad_ ? gst_pad_get_current_caps(decoder_pad_.get()) : nullptr);
+  if (!caps) {
+    return cause;
+  }
+  return "the decoder cannot give its " + describe_stream(caps.get()) + ": " +
+         (cause.find("not-negotiated") != cause.npos ? "GStreamer has no such pixel format"
+                                                     : cause);
+}
+
+void Decoder::require_video() {
+  if (!has_video_) {
+    throw Failure("it holds no picture or video");
+  }
+}
+
+}  // namespace cudagray

@@ -1,0 +1,106 @@
+#include "reader/gray_chain.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "reader/retouch.hpp"
+
+namespace cudagray {
+namespace {
+
+bool swaps_sides(GstVideoOrientationMethod orientation) {
+  return orientation == GST_VIDEO_ORIENTATION_90R || orientation == GST_VIDEO_ORIENTATION_90L ||
+         orientation == GST_VIDEO_ORIENTATION_UL_LR || orientation == GST_VIDEO_ORIENTATION_UR_LL;
+}
+
+// cudatogray refuses a side that is too long, and says so.
+int nearest_side(double pixels) { return int(std::clamp(std::round(pixels), 1.0, 1e9)); }
+
+// For frames that are not yet turned. With a size asked for, pixels become square.
+Ref<GstCaps> gray_caps(const GstStructure* in, const ReadOptions& options, bool sideways) {
+  int in_width = 1;
+  int in_height = 1;
+  int pixel_width = 1;
+  int pixel_height = 1;
+  gst_structure_get(in, "width", G_TYPE_INT, &in_width, "height", G_TYPE_INT, &in_height, nullptr);
+  gst_structure_get_fraction(in, "pixel-aspect-ratio", &pixel_width, &pixel_height);
+  pixel_width = pixel_width > 0 ? pixel_width : pixel_height;
+  int width = sideways ? options.height : options.width;
+  int height = sideways ? options.width : options.height;
+  if (width == 0 && height == 0) {
+    width = in_width;
+    height = in_height;
+  } else {
+    const double wide = double(in_width) * pixel_width;
+    const double high = double(in_height) * pixel_height;
+    width = width != 0 ? width : nearest_side(height * wide / high);
+    height = height != 0 ? height : nearest_side(width * high / wide);
+    pixel_width = pixel_height = 1;
+  }
+  return Ref<GstCaps>(gst_caps_new_simple(
+      "video/x-raw", "format", G_TYPE_STRING, gst_video_format_to_string(options.format), "width",
+      G_TYPE_INT, width, "height", G_TYPE_INT, height, "pixel-aspect-ratio", GST_TYPE_FRACTION,
+      pixel_width, pixel_height, "interlace-mode", G_TYPE_STRING, "progressive", nullptr));
+}
+
+}  // namespace
+
+GrayChain::GrayChain(Pipeline& pipeline, const ReadOptions& options)
+    : pipeline_(pipeline),
+      options_(options),
+      gray_(pipeline.add("cudatogray", options.properties)),
+      filter_(pipeline.add("capsfilter")),
+      sink_(pipeline.add_appsink()) {
+  Pipeline::link({gray_, filter_});
+}
+
+Ref<GstPad> GrayChain::complete(const GstCaps* caps, GstVideoOrientationMethod orientation) {
+  const GstStructure* in = gst_caps_get_structure(caps, 0);
+  g_object_set(filter_, "caps", gray_caps(in, options_, swaps_sides(orientation)).get(), nullptr);
+
+  // Turning comes last, when a frame is smallest.
+  if (orientation != GST_VIDEO_ORIENTATION_IDENTITY) {
+    GstElement* flip = pipeline_.add("videoflip");
+    g_object_set(flip, "video-direction", orientation, nullptr);
+    Pipeline::link({filter_, flip, sink_});
+    gst_element_sync_state_with_parent(flip);
+  } else {
+    Pipeline::link({filter_, sink_});
+  }
+
+  Ref<GstPad> pad(gst_element_get_static_pad(gray_, "sink"));
+  if (gst_structure_has_name(in, "video/x-bayer")) {
+    return pad;
+  }
+  retouch_frames_at(pad.get(), options_);
+  // It does no work for a format that cudatogray takes.
+  GstElement* convert = pipeline_.add("videoconvert", {{"dither", "none"}});
+  Pipeline::link({convert, gray_});
+  gst_element_sync_state_with_parent(convert);
+  return Ref<GstPad>(gst_element_get_static_pad(convert, "sink"));
+}
+
+std::string GrayChain::backend() const {
+  g_autoptr(GstStructure) stats = nullptr;
+  g_object_get(gray_, "stats", &stats, nullptr);
+  guint64 on_gpu = 0;
+  guint64 on_cpu = 0;
+  gst_structure_get_uint64(stats, "frames-on-gpu", &on_gpu);
+  gst_structure_get_uint64(stats, "frames-on-cpu", &on_cpu);
+  const std::string gpu = gst_structure_get_string(stats, "device-name");
+  const std::string used = on_gpu == 0 ? "CPU" : on_cpu == 0 ? gpu : gpu + " and CPU";
+  return gst_structure_get_string(stats, "backend") + (" (" + used + ")");
+}
+
+std::optional<double> GrayChain::share_done(GstSample* frame) const {
+  const GstClockTime time = gst_segment_to_stream_time(
+      gst_sample_get_segment(frame), GST_FORMAT_TIME, GST_BUFFER_PTS(gst_sample_get_buffer(frame)));
+  gint64 duration = 0;
+  if (!GST_CLOCK_TIME_IS_VALID(time) ||
+      !gst_element_query_duration(sink_, GST_FORMAT_TIME, &duration) || duration <= 0) {
+    return std::nullopt;
+  }
+  return std::min(double(time) / double(duration), 1.0);
+}
+
+}  // namespace cudagray

@@ -1,0 +1,32 @@
+// The elements from decoded frames to upright grey ones, which keep the size of the first.
+#pragma once
+
+#include <optional>
+
+#include "reader/pipeline.hpp"
+
+namespace cudagray {
+
+class GrayChain {
+ public:
+  // Both arguments must outlive this.
+  GrayChain(Pipeline& pipeline, const ReadOptions& options);
+
+  // Completes the chain for a stream that begins with these caps. Any thread may call it, once.
+  // Returns the pad that takes the stream.
+  Ref<GstPad> complete(const GstCaps* caps, GstVideoOrientationMethod orientation);
+
+  Ref<GstSample> pull() { return pipeline_.pull(sink_, options_.patience); }
+  // As in "cpu (CPU)": cudatogray's backend, and what has converted frames.
+  [[nodiscard]] std::string backend() const;
+  [[nodiscard]] std::optional<double> share_done(GstSample* frame) const;
+
+ private:
+  Pipeline& pipeline_;
+  const ReadOptions& options_;
+  GstElement* gray_;
+  GstElement* filter_;
+  GstElement* sink_;
+};
+
+}  // namespace cudagray

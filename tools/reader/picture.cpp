@@ -1,0 +1,231 @@
+#include "reader/picture.hpp"
+
+#include <gst/video/video.h>
+
+#include "caps/frame_format.hpp"
+
+namespace cudagray {
+namespace {
+
+using Pixels = VipsRef<VipsImage>;
+
+constexpr int kStillsPerSecond = 25;
+
+// Replaces the image with the result of one of libvips' operations.
+template <typename Operation, typename... Arguments>
+void apply(Pixels& image, Operation operation, Arguments... arguments) {
+  VipsImage* result = nullptr;
+  if (operation(image.get(), &result, arguments..., nullptr) != 0) {
+    throw_vips_error();
+  }
+  image.reset(result);
+}
+
+bool has(const Pixels& image, const char* field) {
+  return vips_image_get_typeof(image.get(), field) != 0;
+}
+
+VipsRef<VipsSource> source_of(std::string_view bytes) {
+  start_vips();
+  return VipsRef<VipsSource>(vips_source_new_from_memory(bytes.data(), bytes.size()));
+}
+
+// Reads the header alone, or returns none.
+Pixels try_open(VipsSource* source, const std::string& options = "") {
+  return Pixels(vips_image_new_from_source(source, options.c_str(), "access",
+                                           VIPS_ACCESS_SEQUENTIAL, "fail_on", VIPS_FAIL_ON_ERROR,
+                                           nullptr));
+}
+
+Pixels open(VipsSource* source, const std::string& options = "") {
+  Pixels image = try_open(source, options);
+  if (!image) {
+    throw_vips_error();
+  }
+  return image;
+}
+
+// GStreamer has no grey with alpha, and no 16-bit RGB without it.
+GstVideoFormat format_for(const Pixels& image) {
+  const bool deep = image->BandFmt != VIPS_FORMAT_UCHAR;
+  if (image->Bands == 1) {
+    return deep ? GST_VIDEO_FORMAT_GRAY16_LE : GST_VIDEO_FORMAT_GRAY8;
+  }
+  return deep                               ? GST_VIDEO_FORMAT_RGBA64_LE
+         : vips_image_hasalpha(image.get()) ? GST_VIDEO_FORMAT_RGBA
+                                            : GST_VIDEO_FORMAT_RGB;
+}
+
+int pixel_bytes(GstVideoFormat format) {
+  return GST_VIDEO_FORMAT_INFO_PSTRIDE(gst_video_format_get_info(format), 0);
+}
+
+void check_limits(const Pixels& image) {
+  const std::size_t size =
+      std::size_t(image->Xsize) * image->Ysize * pixel_bytes(format_for(image));
+  if (std::max(image->Xsize, image->Ysize) > kLongestSide || size > kMostFrameBytes) {
+    throw Failure("its header claims ", image->Xsize, "x", image->Ysize,
+                  " pixels, but a picture may have at most ", kLongestSide,
+                  " a side, and 2 GiB when decoded");
+  }
+}
+
+void join_band(Pixels& image, Pixels band) {
+  VipsImage* joined = nullptr;
+  if (vips_bandjoin2(image.get(), band.get(), &joined, nullptr) != 0) {
+    throw_vips_error();
+  }
+  image.reset(joined);
+}
+
+Pixels bands_of(const Pixels& image, int first, int count) {
+  Pixels bands(VIPS_IMAGE(g_object_ref(image.get())));
+  apply(bands, vips_extract_band, first, "n", count);
+  return bands;
+}
+
+// Without a profile, viewers take inks as the opposites of light. libvips would assume a press.
+void cmyk_to_rgb(Pixels& image) {
+  const VipsBandFormat format = image->BandFmt;
+  const double most = vips_image_get_format_max(format);
+  Pixels colors = bands_of(image, 0, 3);
+  Pixels black = bands_of(image, 3, 1);
+  apply(colors, vips_invert);
+  apply(black, vips_invert);
+  VipsImage* product = nullptr;
+  if (vips_multiply(colors.get(), black.get(), &product, nullptr) != 0) {
+    throw_vips_error();
+  }
+  colors.reset(product);
+  apply(colors, vips_linear1, 1 / most, 0.5);
+  apply(colors, vips_cast, format);
+  if (image->Bands > 4) {
+    join_band(colors, bands_of(image, 4, 1));
+  }
+  apply(colors, vips_copy, "interpretation",
+        format == VIPS_FORMAT_UCHAR ? VIPS_INTERPRETATION_sRGB : VIPS_INTERPRETATION_RGB16);
+  image = std::move(colors);
+}
+
+// To grey or RGB, perhaps with alpha, whose samples span 8 or 16 bits.
+void normalize(Pixels& image) {
+  if (image->Type == VIPS_INTERPRETATION_CMYK && has(image, VIPS_META_ICC_NAME)) {
+    apply(image, vips_icc_transform, "srgb", "embedded", TRUE);
+  } else if (image->Type == VIPS_INTERPRETATION_CMYK) {
+    cmyk_to_rgb(image);
+  } else if (image->Coding != VIPS_CODING_NONE || image->Type == VIPS_INTERPRETATION_LABS ||
+             image->Type == VIPS_INTERPRETATION_LAB) {
+    apply(image, vips_colourspace, VIPS_INTERPRETATION_sRGB);
+  }
+  const VipsBandFormat format = image->BandFmt;
+  if (format != VIPS_FORMAT_UCHAR && format != VIPS_FORMAT_USHORT) {
+    throw Failure("its samples are of type ", vips_enum_nick(VIPS_TYPE_BAND_FORMAT, format),
+                  ", which has no agreed black and white");
+  }
+  const double most = vips_image_get_format_max(format);
+  if (double white = 0; has(image, "ppm-max-value") &&
+                        vips_image_get_double(image.get(), "ppm-max-value", &white) == 0 &&
+                        white > 0 && white != most) {
+    apply(image, vips_linear1, most / white, 0.5);
+    apply(image, vips_cast, format);
+  }
+}
+
+// To the bands of `format`.
+void arrange_bands(Pixels& image, GstVideoFormat format) {
+  if (image->Bands == 2) {
+    Pixels gray = bands_of(image, 0, 1);
+    join_band(gray, bands_of(image, 0, 1));
+    join_band(gray, std::move(image));
+    image = std::move(gray);
+  } else if (image->Bands == 3 && format == GST_VIDEO_FORMAT_RGBA64_LE) {
+    apply(image, vips_bandjoin_const1, 65535.0);
+  } else if (image->Bands > 4) {
+    image = bands_of(image, 0, 4);
+  }
+}
+
+void turn_upright(Pixels& image) {
+  if (vips_image_get_orientation(image.get()) != 1) {
+    // The file is read from top to bottom, and turning is not.
+    Pixels whole(vips_image_copy_memory(image.get()));
+    if (!whole) {
+      throw_vips_error();
+    }
+    image = std::move(whole);
+    apply(image, vips_autorot);
+  }
+}
+
+Ref<GstSample> decode(Pixels image, GstClockTime duration, int frames_per_second) {
+  check_limits(image);
+  normalize(image);
+  turn_upright(image);
+  const GstVideoFormat format = format_for(image);
+  arrange_bands(image, format);
+  std::size_t size = 0;
+  void* pixels = vips_image_write_to_memory(image.get(), &size);
+  if (pixels == nullptr) {
+    throw_vips_error();
+  }
+  const Ref<GstBuffer> buffer(gst_buffer_new_wrapped(pixels, size));
+  gst_buffer_add_video_meta(buffer.get(), GST_VIDEO_FRAME_FLAG_NONE, format, image->Xsize,
+                            image->Ysize)
+      ->stride[0] = image->Xsize * pixel_bytes(format);
+  GST_BUFFER_DURATION(buffer.get()) = duration;
+  const Ref<GstCaps> caps(gst_caps_new_simple(
+      "video/x-raw", "format", G_TYPE_STRING, gst_video_format_to_string(format), "width",
+      G_TYPE_INT, image->Xsize, "height", G_TYPE_INT, image->Ysize, "framerate", GST_TYPE_FRACTION,
+      frames_per_second, 1, nullptr));
+  return Ref<GstSample>(gst_sample_new(buffer.get(), caps.get(), nullptr, nullptr));
+}
+
+// Browsers show a frame of 10 ms or less for 100.
+GstClockTime delay_of(const Pixels& animation, int frame) {
+  int* delays = nullptr;
+  int count = 0;
+  vips_image_get_array_int(animation.get(), "delay", &delays, &count);
+  return (frame < count && delays[frame] > 10 ? delays[frame] : 100) * GST_MSECOND;
+}
+
+}  // namespace
+
+bool Picture::is_known(std::string_view head) {
+  return vips_foreign_find_load_source(source_of(head).get()) != nullptr ||
+         vips_foreign_find_load_buffer(head.data(), head.size()) != nullptr;
+}
+
+void Picture::check_claim(std::string_view head) {
+  if (const Pixels image = try_open(source_of(head).get())) {
+    check_limits(image);
+  }
+}
+
+Picture::Picture(int file) {
+  start_vips();
+  source_.reset(vips_source_new_from_descriptor(file));
+}
+
+Picture::Picture(std::string bytes) : bytes_(std::move(bytes)), source_(source_of(bytes_)) {}
+
+Ref<GstSample> Picture::next() {
+  if (page_ == pages_) {
+    return nullptr;
+  }
+  const int page = page_++;
+  if (!animation_) {
+    Pixels image = open(source_.get(), page > 0 ? text_of("page=", page) : "");
+    pages_ = page == 0 ? vips_image_get_n_pages(image.get()) : pages_;
+    if (pages_ == 1 || !has(image, "delay")) {
+      return decode(std::move(image), GST_SECOND / kStillsPerSecond, kStillsPerSecond);
+    }
+    check_limits(image);
+    animation_ = open(source_.get(), "n=-1");  // Opening each frame would decode all before it.
+  }
+  const int height = vips_image_get_page_height(animation_.get());
+  Pixels frame(VIPS_IMAGE(g_object_ref(animation_.get())));
+  apply(frame, vips_crop, 0, page * height, frame->Xsize, height);
+  return decode(std::move(frame), delay_of(animation_, page), 0);
+}
+
+}  // namespace cudagray

@@ -1,0 +1,107 @@
+#include "reader/picture_stream.hpp"
+
+#include "caps/frame_format.hpp"
+#include "reader/container.hpp"
+
+namespace cudagray {
+
+using namespace std::string_view_literals;
+
+// Enough for a header, with the thumbnails and profiles that can come before the size.
+constexpr std::size_t kHeaderBytes = 1 << 20;
+
+PictureStream::PictureStream(const Input& input, ByteStream& bytes, const std::string& type,
+                             const Patience& patience)
+    : bytes_(bytes),
+      patience_(patience),
+      find_end_(type == "image/jpeg"  ? &PictureStream::end_of_jpeg
+                : type == "image/png" ? &PictureStream::end_of_png
+                                      : &PictureStream::end_of_stream) {
+  if (find_end_ != &PictureStream::end_of_stream) {
+    signature_ = bytes.held.substr(0, 3);
+  } else if (input.kind == Input::Kind::kFile) {
+    picture_.emplace(input.file.get());
+  }
+}
+
+Ref<GstSample> PictureStream::next() {
+  if (picture_) {
+    if (Ref<GstSample> frame = picture_->next(); frame || !another_follows()) {
+      return frame;
+    }
+  }
+  // If a file is cut short, libvips gets what there is, and says so.
+  const std::size_t end = (this->*find_end_)();
+  std::string file = std::exchange(bytes_.held, bytes_.held.substr(end));
+  file.resize(end);
+  return picture_.emplace(std::move(file)).next();
+}
+
+bool PictureStream::hold(std::size_t count) {
+  while (bytes_.held.size() < count) {
+    const std::size_t before = bytes_.held.size();
+    if (before > kMostFrameBytes) {
+      throw Failure("a picture's file may have at most 2 GiB");
+    }
+    if (!bytes_.read_more(patience_)) {
+      return false;
+    }
+    if (before < kHeaderBytes && bytes_.held.size() >= kHeaderBytes) {
+      Picture::check_claim(bytes_.held);
+    }
+  }
+  return true;
+}
+
+// Segments are stepped over, because they may hold whole thumbnails.
+std::size_t PictureStream::end_of_jpeg() {
+  const std::string& held = bytes_.held;
+  for (std::size_t at = 0; hold(at + 2);) {
+    const auto marker = std::uint8_t(held[at + 1]);
+    if (held[at] != '\xff') {
+      at = std::min(held.find('\xff', at), held.size());
+    } else if (marker == 0xd9) {
+      return at + 2;
+    } else if (marker < 0xc0 || marker == 0xff || (marker >= 0xd0 && marker <= 0xd8)) {
+      ++at;  // No segment begins here.
+    } else if (hold(at + 8)) {
+      if (marker == 0xe2 && held.compare(at + 4, 4, "MPF\0"sv) == 0) {
+        signature_.clear();  // What follows is this photograph's gain map, depth or preview.
+      }
+      at += 2 + big_endian({&held[at + 2], 2});
+    } else {
+      break;
+    }
+  }
+  return held.size();
+}
+
+std::size_t PictureStream::end_of_png() {
+  const std::string& held = bytes_.held;
+  for (std::size_t at = 8; hold(at + 12); at += 12 + big_endian({&held[at], 4})) {
+    if (held.compare(at + 4, 4, "IEND") == 0) {
+      return at + 12;
+    }
+  }
+  return held.size();
+}
+
+std::size_t PictureStream::end_of_stream() {
+  hold(SIZE_MAX);
+  return bytes_.held.size();
+}
+
+// Cameras pad their frames with zeros. Anything else that trails a picture is no part of it.
+bool PictureStream::another_follows() {
+  std::size_t start = 0;
+  while (!signature_.empty() && hold(start + signature_.size())) {
+    if (bytes_.held[start] != 0) {
+      bytes_.held.erase(0, start);
+      return bytes_.held.starts_with(signature_);
+    }
+    ++start;
+  }
+  return false;
+}
+
+}  // namespace cudagray

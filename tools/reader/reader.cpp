@@ -1,0 +1,180 @@
+#include "reader/reader.hpp"
+
+#include "reader/container.hpp"
+#include "reader/decoder.hpp"
+#include "reader/picture_stream.hpp"
+
+namespace cudagray {
+
+class Reader::Source {
+ public:
+  Source(const std::string& name, ReadOptions read_options)
+      : options(std::move(read_options)), input(Input::open(name)), given_kind(input.kind) {
+    if (input.file) {
+      open_bytes();
+    } else {
+      start_video();
+    }
+  }
+
+  // The pipeline's probes use the options, and its threads the other members.
+  ~Source() { stop(); }
+
+  Ref<GstSample> next() {
+    Ref<GstSample> frame = pictures ? next_picture() : next_video_frame();
+    if (!frame && !had_frame) {
+      throw Failure("it holds no frame");
+    }
+    had_frame = true;
+    return frame;
+  }
+
+  ReadOptions options;
+  Input input;
+  Input::Kind given_kind;
+  std::optional<Pipeline> pipeline;
+  std::optional<GrayChain> chain;
+
+ private:
+  void open_bytes() {
+    bytes.emplace(input);
+    bytes->hold(Container::kHeadBytes, options.patience);
+    if (bytes->held.empty()) {
+      throw Failure("it is empty");
+    }
+    const std::string_view head = std::string_view(bytes->held).substr(0, Container::kHeadBytes);
+    const Container container(head);
+    // GStreamer does not know every kind of BMP, PNM or TIFF.
+    if (container.type.starts_with("image/") ||
+        (container.type.empty() && Picture::is_known(head))) {
+      pictures.emplace(input, *bytes, container.type, options.patience);
+      return;
+    }
+    if (input.kind == Input::Kind::kPipe && container.needs_seeking) {
+      copy_to_temporary_file();
+    }
+    declared_size = container.declared_size(input.file.get());
+    if (input.kind == Input::Kind::kFile) {
+      bytes.reset();
+    }
+    if (container.is_full_range && !options.sets("input-range", "limited")) {
+      options.properties["input-range"] = "full";
+    }
+    start_video();
+  }
+
+  void copy_to_temporary_file() {
+    Input copy = Input::temporary();
+    for (; bytes->hold(1, options.patience); bytes->held.clear()) {
+      if (!write_all(copy.file.get(), bytes->held)) {
+        throw Failure("a piped MP4 needs a copy in ", g_get_tmp_dir(), ": ", system_cause());
+      }
+    }
+    bytes.reset();
+    input = std::move(copy);
+  }
+
+  void start_video() {
+    chain.emplace(pipeline.emplace(), options);
+    decoder.emplace(*pipeline, *chain, input, bytes ? &*bytes : nullptr, options);
+    explaining([&] { pipeline->play(); });
+  }
+
+  void stop() {
+    decoder.reset();
+    chain.reset();
+    pipeline.reset();
+  }
+
+  Ref<GstSample> next_video_frame() {
+    Ref<GstSample> frame;
+    explaining([&] { frame = chain->pull(); });
+    if (pictures) {
+      return next_picture();
+    }
+    if (!frame) {
+      require_whole_file();
+    }
+    return frame;
+  }
+
+  // Gives a failure its real cause, where that is known.
+  template <typename Step>
+  void explaining(Step step) {
+    try {
+      step();
+    } catch (const Failure& failure) {
+      if (decoder->found_picture()) {
+        stop();
+        pictures.emplace(input, bytes.emplace(input), "", options.patience);
+        return;
+      }
+      if (input.kind == Input::Kind::kFile) {
+        require_whole_file();
+      }
+      throw Failure(decoder->explain(failure.what()));
+    }
+  }
+
+  void require_whole_file() const {
+    const std::uint64_t size = bytes ? bytes->total() : lseek(input.file.get(), 0, SEEK_END);
+    if (size < declared_size) {
+      throw Failure("it is truncated, to ", size, " of its ", declared_size, " bytes");
+    }
+  }
+
+  // The chain starts after the first picture is decoded, so that a bad one is refused at once.
+  Ref<GstSample> next_picture() {
+    Ref<GstSample> picture = pictures->next();
+    if (!picture) {
+      return nullptr;
+    }
+    GstCaps* caps = gst_sample_get_caps(picture.get());
+    if (!pipeline) {
+      chain.emplace(pipeline.emplace(), options);
+      appsrc = GST_APP_SRC(pipeline->add("appsrc", {{"format", "time"}}));
+      gst_pad_link(GST_BASE_SRC_PAD(appsrc),
+                   chain->complete(caps, GST_VIDEO_ORIENTATION_IDENTITY).get());
+      pipeline->play();
+    }
+    gst_app_src_set_caps(appsrc, caps);
+    // With the only reference, the chain can retouch it in place.
+    GstBuffer* buffer = gst_buffer_ref(gst_sample_get_buffer(picture.get()));
+    picture.reset();
+    GST_BUFFER_PTS(buffer) = picture_time;
+    picture_time += GST_BUFFER_DURATION(buffer);
+    gst_app_src_push_buffer(appsrc, buffer);
+    return chain->pull();
+  }
+
+  std::optional<ByteStream> bytes;
+  bool had_frame = false;
+
+  std::optional<Decoder> decoder;
+  std::uint64_t declared_size = 0;
+
+  std::optional<PictureStream> pictures;
+  GstAppSrc* appsrc = nullptr;
+  GstClockTime picture_time = 0;
+};
+
+Reader::Reader(const std::string& name, ReadOptions options)
+    : source_(std::make_unique<Source>(name, std::move(options))) {}
+
+Reader::~Reader() = default;
+
+Ref<GstSample> Reader::next() { return source_->next(); }
+
+bool Reader::is_live() const { return source_->pipeline && source_->pipeline->is_live(); }
+
+bool Reader::is_file() const { return source_->given_kind == Input::Kind::kFile; }
+
+std::optional<double> Reader::share_done(GstSample* frame) const {
+  return source_->chain->share_done(frame);
+}
+
+std::string Reader::backend() const { return source_->chain->backend(); }
+
+std::set<std::string> Reader::warnings() const { return source_->pipeline->warnings(); }
+
+}  // namespace cudagray

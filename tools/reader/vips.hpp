@@ -1,0 +1,34 @@
+// libvips' start, owners and errors.
+#pragma once
+
+#include <vips/vips.h>
+
+#include <memory>
+
+#include "reader/errors.hpp"
+#include "reader/owners.hpp"
+
+namespace cudagray {
+
+struct VipsUnref {
+  void operator()(gpointer object) const { g_object_unref(object); }
+};
+template <typename Object>
+using VipsRef = std::unique_ptr<Object, VipsUnref>;
+
+// libvips adds a line for each caller that an error passes, and the first has the cause.
+[[noreturn]] inline void throw_vips_error() {
+  const std::string text = take_text(vips_error_buffer_copy());
+  throw Failure(text.substr(0, text.find('\n')));
+}
+
+// Not before it is needed, as it loads many libraries.
+inline void start_vips() {
+  if (vips_init("cudagray") != 0) {
+    throw_vips_error();
+  }
+  vips_cache_set_max(0);  // No picture is read twice.
+  vips_error_clear();
+}
+
+}  // namespace cudagray
