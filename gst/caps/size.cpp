@@ -113,8 +113,9 @@ Ref<GstCaps> with_other_sizes(const GstCaps* caps, GstPadDirection side) {
     }
     add(narrowed(any.get(), kWoven));
     gst_structure_remove_field(any.get(), "height");
-    add(across_a_merge(any.get(), side));
+    // In this order, as videoconvert takes the first mode for frames whose caps name none.
     add(narrowed(any.get(), "interlace-mode={progressive, alternate}"));
+    add(across_a_merge(any.get(), side));
   }
   return Ref<GstCaps>(all);
 }

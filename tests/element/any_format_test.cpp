@@ -152,6 +152,18 @@ GST_START_TEST(videoconvert_passes_through_whatever_it_takes) {
 }
 GST_END_TEST
 
+GST_START_TEST(frames_that_name_no_interlace_mode_are_scaled_as_progressive) {
+  const Pipeline pipeline(
+      "fakesrc num-buffers=1 sizetype=fixed sizemax=64 filltype=zero format=time ! "
+      "video/x-raw,format=GRAY8,width=8,height=8,framerate=25/1 ! videoconvert",
+      "video/x-raw,width=4,height=4,interlace-mode=progressive ! fakesink");
+  Ref<GstBuffer> gray;
+  pipeline.keep_first("gray", "src", gray);
+  pipeline.run();
+  expect_same(bytes_of(gray.get()), Bytes(16, 0));
+}
+GST_END_TEST
+
 // videoconvert's own rounding can be a few levels off. A wrong range would be ten or more.
 GST_START_TEST(videoconvert_brings_it_every_other_format) {
   int converted = 0;
