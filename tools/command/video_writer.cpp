@@ -8,8 +8,18 @@ namespace cudagray {
 namespace {
 
 constexpr GstClockTime kUsualDuration = GST_SECOND / 25;
+constexpr int kShortestSide = 16;  // The muxers drop smaller frames, at times with no error.
 constexpr guint64 kQueuedBytes = 8 << 20;
 constexpr gulong kPollMicroseconds = 1000;
+
+// At faster or coarser settings, plain black and white come back a level or two off.
+// With B-frames at a varying rate, mp4mux's edit list cuts off the last frames.
+const Properties kX264 = {
+    {"speed-preset", "veryfast"}, {"pass", "quant"}, {"quantizer", "16"}, {"bframes", "0"}};
+// vp9enc flushes libvpx only once, which loses frames that lag behind if they are large.
+const Properties kVp9 = {{"deadline", "1"},     {"cpu-used", "4"},       {"threads", "8"},
+                         {"row-mt", "true"},    {"min-quantizer", "16"}, {"max-quantizer", "16"},
+                         {"lag-in-frames", "0"}};
 
 // Keeps a stream's times, but starts at 0 and goes on where they are missing or begin again.
 class Timeline {
@@ -45,17 +55,7 @@ class VideoWriter : public Writer {
       : Writer(options.output), is_h264_(g_str_equal(options.type.name, "mp4")) {
     files_.emplace_back(options.output);
     source_ = pipeline_.add("appsrc", {{"format", "time"}, {"max-bytes", "0"}});
-    // At faster or coarser settings, plain black and white come back a level or two off.
-    encoder_ =
-        is_h264_
-            ? pipeline_.add("x264enc",
-                            {{"speed-preset", "veryfast"}, {"pass", "quant"}, {"quantizer", "16"}})
-            : pipeline_.add("vp9enc", {{"deadline", "1"},
-                                       {"cpu-used", "4"},
-                                       {"threads", "8"},
-                                       {"row-mt", "true"},
-                                       {"min-quantizer", "16"},
-                                       {"max-quantizer", "16"}});
+    encoder_ = is_h264_ ? pipeline_.add("x264enc", kX264) : pipeline_.add("vp9enc", kVp9);
     const bool is_webm = g_str_equal(options.type.name, "webm");
     GstElement* muxer = pipeline_.add(is_h264_ ? "mp4mux" : is_webm ? "webmmux" : "matroskamux");
     sink_ = pipeline_.add("fdsink", {{"sync", "false"}, {"async", "false"}});
@@ -78,6 +78,10 @@ class VideoWriter : public Writer {
   void start(const GstCaps* caps) {
     GstVideoInfo info;
     gst_video_info_from_caps(&info, caps);
+    if (std::min(info.width, info.height) < kShortestSide) {
+      throw Failure("a video needs at least ", kShortestSide, " pixels a side, not ", info.width,
+                    "x", info.height);
+    }
     gst_app_src_set_caps(appsrc(), caps);
     if (is_h264_ && (info.width % 2 != 0 || info.height % 2 != 0)) {
       // H.264 has odd sizes only with full-size chroma.

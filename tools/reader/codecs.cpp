@@ -12,6 +12,11 @@ bool says(const GstStructure* caps, const char* field, const char* value) {
   return g_strcmp0(gst_structure_get_string(caps, field), value) == 0;
 }
 
+bool is_h264_or_h265(const GstStructure* caps) {
+  return gst_structure_has_name(caps, "video/x-h264") ||
+         gst_structure_has_name(caps, "video/x-h265");
+}
+
 // qtdemux 1.22 calls every range limited. A parser states the stream's own, if its input has none.
 void before_parser(GstElement*, GstStructure* caps, Pipeline&) {
   GstVideoColorimetry stated{};
@@ -29,16 +34,32 @@ void before_decoder(GstElement*, GstStructure* caps, Pipeline&) {
   }
 }
 
-// Rendering directly into a format that GStreamer lacks, such as 12-bit mono, crashes or hangs.
-void before_libav(GstElement* decoder, GstStructure* caps, Pipeline&) {
+void before_libav(GstElement* decoder, GstStructure* caps, Pipeline& pipeline) {
+  if (is_h264_or_h265(caps) && !gst_structure_has_field(caps, "parsed")) {
+    before_parser(decoder, caps, pipeline);  // There is none without gst-plugins-bad.
+  }
+  // Rendering directly into a format that GStreamer lacks, such as 12-bit mono, crashes or hangs.
   g_object_set(decoder, "direct-rendering", gboolean{says(caps, "chroma-format", "4:2:0")},
                nullptr);
+}
+
+// JPEG is full range, whatever a container or v4l2src says by default.
+void before_jpegdec(GstElement*, GstStructure* caps, Pipeline&) {
+  gst_structure_remove_field(caps, "colorimetry");
 }
 
 void after_pngdec(GstElement*, GstStructure* caps, Pipeline& pipeline) {
   if (says(caps, "format", "ARGB64")) {
     pipeline.fail("pngdec garbles a video's 16-bit colour frames");
     gst_structure_remove_field(caps, "format");  // So that none is converted.
+  }
+}
+
+// V4L2 calls all but RGB limited by default, yet a mono sensor's samples span the whole range.
+void after_v4l2src(GstElement*, GstStructure* caps, Pipeline&) {
+  if (says(caps, "format", "GRAY8") || says(caps, "format", "GRAY16_LE") ||
+      says(caps, "format", "GRAY16_BE")) {
+    gst_structure_remove_field(caps, "colorimetry");
   }
 }
 
@@ -76,9 +97,12 @@ void correct_codec(GstElement* element, Pipeline& pipeline) {
     } else if (name == "pngdec") {
       on_caps<after_pngdec>(element, "src", pipeline);
     } else if (name == "jpegdec") {
+      on_caps<before_jpegdec>(element, "sink", pipeline);
       // Its default is up to 5 levels from what viewers show.
       gst_util_set_object_arg(G_OBJECT(element), "idct-method", "islow");
     }
+  } else if (g_str_equal(G_OBJECT_TYPE_NAME(element), "GstV4l2Src")) {
+    on_caps<after_v4l2src>(element, "src", pipeline);
   }
 }
 
@@ -96,9 +120,8 @@ std::string describe_stream(const GstCaps* caps) {
 
 bool suits_any_decoder(const GstCaps* caps) {
   const GstStructure* stream = gst_caps_get_structure(caps, 0);
-  return (gst_structure_has_name(stream, "video/x-h264") ||
-          gst_structure_has_name(stream, "video/x-h265")) &&
-         gst_structure_has_field(stream, "colorimetry") && says(stream, "chroma-format", "4:2:0");
+  return is_h264_or_h265(stream) && gst_structure_has_field(stream, "colorimetry") &&
+         says(stream, "chroma-format", "4:2:0");
 }
 
 }  // namespace cudagray

@@ -1,11 +1,11 @@
-// What stock parsers and decoders need, to give a stream's true frames and range.
+// What stock sources, parsers and decoders need, to give a stream's true frames and range.
 #pragma once
 
 #include "reader/pipeline.hpp"
 
 namespace cudagray {
 
-// For each element that joins the pipeline. Any but a parser or a decoder is left alone.
+// For each element that joins the pipeline. Most are left alone.
 void correct_codec(GstElement* element, Pipeline& pipeline);
 
 // As in "12-bit mono H.265".

@@ -166,7 +166,11 @@ void Decoder::take_stream(GstPad* pad) {
     // A source of raw frames chooses its caps only when it runs.
     has_video_ = true;
     const auto take = +[](GstPad* pad, GstPadProbeInfo* probe, gpointer self) {
-      if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(probe)) != GST_EVENT_CAPS) {
+      const GstEventType type = GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(probe));
+      if (type == GST_EVENT_EOS) {  // A decoder that fails as it drains posts no error.
+        static_cast<Decoder*>(self)->pipeline_.fail("it ends without a frame");
+      }
+      if (type != GST_EVENT_CAPS) {
         return GST_PAD_PROBE_OK;
       }
       Handler<&Decoder::take_stream>::call(nullptr, pad, static_cast<Decoder*>(self));
@@ -196,7 +200,7 @@ void Decoder::link_video(GstPad* pad, const GstCaps* caps) {
 
 std::string Decoder::explain(const std::string& cause) const {
   const std::lock_guard lock(mutex_);
-  if (has_video_) {
+  if (chain_pad_) {
     return cause;
   }
   if (!missing_.empty()) {

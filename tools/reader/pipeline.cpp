@@ -50,8 +50,7 @@ Pipeline::~Pipeline() {
   gst_bus_set_sync_handler(GST_ELEMENT_BUS(pipeline_.get()), nullptr, nullptr, nullptr);
 }
 
-GstElement* Pipeline::add(const char* factory,
-                          const std::map<std::string, std::string>& properties) {
+GstElement* Pipeline::add(const char* factory, const Properties& properties) {
   GstElement* element = gst_element_factory_make(factory, nullptr);
   if (element == nullptr) {
     throw Failure("no element \"", factory, "\"", advice_for(factory));

@@ -20,7 +20,7 @@ class Pipeline {
 
   // The pipeline owns the element. If there is none of that name, this throws and names its
   // package.
-  GstElement* add(const char* factory, const std::map<std::string, std::string>& properties = {});
+  GstElement* add(const char* factory, const Properties& properties = {});
   GstElement* add_filter(const GstCaps* caps);
   GstElement* add_appsink();
   static void link(const std::vector<GstElement*>& chain);

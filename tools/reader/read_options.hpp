@@ -8,6 +8,9 @@
 
 namespace cudagray {
 
+// An element's, by name and as text.
+using Properties = std::map<std::string, std::string>;
+
 struct Patience {
   int seconds = 10;  // For which the input may be silent; 0 is for ever.
   std::function<bool()> interrupted = [] { return false; };
@@ -18,7 +21,7 @@ struct ReadOptions {
   int width = 0;
   int height = 0;
   GstVideoFormat format = GST_VIDEO_FORMAT_GRAY8;
-  std::map<std::string, std::string> properties;  // cudatogray's, as text.
+  Properties properties;  // cudatogray's.
   Patience patience;
 
   [[nodiscard]] bool sets(const std::string& property, const std::string& value) const {
