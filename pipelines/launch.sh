@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # gst-launch-1.0, for scripts that must end. Usage: launch.sh GST_LAUNCH_ARGUMENT...
 # It waits for ever after an error that comes before its main loop runs, so this interrupts it.
-# docs/troubleshooting.md has its other races, and why the examples give decodebin async-handling=true.
+# docs/troubleshooting.md has its other races.
 set -eu
 
 interrupt_after_error() {

@@ -11,6 +11,7 @@ libhwy-dev                        |Highway, with headers               |pkg-conf
 libgstreamer1.0-dev               |GStreamer, with headers             |pkg-config gstreamer-1.0
 libgstreamer-plugins-base1.0-dev  |gst-plugins-base, with headers      |pkg-config gstreamer-video-1.0
 libgstreamer-plugins-bad1.0-dev   |gst-plugins-bad, with headers       |pkg-config gstreamer-cuda-1.0
+libvips-dev                       |libvips, with headers               |pkg-config vips
 gstreamer1.0-tools                |gst-launch-1.0                      |command -v gst-launch-1.0
 gstreamer1.0-plugins-base         |gst-plugins-base                    |has_element decodebin
 gstreamer1.0-plugins-good         |gst-plugins-good                    |has_element vp9enc
@@ -19,20 +20,23 @@ gstreamer1.0-plugins-ugly         |gst-plugins-ugly, with x264         |has_elem
 gstreamer1.0-libav                |gst-libav                           |has_element avdec_h264
 gstreamer1.0-x                    |gst-plugins-base, with Pango        |has_element timeoverlay
 gir1.2-gst-plugins-base-1.0       |introspection data for GStreamer    |has_typelib GstVideo
+gir1.2-gst-rtsp-server-1.0        |gst-rtsp-server, with introspection |has_typelib GstRtspServer
 python3-gi                        |PyGObject                           |/usr/bin/python3 -c "import gi"
 python3-venv                      |Python 3, with venv                 |/usr/bin/python3 -c "import ensurepip"
 ca-certificates                   |CA certificates                     |compgen -G "/etc/ssl/certs/*.crt"
 ccache                            |ccache                              |command -v ccache
 clang-format                      |clang-format                        |command -v clang-format
 clang-tidy-22                     |clang-tidy 22                       |command -v run-clang-tidy-22
+ffmpeg                            |FFmpeg                              |command -v ffmpeg
 git                               |Git                                 |command -v git
 libapriltag-dev                   |AprilTag, with headers              |pkg-config apriltag
 libopencv-dev                     |OpenCV, with headers                |pkg-config opencv4
 libyuv-dev                        |libyuv, with headers                |test -e /usr/include/libyuv.h
 qrencode                          |qrencode                            |command -v qrencode
-shellcheck                        |ShellCheck                          |command -v shellcheck'
+shellcheck                        |ShellCheck                          |command -v shellcheck
+time                              |GNU time                            |type -P time'
 
-# Nothing runs without these. The others add file formats, CUDAMemory or tests.
+# Nothing runs without these. The others add the command, file formats, CUDAMemory or tests.
 essential_packages=(
   g++ meson ninja-build pkg-config libhwy-dev libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
   gstreamer1.0-tools gstreamer1.0-plugins-base

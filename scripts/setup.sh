@@ -2,22 +2,29 @@
 # The set-up that the scripts here share.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-# shellcheck source=pipelines/common.sh
-source "$root/pipelines/common.sh"
-export -n CUDAGRAY_SCRIPT # The examples that the tests run keep their own names.
+
+die() {
+  printf '%s\n' "${0##*/}: $*" >&2
+  exit 1
+}
+
 # shellcheck source=scripts/packages.sh
 source "$root/scripts/packages.sh"
 
 # shellcheck disable=SC2034  # For scripts/demo and scripts/test.
-demo_packages=(gstreamer1.0-plugins-good gstreamer1.0-plugins-ugly gstreamer1.0-libav)
+demo_packages=(
+  libvips-dev gstreamer1.0-plugins-good gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly
+  gstreamer1.0-libav
+)
 # GStreamer's CUDA library, for CUDAMemory. It brings in many packages, and is of no use without nvcc.
 if "$root/scripts/find-nvcc" >/dev/null; then
-  demo_packages+=(libgstreamer-plugins-bad1.0-dev gstreamer1.0-plugins-bad)
+  demo_packages+=(libgstreamer-plugins-bad1.0-dev)
 fi
 # Meson compiles through ccache wherever it finds it.
 # shellcheck disable=SC2034  # For scripts/test.
 test_packages=(
-  "${demo_packages[@]}" ccache gstreamer1.0-plugins-bad gstreamer1.0-x libapriltag-dev qrencode
+  "${demo_packages[@]}" ccache ffmpeg gir1.2-gst-rtsp-server-1.0 gstreamer1.0-x libapriltag-dev
+  qrencode time
 )
 
 # configure DIR [MESON_OPTION...]. Always looks again, so a newly installed nvcc is found.

@@ -129,12 +129,7 @@ foreach name : ['cpu', 'gpu']
   test('opencv-' + name, python, args: [files('launch/opencv_test.py'), name],
        suite: [name, 'launch'], env: test_env, depends: plugin, timeout: 600)
 endforeach
-# Not a .so, or a GST_PLUGIN_PATH that covers the build tree would find it.
-late_threads = shared_module('latethreads', 'launch/late_threads.cpp',
-  name_prefix: 'libgst', name_suffix: 'test', dependencies: gst_deps)
-test('pipelines', python, args: [files('launch/pipelines_test.py'), late_threads],
-     suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
-foreach name : ['any_file', 'files', 'numpy', 'overlay']
+foreach name : ['any_file', 'numpy', 'overlay']
   test(name, python, args: files('launch/@0@_test.py'.format(name)),
        suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
 endforeach
@@ -168,4 +163,5 @@ if have_cuda_memory
        env: test_env, depends: plugin, timeout: 600)
 endif
 
+subdir('command')
 subdir('bench')

@@ -1,12 +1,10 @@
 """scripts/demo as a new user runs it. It builds in build/, so it runs outside meson."""
 
-import os
-import signal
 import subprocess
 import unittest
 from pathlib import Path
 
-from support import ROOT, SLOWLY, FolderTestCase, launch
+from support import ROOT, FolderTestCase, launch
 
 DEMO = ROOT / "scripts" / "demo"
 PNG_GRAY8 = bytes([8, 0])  # Bit depth and colour type, at byte 24.
@@ -17,15 +15,14 @@ class DemoTest(FolderTestCase):
         command = [DEMO, *arguments]
         return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
 
-    def result_of(self, *arguments, element="cudargbtogray"):
+    def result_of(self, *arguments):
         run = self.demo(*arguments)
         self.assertEqual(run.returncode, 0, run.stderr)
-        self.assertRegex(run.stdout, r"Backend: (cpu \(CPU\)|cuda \([\w -]+\))\n")
-        self.assertIn(f"Element: {element}\n", run.stdout)
+        self.assertRegex(run.stderr, r"\Ademo: \d+ frames? of .*, backend \w+ \(.+\)\n\Z")
         return self.folder / Path(run.stdout.split("Result: ")[1].strip())
 
-    def make_video(self, name, frames):
-        source = f"videotestsrc num-buffers={frames} ! video/x-raw,width=64,height=48"
+    def make_video(self, name):
+        source = "videotestsrc num-buffers=5 ! video/x-raw,width=64,height=48"
         launch(f"{source} ! vp8enc ! webmmux ! filesink location=made", "-q", cwd=self.folder)
         return (self.folder / "made").rename(self.folder / name)
 
@@ -33,8 +30,8 @@ class DemoTest(FolderTestCase):
         self.assertEqual(self.result_of().read_bytes()[24:26], PNG_GRAY8)
 
     def test_video_in_gives_video_out(self):
-        video = self.make_video('it\'s "a" démo test!.webm', 5)
-        result = self.result_of(video, element="cudayuvtogray")
+        video = self.make_video('it\'s "a" démo test!.webm')
+        result = self.result_of(video)
         self.addCleanup(result.unlink)
         self.assertEqual(result.name, 'it\'s "a" démo test!-gray.webm')
         self.assertIn(b"V_VP9", result.read_bytes())
@@ -66,29 +63,6 @@ class DemoTest(FolderTestCase):
             self.assertRegex(run.stderr, r"\Ademo: cannot .*\S\n\Z")
             self.assertEqual(output.read_text(), "kept")
             self.assertEqual(sorted(self.folder.iterdir()), [self.folder / "empty", output])
-
-    def test_a_long_video_shows_progress_and_ctrl_c_keeps_the_output(self):
-        output = self.folder / "kept.webm"
-        output.write_text("kept")
-        # If the tests run as a background job, the demo would inherit an ignored SIGINT.
-        command = ["env", "--default-signal=INT", DEMO, self.make_video("long.webm", 3000), output]
-        options = {"env": self.wrapped_launcher(SLOWLY), "text": True, "process_group": 0}
-        # The pipe closes when the last of the demo's processes has ended.
-        ended, low = os.pipe()
-        held = os.dup2(low, 99)  # Clear of the numbers that the scripts reuse.
-        os.close(low)
-        with subprocess.Popen(command, stdout=subprocess.PIPE, pass_fds=[held], **options) as demo:
-            os.close(held)
-            progress = (line for line in demo.stdout if line.startswith("Progress: "))
-            first = next(progress)
-            self.assertRegex(first, r"\d+ / 100 seconds \( ?\d+\.\d %\)")
-            next(line for line in progress if line != first)
-            os.killpg(demo.pid, signal.SIGINT)
-        self.assertEqual(demo.returncode, -signal.SIGINT)
-        with open(ended) as pipe:
-            pipe.read()
-        self.assertEqual(output.read_text(), "kept")
-        self.assertEqual(list(self.folder.glob(".*")), [])
 
 
 if __name__ == "__main__":

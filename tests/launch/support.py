@@ -2,7 +2,6 @@
 
 import math
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,10 +13,15 @@ PIPELINES = ROOT / "pipelines"
 # Unlike subprocess's own time limit, this ends a script's children too.
 TIME_LIMIT = ["timeout", "--verbose", "--signal=KILL", "120"]
 
-# Arguments for wrapped_launcher: each frame takes 50 ms; files stand for the camera and the window.
-SLOWLY = """$(echo "$@" | sed 's/progressreport/identity sleep-time=50000 ! &/')"""
-FILE_AS_CAMERA = """$(echo "$@" | sed -e 's/autovideosink/filesink location=screen/' \\
-  -e "s/v4l2src device=\\([^ ]*\\)/filesrc location=\\1 ! rawvideoparse $SENSOR/")"""
+# File names that a parser of pipelines, options or formats would misread.
+NAMES = [
+    'it\'s "a" vidéo ! $HOME *',
+    "-v",
+    "a=b,c;d(e)\\f%d",
+    " two\nlines ",
+    "NULL",
+    os.fsdecode("Latin-1 é".encode("latin-1")),
+]
 
 
 class FolderTestCase(unittest.TestCase):
@@ -32,13 +36,6 @@ class FolderTestCase(unittest.TestCase):
         script.write_text(f"#!/bin/sh\n{body}\n")
         script.chmod(0o755)
         return script
-
-    def wrapped_launcher(self, arguments):
-        """An environment whose gst-launch-1.0 gets these shell arguments."""
-        self.write_script(
-            "bin/gst-launch-1.0", f"exec '{shutil.which('gst-launch-1.0')}' {arguments}"
-        )
-        return os.environ | {"PATH": f"{self.folder}/bin:{os.environ['PATH']}"}
 
 
 def launch(pipeline, *options, **run_options):

@@ -1,0 +1,16 @@
+if not command.found()
+  subdir_done()
+endif
+
+# Not a .so, or a GST_PLUGIN_PATH that covers the build tree would take it for a plugin.
+fake_camera = shared_module('fake-camera', 'fake_camera.cpp', name_suffix: 'test',
+  override_options: ['b_sanitize=none'])
+command_env = test_env + {
+  'CUDAGRAY': command.full_path(),
+  'PYTHONPATH': meson.current_source_dir() / '../launch',
+}
+foreach name : ['videos', 'outputs', 'pictures', 'sources', 'scripts']
+  test('command-' + name, python, args: [files(name + '_test.py'), name == 'sources' ? fake_camera : []],
+       suite: ['command', 'pipelines', 'launch'], env: command_env, depends: command, timeout: 600,
+       priority: 1)
+endforeach

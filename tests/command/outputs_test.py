@@ -1,0 +1,232 @@
+"""The command line, each kind of output, and what becomes of the files that were there."""
+
+import os
+import pty
+import re
+import signal
+import subprocess
+import unittest
+
+import numpy as np
+from harness import BARS, H264, LIMIT, CommandTestCase, counting, encoded, gray_of, noise
+from support import NAMES, ROOT
+
+GRAY = noise(7, 13)
+VIDEOS = ["out.mp4", "out.mkv", "out.webm"]
+# Root can read and write anything, unless it gives up these capabilities.
+WITHOUT_PRIVILEGE = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (
+    os.getuid() == 0
+)
+
+
+class OptionsTest(CommandTestCase):
+    def test_the_help_and_the_manual_page_have_the_same_options(self):
+        helped = set(re.findall(r"--([a-z-]+)", self.convert("--help").stdout.decode()))
+        manual = (ROOT / "tools/cudagray.1").read_text().replace("\\-", "-")
+        self.assertEqual(set(re.findall(r"^\.TP\n.*--([a-z-]+)", manual, re.MULTILINE)), helped)
+        self.assertRegex(self.convert("--version").stdout, rb"\Acudagray \d+\.\d+\.\d+\n\Z")
+
+    def test_wrong_arguments_are_one_line_and_status_2(self):
+        for arguments, error in {
+            "in": "expected INPUT and OUTPUT.*",
+            "in out.bmp": "OUTPUT must .*",
+            "in png": "OUTPUT must .*",
+            "--colour in -": "Unknown option --colour",
+            "--size=x in -": "--size takes .*",
+            "--size=0x5 in -": "--size takes .*",
+            "--size=5x262145 in -": "--size takes .*",
+            "--frames=0 in -": "--frames takes .*",
+            "--depth=12 in -": "--depth takes 8 or 16.*",
+            "--depth=16 in out.mp4": "--depth 16 needs .*",
+            "--method=green in -": "--method takes one of bt601, .*",
+            "--significant-bits=4 in -": "--significant-bits takes .*",
+        }.items():
+            with self.subTest(arguments):
+                self.assert_refused(error, *arguments.split(), status=2)
+
+    def test_properties_reach_the_element(self):
+        rgb = noise(8, 12, 3)
+        self.put("in", encoded(rgb, "png"))
+        for options, expected in {
+            "--method=average": rgb.sum(axis=2) // 3,
+            "--scale-method=nearest --size=6x": gray_of(rgb)[::2, ::2],
+            "--size=1x1": np.round([[gray_of(rgb).mean()]]),
+        }.items():
+            with self.subTest(options):
+                self.assert_near(self.frames(*options.split(), "in")[0], expected)
+        hidden = os.environ | {"CUDA_VISIBLE_DEVICES": "-1"}
+        self.assert_refused("cannot convert in: .*CUDA.*", "--backend=cuda", "in", "-", env=hidden)
+
+    def test_the_closing_line_has_frames_rate_and_backend(self):
+        self.make("in.mkv", counting(5), "-c:v ffv1")
+        line = (
+            rb"\Acudagray: 3 frames of 64x48 in out.raw, \d+\.\d frames/s, backend cpu \(CPU\)\n\Z"
+        )
+        self.assertRegex(self.convert("--backend=cpu", "-n", "3", "in.mkv", "out.raw").stderr, line)
+        self.assertEqual(self.get("out.raw"), counting(3).tobytes())
+        self.assertEqual(self.convert("--quiet", "in.mkv", "out.raw").stderr, b"")
+
+    def test_a_terminal_gets_progress_and_no_pixels(self):
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        self.addCleanup(os.close, terminal)
+        with self.running("testbin://video,is-live=true", "out.raw", stderr=terminal):
+            self.assertRegex(os.read(screen, 999), rb"\r\d+ frames? of 320x240, .* frames/s")
+        with self.running("testbin://video", "-", stdout=terminal) as process:
+            self.assertIn(b"cannot write standard output: it is a terminal", process.stderr.read())
+
+    def test_it_finds_its_plugin_with_no_search_path(self):
+        env = os.environ | {"GST_PLUGIN_PATH": "", "GST_REGISTRY": str(self.folder / "registry")}
+        self.assert_near(self.frames(self.put("in", encoded(GRAY, "png")), env=env)[0], GRAY)
+
+
+class OutputsTest(CommandTestCase):
+    def test_pictures_hold_the_exact_pixels(self):
+        deep = noise(7, 13, dtype=np.uint16)
+        for pixels, depth in [(GRAY, "8"), (deep, "16")]:
+            for output in ["out.png", "out.PGM"]:
+                with self.subTest(depth=depth, output=output):
+                    self.convert("--depth", depth, self.put("in", encoded(pixels, "png")), output)
+                    self.assert_near(self.picture(output), pixels)
+        self.convert(self.put("in", encoded(BARS, "png")), "out.jpg")
+        self.assert_near(self.picture("out.jpg"), BARS, 1)
+
+    def test_a_picture_is_the_first_frame_unless_its_name_has_a_number(self):
+        self.make("in.mkv", counting(4)[1:], "-c:v ffv1")
+        self.convert("in.mkv", "first.png")
+        self.convert("in.mkv", "%s 100% %05d.png")
+        names = ["first.png", *(f"%s 100% 0000{number}.png" for number in range(3))]
+        self.assertCountEqual([path.name for path in self.folder.glob("*.png")], names)
+        self.assertEqual([self.picture(name)[0, 0] for name in names], [10, 10, 20, 30])
+
+    def test_videos_play_back_at_any_size(self):
+        for size, output in [
+            (size, name) for size in ["80x32", "75x33", "25x17"] for name in VIDEOS
+        ]:
+            with self.subTest(size=size, output=output):
+                self.make("in.mkv", np.stack([BARS] * 3), "-c:v ffv1")
+                self.convert("--size", size, "in.mkv", output)
+                width, height = map(int, size.split("x"))
+                played = self.played(output)
+                self.assertEqual(played.shape, (3, height, width))
+                self.assert_near(played[0, 0, width // 10 :: width // 5], BARS[0, ::16], 3)
+
+    def test_frames_that_compress_badly_are_all_kept(self):
+        self.make("in.mkv", noise(30, 240, 320), "-c:v ffv1")
+        for output in VIDEOS:
+            with self.subTest(output):
+                self.convert("in.mkv", output)
+                self.assertEqual(len(self.played(output)), 30)
+
+    def test_a_video_too_small_for_its_muxer_is_an_error(self):
+        self.put("in", encoded(GRAY, "png"))
+        for output in VIDEOS:
+            self.assert_refused(f"cannot write {output}: .* 16 pixels a side.*", "in", output)
+
+    def test_videos_have_standard_levels_no_color_and_the_same_times(self):
+        clip = np.stack([np.repeat([[0, 255]] * 48, 32, axis=1).astype(np.uint8)] * 5)
+        self.make("in.mkv", clip, "-c:v ffv1 -vf setpts=N*N/TB+7/TB -vsync passthrough")
+        planes = (bytes([16] * 32 + [235] * 32) * 48 + bytes([128]) * 32 * 48) * 5
+        for output in VIDEOS:
+            with self.subTest(output):
+                self.convert("in.mkv", output)
+                self.assertEqual(self.ffmpeg(f"-i {output} -vsync 0 -f rawvideo -"), planes)
+                sums = self.ffmpeg(f"-i {output} -vsync 0 -enc_time_base 1 -f framecrc -").decode()
+                self.assertEqual(
+                    re.findall(r"^0, +(\d+),", sums, re.MULTILINE), ["0", "1", "4", "9", "16"]
+                )
+
+    def test_any_name_is_only_a_name(self):
+        for name, locale in [(name, "C.UTF-8") for name in NAMES] + [(NAMES[0], "C")]:
+            with self.subTest(name=name, locale=locale):
+                self.put(name, encoded(BARS, "png"))
+                env = os.environ | {"LC_ALL": locale}
+                run = self.convert("--", name, name + ".png", env=env)
+                self.assertEqual(run.stderr.count(b"\n"), 1)
+                self.assert_near(self.picture(name + ".png"), BARS)
+                self.convert("--", name, name + ".webm", env=env)
+                self.assertEqual(len(self.frames("--", name + ".webm", env=env)), 1)
+
+    def test_an_output_keeps_its_mode_and_its_link_and_may_be_the_input(self):
+        self.put("real", encoded(np.stack([GRAY] * 3, axis=2), "png"))
+        (self.folder / "real").chmod(0o640)
+        (self.folder / "link.png").symlink_to("real")
+        self.convert("link.png", "link.png")
+        self.assertTrue((self.folder / "link.png").is_symlink())
+        self.assertEqual((self.folder / "real").stat().st_mode & 0o777, 0o640)
+        self.assert_near(self.picture("real"), GRAY)
+
+    def test_a_bad_name_is_one_line(self):
+        self.put("in", encoded(GRAY, "png"))
+        (self.folder / "folder.png").mkdir()
+        for arguments, error in {
+            "missing out.png": "read missing: no such file",
+            "folder.png out.png": "read folder.png: it is a directory",
+            "odd://x out.png": "read odd://x: no element reads odd://",
+            "in no/out.mp4": "write no/out.mp4: no such directory",
+            "in no/%05d.png": "write no/%05d.png: no such directory",
+            "in folder.png": "write folder.png: it is a directory",
+        }.items():
+            with self.subTest(arguments):
+                self.assert_refused(f"cannot {error}", *arguments.split())
+
+    def test_permissions(self):
+        self.put("in", encoded(GRAY, "png"))
+        (self.folder / "secret.png").touch(0o000)
+        if subprocess.call([*WITHOUT_PRIVILEGE, "test", "!", "-r", self.folder / "secret.png"]):
+            self.skipTest("this user cannot be denied a file")
+        for verb, arguments in {"read": ["secret.png", "-"], "write": ["in", "secret.png"]}.items():
+            error = f"cannot {verb} secret.png: permission denied"
+            self.assert_refused(error, *arguments, prefix=WITHOUT_PRIVILEGE)
+        self.put("out.png", bytes(9999))
+        self.folder.chmod(0o500)
+        self.convert("in", "out.png", prefix=WITHOUT_PRIVILEGE)
+        self.assertEqual(self.get("out.png"), self.convert("--type=png", "in", "-").stdout)
+
+    def test_a_full_disk_leaves_the_output_as_it_was(self):
+        self.make("in.mkv", np.concatenate([counting(1), noise(9, 48, 64)]), "-c:v ffv1")
+        self.convert("in.mkv", "-")  # GStreamer writes its registry now, while it can.
+        limited = ["prlimit", "--fsize=2000"]
+        for output in [*VIDEOS, "out.raw", "out.pgm", "%01d.png"]:
+            with self.subTest(output):
+                self.put(output.replace("%01d", "0"), b"kept")
+                error = f"cannot write {output}: .*ile too large.*"
+                self.assert_refused(error, "in.mkv", output, prefix=limited)
+        self.assert_refused(".*: no space left on device", "--type=raw", "in.mkv", "/dev/full")
+
+
+class InterruptTest(CommandTestCase):
+    def interrupt_a_long_file(self, number):
+        """Returns the name that the message gives."""
+        self.make("short.h264", noise(10, 240, 320), f"{H264} -qp 40 -pix_fmt yuv420p")
+        self.put("in.h264", self.get("short.h264") * 200)
+        with self.running("in.h264", "out.webm") as process:
+            self.wait_for_draft()
+            process.send_signal(number)
+            message = process.communicate(timeout=LIMIT)[1].decode()
+        self.assertEqual(process.returncode, -number)
+        frames, name = re.match(
+            r"cudagray: interrupted: (\d+) frames? .* in (\S+),", message
+        ).groups()
+        self.assertEqual(len(self.played(name)), int(frames))
+        self.assertEqual(list(self.folder.glob(".*")), [])
+        return name
+
+    def test_a_file_that_is_cut_short_plays_and_replaces_nothing(self):
+        self.assertEqual(self.interrupt_a_long_file(signal.SIGINT), "out.webm")
+        self.put("out.webm", b"kept")
+        for number in [signal.SIGINT, signal.SIGTERM]:
+            self.assertRegex(self.interrupt_a_long_file(number), r"out\.partial-\w+\.webm")
+            self.assertEqual(self.get("out.webm"), b"kept")
+
+    def test_it_is_the_normal_end_of_a_live_source(self):
+        self.put("out.mp4", b"old")
+        with self.running("testbin://video,is-live=true,pattern=white", "out.mp4") as process:
+            self.wait_for_draft()
+            process.send_signal(signal.SIGINT)
+            self.assertEqual(process.wait(LIMIT), 0)
+        self.assertGreaterEqual(self.played("out.mp4").min(), 253)
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)

@@ -1,0 +1,156 @@
+"""Pipes, servers on loopback and a made-up camera.
+
+Usage: sources_test.py FAKE_CAMERA_LIBRARY [UNITTEST_ARGUMENT...]
+"""
+
+import functools
+import http.server
+import os
+import re
+import socket
+import subprocess
+import sys
+import threading
+import unittest
+from pathlib import Path
+
+import gi
+import numpy as np
+from harness import BARS, H264, LIMIT, CommandTestCase, counting, encoded
+from support import NAMES
+
+gi.require_version("Gst", "1.0")
+gi.require_version("GstRtspServer", "1.0")
+from gi.repository import GLib, Gst, GstRtspServer
+
+WHITE = "videotestsrc is-live=true pattern=white ! video/x-raw,format=I420,width=64,height=48"
+SOUND = "audiotestsrc is-live=true ! mulawenc ! rtppcmupay"
+
+
+class PipesTest(CommandTestCase):
+    def test_a_named_pipe_and_a_redirected_file(self):
+        data = self.get(self.make("in.mp4", counting(3), f"{H264} -pix_fmt yuv420p"))
+        expected = self.frames("in.mp4")
+        os.mkfifo(self.folder / NAMES[0])
+        threading.Thread(target=self.put, args=[NAMES[0], data], daemon=True).start()
+        self.assert_near(self.frames(NAMES[0]), expected)
+        with open(self.folder / "in.mp4") as file:
+            self.assert_near(self.frames("-", stdin=file), expected)
+        self.assert_near(self.frames((self.folder / "in.mp4").as_uri()), expected)
+
+    def test_a_pipe_need_not_end(self):
+        for name, how in {
+            "in.mkv": f"{H264} -pix_fmt yuv420p -g 5 -live 1",
+            "in.mp4": f"{H264} -pix_fmt yuv420p -g 5 -movflags frag_keyframe+empty_moov",
+            "in.mjpeg": "-q:v 1",
+        }.items():
+            with self.subTest(name):
+                data = self.get(self.make(name, counting(200), how))
+                with self.running(
+                    "--frames=2", "-", "out.raw", stdin=subprocess.PIPE, bufsize=0
+                ) as process:
+                    process.stdin.write(data[:60000])
+                    self.assertEqual(process.wait(LIMIT), 0)
+                self.assert_near(
+                    np.frombuffer(self.get("out.raw"), np.uint8), counting(2).ravel(), 2
+                )
+
+    def test_a_pipe_with_no_writer_is_silent(self):
+        os.mkfifo(self.folder / "in")
+        self.assert_refused(
+            "cannot convert in: no frame came for 1 s", "--timeout=1", "in", "o.png"
+        )
+
+    def test_frames_are_kept_when_a_pipe_falls_silent(self):
+        data = self.get(self.make("in.y4m", counting(5), "-pix_fmt yuv420p"))
+        self.put("out.mp4", b"kept")
+        with self.running(
+            "--timeout=3", "-", "out.mp4", stdin=subprocess.PIPE, bufsize=0
+        ) as process:
+            process.stdin.write(data)
+            self.assertEqual(process.wait(LIMIT), 1)
+            message = process.stderr.read().decode()
+        name = re.fullmatch(r".*: no frame came for 3 s; kept 5 frames .* in (\S+)\n", message)[1]
+        self.assert_near(self.played(name), counting(5), 2)
+        self.assertEqual(self.get("out.mp4"), b"kept")
+
+
+class ServersTest(CommandTestCase):
+    def setUp(self):
+        super().setUp()
+        self.direct = {"env": os.environ | {"no_proxy": "127.0.0.1", "http_proxy": ""}}
+
+    def serve_rtsp(self, description):
+        Gst.init(None)
+        server = GstRtspServer.RTSPServer(address="127.0.0.1", service="0")
+        factory = GstRtspServer.RTSPMediaFactory()
+        factory.set_launch(f"( {description} )")
+        server.get_mount_points().add_factory("/camera", factory)
+        self.addCleanup(GLib.source_remove, server.attach())
+        loop = GLib.MainLoop()
+        threading.Thread(target=loop.run, daemon=True).start()
+        self.addCleanup(loop.quit)
+        return f"rtsp://127.0.0.1:{server.get_bound_port()}/camera"
+
+    def test_rtsp(self):
+        uri = self.serve_rtsp(
+            f"{SOUND} name=pay0 {WHITE} ! x264enc tune=zerolatency key-int-max=5"
+            " ! rtph264pay name=pay1 config-interval=-1"
+        )
+        self.convert("--frames=10", uri, "out.mp4", **self.direct)
+        self.assert_near(self.played("out.mp4"), np.full((10, 48, 64), 255), 2)
+        self.assert_refused(
+            ".*/absent: Not found.*", uri.replace("camera", "absent"), "-", **self.direct
+        )
+
+    def test_rtsp_with_sound_alone(self):
+        uri = self.serve_rtsp(f"{SOUND} name=pay0")
+        self.assert_refused(".*: it holds no picture or video", uri, "out.mp4", **self.direct)
+
+    def test_a_silent_server_is_an_error_that_hides_the_password(self):
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            place = f"127.0.0.1:{server.getsockname()[1]}/x"
+            for scheme in ["rtsp", "http"]:
+                with self.subTest(scheme):
+                    error = f"cannot convert {scheme}://me@{place}: no frame came for 1 s"
+                    uri = f"{scheme}://me:secret@{place}"
+                    self.assert_refused(error, "--timeout=1", uri, "out.mp4", **self.direct)
+
+    def test_http_gives_the_same_as_the_file(self):
+        files = functools.partial(http.server.SimpleHTTPRequestHandler, directory=self.folder)
+        server = self.enterContext(http.server.ThreadingHTTPServer(("127.0.0.1", 0), files))
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        self.addCleanup(server.shutdown)
+        self.put("in.bmp", encoded(BARS, "bmp"))
+        self.make("in.mp4", counting(3), f"{H264} -pix_fmt yuv420p")
+        for name in ["in.bmp", "in.mp4"]:
+            with self.subTest(name):
+                uri = f"http://127.0.0.1:{server.server_port}/{name}"
+                self.assert_near(self.frames(uri, **self.direct), self.frames(name))
+
+
+class CameraTest(CommandTestCase):
+    def test_each_kind_of_camera(self):
+        luma = np.round(16 + BARS * (219 / 255)).astype(np.uint8)
+        for fourcc, frame, tolerance in [
+            ("YUYV", np.stack([luma, np.full_like(luma, 128)], axis=2).tobytes(), 1),
+            ("GREY", BARS.tobytes(), 0),
+            ("RGGB", BARS.tobytes(), 0),
+            ("MJPG", encoded(BARS, "jpeg", quality=100).ljust(BARS.size, b"\0"), 1),
+        ]:
+            with self.subTest(fourcc):
+                env = os.environ | {
+                    "LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {FAKE_CAMERA}",
+                    "CAMERA_FOURCC": fourcc,
+                    "CAMERA_FRAME": self.put("frame", frame),
+                }
+                frames = self.frames("--frames=3", "/dev/zero", env=env)
+                self.assert_near(frames[..., 8::16], np.stack([BARS[:, 8::16]] * 3), tolerance)
+
+    def test_a_device_that_is_no_camera(self):
+        self.assert_refused("cannot convert /dev/null: .*v4l2.*", "/dev/null", "out.png")
+
+
+if __name__ == "__main__":
+    FAKE_CAMERA = Path(sys.argv.pop(1)).resolve()
+    unittest.main(verbosity=2)

@@ -1,0 +1,196 @@
+"""Videos of every kind give what a player shows, and bad ones an error."""
+
+import os
+import struct
+import unittest
+
+import numpy as np
+from harness import BARS, H264, H265, CommandTestCase, counting, noise
+
+CLIP = np.stack([BARS] * 3)
+FULL = "-vf scale=out_range=pc -color_range pc"
+BT709 = "-colorspace bt709 -color_primaries bt709 -color_trc bt709"
+VP9 = "-c:v libvpx-vp9 -lossless 1"
+SOUND = "-f lavfi -i sine=d=0.2"
+LEVELS_KEPT = {
+    "limited.mp4": f"{H264} -pix_fmt yuv420p",
+    "described.mp4": f"{H264} -pix_fmt yuv420p {BT709}",
+    "full.mp4": f"{H264} -pix_fmt yuv420p {FULL}",
+    "full-described.mp4": f"{H264} -pix_fmt yuv420p {FULL} {BT709}",
+    "full-described.mov": f"{H264} -pix_fmt yuv420p {FULL} {BT709}",
+    "full-hevc.mov": f"{H265} -pix_fmt yuv420p {FULL}",
+    "full-hevc-10-bit.mp4": f"{H265} -pix_fmt yuv420p10le {FULL} {BT709}",
+    "full.ts": f"{H264} -pix_fmt yuv420p {FULL}",
+    "full.webm": f"{VP9} -pix_fmt yuv420p {FULL}",
+    "full.y4m": f"-pix_fmt yuv420p {FULL}",
+    "fragments.mp4": f"{H264} -pix_fmt yuv420p -movflags frag_keyframe+empty_moov",
+    "sound.mp4": f"{SOUND} {H264} -pix_fmt yuv420p",
+    "elementary.h264": f"{H264} -pix_fmt yuv420p",
+    "444-12-bit.mkv": f"{H265} -pix_fmt yuv444p12le",
+    "grey.mkv": "-c:v ffv1",
+    "grey-16-bit.mkv": "-c:v ffv1 -pix_fmt gray16le",
+    "grey-raw.avi": "-c:v rawvideo",
+    "grey-h264.mp4": f"{H264} -pix_fmt gray",
+    "grey-hevc.mp4": f"{H265} -pix_fmt gray",
+    "mjpeg.avi": "-c:v mjpeg -q:v 1",
+    "mjpeg-described.mov": f"-c:v mjpeg -q:v 1 {BT709}",
+    "v210.mov": "-c:v v210",
+}
+
+
+def turned(mp4, quarters):
+    """With its track's matrix turned clockwise."""
+    cos, sin = [(1, 0), (0, 1), (-1, 0), (0, -1)][quarters]
+    at = mp4.index(b"tkhd") + 44
+    return (
+        mp4[:at]
+        + struct.pack(">5i", cos << 16, sin << 16, 0, -sin << 16, cos << 16)
+        + mp4[at + 20 :]
+    )
+
+
+class VideosTest(CommandTestCase):
+    def test_every_kind_has_the_right_levels(self):
+        for name, how in LEVELS_KEPT.items():
+            with self.subTest(name):
+                self.assert_gives(self.make(name, CLIP, how), CLIP, tolerance=2)
+
+    def test_full_range_needs_no_parser(self):
+        env = os.environ | {"GST_PLUGIN_FEATURE_RANK": "h264parse:0,h265parse:0"}
+        for name in ["described.mp4", "full-described.mp4", "full-hevc-10-bit.mp4"]:
+            with self.subTest(name):
+                self.make(name, CLIP, LEVELS_KEPT[name])
+                self.assert_near(self.frames("--backend=cpu", name, env=env), CLIP, 2)
+
+    def test_input_range_overrules_a_label(self):
+        self.make("in.y4m", CLIP, f"-pix_fmt yuv420p {FULL}")
+        self.put("unlabelled.y4m", self.get("in.y4m").replace(b" XCOLORRANGE=FULL", b""))
+        self.assert_gives("unlabelled.y4m", CLIP, "--input-range=full")
+        stretched = np.clip(np.round((CLIP - 16.0) * 255 / 219), 0, 255)
+        self.assert_gives("in.y4m", stretched, "--input-range=limited")
+
+    def test_a_deep_video_keeps_its_depth(self):
+        clip = noise(2, 10, 18, dtype=np.uint16)
+        self.assert_gives(self.make("in.mkv", clip, "-c:v ffv1", "gray16le"), clip, "--depth=16")
+
+    def test_a_turned_video_comes_out_upright(self):
+        clip = CLIP.copy()
+        clip[:, :16, :16] = 200
+        self.make("in.mp4", clip, f"{H264} -pix_fmt yuv420p")
+        for quarters in range(1, 4):
+            with self.subTest(quarters):
+                upright = np.rot90(clip, -quarters, (1, 2))
+                self.put("turned.mp4", turned(self.get("in.mp4"), quarters))
+                self.assert_near(self.played("turned.mp4"), upright, 2)
+                self.assert_gives("turned.mp4", upright, tolerance=2)
+                half = f"--size={upright.shape[2] // 2}x"
+                self.assert_near(self.frames(half, "turned.mp4"), upright[:, ::2, ::2], 2)
+                self.convert("turned.mp4", "out.mp4")
+                self.assert_near(self.played("out.mp4"), upright, 3)
+        self.assert_near(self.frames("--depth=16", "turned.mp4") / 257, upright, 2)
+
+    def test_one_side_keeps_the_shape_of_pixels_that_are_not_square(self):
+        self.make("in.mp4", CLIP, f"{H264} -pix_fmt yuv420p -vf setsar=2")
+        self.assertEqual(self.frames("in.mp4").shape, (3, 32, 80))
+        self.assertEqual(self.frames("--size=x16", "in.mp4").shape, (3, 16, 80))
+
+    def test_transparent_video_lies_over_white(self):
+        ink = np.zeros((*CLIP.shape, 4), np.uint8)
+        ink[..., 3] = 255 - CLIP
+        for name, how in {"png.mov": "-c:v png", "vp9.webm": f"{VP9} -pix_fmt yuva420p"}.items():
+            with self.subTest(name):
+                self.assert_gives(self.make(name, ink, how, "rgba"), CLIP, tolerance=2)
+
+    def test_interlaced_video_loses_its_combing_and_no_frame(self):
+        combed = CLIP.copy()
+        combed[:, 1::2] = 90
+        fields = "-flags +ildct+ilme -vf setfield=tff"
+        for name, how in {
+            "h264.mp4": f"{H264} -pix_fmt yuv420p {fields}",
+            "10-bit.mp4": f"{H264} -pix_fmt yuv422p10le {fields}",
+            "mpeg2.mpg": f"-c:v mpeg2video -q:v 1 -qmin 1 -pix_fmt yuv420p {fields}",
+        }.items():
+            with self.subTest(name):
+                self.assert_gives(self.make(name, combed, how), CLIP, tolerance=3)
+        self.make("progressive.mpg", combed, "-c:v mpeg2video -q:v 1 -qmin 1 -pix_fmt yuv420p")
+        self.assert_gives("progressive.mpg", combed, tolerance=3)
+
+    def test_a_stream_that_changes_size_keeps_its_first_and_every_frame(self):
+        clip = counting(20)
+        self.make("small.ts", clip[:10], f"{H264} -pix_fmt yuv420p")
+        self.make("large.ts", clip[10:], f"{H264} -pix_fmt yuv420p -s 96x64 {BT709}")
+        self.put("in.ts", self.get("small.ts") + self.get("large.ts"))
+        self.assert_gives("in.ts", clip, tolerance=2)
+        for output in ["out.mp4", "out.mkv", "out.webm"]:
+            with self.subTest(output):
+                self.convert("in.ts", output)
+                self.assert_near(self.played(output), clip, 3)
+
+    def test_a_large_mp4_with_its_index_at_the_end_comes_through_a_pipe(self):
+        clip = noise(12, 1000, 1000)
+        self.make("in.mov", clip, "-c:v png -compression_level 0")
+        self.assert_gives("in.mov", clip)
+
+    def test_a_truncated_video_is_an_error(self):
+        self.put("out.mp4", b"kept")
+        for name, how, advice in [
+            ("index-last.mp4", "", ""),
+            (
+                "index-first.mp4",
+                "-movflags faststart",
+                r"; --frames \d+ converts what comes before",
+            ),
+            ("in.mkv", "", ".*"),
+            ("in.avi", "", ".*"),
+        ]:
+            with self.subTest(name):
+                data = self.get(
+                    self.make(name, noise(30, 48, 64), f"{H264} -pix_fmt yuv420p {how}")
+                )
+                self.put(name, data[: len(data) // 2])
+                error = rf"cannot convert {name}: it is truncated, to \d+ of its \d+ bytes{advice}"
+                self.assert_refused(error, name, "out.mp4")
+        self.assertEqual(len(self.frames("--frames=5", "index-first.mp4")), 5)
+
+    def test_what_cannot_be_decoded_is_named(self):
+        self.ffmpeg(f"{SOUND} sound.m4a sound.mp3 sound.wav")
+        self.make("mono.mp4", CLIP, f"{H265} -pix_fmt gray12le")
+        self.make("png.mov", CLIP, "-c:v png -pix_fmt rgb48be")
+        for name, cause in {
+            "sound.m4a": "it holds no picture or video",
+            "sound.mp3": "it holds no picture or video",
+            "sound.wav": "it holds no picture or video",
+            "mono.mp4": "the decoder cannot give its 12-bit mono H.265.*",
+            "png.mov": "pngdec garbles .*",
+            self.put("empty", b""): "it is empty",
+            self.put("text", b"This is no picture.\n" * 20): ".*text file.*",
+            self.put("noise", noise(9999).tobytes()): ".+",
+        }.items():
+            with self.subTest(name):
+                self.assert_refused(f"cannot convert {name}: {cause}", name, "out.mp4")
+
+    def test_a_missing_decoder_is_named_with_its_package(self):
+        decoders = ["avdec_h264", "openh264dec", "nvh264dec", "nvh264sldec", "vah264dec"]
+        env = os.environ | {"GST_PLUGIN_FEATURE_RANK": ",".join(f"{name}:0" for name in decoders)}
+        for name, sound in [("silent.mp4", ""), ("sound.mp4", SOUND)]:
+            with self.subTest(name):
+                self.make(name, CLIP, f"{sound} {H264} -pix_fmt yuv420p")
+                error = "cannot convert .*: no decoder for .*H.264.*: install gstreamer1.0-libav"
+                self.assert_refused(error, name, "out.png", env=env)
+
+    def test_memory_does_not_grow_with_length(self):
+        self.make("in.h264", noise(10, 120, 160), f"{H264} -pix_fmt yuv420p")
+        peaks = []
+        for repeats in [
+            40,
+            200,
+        ]:  # 14 and 70 MB, which the encoder takes more slowly than it comes.
+            data = self.get("in.h264") * repeats
+            run, peak = self.peak_megabytes("-", "out.mp4", input=data)
+            self.assertIn(f" {repeats * 10} frames".encode(), run.stderr)
+            peaks.append(peak)
+        self.assertLess(peaks[1], peaks[0] + 20)
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)
