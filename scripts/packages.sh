@@ -27,11 +27,15 @@ ca-certificates                   |CA certificates                     |compgen 
 ccache                            |ccache                              |command -v ccache
 clang-format                      |clang-format                        |command -v clang-format
 clang-tidy-22                     |clang-tidy 22                       |command -v run-clang-tidy-22
+debhelper                         |debhelper                           |command -v dh
 ffmpeg                            |FFmpeg                              |command -v ffmpeg
+g++-aarch64-linux-gnu             |a C++20 compiler for aarch64        |command -v aarch64-linux-gnu-g++
 git                               |Git                                 |command -v git
 libapriltag-dev                   |AprilTag, with headers              |pkg-config apriltag
 libopencv-dev                     |OpenCV, with headers                |pkg-config opencv4
 libyuv-dev                        |libyuv, with headers                |test -e /usr/include/libyuv.h
+lintian                           |Lintian                             |command -v lintian
+qemu-user                         |QEMU, user mode                     |command -v qemu-aarch64
 qrencode                          |qrencode                            |command -v qrencode
 shellcheck                        |ShellCheck                          |command -v shellcheck
 time                              |GNU time                            |type -P time'

@@ -111,6 +111,10 @@ foreach name, program : suites
   endforeach
 endforeach
 
+# For scripts/test-arm. The cpu suite has these cases too.
+executable('core-suite', 'core_suite.cpp', 'core/simd_test.cpp',
+  dependencies: [support_dep, core_dep, highway], build_by_default: false)
+
 threads_suite = executable('threads-suite', 'threads_suite.cpp', 'element/threads_test.cpp',
   have_cuda ? 'support/pinned.cpp' : [],
   dependencies: [support_dep, have_cuda ? fake_cuda_element_dep : element_dep],

@@ -8,7 +8,7 @@ import subprocess
 import unittest
 
 import numpy as np
-from harness import BARS, H264, CommandTestCase, counting, encoded, gray_of, noise
+from harness import H264, CommandTestCase, counting, encoded, gray_of, noise
 from PIL import Image
 from support import NAMES, PIPELINES, ROOT, TIME_LIMIT, launch
 

@@ -2,14 +2,12 @@
 
 import json
 import os
-import random
 import re
 import shutil
-import subprocess
 import unittest
 from pathlib import Path
 
-from support import ROOT, FolderTestCase, bt601, full_range, launch
+from new_user import NewUserTestCase
 
 PLUGIN = "libgstcudagray.so"
 # For the builds that test only where files go, as nvcc is slow.
@@ -18,29 +16,7 @@ QUICK = ["-Dcuda=disabled", "-Dtests=disabled"]
 ONE_ARCHITECTURE = "cuda-architectures=75"
 
 
-class InstallTest(FolderTestCase):
-    def setUp(self):
-        super().setUp()
-        self.home = self.folder / "home"
-        self.work = self.folder / "work"
-        self.work.mkdir()
-        foreign = ("GST_", "XDG_", "GIT_", "DESTDIR")
-        self.env = {name: os.environ[name] for name in os.environ if not name.startswith(foreign)}
-        # Python packages that pip put in the real home, meson perhaps, must still be found.
-        self.env.setdefault("PYTHONUSERBASE", str(Path.home() / ".local"))
-        self.env.setdefault("CCACHE_DIR", str(Path.home() / ".cache" / "ccache"))
-        self.env["HOME"] = str(self.home)
-
-    def call(self, *command, folder="."):
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        run = subprocess.run(command, cwd=self.work / folder, env=self.env, check=False, **options)
-        self.assertEqual(run.returncode, 0, run.stdout)
-        return run.stdout
-
-    def copy_source(self, name):
-        ignored = shutil.ignore_patterns(".*", "build*", "demo-output", "__pycache__")
-        return shutil.copytree(ROOT, self.work / name, ignore=ignored)
-
+class InstallTest(NewUserTestCase):
     def make_repository(self):
         path = self.copy_source("origin")
         author = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
@@ -48,25 +24,9 @@ class InstallTest(FolderTestCase):
             self.call("git", *arguments, folder="origin")
         return path
 
-    def assert_both_elements_work(self):
-        frame = random.Random(1).randbytes(8 * 4 * 3)
-        for name, element, data, expected in [
-            ("rgb", "cudargbtogray", frame, bt601(frame)),
-            ("i420", "cudayuvtogray", frame[:48], full_range(frame[:32])),
-        ]:
-            parser = f"rawvideoparse format={name} width=8 height=4"
-            pipeline = f"fdsrc ! {parser} ! {element} ! fdsink"
-            self.assertEqual(launch(pipeline, "-q", input=data, env=self.env), expected)
-
     def assert_found_in(self, folder, *wrapper):
         details = self.call(*wrapper, "gst-inspect-1.0", "cudagray")
         self.assertIn(folder, Path(re.search(r"Filename +(.*)", details)[1]).resolve().parents)
-
-    def assert_self_contained(self, plugin):
-        symbols = self.call("nm", "--dynamic", "--defined-only", "--just-symbols", plugin).split()
-        self.assertEqual(symbols, ["gst_plugin_cudagray_get_desc", "gst_plugin_cudagray_register"])
-        self.assertNotRegex(self.call("ldd", plugin), r"\blib(cuda|nv|npp)|not found")
-        self.assertNotIn(str(self.work), self.call("readelf", "--dynamic", plugin))
 
     def test_a_tarball_installs_for_one_user(self):
         self.make_repository()
@@ -75,7 +35,7 @@ class InstallTest(FolderTestCase):
         [tarball] = self.work.glob("origin/build/meson-dist/*.tar.xz")
         shutil.unpack_archive(tarball, self.work)
         [source] = self.work.glob("gst-cuda-gray-*")
-        options = [f"--prefix={self.home}/.local", f"-D{ONE_ARCHITECTURE}"]
+        options = [f"--prefix={self.home}/.local", f"-D{ONE_ARCHITECTURE}", "-Dcommand=disabled"]
         self.call("meson", "setup", "build", *options, folder=source)
         self.call("meson", "configure", "build", "-Dtests=disabled", folder=source)
         self.assertNotIn(
@@ -126,6 +86,7 @@ class InstallTest(FolderTestCase):
         variable, value = re.search(r"Set (\w+)=(.*) for GStreamer", last_line).groups()
         shutil.rmtree(self.work)
         self.work.mkdir()
+        self.assert_command_works(elsewhere / "bin/cudagray")
         self.env[variable] = value
         self.assert_found_in(elsewhere)
         self.assert_both_elements_work()

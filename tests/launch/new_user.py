@@ -1,0 +1,57 @@
+"""A new home, a copy of the working tree, and checks of what is installed from it."""
+
+import os
+import random
+import shutil
+import subprocess
+from pathlib import Path
+
+from support import ROOT, FolderTestCase, bt601, full_range, launch
+
+
+class NewUserTestCase(FolderTestCase):
+    def setUp(self):
+        super().setUp()
+        self.home = self.folder / "home"
+        self.work = self.folder / "work"
+        self.work.mkdir()
+        foreign = ("GST_", "XDG_", "GIT_", "DESTDIR")
+        self.env = {name: os.environ[name] for name in os.environ if not name.startswith(foreign)}
+        # Python packages that pip put in the real home, meson perhaps, must still be found.
+        self.env.setdefault("PYTHONUSERBASE", str(Path.home() / ".local"))
+        self.env.setdefault("CCACHE_DIR", str(Path.home() / ".cache" / "ccache"))
+        self.env["HOME"] = str(self.home)
+
+    def call(self, *command, folder="."):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        run = subprocess.run(command, cwd=self.work / folder, env=self.env, check=False, **options)
+        self.assertEqual(run.returncode, 0, run.stdout)
+        return run.stdout
+
+    def copy_source(self, name):
+        ignored = shutil.ignore_patterns(".*", "build*", "demo-output", "__pycache__")
+        return shutil.copytree(ROOT, self.work / name, ignore=ignored)
+
+    def assert_both_elements_work(self):
+        frame = random.Random(1).randbytes(8 * 4 * 3)
+        for name, element, data, expected in [
+            ("rgb", "cudargbtogray", frame, bt601(frame)),
+            ("i420", "cudayuvtogray", frame[:48], full_range(frame[:32])),
+        ]:
+            parser = f"rawvideoparse format={name} width=8 height=4"
+            pipeline = f"fdsrc ! {parser} ! {element} ! fdsink"
+            self.assertEqual(launch(pipeline, "-q", input=data, env=self.env), expected)
+
+    def assert_self_contained(self, plugin):
+        symbols = self.call("nm", "--dynamic", "--defined-only", "--just-symbols", plugin).split()
+        self.assertEqual(symbols, ["gst_plugin_cudagray_get_desc", "gst_plugin_cudagray_register"])
+        self.assertNotRegex(self.call("ldd", plugin), r"\blib(cuda|nv|npp)|not found")
+        self.assertNotIn(str(self.work), self.call("readelf", "--dynamic", plugin))
+
+    def assert_command_works(self, command):
+        """It gets no help to find its plugin. Returns what it printed."""
+        rgb = random.Random(2).randbytes(20 * 16 * 3)
+        (self.work / "in.ppm").write_bytes(b"P6 20 16 255\n" + rgb)
+        log = self.call(command, "in.ppm", "out.raw")
+        self.assertEqual((self.work / "out.raw").read_bytes(), bt601(rgb))
+        return log

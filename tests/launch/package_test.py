@@ -1,0 +1,42 @@
+"""Builds the Debian package from a copy of the working tree, and uses its files alone."""
+
+import re
+import shutil
+import subprocess
+import unittest
+
+from new_user import NewUserTestCase
+from support import ROOT
+
+
+class PackageTest(NewUserTestCase):
+    def test_it_builds_passes_lintian_and_runs(self):
+        self.copy_source("source")
+        self.env["MESON_OPTIONS"] = "-Dcuda-architectures=75"
+        self.call("dpkg-buildpackage", "-b", "-us", "-uc", folder="source")
+        [changes] = self.work.glob("*.changes")
+        self.call("lintian", "--fail-on", "error", changes)
+        [package] = self.work.glob("gst-cuda-gray_*.deb")
+        root = self.folder / "root"
+        self.call("dpkg", "--extract", package, root)
+        shutil.rmtree(self.work / "source")
+
+        command = root / "usr/bin/cudagray"
+        self.assert_command_works(command)
+        self.assertIn("2 frames", self.call(command, "--frames=2", "testbin://video", "out.webm"))
+        version = self.call("dpkg-deb", "--field", package, "Version")
+        self.assertEqual(self.call(command, "--version"), f"cudagray {version}")
+        self.assertTrue((root / "usr/share/man/man1/cudagray.1.gz").is_file())
+
+        scanned = self.call("pkg-config", "--variable=pluginsdir", "gstreamer-1.0").strip()
+        self.env["GST_PLUGIN_PATH"] = f"{root}{scanned}"
+        plugin = root / scanned[1:] / "libgstcudagray.so"
+        self.assert_self_contained(plugin)
+        self.assert_both_elements_work()
+        has_nvcc = subprocess.run(ROOT / "scripts/find-nvcc", check=False).returncode == 0
+        sections = self.call("readelf", "--section-headers", plugin)
+        self.assertEqual(bool(re.search(r"\.nv_fatbin", sections)), has_nvcc)
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)
