@@ -53,3 +53,5 @@ foreach part : ['scaling', 'routes', 'inference', 'cameras']
 endforeach
 benchmark('decoder', python, args: files('decoder.py'), env: test_env, depends: plugin,
           timeout: 600, verbose: true)
+benchmark('command', python, args: [files('command.py'), command], env: test_env, timeout: 1200,
+          verbose: true)
