@@ -38,9 +38,9 @@ void before_libav(GstElement* decoder, GstStructure* caps, Pipeline& pipeline) {
   if (is_h264_or_h265(caps) && !gst_structure_has_field(caps, "parsed")) {
     before_parser(decoder, caps, pipeline);  // There is none without gst-plugins-bad.
   }
-  // Rendering directly into a format that GStreamer lacks, such as 12-bit mono, crashes or hangs.
-  g_object_set(decoder, "direct-rendering", gboolean{says(caps, "chroma-format", "4:2:0")},
-               nullptr);
+  // Rendering directly copies each reference frame to new memory, which is slower than a copy into
+  // a pool. Into a format that GStreamer lacks, such as 12-bit mono, it crashes or hangs.
+  g_object_set(decoder, "direct-rendering", FALSE, nullptr);
 }
 
 // JPEG is full range, whatever a container or v4l2src says by default.

@@ -50,9 +50,8 @@ void Decoder::connect(GstElement* element, const char* signal) {
 Decoder::Decoder(Pipeline& pipeline, GrayChain& chain, const Input& input, ByteStream* piped,
                  const ReadOptions& options)
     : pipeline_(pipeline), chain_(chain), input_(input), piped_(piped), options_(options) {
-  // docs/troubleshooting.md has the race that async-handling avoids.
-  GstElement* bin = pipeline.add(
-      "uridecodebin", {{"async-handling", "true"}, {"caps", "video/x-raw(ANY); video/x-bayer"}});
+  // With async-handling, and a sink that does not preroll, the pipeline would spin until it starts.
+  GstElement* bin = pipeline.add("uridecodebin", {{"caps", "video/x-raw(ANY); video/x-bayer"}});
   g_object_set(bin, "uri", piped != nullptr ? "appsrc://" : input.uri().c_str(), nullptr);
   connect<&Decoder::set_up_source>(bin, "source-setup");
   connect<&Decoder::set_up_element>(bin, "deep-element-added");
