@@ -8,7 +8,7 @@ import subprocess
 import unittest
 
 import numpy as np
-from harness import H264, CommandTestCase, counting, encoded, gray_of, noise
+from harness import BARS, H264, CommandTestCase, counting, encoded, gray_of, noise
 from PIL import Image
 from support import NAMES, PIPELINES, ROOT, TIME_LIMIT, launch
 
@@ -124,6 +124,19 @@ class DocsTest(CommandTestCase):
         for name, element in [("area", "cudatogray"), ("videoscale", "videoscale")]:
             made = launch(f"{plate} ! {element} ! video/x-raw,width=240,height=240 ! fdsink", "-q")
             self.assertEqual(self.picture(ROOT / f"docs/zone-plate-{name}.png").tobytes(), made)
+
+    def test_each_recipe_runs_as_it_is_pasted(self):
+        self.put("photo.jpg", encoded(BARS, "jpeg", quality=100))
+        self.make("video.mp4", np.stack([BARS] * 3), f"{H264} -pix_fmt yuv420p")
+        subprocess.check_call(["qrencode", "-o", self.folder / "code.png", "found"])
+        page = (ROOT / "docs/recipes.md").read_text()
+        recipes = re.findall(r"```sh\n(gst-launch-1.0 (?!v4l2src).*?)```", page, re.DOTALL)
+        command = [*TIME_LIMIT, "sh", "-ec", "".join(recipes)]
+        self.assertIn(b"symbol=(string)found", subprocess.check_output(command, cwd=self.folder))
+        self.assert_near(self.picture("gray.png"), BARS, 1)
+        self.assertEqual(self.picture("gray16.png").max(), 65535)
+        self.assert_near(self.played("gray.mp4"), np.stack([BARS] * 3), 6)
+        self.assertEqual(len(self.get("gray.raw")), 3 * 224 * 224)
 
     def test_gst_launch_shows_the_timing_of_each_frame(self):
         pipeline = "videotestsrc num-buffers=3 ! cudargbtogray timing=true ! fakesink"

@@ -1,6 +1,8 @@
 // The command line.
 #pragma once
 
+#include <cstdint>
+
 #include "reader/errors.hpp"
 #include "reader/read_options.hpp"
 
