@@ -14,6 +14,14 @@ namespace {
 constexpr unsigned kWidth = 80;
 constexpr unsigned kHeight = 32;
 
+const char* setting(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr) {
+    std::abort();
+  }
+  return value;
+}
+
 bool is_camera(int file) {
   struct stat opened {};
   struct stat zero {};
@@ -23,7 +31,7 @@ bool is_camera(int file) {
 
 // Returns false for a request that it does not know, or an index past the first.
 bool answer(unsigned request, void* argument) {
-  const char* name = std::getenv("CAMERA_FOURCC");
+  const char* name = setting("CAMERA_FOURCC");
   const unsigned fourcc = v4l2_fourcc(name[0], name[1], name[2], name[3]);
   const unsigned row = kWidth * (fourcc == V4L2_PIX_FMT_YUYV ? 2 : 1);
   switch (request) {
@@ -68,12 +76,12 @@ extern "C" int ioctl(int file, unsigned long request, void* argument) {
   return answered ? 0 : -1;
 }
 
-extern "C" ssize_t read(int file, void* bytes, size_t size) {
-  if (!is_camera(file)) {
-    return syscall(SYS_read, file, bytes, size);
+extern "C" ssize_t read(int fd, void* buf, size_t nbytes) {
+  if (!is_camera(fd)) {
+    return syscall(SYS_read, fd, buf, nbytes);
   }
-  const int frame = open(std::getenv("CAMERA_FRAME"), O_RDONLY);
-  const ssize_t count = syscall(SYS_read, frame, bytes, size);
+  const int frame = open(setting("CAMERA_FRAME"), O_RDONLY);
+  const ssize_t count = syscall(SYS_read, frame, buf, nbytes);
   close(frame);
   return count;
 }

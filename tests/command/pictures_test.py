@@ -104,6 +104,7 @@ class PicturesTest(CommandTestCase):
             "colour": encoded(RGB, "jpeg"),
             "progressive": encoded(RGB, "jpeg", progressive=True),
             "CMYK": cmyk_bars("jpeg", quality=100),
+            "with stray bytes": encoded(RGB, "jpeg").replace(b"\xff\xc0", b"odd\xff\xc0", 1),
             "with a trailer": encoded(RGB, "jpeg") + b"\0\0\0\x18ftypmp42",
         }.items():
             with self.subTest(name):
@@ -151,7 +152,11 @@ class PicturesTest(CommandTestCase):
             ("TIFF", encoded(first, "tiff", **several), frames),
             ("MJPEG", b"\0\0".join(encoded(frame, "jpeg") for frame in frames), frames),
             ("PNGs", b"".join(encoded(frame, "png") for frame in frames), frames),
-            ("a photograph with a gain map", encoded(first, "mpo", **several), frames[0]),
+            (
+                "a photograph with a gain map",
+                encoded(first, "mpo", save_all=True, append_images=rest[:1]),
+                frames[0],
+            ),
         ]:
             with self.subTest(name):
                 self.assert_gives(self.put("in", data), expected, tolerance=1)

@@ -97,9 +97,10 @@ class VideosTest(CommandTestCase):
     def test_transparent_video_lies_over_white(self):
         ink = np.zeros((*CLIP.shape, 4), np.uint8)
         ink[..., 3] = 255 - CLIP
-        for name, how in {"png.mov": "-c:v png", "vp9.webm": f"{VP9} -pix_fmt yuva420p"}.items():
-            with self.subTest(name):
-                self.assert_gives(self.make(name, ink, how, "rgba"), CLIP, tolerance=2)
+        self.assert_gives(self.make("in.mov", ink, "-c:v png", "rgba"), CLIP, tolerance=2)
+        # GStreamer 1.26 drops the last frame.
+        self.make("in.webm", ink, f"{VP9} -pix_fmt yuva420p", "rgba")
+        self.assert_gives("in.webm", CLIP[:2], "--frames=2", tolerance=2)
 
     def test_interlaced_video_loses_its_combing_and_no_frame(self):
         combed = CLIP.copy()

@@ -13,13 +13,22 @@ constexpr guint64 kQueuedBytes = 8 << 20;
 constexpr gulong kPollMicroseconds = 1000;
 
 // At faster or coarser settings, plain black and white come back a level or two off.
-// With B-frames at a varying rate, mp4mux's edit list cuts off the last frames.
-const Properties kX264 = {
-    {"speed-preset", "veryfast"}, {"pass", "quant"}, {"quantizer", "16"}, {"bframes", "0"}};
-// vp9enc flushes libvpx only once, which loses frames that lag behind if they are large.
-const Properties kVp9 = {{"deadline", "1"},     {"cpu-used", "4"},       {"threads", "8"},
-                         {"row-mt", "true"},    {"min-quantizer", "16"}, {"max-quantizer", "16"},
-                         {"lag-in-frames", "0"}};
+GstElement* add_encoder(Pipeline& pipeline, bool is_h264) {
+  if (is_h264) {
+    // With B-frames at a varying rate, mp4mux's edit list cuts off the last frames.
+    return pipeline.add(
+        "x264enc",
+        {{"speed-preset", "veryfast"}, {"pass", "quant"}, {"quantizer", "16"}, {"bframes", "0"}});
+  }
+  // It flushes libvpx only once, which loses frames that lag behind if they are large.
+  return pipeline.add("vp9enc", {{"deadline", "1"},
+                                 {"cpu-used", "4"},
+                                 {"threads", "8"},
+                                 {"row-mt", "true"},
+                                 {"min-quantizer", "16"},
+                                 {"max-quantizer", "16"},
+                                 {"lag-in-frames", "0"}});
+}
 
 // Keeps a stream's times, but starts at 0 and goes on where they are missing or begin again.
 class Timeline {
@@ -55,7 +64,7 @@ class VideoWriter : public Writer {
       : Writer(options.output), is_h264_(g_str_equal(options.type.name, "mp4")) {
     files_.emplace_back(options.output);
     source_ = pipeline_.add("appsrc", {{"format", "time"}, {"max-bytes", "0"}});
-    encoder_ = is_h264_ ? pipeline_.add("x264enc", kX264) : pipeline_.add("vp9enc", kVp9);
+    encoder_ = add_encoder(pipeline_, is_h264_);
     const bool is_webm = g_str_equal(options.type.name, "webm");
     GstElement* muxer = pipeline_.add(is_h264_ ? "mp4mux" : is_webm ? "webmmux" : "matroskamux");
     sink_ = pipeline_.add("fdsink", {{"sync", "false"}, {"async", "false"}});

@@ -1,5 +1,6 @@
 #include "reader/codecs.hpp"
 
+#include <gst/base/base.h>
 #include <gst/pbutils/pbutils.h>
 
 #include "reader/owners.hpp"
@@ -63,6 +64,27 @@ void after_v4l2src(GstElement*, GstStructure* caps, Pipeline&) {
   }
 }
 
+// Since GStreamer 1.24 it offers DMA buffers first, and decodebin would accept anything.
+void ask_for_system_memory(GstElement* camera) {
+  const auto answer = +[](GstPad* pad, GstPadProbeInfo* probe, gpointer) {
+    GstQuery* query = GST_PAD_PROBE_INFO_QUERY(probe);
+    if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) {
+      return GST_PAD_PROBE_OK;
+    }
+    const auto is_readable = +[](GstCapsFeatures* features, GstStructure*, gpointer) {
+      return gboolean{!gst_caps_features_contains(features, "memory:DMABuf")};
+    };
+    GstCaps* filter = nullptr;
+    gst_query_parse_caps(query, &filter);
+    const Ref<GstCaps> caps(gst_caps_make_writable(gst_pad_query_caps(pad, filter)));
+    gst_caps_filter_and_map_in_place(caps.get(), is_readable, nullptr);
+    gst_query_set_caps_result(query, caps.get());
+    return GST_PAD_PROBE_HANDLED;
+  };
+  gst_pad_add_probe(GST_BASE_SRC_PAD(camera), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, answer, nullptr,
+                    nullptr);
+}
+
 // `act` sees, and may change, all caps that reach one of the element's pads.
 template <void (*act)(GstElement*, GstStructure*, Pipeline&)>
 void on_caps(GstElement* element, const char* pad_name, Pipeline& pipeline) {
@@ -102,6 +124,7 @@ void correct_codec(GstElement* element, Pipeline& pipeline) {
       gst_util_set_object_arg(G_OBJECT(element), "idct-method", "islow");
     }
   } else if (g_str_equal(G_OBJECT_TYPE_NAME(element), "GstV4l2Src")) {
+    ask_for_system_memory(element);
     on_caps<after_v4l2src>(element, "src", pipeline);
   }
 }

@@ -64,11 +64,11 @@ std::uint64_t mp4_size(int file) {
 }  // namespace
 
 Container::Container(std::string_view head)
-    : type(type_of(head)),
+    : is_y4m(head.starts_with("YUV4MPEG2 ")),
+      type(is_y4m ? "application/x-yuv4mpeg" : type_of(head)),
       is_mp4(type == "video/quicktime" || type == "application/x-3gp" || type == "audio/x-m4a"),
       needs_seeking(is_mp4 && head.find("mvex") == head.npos),  // That box announces fragments.
-      is_full_range(type == "application/x-yuv4mpeg" &&
-                    head.find(" XCOLORRANGE=FULL") < head.find('\n')) {
+      is_full_range(is_y4m && head.find(" XCOLORRANGE=FULL") < head.find('\n')) {
   if (type == "video/x-matroska" || type == "video/webm") {
     size_in_head_ = matroska_size(head);
   } else if (type == "video/x-msvideo") {

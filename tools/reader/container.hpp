@@ -16,6 +16,7 @@ struct Container {
   // MP4's is known only from the `file` itself; pass -1 for a pipe.
   [[nodiscard]] std::uint64_t declared_size(int file) const;
 
+  bool is_y4m;
   std::string type;  // GStreamer's, or empty if it has no better than a guess.
   bool is_mp4;       // Or QuickTime, or another of that family.
   bool needs_seeking;

@@ -69,6 +69,8 @@ Decoder::~Decoder() {
   pipeline_.stop();
 }
 
+void Decoder::assume_type(const char* caps) { assumed_type_.reset(gst_caps_from_string(caps)); }
+
 void Decoder::set_up_source(GstElement* source) {
   if (input_.kind == Input::Kind::kCamera) {
     g_object_set(source, "device", input_.name.c_str(), nullptr);
@@ -100,6 +102,9 @@ void Decoder::feed(guint) {
 
 void Decoder::set_up_element(GstBin*, GstElement* element) {
   correct_codec(element, pipeline_);
+  if (assumed_type_ && g_str_equal(G_OBJECT_TYPE_NAME(element), "GstDecodeBin")) {
+    g_object_set(element, "sink-caps", assumed_type_.get(), nullptr);
+  }
   if (!is_of_class(gst_element_get_factory(element), "Decoder")) {
     return;
   }

@@ -15,6 +15,9 @@ class Decoder {
           const ReadOptions& options);
   ~Decoder();
 
+  // Before the pipeline plays, this takes the place of GStreamer's guess.
+  void assume_type(const char* caps);
+
   // Whether the pipeline failed because a URI leads to a picture file, which libvips is to read.
   [[nodiscard]] bool found_picture() const { return found_picture_; }
   // A failure's cause, in better words if no decoder was found or it gave nothing.
@@ -44,6 +47,7 @@ class Decoder {
   GstAppSrc* appsrc_ = nullptr;
   std::size_t fed_ = 0;
   const ReadOptions& options_;
+  Ref<GstCaps> assumed_type_;
   std::atomic<bool> is_first_type_ = true;
   std::atomic<bool> found_picture_ = false;
   std::atomic<bool> has_video_ = false;

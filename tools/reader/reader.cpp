@@ -32,12 +32,12 @@ class Reader::Source {
   ReadOptions options;
   Input input;
   Input::Kind given_kind;
-  std::optional<Pipeline> pipeline;
-  std::optional<GrayChain> chain;
+  std::unique_ptr<Pipeline> pipeline;
+  std::unique_ptr<GrayChain> chain;
 
  private:
   void open_bytes() {
-    bytes.emplace(input);
+    bytes = std::make_unique<ByteStream>(input);
     bytes->hold(Container::kHeadBytes, options.patience);
     if (bytes->held.empty()) {
       throw Failure("it is empty");
@@ -47,7 +47,7 @@ class Reader::Source {
     // GStreamer does not know every kind of BMP, PNM or TIFF.
     if (container.type.starts_with("image/") ||
         (container.type.empty() && Picture::is_known(head))) {
-      pictures.emplace(input, *bytes, container.type, options.patience);
+      pictures = std::make_unique<PictureStream>(input, *bytes, container.type, options.patience);
       return;
     }
     if (input.kind == Input::Kind::kPipe && container.needs_seeking) {
@@ -60,7 +60,8 @@ class Reader::Source {
     if (container.is_full_range && !options.sets("input-range", "limited")) {
       options.properties["input-range"] = "full";
     }
-    start_video();
+    // GStreamer 1.26 can take Y4M's white pixels for MP3.
+    start_video(container.is_y4m ? "application/x-yuv4mpeg, y4mversion=2" : nullptr);
   }
 
   void copy_to_temporary_file() {
@@ -74,9 +75,17 @@ class Reader::Source {
     input = std::move(copy);
   }
 
-  void start_video() {
-    chain.emplace(pipeline.emplace(), options);
-    decoder.emplace(*pipeline, *chain, input, bytes ? &*bytes : nullptr, options);
+  void make_chain() {
+    pipeline = std::make_unique<Pipeline>();
+    chain = std::make_unique<GrayChain>(*pipeline, options);
+  }
+
+  void start_video(const char* type = nullptr) {
+    make_chain();
+    decoder = std::make_unique<Decoder>(*pipeline, *chain, input, bytes.get(), options);
+    if (type != nullptr) {
+      decoder->assume_type(type);
+    }
     explaining([&] { pipeline->play(); });
   }
 
@@ -106,7 +115,8 @@ class Reader::Source {
     } catch (const Failure& failure) {
       if (decoder->found_picture()) {
         stop();
-        pictures.emplace(input, bytes.emplace(input), "", options.patience);
+        bytes = std::make_unique<ByteStream>(input);
+        pictures = std::make_unique<PictureStream>(input, *bytes, "", options.patience);
         return;
       }
       if (input.kind == Input::Kind::kFile) {
@@ -131,7 +141,7 @@ class Reader::Source {
     }
     GstCaps* caps = gst_sample_get_caps(picture.get());
     if (!pipeline) {
-      chain.emplace(pipeline.emplace(), options);
+      make_chain();
       appsrc = GST_APP_SRC(pipeline->add("appsrc", {{"format", "time"}}));
       gst_pad_link(GST_BASE_SRC_PAD(appsrc),
                    chain->complete(caps, GST_VIDEO_ORIENTATION_IDENTITY).get());
@@ -147,13 +157,13 @@ class Reader::Source {
     return chain->pull();
   }
 
-  std::optional<ByteStream> bytes;
+  std::unique_ptr<ByteStream> bytes;
   bool had_frame = false;
 
-  std::optional<Decoder> decoder;
+  std::unique_ptr<Decoder> decoder;
   std::uint64_t declared_size = 0;
 
-  std::optional<PictureStream> pictures;
+  std::unique_ptr<PictureStream> pictures;
   GstAppSrc* appsrc = nullptr;
   GstClockTime picture_time = 0;
 };
