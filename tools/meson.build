@@ -13,7 +13,8 @@ reader_include = [include_directories('.', '../gst'), core_include]
 reader = static_library('reader',
   'reader/byte_stream.cpp', 'reader/container.cpp', 'reader/decoder.cpp', 'reader/gray_chain.cpp',
   'reader/input.cpp', 'reader/codecs.cpp', 'reader/packages.cpp', 'reader/picture.cpp',
-  'reader/picture_stream.cpp', 'reader/pipeline.cpp', 'reader/reader.cpp', 'reader/retouch.cpp',
+  'reader/picture_stream.cpp', 'reader/pipeline.cpp', 'reader/pnm.cpp', 'reader/reader.cpp',
+  'reader/retouch.cpp',
   include_directories: reader_include,
   dependencies: reader_deps,
 )

@@ -88,6 +88,12 @@ EXACT = {
     "WebP": (encoded(RGB, "webp", lossless=True), gray_of(RGB)),
     "PPM": (encoded(RGB, "ppm"), gray_of(RGB)),
     "PBM": (encoded(GRAY > 127, "ppm"), (GRAY > 127) * 255),
+    "PBM as text with no spaces": (b"P1\n3 2\n101\n010\n", np.array([[0, 255, 0], [255, 0, 255]])),
+    "JPEG 2000": (encoded(GRAY, "jpeg2000"), GRAY),
+    "TIFF with a preview": (
+        encoded(BARS, "tiff", save_all=True, append_images=[Image.new("L", (20, 8))]),
+        BARS,
+    ),
     "PGM as text": (b"P2\n# a comment\n3 1\n15\n0 5 15\n", np.array([[0, 85, 255]])),
 }
 
@@ -110,6 +116,10 @@ class PicturesTest(CommandTestCase):
             with self.subTest(name):
                 shown = np.asarray(Image.open(io.BytesIO(data)).convert("RGB"))
                 self.assert_gives(self.put("in", data), gray_of(shown), tolerance=1)
+
+    def test_avif_is_a_picture_though_it_is_of_the_mp4_family(self):
+        self.make("in.avif", BARS[None], "-pix_fmt yuv444p -crf 1 -cpu-used 8")
+        self.assert_gives("in.avif", BARS, tolerance=2)
 
     def test_16_bits_keep_their_depth(self):
         twelve = DEEP >> 4
@@ -151,6 +161,7 @@ class PicturesTest(CommandTestCase):
             ("GIF", encoded(first, "gif", **several), frames),
             ("TIFF", encoded(first, "tiff", **several), frames),
             ("MJPEG", b"\0\0".join(encoded(frame, "jpeg") for frame in frames), frames),
+            ("PGMs", b"".join(encoded(frame, "ppm") for frame in frames), frames),
             ("PNGs", b"".join(encoded(frame, "png") for frame in frames), frames),
             (
                 "a photograph with a gain map",

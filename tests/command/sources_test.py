@@ -105,7 +105,9 @@ class ServersTest(CommandTestCase):
 
     def test_rtsp_with_sound_alone(self):
         uri = self.serve_rtsp(f"{SOUND} name=pay0")
-        self.assert_refused(".*: it holds no picture or video", uri, "out.mp4", **self.direct)
+        self.assert_refused(
+            ".*/camera: it holds no picture or video", uri, "out.mp4", **self.direct
+        )
 
     def test_a_silent_server_is_an_error_that_hides_the_password(self):
         with socket.create_server(("127.0.0.1", 0)) as server:

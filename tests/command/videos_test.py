@@ -23,6 +23,8 @@ LEVELS_KEPT = {
     "full.ts": f"{H264} -pix_fmt yuv420p {FULL}",
     "full.webm": f"{VP9} -pix_fmt yuv420p {FULL}",
     "full.y4m": f"-pix_fmt yuv420p {FULL}",
+    "long-header.y4m": "-pix_fmt yuv420p -vf setsar=1000/1001 -r 25000/1001 -color_range tv",
+    "mpeg2.mxf": "-c:v mpeg2video -q:v 1 -qmin 1 -pix_fmt yuv420p",
     "fragments.mp4": f"{H264} -pix_fmt yuv420p -movflags frag_keyframe+empty_moov",
     "sound.mp4": f"{SOUND} {H264} -pix_fmt yuv420p",
     "elementary.h264": f"{H264} -pix_fmt yuv420p",
@@ -127,6 +129,33 @@ class VideosTest(CommandTestCase):
                 self.convert("in.ts", output)
                 self.assert_near(self.played(output), clip, 3)
 
+    def test_frames_that_b_frames_delay_are_kept_unless_an_edit_list_cuts_them(self):
+        clip = counting(25)
+        b_frames = "-c:v libx264 -qp 1 -pix_fmt yuv420p -g 10 -bf 3 -b_strategy 0"
+        for how in [
+            "",
+            "-use_editlist 0",
+            "-movflags frag_keyframe",
+            "-movflags frag_keyframe+empty_moov",
+        ]:
+            with self.subTest(how):
+                self.assert_gives(self.make("in.mp4", clip, f"{b_frames} {how}"), clip, tolerance=2)
+        mp4 = self.get(self.make("in.mp4", clip, b_frames))
+        at = mp4.index(b"elst") + 12
+        self.put("cut.mp4", mp4[:at] + struct.pack(">I", 600) + mp4[at + 4 :])
+        self.assert_gives("cut.mp4", clip[:15], tolerance=2)
+
+    def test_a_playlist_finds_the_files_beside_it(self):
+        self.make("in.mp4", counting(20), f"{H264} -pix_fmt yuv420p -g 10")
+        self.ffmpeg("-i in.mp4 -c copy -hls_time 0.4 in.m3u8")
+        self.assert_near(self.frames("in.m3u8"), counting(20), 2)
+
+    def test_a_false_frame_rate_is_not_passed_on(self):
+        self.make("in.wmv", counting(24), "-vf setpts=N/60/TB -r 60 -q:v 1")
+        self.convert("in.wmv", "out.webm")
+        shown = self.ffmpeg("-i out.webm -pix_fmt gray -f rawvideo -")[:: 64 * 48]
+        self.assertEqual(len(set(shown)), 24)
+
     def test_a_large_mp4_with_its_index_at_the_end_comes_through_a_pipe(self):
         clip = noise(12, 1000, 1000)
         self.make("in.mov", clip, "-c:v png -compression_level 0")
@@ -161,6 +190,10 @@ class VideosTest(CommandTestCase):
             "sound.m4a": "it holds no picture or video",
             "sound.mp3": "it holds no picture or video",
             "sound.wav": "it holds no picture or video",
+            self.make("in.nut", CLIP, "-c:v rawvideo"): ".* NUT .*",
+            self.make(
+                "short.mp4", CLIP, "-f lavfi -i sine=d=2 -pix_fmt yuv420p"
+            ): ".* under a fifth .*",
             "mono.mp4": "the decoder cannot give its 12-bit mono H.265.*",
             "png.mov": "pngdec garbles .*",
             self.put("empty", b""): "it is empty",
@@ -169,6 +202,10 @@ class VideosTest(CommandTestCase):
         }.items():
             with self.subTest(name):
                 self.assert_refused(f"cannot convert {name}: {cause}", name, "out.mp4")
+
+    def test_a_frame_that_videoconvert_cannot_read_is_not_written(self):
+        self.make("in.avi", CLIP, "-c:v rawvideo -pix_fmt pal8")
+        self.assert_refused(".*: its frames are not laid out as .*", "in.avi", "out.png")
 
     def test_a_missing_decoder_is_named_with_its_package(self):
         decoders = ["avdec_h264", "openh264dec", "nvh264dec", "nvh264sldec", "vah264dec"]

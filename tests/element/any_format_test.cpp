@@ -205,5 +205,6 @@ static const Cases kCases("any-format", kOnce, [](TCase* cases) {
   tcase_add_test(cases, a_neighbors_grey_is_not_put_first);
   tcase_add_test(cases, a_playing_pipeline_changes_between_rgb_and_yuv);
   tcase_add_test(cases, videoconvert_passes_through_whatever_it_takes);
+  tcase_add_test(cases, frames_that_name_no_interlace_mode_are_scaled_as_progressive);
   tcase_add_test(cases, videoconvert_brings_it_every_other_format);
 });

@@ -33,6 +33,14 @@ void finish_on_signals() {
   }
 }
 
+// A stock element can deadlock as it stops, when all that matters has been said and written.
+void exit_soon(int status) {
+  static std::atomic<int> exit_status;
+  exit_status = status;
+  std::signal(SIGALRM, [](int) { _exit(exit_status); });
+  alarm(3);
+}
+
 // The one that was built or installed with this program, wherever the two now are.
 void load_plugin() {
   const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
@@ -62,8 +70,20 @@ class Job {
         output_(options.output == "-" ? "standard output" : options.output),
         progress_(options.quiet) {}
 
-  // Returns false if a signal cut the output short.
-  bool run() {
+  // Returns the exit status, which is a shell's for a signal that cut the output short.
+  int run() {
+    try {
+      return convert() ? 0 : 128 + stop_signal;
+    } catch (const std::exception& failure) {
+      progress_.erase();
+      writer_.reset();
+      say(failure.what());
+      return 1;
+    }
+  }
+
+ private:
+  bool convert() {
     writing([&] { writer_ = Writer::open(options_); });
     const bool ended = copy_frames();
     const bool whole = ended || reader_->is_live();
@@ -86,7 +106,6 @@ class Job {
     return whole;
   }
 
- private:
   // Returns false at a signal.
   bool copy_frames() {
     while (progress_.frames() < (writer_->takes_one_frame() ? 1 : options_.most_frames)) {
@@ -166,12 +185,16 @@ int main(int argc, char** argv) try {
   g_log_set_default_handler(log_for_debugging, nullptr);
   load_plugin();
   check_properties(options.read);
-  if (!Job(options).run()) {
+  auto job = std::make_unique<Job>(options);
+  const int status = job->run();
+  exit_soon(status);
+  job.reset();
+  if (status > 128) {
     // So that a shell's loop ends too.
     std::signal(stop_signal, SIG_DFL);
     std::raise(stop_signal);
   }
-  return 0;
+  return status;
 } catch (const cudagray::UsageError& error) {
   cudagray::say(error.what());
   return 2;

@@ -14,9 +14,6 @@ std::string shown(const std::string& name);
 class Progress {
  public:
   explicit Progress(bool quiet);
-  ~Progress() { erase(); }
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
 
   void count(GstSample* frame, const Reader& reader);
   void erase();

@@ -30,6 +30,33 @@ GstElement* add_encoder(Pipeline& pipeline, bool is_h264) {
                                  {"lag-in-frames", "0"}});
 }
 
+GstVideoInfo info_of(GstSample* frame) {
+  GstVideoInfo info;
+  gst_video_info_from_caps(&info, gst_sample_get_caps(frame));
+  return info;
+}
+
+void check_size(GstSample* frame) {
+  if (const GstVideoInfo info = info_of(frame); std::min(info.width, info.height) < kShortestSide) {
+    throw Failure("a video needs at least ", kShortestSide, " pixels a side, not ", info.width, "x",
+                  info.height);
+  }
+}
+
+// Some demuxers make a rate up, and players then drop the frames that exceed it.
+Ref<GstCaps> caps_with_true_rate(GstSample* first, GstSample* second) {
+  Ref<GstCaps> caps(gst_caps_copy(gst_sample_get_caps(first)));
+  const GstVideoInfo info = info_of(first);
+  const double seconds = double(GST_CLOCK_DIFF(GST_BUFFER_PTS(gst_sample_get_buffer(first)),
+                                               GST_BUFFER_PTS(gst_sample_get_buffer(second)))) /
+                         GST_SECOND;
+  if (seconds >= 0.002 && info.fps_n > 0 && seconds * info.fps_n < 0.9 * info.fps_d) {
+    const int rate = std::max(int(1 / (seconds - 0.0005)), 1);  // Times may be whole milliseconds.
+    gst_caps_set_simple(caps.get(), "framerate", GST_TYPE_FRACTION, rate, 1, nullptr);
+  }
+  return caps;
+}
+
 // Keeps a stream's times, but starts at 0 and goes on where they are missing or begin again.
 class Timeline {
  public:
@@ -71,10 +98,21 @@ class VideoWriter : public Writer {
     Pipeline::link({encoder_, muxer, sink_});
   }
 
+  // The first frame waits for the second, which shows whether the stated frame rate is true.
   void write(GstSample* frame) override {
-    if (!started_) {
-      start(gst_sample_get_caps(frame));
+    if (!started_ && !first_) {
+      check_size(frame);
+      first_.reset(gst_sample_ref(frame));
+      return;
     }
+    if (!started_) {
+      start(caps_with_true_rate(first_.get(), frame).get());
+    }
+    push(frame);
+  }
+
+ private:
+  void push(GstSample* frame) {
     // appsrc's own blocking would not end at an error.
     wait_until([&] { return gst_app_src_get_current_level_bytes(appsrc()) < kQueuedBytes; });
     GstBuffer* buffer = gst_buffer_copy(gst_sample_get_buffer(frame));  // Not of its pixels.
@@ -82,15 +120,10 @@ class VideoWriter : public Writer {
     gst_app_src_push_buffer(appsrc(), buffer);
   }
 
- private:
   // These caps hold for the whole video, as muxers refuse any change.
   void start(const GstCaps* caps) {
     GstVideoInfo info;
     gst_video_info_from_caps(&info, caps);
-    if (std::min(info.width, info.height) < kShortestSide) {
-      throw Failure("a video needs at least ", kShortestSide, " pixels a side, not ", info.width,
-                    "x", info.height);
-    }
     gst_app_src_set_caps(appsrc(), caps);
     if (is_h264_ && (info.width % 2 != 0 || info.height % 2 != 0)) {
       // H.264 has odd sizes only with full-size chroma.
@@ -104,9 +137,14 @@ class VideoWriter : public Writer {
     g_object_set(sink_, "fd", files_.front().descriptor(), nullptr);
     pipeline_.play();
     started_ = true;
+    push(first_.get());
+    first_.reset();
   }
 
   void finish() override {
+    if (!started_) {
+      start(gst_sample_get_caps(first_.get()));
+    }
     gst_app_src_end_of_stream(appsrc());
     wait_until([&] { return pipeline_.has_ended(); });
     pipeline_.stop();
@@ -129,6 +167,7 @@ class VideoWriter : public Writer {
   GstElement* encoder_;
   GstElement* sink_;
   Timeline timeline_;
+  Ref<GstSample> first_;
   bool started_ = false;
 };
 

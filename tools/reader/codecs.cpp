@@ -129,6 +129,22 @@ void correct_codec(GstElement* element, Pipeline& pipeline) {
   }
 }
 
+void open_segment_ends(GstElement* decoder) {
+  const auto rewrite = +[](GstPad*, GstPadProbeInfo* probe, gpointer) {
+    if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(probe)) == GST_EVENT_SEGMENT) {
+      const Ref<GstEvent> event(GST_PAD_PROBE_INFO_EVENT(probe));
+      GstSegment segment;
+      gst_event_copy_segment(event.get(), &segment);
+      segment.stop = GST_CLOCK_TIME_NONE;
+      probe->data = gst_event_new_segment(&segment);
+    }
+    return GST_PAD_PROBE_OK;
+  };
+  if (const Ref<GstPad> pad{gst_element_get_static_pad(decoder, "sink")}) {
+    gst_pad_add_probe(pad.get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, rewrite, nullptr, nullptr);
+  }
+}
+
 std::string describe_stream(const GstCaps* caps) {
   gst_pb_utils_init();
   const Ref<GstCaps> fixed(gst_caps_fixate(gst_caps_copy(caps)));

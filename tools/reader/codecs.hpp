@@ -8,6 +8,9 @@ namespace cudagray {
 // For each element that joins the pipeline. Most are left alone.
 void correct_codec(GstElement* element, Pipeline& pipeline);
 
+// Keeps the decoder from dropping frames that lie past the end of their segment.
+void open_segment_ends(GstElement* decoder);
+
 // As in "12-bit mono H.265".
 std::string describe_stream(const GstCaps* caps);
 

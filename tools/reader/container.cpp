@@ -11,12 +11,21 @@ namespace cudagray {
 namespace {
 
 std::string type_of(std::string_view head) {
+  if (head.starts_with("YUV4MPEG2 ")) {
+    return "application/x-yuv4mpeg";  // GStreamer 1.26 can take its white pixels for MP3.
+  }
   GstTypeFindProbability probability = GST_TYPE_FIND_NONE;
   const Ref<GstCaps> caps(gst_type_find_helper_for_data(
       nullptr, reinterpret_cast<const guint8*>(head.data()), head.size(), &probability));
-  return caps && probability > GST_TYPE_FIND_POSSIBLE
-             ? gst_structure_get_name(gst_caps_get_structure(caps.get(), 0))
-             : "";
+  if (!caps || probability <= GST_TYPE_FIND_POSSIBLE) {
+    return "";
+  }
+  const GstStructure* type = gst_caps_get_structure(caps.get(), 0);
+  // HEIC and AVIF pictures are in QuickTime's family.
+  return g_strcmp0(gst_structure_get_string(type, "variant"), "heif") == 0 &&
+                 head.find("moov") == head.npos
+             ? "image/heif"
+             : gst_structure_get_name(type);
 }
 
 // The EBML header and the Segment each have a 4-byte ID and a size, which is all ones if unknown.
@@ -42,42 +51,70 @@ std::uint64_t avi_size(std::string_view head) {
   return size == G_MAXUINT32 ? 0 : size + 8ULL;
 }
 
-// The end of the last box that holds frames or their index. Other bytes may trail a whole file.
-std::uint64_t mp4_size(int file) {
-  std::uint64_t end = 0;
+// Calls `visit` with the name, start and end of each of an MP4's boxes in a range of its file.
+template <typename Visit>
+void for_each_box(int file, std::uint64_t start, std::uint64_t end, Visit visit) {
   char header[16] = {};
-  for (std::uint64_t start = 0; pread(file, header, sizeof header, off_t(start)) >= 8;) {
+  while (start < end && pread(file, header, sizeof header, off_t(start)) >= 8) {
     std::uint64_t size = big_endian({header, 4});
     size = size == 1 ? big_endian({header + 8, 8}) : size;
-    if (size < 8 || size > G_MAXINT64 - start) {
-      break;
+    if (size < 8 || size > end - start) {
+      return;
     }
+    visit(std::string_view(header + 4, 4), start, start + size);
     start += size;
-    if (const std::string_view name(header + 4, 4);
-        name == "mdat" || name == "moov" || name == "moof") {
-      end = start;
-    }
   }
-  return end;
 }
 
 }  // namespace
 
-Container::Container(std::string_view head)
-    : is_y4m(head.starts_with("YUV4MPEG2 ")),
-      type(is_y4m ? "application/x-yuv4mpeg" : type_of(head)),
-      is_mp4(type == "video/quicktime" || type == "application/x-3gp" || type == "audio/x-m4a"),
-      needs_seeking(is_mp4 && head.find("mvex") == head.npos),  // That box announces fragments.
-      is_full_range(is_y4m && head.find(" XCOLORRANGE=FULL") < head.find('\n')) {
-  if (type == "video/x-matroska" || type == "video/webm") {
-    size_in_head_ = matroska_size(head);
+Container::Container(std::string_view head) : type(type_of(head)) {
+  if (type == "video/quicktime" || type == "application/x-3gp" || type == "audio/x-m4a") {
+    is_mp4 = true;
+    segments_end_early = head.find("mvex") != head.npos;  // That box announces fragments.
+    // In one pass, qtdemux loses frames unless all are in fragments, and none in the index.
+    needs_seeking = !segments_end_early || head.find("stts" + std::string(8, 0)) == head.npos;
+  } else if (type == "video/x-matroska" || type == "video/webm") {
+    declared_size = matroska_size(head);
   } else if (type == "video/x-msvideo") {
-    size_in_head_ = avi_size(head);
+    declared_size = avi_size(head);
+  } else if (type == "application/x-yuv4mpeg") {
+    is_y4m = true;
+    is_full_range = head.find(" XCOLORRANGE=FULL") < head.find('\n');
+  } else {
+    is_playlist = type == "application/x-hls" || type == "application/dash+xml";
+    needs_seeking = type == "application/mxf" || type.starts_with("application/x-gst-av-");
   }
 }
 
-std::uint64_t Container::declared_size(int file) const {
-  return is_mp4 ? mp4_size(file) : size_in_head_;
+void Container::read_index(int file) {
+  const auto read_track = [&](std::string_view name, std::uint64_t start, std::uint64_t end) {
+    // A track's headers come before its tables.
+    std::string headers(std::min<std::uint64_t>(end - start, kHeadBytes), 0);
+    if (name == "mvex") {
+      segments_end_early = true;
+    } else if (name == "trak" && !has_video_track &&
+               pread(file, headers.data(), headers.size(), off_t(start)) > 0) {
+      has_video_track = headers.find("vmhd") != headers.npos;
+      segments_end_early |= has_video_track && headers.find("elst") == headers.npos;
+    }
+  };
+  for_each_box(file, 0, G_MAXINT64,
+               [&](std::string_view name, std::uint64_t start, std::uint64_t end) {
+                 if (name == "moov") {
+                   for_each_box(file, start + 8, end, read_track);
+                 }
+                 // Other bytes may trail a whole file.
+                 if (name == "mdat" || name == "moov" || name == "moof") {
+                   declared_size = end;
+                 }
+               });
+}
+
+void drop_y4m_extensions(std::string& bytes) {
+  for (std::size_t at = 0; (at = bytes.find(" X")) < bytes.find('\n');) {
+    bytes.erase(at, bytes.find_first_of(" \n", at + 1) - at);
+  }
 }
 
 }  // namespace cudagray

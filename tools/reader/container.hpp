@@ -1,4 +1,4 @@
-// What a file's headers say, where its demuxer does not pass that on.
+// What a file's headers say, where its demuxer does not pass that on or gets it wrong.
 #pragma once
 
 #include <cstdint>
@@ -10,21 +10,26 @@ namespace cudagray {
 struct Container {
   static constexpr std::size_t kHeadBytes = 4096;
 
+  Container() = default;
   explicit Container(std::string_view head);
+  // An MP4's index may lie anywhere in its file.
+  void read_index(int file);
 
-  // How long the file should be, or 0. Demuxers take one that is cut short for a shorter video.
-  // MP4's is known only from the `file` itself; pass -1 for a pipe.
-  [[nodiscard]] std::uint64_t declared_size(int file) const;
-
-  bool is_y4m;
   std::string type;  // GStreamer's, or empty if it has no better than a guess.
-  bool is_mp4;       // Or QuickTime, or another of that family.
-  bool needs_seeking;
-  bool is_full_range;
-
- private:
-  std::uint64_t size_in_head_ = 0;
+  bool is_y4m = false;
+  bool is_mp4 = false;  // Or QuickTime, or another of that family.
+  bool is_playlist = false;
+  bool needs_seeking = false;
+  bool is_full_range = false;
+  bool has_video_track = false;
+  // Without an edit list, qtdemux ends a segment before the frames that B-frames delay.
+  bool segments_end_early = false;
+  // How long the file should be, or 0. Demuxers take one that is cut short for a shorter video.
+  std::uint64_t declared_size = 0;
 };
+
+// y4mdec refuses a header of over 80 bytes, as FFmpeg's extensions often make it.
+void drop_y4m_extensions(std::string& bytes);
 
 inline std::uint64_t big_endian(std::string_view bytes) {
   std::uint64_t number = 0;

@@ -48,8 +48,13 @@ void Decoder::connect(GstElement* element, const char* signal) {
 }
 
 Decoder::Decoder(Pipeline& pipeline, GrayChain& chain, const Input& input, ByteStream* piped,
-                 const ReadOptions& options)
-    : pipeline_(pipeline), chain_(chain), input_(input), piped_(piped), options_(options) {
+                 const Container& container, const ReadOptions& options)
+    : pipeline_(pipeline),
+      chain_(chain),
+      input_(input),
+      piped_(piped),
+      container_(container),
+      options_(options) {
   // With async-handling, and a sink that does not preroll, the pipeline would spin until it starts.
   GstElement* bin = pipeline.add("uridecodebin", {{"caps", "video/x-raw(ANY); video/x-bayer"}});
   g_object_set(bin, "uri", piped != nullptr ? "appsrc://" : input.uri().c_str(), nullptr);
@@ -68,8 +73,6 @@ Decoder::~Decoder() {
   }
   pipeline_.stop();
 }
-
-void Decoder::assume_type(const char* caps) { assumed_type_.reset(gst_caps_from_string(caps)); }
 
 void Decoder::set_up_source(GstElement* source) {
   if (input_.kind == Input::Kind::kCamera) {
@@ -102,11 +105,14 @@ void Decoder::feed(guint) {
 
 void Decoder::set_up_element(GstBin*, GstElement* element) {
   correct_codec(element, pipeline_);
-  if (assumed_type_ && g_str_equal(G_OBJECT_TYPE_NAME(element), "GstDecodeBin")) {
-    g_object_set(element, "sink-caps", assumed_type_.get(), nullptr);
+  if (container_.is_y4m && g_str_equal(G_OBJECT_TYPE_NAME(element), "GstDecodeBin")) {
+    gst_util_set_object_arg(G_OBJECT(element), "sink-caps", "application/x-yuv4mpeg, y4mversion=2");
   }
-  if (!is_of_class(gst_element_get_factory(element), "Decoder")) {
+  if (GST_IS_BIN(element) || !is_of_class(gst_element_get_factory(element), "Decoder")) {
     return;
+  }
+  if (container_.segments_end_early) {
+    open_segment_ends(element);
   }
   // A decoder holds tags back until it has announced its frames, when the chain is already made.
   const auto note = +[](GstPad* pad, GstPadProbeInfo* probe, gpointer self) {
@@ -221,7 +227,9 @@ std::string Decoder::explain(const std::string& cause) const {
 
 void Decoder::require_video() {
   if (!has_video_) {
-    throw Failure("it holds no picture or video");
+    throw Failure(container_.has_video_track
+                      ? "GStreamer skips its video, which lasts under a fifth of the file"
+                      : "it holds no picture or video");
   }
 }
 

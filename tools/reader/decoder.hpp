@@ -4,19 +4,17 @@
 #include <gst/app/app.h>
 
 #include "reader/byte_stream.hpp"
+#include "reader/container.hpp"
 #include "reader/gray_chain.hpp"
 
 namespace cudagray {
 
 class Decoder {
  public:
-  // A pipe's bytes come from `piped`. Every argument must outlive this.
+  // The bytes come from `piped`, if there is one. Every argument must outlive this.
   Decoder(Pipeline& pipeline, GrayChain& chain, const Input& input, ByteStream* piped,
-          const ReadOptions& options);
+          const Container& container, const ReadOptions& options);
   ~Decoder();
-
-  // Before the pipeline plays, this takes the place of GStreamer's guess.
-  void assume_type(const char* caps);
 
   // Whether the pipeline failed because a URI leads to a picture file, which libvips is to read.
   [[nodiscard]] bool found_picture() const { return found_picture_; }
@@ -44,10 +42,10 @@ class Decoder {
   GrayChain& chain_;
   const Input& input_;
   ByteStream* piped_;
+  const Container& container_;
   GstAppSrc* appsrc_ = nullptr;
   std::size_t fed_ = 0;
   const ReadOptions& options_;
-  Ref<GstCaps> assumed_type_;
   std::atomic<bool> is_first_type_ = true;
   std::atomic<bool> found_picture_ = false;
   std::atomic<bool> has_video_ = false;

@@ -64,6 +64,11 @@ Input Input::temporary() {
   return {Kind::kFile, std::move(file), ""};
 }
 
+Input Input::by_its_own_uri() const {
+  const std::string real = take_text(g_file_read_link(path().c_str(), nullptr));
+  return {Kind::kStream, Descriptor(), take_text(gst_filename_to_uri(real.c_str(), nullptr))};
+}
+
 std::string Input::uri() const {
   switch (kind) {
     case Kind::kFile: return "file://" + path();

@@ -15,6 +15,9 @@ struct Input {
   // An empty file without a name, which goes when this does.
   static Input temporary();
 
+  // The same file as a stream, whose URI is its real path.
+  [[nodiscard]] Input by_its_own_uri() const;
+
   // Only a stream's holds any of the user's text.
   [[nodiscard]] std::string uri() const;
   [[nodiscard]] std::string path() const { return "/proc/self/fd/" + std::to_string(file.get()); }

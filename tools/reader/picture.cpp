@@ -180,6 +180,13 @@ Ref<GstSample> decode(Pixels image, GstClockTime duration, int frames_per_second
   return Ref<GstSample>(gst_sample_new(buffer.get(), caps.get(), nullptr, nullptr));
 }
 
+// libvips takes a thumbnail, or a pyramid's or JPEG 2000's lower resolution, for a page.
+bool is_reduced_copy(const Pixels& page, std::pair<long, long> first) {
+  const auto [width, height] = first;
+  return page->Xsize <= (width + 1) / 2 && page->Ysize <= (height + 1) / 2 &&
+         std::abs(page->Xsize * height - page->Ysize * width) <= std::max(width, height);
+}
+
 // Browsers show a frame of 10 ms or less for 100.
 GstClockTime delay_of(const Pixels& animation, int frame) {
   int* delays = nullptr;
@@ -209,19 +216,26 @@ Picture::Picture(int file) {
 Picture::Picture(std::string bytes) : bytes_(std::move(bytes)), source_(source_of(bytes_)) {}
 
 Ref<GstSample> Picture::next() {
-  if (page_ == pages_) {
-    return nullptr;
-  }
-  const int page = page_++;
-  if (!animation_) {
+  while (page_ < pages_ && !animation_) {
+    const int page = page_++;
     Pixels image = open(source_.get(), page > 0 ? text_of("page=", page) : "");
-    pages_ = page == 0 ? vips_image_get_n_pages(image.get()) : pages_;
+    if (page == 0) {
+      pages_ = vips_image_get_n_pages(image.get());
+      first_size_ = {image->Xsize, image->Ysize};
+    } else if (is_reduced_copy(image, first_size_)) {
+      continue;
+    }
     if (pages_ == 1 || !has(image, "delay")) {
       return decode(std::move(image), GST_SECOND / kStillsPerSecond, kStillsPerSecond);
     }
     check_limits(image);
     animation_ = open(source_.get(), "n=-1");  // Opening each frame would decode all before it.
+    page_ = 0;
   }
+  if (page_ == pages_) {
+    return nullptr;
+  }
+  const int page = page_++;
   const int height = vips_image_get_page_height(animation_.get());
   Pixels frame(VIPS_IMAGE(g_object_ref(animation_.get())));
   apply(frame, vips_crop, 0, page * height, frame->Xsize, height);

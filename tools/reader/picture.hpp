@@ -25,6 +25,7 @@ class Picture {
   std::string bytes_;
   VipsRef<VipsSource> source_;
   VipsRef<VipsImage> animation_;  // Every frame, one below the other.
+  std::pair<long, long> first_size_;
   int pages_ = 1;
   int page_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include "caps/frame_format.hpp"
 #include "reader/container.hpp"
+#include "reader/pnm.hpp"
 
 namespace cudagray {
 
@@ -9,16 +10,18 @@ using namespace std::string_view_literals;
 
 // Enough for a header, with the thumbnails and profiles that can come before the size.
 constexpr std::size_t kHeaderBytes = 1 << 20;
+constexpr std::size_t kNoEnd = SIZE_MAX;
 
 PictureStream::PictureStream(const Input& input, ByteStream& bytes, const std::string& type,
                              const Patience& patience)
     : bytes_(bytes),
       patience_(patience),
-      find_end_(type == "image/jpeg"  ? &PictureStream::end_of_jpeg
-                : type == "image/png" ? &PictureStream::end_of_png
-                                      : &PictureStream::end_of_stream) {
+      find_end_(type == "image/jpeg"        ? &PictureStream::end_of_jpeg
+                : type == "image/png"       ? &PictureStream::end_of_png
+                : PnmHeader::in(bytes.held) ? &PictureStream::end_of_pnm
+                                            : &PictureStream::end_of_stream) {
   if (find_end_ != &PictureStream::end_of_stream) {
-    signature_ = bytes.held.substr(0, 3);
+    signature_ = bytes.held.substr(0, find_end_ == &PictureStream::end_of_pnm ? 2 : 3);
   } else if (input.kind == Input::Kind::kFile) {
     picture_.emplace(input.file.get());
   }
@@ -30,11 +33,16 @@ Ref<GstSample> PictureStream::next() {
       return frame;
     }
   }
-  // If a file is cut short, libvips gets what there is, and says so.
   const std::size_t end = (this->*find_end_)();
-  std::string file = std::exchange(bytes_.held, bytes_.held.substr(end));
-  file.resize(end);
-  return picture_.emplace(std::move(file)).next();
+  const bool is_cut = end == kNoEnd;
+  std::string file = std::exchange(bytes_.held, is_cut ? "" : bytes_.held.substr(end));
+  file.resize(std::min(end, file.size()));
+  space_plain_bitmap(file);
+  try {
+    return picture_.emplace(std::move(file)).next();  // It may lack no more than its last marker.
+  } catch (const Failure& failure) {
+    throw Failure(failure.what(), is_cut ? " (the file is truncated)" : "");
+  }
 }
 
 bool PictureStream::hold(std::size_t count) {
@@ -73,7 +81,7 @@ std::size_t PictureStream::end_of_jpeg() {
       break;
     }
   }
-  return held.size();
+  return kNoEnd;
 }
 
 std::size_t PictureStream::end_of_png() {
@@ -83,7 +91,19 @@ std::size_t PictureStream::end_of_png() {
       return at + 12;
     }
   }
-  return held.size();
+  return kNoEnd;
+}
+
+std::size_t PictureStream::end_of_pnm() {
+  std::optional<PnmHeader> header = PnmHeader::in(bytes_.held);
+  while (!header && bytes_.held.size() < Container::kHeadBytes && hold(bytes_.held.size() + 1)) {
+    header = PnmHeader::in(bytes_.held);
+  }
+  if (!header || header->raster_bytes == 0) {
+    return end_of_stream();
+  }
+  const std::size_t end = header->length + header->raster_bytes;
+  return hold(end) ? end : kNoEnd;
 }
 
 std::size_t PictureStream::end_of_stream() {

@@ -1,4 +1,4 @@
-// The frames of a picture file, or of JPEG or PNG files that follow one another, as in raw MJPEG.
+// The frames of a picture file, or of JPEG, PNG or PNM files that follow one another.
 #pragma once
 
 #include <optional>
@@ -20,6 +20,7 @@ class PictureStream {
   bool hold(std::size_t count);
   std::size_t end_of_jpeg();
   std::size_t end_of_png();
+  std::size_t end_of_pnm();
   std::size_t end_of_stream();
   bool another_follows();
 

@@ -29,6 +29,15 @@ std::string cause_in(GstMessage* message, decltype(gst_message_parse_error)* par
   return cause;
 }
 
+// A stock filter that cannot map a frame only warns, and passes on an output that it never wrote.
+bool is_about_an_unread_frame(GstMessage* message) {
+  g_autoptr(GError) warning = nullptr;
+  if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING && GST_IS_VIDEO_FILTER(message->src)) {
+    gst_message_parse_warning(message, &warning, nullptr);
+  }
+  return g_error_matches(warning, GST_CORE_ERROR, GST_CORE_ERROR_NOT_IMPLEMENTED);
+}
+
 }  // namespace
 
 bool is_of_class(GstElementFactory* factory, const char* word) {
@@ -107,6 +116,9 @@ Ref<GstSample> Pipeline::pull(GstElement* appsink, const Patience& patience) {
       throw Interrupted();
     }
     if (Ref<GstSample> sample{gst_app_sink_try_pull_sample(sink, GST_SECOND / kPollsPerSecond)}) {
+      if (spoiled_) {
+        check();
+      }
       return sample;
     }
     check();
@@ -145,6 +157,9 @@ void Pipeline::take(GstMessage* message) {
     ended_ = true;
   } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
     fail(cause_in(message, gst_message_parse_error));
+  } else if (is_about_an_unread_frame(message)) {
+    fail("its frames are not laid out as their format says");
+    spoiled_ = true;
   } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING) {
     const std::lock_guard lock(mutex_);
     if (warnings_.size() < kMostWarnings) {

@@ -50,6 +50,7 @@ class Pipeline {
   std::set<std::string> warnings_;
   std::atomic<bool> ended_ = false;
   std::atomic<bool> worked_ = false;
+  std::atomic<bool> spoiled_ = false;  // A sample that waits may be the bad one.
   bool live_ = false;
 };
 

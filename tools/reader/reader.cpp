@@ -43,32 +43,41 @@ class Reader::Source {
       throw Failure("it is empty");
     }
     const std::string_view head = std::string_view(bytes->held).substr(0, Container::kHeadBytes);
-    const Container container(head);
+    container = Container(head);
     // GStreamer does not know every kind of BMP, PNM or TIFF.
     if (container.type.starts_with("image/") ||
         (container.type.empty() && Picture::is_known(head))) {
       pictures = std::make_unique<PictureStream>(input, *bytes, container.type, options.patience);
       return;
     }
+    if (container.type == "application/x-gst-av-nut") {
+      throw Failure("GStreamer cannot read NUT to its end; use Matroska");
+    }
     if (input.kind == Input::Kind::kPipe && container.needs_seeking) {
       copy_to_temporary_file();
     }
-    declared_size = container.declared_size(input.file.get());
-    if (input.kind == Input::Kind::kFile) {
+    if (container.is_y4m) {
+      drop_y4m_extensions(bytes->held);
+    } else if (input.kind == Input::Kind::kFile) {
       bytes.reset();
+      if (container.is_mp4) {
+        container.read_index(input.file.get());
+      } else if (container.is_playlist) {
+        input = input.by_its_own_uri();  // It names files beside itself.
+      }
     }
     if (container.is_full_range && !options.sets("input-range", "limited")) {
       options.properties["input-range"] = "full";
     }
-    // GStreamer 1.26 can take Y4M's white pixels for MP3.
-    start_video(container.is_y4m ? "application/x-yuv4mpeg, y4mversion=2" : nullptr);
+    start_video();
   }
 
   void copy_to_temporary_file() {
     Input copy = Input::temporary();
     for (; bytes->hold(1, options.patience); bytes->held.clear()) {
       if (!write_all(copy.file.get(), bytes->held)) {
-        throw Failure("a piped MP4 needs a copy in ", g_get_tmp_dir(), ": ", system_cause());
+        throw Failure("this kind of video needs a copy in ", g_get_tmp_dir(),
+                      " to be read from a pipe: ", system_cause());
       }
     }
     bytes.reset();
@@ -80,12 +89,9 @@ class Reader::Source {
     chain = std::make_unique<GrayChain>(*pipeline, options);
   }
 
-  void start_video(const char* type = nullptr) {
+  void start_video() {
     make_chain();
-    decoder = std::make_unique<Decoder>(*pipeline, *chain, input, bytes.get(), options);
-    if (type != nullptr) {
-      decoder->assume_type(type);
-    }
+    decoder = std::make_unique<Decoder>(*pipeline, *chain, input, bytes.get(), container, options);
     explaining([&] { pipeline->play(); });
   }
 
@@ -128,8 +134,8 @@ class Reader::Source {
 
   void require_whole_file() const {
     const std::uint64_t size = bytes ? bytes->total() : lseek(input.file.get(), 0, SEEK_END);
-    if (size < declared_size) {
-      throw Failure("it is truncated, to ", size, " of its ", declared_size, " bytes");
+    if (size < container.declared_size) {
+      throw Failure("it is truncated, to ", size, " of its ", container.declared_size, " bytes");
     }
   }
 
@@ -160,8 +166,8 @@ class Reader::Source {
   std::unique_ptr<ByteStream> bytes;
   bool had_frame = false;
 
+  Container container;
   std::unique_ptr<Decoder> decoder;
-  std::uint64_t declared_size = 0;
 
   std::unique_ptr<PictureStream> pictures;
   GstAppSrc* appsrc = nullptr;
