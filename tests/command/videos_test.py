@@ -151,7 +151,7 @@ class VideosTest(CommandTestCase):
         self.assert_near(self.frames("in.m3u8"), counting(20), 2)
 
     def test_a_false_frame_rate_is_not_passed_on(self):
-        self.make("in.wmv", counting(24), "-vf setpts=N/60/TB -r 60 -q:v 1")
+        self.make("in.wmv", counting(24), "-vf settb=1/60,setpts=N -r 60 -q:v 1")
         self.convert("in.wmv", "out.webm")
         shown = self.ffmpeg("-i out.webm -pix_fmt gray -f rawvideo -")[:: 64 * 48]
         self.assertEqual(len(set(shown)), 24)
