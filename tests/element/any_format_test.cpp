@@ -154,13 +154,16 @@ GST_END_TEST
 
 GST_START_TEST(frames_that_name_no_interlace_mode_are_scaled_as_progressive) {
   const Pipeline pipeline(
-      "fakesrc num-buffers=1 sizetype=fixed sizemax=64 filltype=zero format=time ! "
-      "video/x-raw,format=GRAY8,width=8,height=8,framerate=25/1 ! videoconvert",
+      "appsrc name=source num-buffers=1 format=time "
+      "caps=video/x-raw,format=GRAY8,width=8,height=8,framerate=25/1 ! videoconvert",
       "video/x-raw,width=4,height=4,interlace-mode=progressive ! fakesink");
   Ref<GstBuffer> gray;
   pipeline.keep_first("gray", "src", gray);
+  GstFlowReturn flow = GST_FLOW_OK;
+  g_signal_emit_by_name(pipeline.element("source").get(), "push-buffer",
+                        buffer_of(Bytes(64, 90)).get(), &flow);
   pipeline.run();
-  expect_same(bytes_of(gray.get()), Bytes(16, 0));
+  expect_same(bytes_of(gray.get()), Bytes(16, 90));
 }
 GST_END_TEST
 
