@@ -27,6 +27,17 @@ test_packages=(
   qrencode time
 )
 
+# These take half of the suites' time, and repeat or enlarge what other cases do. The default stage
+# runs them, and the other builds leave them out.
+skip_long_cases() {
+  local IFS=, cases=(
+    a_thousand_renegotiations five_hundred_starts_and_stops a_hundred_thousand_frames
+    no_band_or_thread_leaves_a_seam large_frames_in_bands_and_on_threads 'every_color_*'
+    the_widest_frame_of_2_gib a_square_of_16384 sixteen_bit_white_is_summed_over_the_largest_frame
+  )
+  export GST_CHECKS_IGNORE="${cases[*]}"
+}
+
 # configure DIR [MESON_OPTION...]. Always looks again, so a newly installed nvcc is found.
 configure() {
   local again=()

@@ -5,6 +5,8 @@ if not vips.found()
   subdir_done()
 endif
 
+# With sanitizers, optimising takes three times as long, and little here is a pixel loop.
+tools_options = get_option('b_sanitize') == 'none' ? [] : ['optimization=0']
 reader_deps = [
   gst_deps, gst_app, vips,
   dependency('gstreamer-pbutils-1.0', version: gst_version, include_type: 'system'),
@@ -17,6 +19,7 @@ reader = static_library('reader',
   'reader/retouch.cpp',
   include_directories: reader_include,
   dependencies: reader_deps,
+  override_options: tools_options,
 )
 reader_dep = declare_dependency(link_with: reader, include_directories: reader_include,
   dependencies: reader_deps)
@@ -30,6 +33,7 @@ command = executable('cudagray',
     '-DPLUGIN_DIR="@0@"'.format(installed_dir),
   ],
   dependencies: reader_dep,
+  override_options: tools_options,
   link_depends: plugin,
   install: true,
 )
