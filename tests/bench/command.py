@@ -13,6 +13,8 @@ import time
 # Grey already, so that an encoder gets the same frames with and without the command.
 CLIP = "testsrc2=s=1920x1080:r=30:d=2,hue=s=0,noise=c0s=6:c0f=t"
 CLIP_FRAMES = 60
+# The command gives a hardware decoder only streams that describe their colour.
+H264 = "-preset veryfast -b:v 8M -pix_fmt yuv420p -colorspace 1 -color_primaries 1 -color_trc 1"
 # The command's own settings.
 X264 = "x264enc speed-preset=veryfast pass=quant quantizer=16 bframes=0 ! mp4mux"
 VP9 = (
@@ -21,8 +23,8 @@ VP9 = (
 )
 # The command's arguments, the encoder alone, FFmpeg's filters, and the clip's repeats for each core.
 JOBS = {
-    "raw": ("in.mp4 -", "identity", "scale=flags=area,format=gray", 10),
-    "raw, 640x360": ("-s 640x360 in.mp4 -", "identity", "scale=640:360:flags=area,format=gray", 10),
+    "raw": ("in.mp4 -", "identity", "scale=flags=area,format=gray", 6),
+    "raw, 640x360": ("-s 640x360 in.mp4 -", "identity", "scale=640:360:flags=area,format=gray", 6),
     "MP4": ("-t mp4 in.mp4 out", X264, "", 1),
     "WebM": ("-t webm in.mp4 out", VP9, "", 1),
 }
@@ -67,7 +69,7 @@ def main() -> None:
     print("|---|---:|---:|---:|")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        seconds_of(ffmpeg(f"-f lavfi -i {CLIP} -preset veryfast -b:v 8M -pix_fmt yuv420p clip.mp4"))
+        seconds_of(ffmpeg(f"-f lavfi -i {CLIP} {H264} clip.mp4"))
         for decoder in DECODERS:
             if subprocess.call(["gst-inspect-1.0", "--exists", decoder]) == 0:
                 for job in JOBS:
