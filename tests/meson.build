@@ -105,7 +105,8 @@ foreach name, program : suites
   # Side by side, and first, as they take longest.
   foreach subject : ['rgb', 'yuv', 'cudargbtogray', 'cudayuvtogray']
     part = name + '-' + subject
-    test(part, program, suite: [name, subject.startswith('cuda') ? 'older-elements' : 'cudatogray'],
+    labels = [name, subject.startswith('cuda') ? 'older-elements' : 'cudatogray']
+    test(part, program, suite: labels + (part == 'fake-cuda-rgb' ? ['slow-under-asan'] : []),
          env: env + {'CK_RUN_SUITE': part}, depends: plugin, timeout: 600,
          priority: name == 'fake-cuda' ? 2 : 1)
   endforeach
