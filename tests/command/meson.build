@@ -11,6 +11,6 @@ command_env = test_env + {
 }
 foreach name : ['videos', 'outputs', 'pictures', 'sources', 'scripts']
   test('command-' + name, python, args: [files(name + '_test.py'), name == 'sources' ? fake_camera : []],
-       suite: ['command', 'pipelines', 'launch'] + (name in ['outputs', 'scripts'] ? ['slow-under-asan'] : []),
+       suite: ['command', 'pipelines', 'launch'] + (name in ['outputs', 'scripts'] ? ['slowest'] : []),
        env: command_env, depends: command, timeout: 600, priority: 1)
 endforeach
