@@ -4,6 +4,7 @@
 #include <iomanip>
 #include <iostream>
 
+#include "reader/caps.hpp"
 #include "reader/owners.hpp"
 #include "util/format_error.hpp"
 
@@ -28,7 +29,7 @@ Progress::Progress(bool quiet) : on_terminal_(!quiet && isatty(STDERR_FILENO)) {
 
 void Progress::count(GstSample* frame, const Reader& reader) {
   if (frames_++ == 0) {
-    gst_video_info_from_caps(&info_, gst_sample_get_caps(frame));
+    info_ = info_of(frame);
   }
   if (on_terminal_ && g_get_monotonic_time() - last_drawn_ >= kRedrawInterval) {
     const std::optional<double> share = reader.share_done(frame);

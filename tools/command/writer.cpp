@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "reader/caps.hpp"
 #include "reader/vips.hpp"
 
 namespace cudagray {
@@ -11,9 +12,8 @@ namespace {
 class TightFrame {
  public:
   explicit TightFrame(GstSample* sample) {
-    GstVideoInfo info;
-    if (!gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) ||
-        !gst_video_frame_map(&frame_, &info, gst_sample_get_buffer(sample), GST_MAP_READ)) {
+    const GstVideoInfo info = info_of(sample);
+    if (!gst_video_frame_map(&frame_, &info, gst_sample_get_buffer(sample), GST_MAP_READ)) {
       throw Failure("a frame cannot be mapped");
     }
     const auto* first = static_cast<const char*>(frame_.data[0]);

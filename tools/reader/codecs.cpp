@@ -3,15 +3,12 @@
 #include <gst/base/base.h>
 #include <gst/pbutils/pbutils.h>
 
+#include "reader/caps.hpp"
 #include "reader/owners.hpp"
 #include "util/format_error.hpp"
 
 namespace cudagray {
 namespace {
-
-bool says(const GstStructure* caps, const char* field, const char* value) {
-  return g_strcmp0(gst_structure_get_string(caps, field), value) == 0;
-}
 
 bool is_h264_or_h265(const GstStructure* caps) {
   return gst_structure_has_name(caps, "video/x-h264") ||

@@ -5,6 +5,7 @@
 
 #include <bit>
 
+#include "reader/caps.hpp"
 #include "util/refs.hpp"
 
 namespace cudagray {
@@ -22,8 +23,7 @@ std::string type_of(std::string_view head) {
   }
   const GstStructure* type = gst_caps_get_structure(caps.get(), 0);
   // HEIC and AVIF pictures are in QuickTime's family.
-  return g_strcmp0(gst_structure_get_string(type, "variant"), "heif") == 0 &&
-                 head.find("moov") == head.npos
+  return says(type, "variant", "heif") && head.find("moov") == head.npos
              ? "image/heif"
              : gst_structure_get_name(type);
 }
