@@ -1,6 +1,7 @@
 """Videos of every kind give what a player shows, and bad ones an error."""
 
 import os
+import re
 import struct
 import unittest
 
@@ -155,6 +156,13 @@ class VideosTest(CommandTestCase):
         self.convert("in.wmv", "out.webm")
         shown = self.ffmpeg("-i out.webm -pix_fmt gray -f rawvideo -")[:: 64 * 48]
         self.assertEqual(len(set(shown)), 24)
+
+    def test_frames_that_a_decoder_gives_one_time_are_all_shown(self):
+        self.make("in.avi", counting(100), "-r 30 -vf settb=1/30,setpts=N -bf 2 -q:v 1")
+        self.convert("in.avi", "out.mkv")
+        packets = self.ffmpeg("-i out.mkv -c copy -f framecrc -").decode()
+        milliseconds = [int(time) for time in re.findall(r"^0, +\S+ +(\d+)", packets, re.M)]
+        self.assert_near(np.array(milliseconds), np.arange(100) * 1000 // 30, 1)
 
     def test_a_large_mp4_with_its_index_at_the_end_comes_through_a_pipe(self):
         clip = noise(12, 1000, 1000)

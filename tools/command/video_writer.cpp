@@ -2,6 +2,7 @@
 #include <gst/app/app.h>
 
 #include "command/writer.hpp"
+#include "reader/caps.hpp"
 #include "reader/pipeline.hpp"
 
 namespace cudagray {
@@ -28,12 +29,6 @@ GstElement* add_encoder(Pipeline& pipeline, bool is_h264) {
                                  {"min-quantizer", "16"},
                                  {"max-quantizer", "16"},
                                  {"lag-in-frames", "0"}});
-}
-
-GstVideoInfo info_of(GstSample* frame) {
-  GstVideoInfo info;
-  gst_video_info_from_caps(&info, gst_sample_get_caps(frame));
-  return info;
 }
 
 void check_size(GstSample* frame) {
@@ -64,8 +59,9 @@ class Timeline {
     const GstClockTime given =
         gst_segment_to_running_time(segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
     GstClockTime time = end_;
+    // A decoder that guesses times can give one twice, but for its rounding.
     if (GST_CLOCK_TIME_IS_VALID(given) && GST_CLOCK_TIME_IS_VALID(last_given_) &&
-        given > last_given_) {
+        given > last_given_ + duration_ / 1000) {
       time = start_ + (given - last_given_);
     }
     if (GST_BUFFER_DURATION_IS_VALID(buffer) && GST_BUFFER_DURATION(buffer) > 0) {
@@ -100,12 +96,12 @@ class VideoWriter : public Writer {
 
   // The first frame waits for the second, which shows whether the stated frame rate is true.
   void write(GstSample* frame) override {
-    if (!started_ && !first_) {
+    if (std::exchange(is_empty_, false)) {
       check_size(frame);
       first_.reset(gst_sample_ref(frame));
       return;
     }
-    if (!started_) {
+    if (first_) {
       start(caps_with_true_rate(first_.get(), frame).get());
     }
     push(frame);
@@ -122,8 +118,7 @@ class VideoWriter : public Writer {
 
   // These caps hold for the whole video, as muxers refuse any change.
   void start(const GstCaps* caps) {
-    GstVideoInfo info;
-    gst_video_info_from_caps(&info, caps);
+    const GstVideoInfo info = info_of(first_.get());
     gst_app_src_set_caps(appsrc(), caps);
     if (is_h264_ && (info.width % 2 != 0 || info.height % 2 != 0)) {
       // H.264 has odd sizes only with full-size chroma.
@@ -136,13 +131,11 @@ class VideoWriter : public Writer {
     }
     g_object_set(sink_, "fd", files_.front().descriptor(), nullptr);
     pipeline_.play();
-    started_ = true;
-    push(first_.get());
-    first_.reset();
+    push(std::exchange(first_, nullptr).get());
   }
 
   void finish() override {
-    if (!started_) {
+    if (first_) {
       start(gst_sample_get_caps(first_.get()));
     }
     gst_app_src_end_of_stream(appsrc());
@@ -167,8 +160,8 @@ class VideoWriter : public Writer {
   GstElement* encoder_;
   GstElement* sink_;
   Timeline timeline_;
-  Ref<GstSample> first_;
-  bool started_ = false;
+  bool is_empty_ = true;
+  Ref<GstSample> first_;  // Until the pipeline starts.
 };
 
 }  // namespace
