@@ -34,6 +34,7 @@ skip_long_cases() {
     a_thousand_renegotiations five_hundred_starts_and_stops a_hundred_thousand_frames
     no_band_or_thread_leaves_a_seam large_frames_in_bands_and_on_threads 'every_color_*'
     the_widest_frame_of_2_gib a_square_of_16384 sixteen_bit_white_is_summed_over_the_largest_frame
+    any_failure_in_a_run_leaves_right_frames_and_nothing_held
   )
   export GST_CHECKS_IGNORE="${cases[*]}"
 }

@@ -51,13 +51,14 @@ class InstallTest(NewUserTestCase):
 
     def test_a_clone_installs_under_any_prefix(self):
         self.call("git", "clone", self.make_repository().as_uri(), "clone")
-        self.call("meson", "setup", "build", "clone", *QUICK)
-        self.call("meson", "compile", "-C", "build")
-        self.assert_found_in(self.work / "build", "meson", "devenv", "-C", "build")
+        build = self.work / "clone/build"  # Where the demo has it, so that ccache has the objects.
+        self.call("meson", "setup", build, "clone", *QUICK)
+        self.call("meson", "compile", "-C", build)
+        self.assert_found_in(build, "meson", "devenv", "-C", build)
 
         def install(prefix, *options):
-            self.call("meson", "configure", "build", f"--prefix={prefix}")
-            return self.call("meson", "install", "-C", "build", *options)
+            self.call("meson", "configure", build, f"--prefix={prefix}")
+            return self.call("meson", "install", "-C", build, *options)
 
         scanned = self.call("pkg-config", "--variable=pluginsdir", "gstreamer-1.0").strip()
         taken = Path(scanned, PLUGIN).is_file() and not Path(scanned, PLUGIN).is_symlink()
@@ -76,7 +77,7 @@ class InstallTest(NewUserTestCase):
                 self.assert_self_contained(plugin)
 
         install(self.home / ".local")
-        self.call("ninja", "-C", "build", "uninstall")
+        self.call("ninja", "-C", build, "uninstall")
         self.assertEqual(
             [name for *_, names in os.walk(self.home / ".local") for name in names], []
         )
