@@ -75,9 +75,13 @@ Ref<GstPad> GrayChain::complete(const GstCaps* caps, GstVideoOrientationMethod o
   retouch_frames_at(pad.get(), options_);
   // It does no work for a format that cudatogray takes.
   GstElement* convert = pipeline_.add("videoconvert", {{"dither", "none"}});
-  Pipeline::link({convert, gray_});
+  // So that the decoder's thread, which copies each frame out, does not convert it too.
+  GstElement* queue = pipeline_.add(
+      "queue", {{"max-size-buffers", "2"}, {"max-size-bytes", "0"}, {"max-size-time", "0"}});
+  Pipeline::link({queue, convert, gray_});
   gst_element_sync_state_with_parent(convert);
-  return Ref<GstPad>(gst_element_get_static_pad(convert, "sink"));
+  gst_element_sync_state_with_parent(queue);
+  return Ref<GstPad>(gst_element_get_static_pad(queue, "sink"));
 }
 
 std::string GrayChain::backend() const {
