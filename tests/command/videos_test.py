@@ -157,12 +157,52 @@ class VideosTest(CommandTestCase):
         shown = self.ffmpeg("-i out.webm -pix_fmt gray -f rawvideo -")[:: 64 * 48]
         self.assertEqual(len(set(shown)), 24)
 
-    def test_frames_that_a_decoder_gives_one_time_are_all_shown(self):
-        self.make("in.avi", counting(100), "-r 30 -vf settb=1/30,setpts=N -bf 2 -q:v 1")
-        self.convert("in.avi", "out.mkv")
-        packets = self.ffmpeg("-i out.mkv -c copy -f framecrc -").decode()
-        milliseconds = [int(time) for time in re.findall(r"^0, +\S+ +(\d+)", packets, re.M)]
-        self.assert_near(np.array(milliseconds), np.arange(100) * 1000 // 30, 1)
+    def test_an_even_rate_stays_even(self):
+        for name, how in {
+            "repeated-times.avi": "-bf 2",
+            "sound-comes-first.mkv": "-f lavfi -i sine=d=3 -c:a aac -c:v libx264 -pix_fmt yuv420p",
+        }.items():
+            with self.subTest(name):
+                self.make(name, counting(100), f"{how} -r 30 -vf settb=1/30,setpts=N")
+                self.convert(name, "out.mkv")
+                packets = self.ffmpeg("-i out.mkv -c copy -f framecrc -").decode()
+                times = re.findall(r"^0, +\S+ +(\d+)", packets, re.MULTILINE)
+                self.assert_near(np.array(times, int), np.arange(100) * 1000 // 30, 1)
+
+    def test_a_trimmed_mp4_keeps_its_last_frames(self):
+        clip = counting(150)
+        self.make("whole.mp4", clip, "-c:v libx264 -qp 1 -pix_fmt yuv420p -g 50 -sc_threshold 0")
+        for first, how in [(40, ""), (125, ""), (140, "-movflags faststart"), (99, "-f mov")]:
+            with self.subTest(first):
+                self.ffmpeg(f"-ss {first / 25} -i whole.mp4 -c copy {how} in.mp4")
+                self.assert_gives("in.mp4", clip[first:], tolerance=2)
+
+    def test_a_cut_within_a_frame_keeps_the_rate(self):
+        self.make("whole.mp4", counting(25), f"{H264} -pix_fmt yuv420p")
+        self.ffmpeg("-ss 0.5 -i whole.mp4 -c copy in.mp4")
+        self.convert("in.mp4", "out.webm")
+        webm = self.get("out.webm")
+        self.assertIn(
+            bytes.fromhex("23e38384") + struct.pack(">I", 40_000_000), webm
+        )  # A frame's ns.
+
+    def test_a_raw_mpeg_stream_is_not_taken_for_a_picture(self):
+        for name in ["in.m1v", "in.m2v", "in.m4v"]:
+            with self.subTest(name):
+                how = "-q:v 1" + (" -f m4v" if name == "in.m4v" else "")
+                self.make(name, noise(5, 96, 160), how)
+                self.assert_gives(name, self.played(name), tolerance=3)
+
+    def test_damage_that_ends_a_video_early_is_told(self):
+        for name, codec in [("in.flv", H264), ("in.avi", "-c:v mjpeg")]:
+            data = self.get(
+                self.make(name, noise(200, 48, 64), f"{codec} -pix_fmt yuv420p -strict -1")
+            )
+            self.assertNotIn(b"warning", self.convert(name, "-").stderr)
+            self.put(name, data[:20_000] + bytes(10_000) + data[30_000:])
+        self.assertRegex(self.convert("in.flv", "-").stderr, rb"warning: the video ends after \d%")
+        error = r"cannot convert standard input: it is damaged, within the first \d+ .*"
+        self.assert_refused(error, "-", "-", input=self.get("in.avi"))
 
     def test_a_large_mp4_with_its_index_at_the_end_comes_through_a_pipe(self):
         clip = noise(12, 1000, 1000)
@@ -198,7 +238,7 @@ class VideosTest(CommandTestCase):
             "sound.m4a": "it holds no picture or video",
             "sound.mp3": "it holds no picture or video",
             "sound.wav": "it holds no picture or video",
-            self.make("in.nut", CLIP, "-c:v rawvideo"): ".* NUT .*",
+            self.make("in.nut", CLIP, "-c:v rawvideo"): ".*( NUT .*|determine type of stream)",
             self.make(
                 "short.mp4", CLIP, "-f lavfi -i sine=d=2 -pix_fmt yuv420p"
             ): ".* under a fifth .*",

@@ -20,7 +20,8 @@ void note_stop(int number) {
     stop_time = time(nullptr);
     stop_signal = number;
   } else if (time(nullptr) > stop_time + 1) {
-    _exit(128 + number);
+    std::signal(number, SIG_DFL);
+    std::raise(number);
   }
 }
 

@@ -32,7 +32,7 @@ void Progress::count(GstSample* frame, const Reader& reader) {
     info_ = info_of(frame);
   }
   if (on_terminal_ && g_get_monotonic_time() - last_drawn_ >= kRedrawInterval) {
-    const std::optional<double> share = reader.share_done(frame);
+    const std::optional<double> share = reader.share_done();
     std::cerr << text_of("\r", amount(), share ? text_of(" (", int(*share * 100), "%)") : "", ", ",
                          rate(), "\33[K");
     last_drawn_ = g_get_monotonic_time();

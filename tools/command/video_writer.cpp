@@ -42,10 +42,13 @@ void check_size(GstSample* frame) {
 Ref<GstCaps> caps_with_true_rate(GstSample* first, GstSample* second) {
   Ref<GstCaps> caps(gst_caps_copy(gst_sample_get_caps(first)));
   const GstVideoInfo info = info_of(first);
-  const double seconds = double(GST_CLOCK_DIFF(GST_BUFFER_PTS(gst_sample_get_buffer(first)),
-                                               GST_BUFFER_PTS(gst_sample_get_buffer(second)))) /
-                         GST_SECOND;
-  if (seconds >= 0.002 && info.fps_n > 0 && seconds * info.fps_n < 0.9 * info.fps_d) {
+  const GstBuffer* buffer = gst_sample_get_buffer(first);
+  const GstClockTimeDiff step = GST_CLOCK_DIFF(buffer->pts, gst_sample_get_buffer(second)->pts);
+  const double seconds = double(step) / GST_SECOND;
+  // An edit list that begins within the first frame shortens it, and says nothing of the rate.
+  const bool clipped = buffer->pts == gst_sample_get_segment(first)->start && buffer->pts > 0 &&
+                       GstClockTime(step) == buffer->duration;
+  if (!clipped && seconds >= 0.002 && info.fps_n > 0 && seconds * info.fps_n < 0.9 * info.fps_d) {
     const int rate = std::max(int(1 / (seconds - 0.0005)), 1);  // Times may be whole milliseconds.
     gst_caps_set_simple(caps.get(), "framerate", GST_TYPE_FRACTION, rate, 1, nullptr);
   }
@@ -58,6 +61,10 @@ class Timeline {
   void stamp(GstBuffer* buffer, const GstSegment* segment) {
     const GstClockTime given =
         gst_segment_to_running_time(segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
+    if (std::exchange(base_, segment->base) == segment->base) {
+      // A demuxer may have moved the segment's start, on finding sound that begins earlier.
+      last_given_ = gst_segment_to_running_time(segment, GST_FORMAT_TIME, last_pts_);
+    }
     GstClockTime time = end_;
     // A decoder that guesses times can give one twice, but for its rounding.
     if (GST_CLOCK_TIME_IS_VALID(given) && GST_CLOCK_TIME_IS_VALID(last_given_) &&
@@ -68,6 +75,7 @@ class Timeline {
       duration_ = GST_BUFFER_DURATION(buffer);
     }
     last_given_ = given;
+    last_pts_ = GST_BUFFER_PTS(buffer);
     GST_BUFFER_PTS(buffer) = start_ = time;
     GST_BUFFER_DTS(buffer) = GST_CLOCK_TIME_NONE;
     GST_BUFFER_DURATION(buffer) = duration_;
@@ -75,6 +83,8 @@ class Timeline {
   }
 
  private:
+  GstClockTime base_ = 0;
+  GstClockTime last_pts_ = GST_CLOCK_TIME_NONE;
   GstClockTime last_given_ = GST_CLOCK_TIME_NONE;
   GstClockTime start_ = 0;
   GstClockTime end_ = 0;

@@ -19,6 +19,7 @@ ByteStream::ByteStream(const Input& input) {
 bool ByteStream::read_more(const Patience& patience) {
   const Ref<GstSample> sample = pipeline_.pull(sink_, patience);
   if (!sample) {
+    ended_ = true;
     return false;
   }
   GstBuffer* buffer = gst_sample_get_buffer(sample.get());

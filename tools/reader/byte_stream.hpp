@@ -17,6 +17,7 @@ class ByteStream {
   // Makes a read in another thread return.
   void close() { pipeline_.stop(); }
   [[nodiscard]] std::uint64_t total() const { return total_; }
+  [[nodiscard]] bool has_ended() const { return ended_; }
 
   std::string held;  // Read, and not yet erased by the caller.
 
@@ -24,6 +25,7 @@ class ByteStream {
   Pipeline pipeline_;
   GstElement* sink_ = pipeline_.add_appsink();
   std::atomic<std::uint64_t> total_ = 0;
+  std::atomic<bool> ended_ = false;
 };
 
 }  // namespace cudagray

@@ -1,7 +1,6 @@
 #include "reader/container.hpp"
 
 #include <gst/base/base.h>
-#include <unistd.h>
 
 #include <bit>
 
@@ -18,7 +17,9 @@ std::string type_of(std::string_view head) {
   GstTypeFindProbability probability = GST_TYPE_FIND_NONE;
   const Ref<GstCaps> caps(gst_type_find_helper_for_data(
       nullptr, reinterpret_cast<const guint8*>(head.data()), head.size(), &probability));
-  if (!caps || probability <= GST_TYPE_FIND_POSSIBLE) {
+  // The head of a raw MPEG stream gives no better than a guess, but libvips would take it for TGA.
+  const bool has_start_code = head.starts_with(std::string_view("\0\0\1", 3));
+  if (!caps || (probability <= GST_TYPE_FIND_POSSIBLE && !has_start_code)) {
     return "";
   }
   const GstStructure* type = gst_caps_get_structure(caps.get(), 0);
@@ -51,21 +52,6 @@ std::uint64_t avi_size(std::string_view head) {
   return size == G_MAXUINT32 ? 0 : size + 8ULL;
 }
 
-// Calls `visit` with the name, start and end of each of an MP4's boxes in a range of its file.
-template <typename Visit>
-void for_each_box(int file, std::uint64_t start, std::uint64_t end, Visit visit) {
-  char header[16] = {};
-  while (start < end && pread(file, header, sizeof header, off_t(start)) >= 8) {
-    std::uint64_t size = big_endian({header, 4});
-    size = size == 1 ? big_endian({header + 8, 8}) : size;
-    if (size < 8 || size > end - start) {
-      return;
-    }
-    visit(std::string_view(header + 4, 4), start, start + size);
-    start += size;
-  }
-}
-
 }  // namespace
 
 Container::Container(std::string_view head) : type(type_of(head)) {
@@ -76,6 +62,9 @@ Container::Container(std::string_view head) : type(type_of(head)) {
     needs_seeking = !segments_end_early || head.find("stts" + std::string(8, 0)) == head.npos;
   } else if (type == "video/x-matroska" || type == "video/webm") {
     declared_size = matroska_size(head);
+    states_duration = true;
+  } else if (type == "video/x-flv") {
+    states_duration = true;
   } else if (type == "video/x-msvideo") {
     declared_size = avi_size(head);
   } else if (type == "application/x-yuv4mpeg") {
@@ -85,30 +74,6 @@ Container::Container(std::string_view head) : type(type_of(head)) {
     is_playlist = type == "application/x-hls" || type == "application/dash+xml";
     needs_seeking = type == "application/mxf" || type.starts_with("application/x-gst-av-");
   }
-}
-
-void Container::read_index(int file) {
-  const auto read_track = [&](std::string_view name, std::uint64_t start, std::uint64_t end) {
-    // A track's headers come before its tables.
-    std::string headers(std::min<std::uint64_t>(end - start, kHeadBytes), 0);
-    if (name == "mvex") {
-      segments_end_early = true;
-    } else if (name == "trak" && !has_video_track &&
-               pread(file, headers.data(), headers.size(), off_t(start)) > 0) {
-      has_video_track = headers.find("vmhd") != headers.npos;
-      segments_end_early |= has_video_track && headers.find("elst") == headers.npos;
-    }
-  };
-  for_each_box(file, 0, G_MAXINT64,
-               [&](std::string_view name, std::uint64_t start, std::uint64_t end) {
-                 if (name == "moov") {
-                   for_each_box(file, start + 8, end, read_track);
-                 }
-                 // Other bytes may trail a whole file.
-                 if (name == "mdat" || name == "moov" || name == "moof") {
-                   declared_size = end;
-                 }
-               });
 }
 
 void drop_y4m_extensions(std::string& bytes) {

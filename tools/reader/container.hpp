@@ -22,10 +22,16 @@ struct Container {
   bool needs_seeking = false;
   bool is_full_range = false;
   bool has_video_track = false;
+  bool states_duration = false;
   // Without an edit list, qtdemux ends a segment before the frames that B-frames delay.
   bool segments_end_early = false;
   // How long the file should be, or 0. Demuxers take one that is cut short for a shorter video.
   std::uint64_t declared_size = 0;
+  // Bytes that the demuxer is to read in place of the file's own.
+  struct Patch {
+    std::uint64_t offset = 0;
+    std::string bytes;
+  } patch;
 };
 
 // y4mdec refuses a header of over 80 bytes, as FFmpeg's extensions often make it.

@@ -81,14 +81,22 @@ void Decoder::set_up_source(GstElement* source) {
     appsrc_ = GST_APP_SRC(source);
     connect<&Decoder::feed>(source, "need-data");
   } else if (input_.kind == Input::Kind::kFile) {
-    // A file has an end, so one that is still being read is not silent.
-    const auto note = +[](GstPad*, GstPadProbeInfo*, gpointer pipeline) {
-      static_cast<Pipeline*>(pipeline)->note_work();
+    const auto take = +[](GstPad*, GstPadProbeInfo* probe, gpointer self) {
+      probe->data = static_cast<Decoder*>(self)->take_bytes(GST_PAD_PROBE_INFO_BUFFER(probe));
       return GST_PAD_PROBE_OK;
     };
-    gst_pad_add_probe(GST_BASE_SRC_PAD(source), GST_PAD_PROBE_TYPE_BUFFER, note, &pipeline_,
-                      nullptr);
+    gst_pad_add_probe(GST_BASE_SRC_PAD(source), GST_PAD_PROBE_TYPE_BUFFER, take, this, nullptr);
   }
+}
+
+GstBuffer* Decoder::take_bytes(GstBuffer* buffer) {
+  pipeline_.note_work();  // A file has an end, so one that is still being read is not silent.
+  const auto& [offset, bytes] = container_.patch;
+  if (!bytes.empty() && buffer->offset <= offset && offset + bytes.size() <= buffer->offset_end) {
+    buffer = gst_buffer_make_writable(buffer);
+    gst_buffer_fill(buffer, offset - buffer->offset, bytes.data(), bytes.size());
+  }
+  return buffer;
 }
 
 void Decoder::feed(guint) {

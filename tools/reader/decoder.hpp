@@ -28,6 +28,7 @@ class Decoder {
   void connect(GstElement* element, const char* signal);
 
   void set_up_source(GstElement* source);
+  GstBuffer* take_bytes(GstBuffer* buffer);
   void feed(guint);
   void set_up_element(GstBin*, GstElement* element);
   void note_orientation(GstPad* pad, GstEvent* event);

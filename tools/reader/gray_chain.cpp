@@ -84,6 +84,19 @@ Ref<GstPad> GrayChain::complete(const GstCaps* caps, GstVideoOrientationMethod o
   return Ref<GstPad>(gst_element_get_static_pad(queue, "sink"));
 }
 
+Ref<GstSample> GrayChain::pull() {
+  Ref<GstSample> frame = pipeline_.pull(sink_, options_.patience);
+  if (frame) {
+    const GstBuffer* buffer = gst_sample_get_buffer(frame.get());
+    reached_ = gst_segment_to_stream_time(gst_sample_get_segment(frame.get()), GST_FORMAT_TIME,
+                                          buffer->pts);
+    if (GST_CLOCK_TIME_IS_VALID(reached_) && GST_BUFFER_DURATION_IS_VALID(buffer)) {
+      reached_ += buffer->duration;
+    }
+  }
+  return frame;
+}
+
 std::string GrayChain::backend() const {
   g_autoptr(GstStructure) stats = nullptr;
   g_object_get(gray_, "stats", &stats, nullptr);
@@ -96,15 +109,13 @@ std::string GrayChain::backend() const {
   return gst_structure_get_string(stats, "backend") + (" (" + used + ")");
 }
 
-std::optional<double> GrayChain::share_done(GstSample* frame) const {
-  const GstClockTime time = gst_segment_to_stream_time(
-      gst_sample_get_segment(frame), GST_FORMAT_TIME, GST_BUFFER_PTS(gst_sample_get_buffer(frame)));
+std::optional<double> GrayChain::share_done() const {
   gint64 duration = 0;
-  if (!GST_CLOCK_TIME_IS_VALID(time) ||
+  if (!GST_CLOCK_TIME_IS_VALID(reached_) ||
       !gst_element_query_duration(sink_, GST_FORMAT_TIME, &duration) || duration <= 0) {
     return std::nullopt;
   }
-  return std::min(double(time) / double(duration), 1.0);
+  return std::min(double(reached_) / double(duration), 1.0);
 }
 
 }  // namespace cudagray

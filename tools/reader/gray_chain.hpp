@@ -16,10 +16,10 @@ class GrayChain {
   // Returns the pad that takes the stream.
   Ref<GstPad> complete(const GstCaps* caps, GstVideoOrientationMethod orientation);
 
-  Ref<GstSample> pull() { return pipeline_.pull(sink_, options_.patience); }
+  Ref<GstSample> pull();
   // As in "cpu (CPU)": cudatogray's backend, and what has converted frames.
   [[nodiscard]] std::string backend() const;
-  [[nodiscard]] std::optional<double> share_done(GstSample* frame) const;
+  [[nodiscard]] std::optional<double> share_done() const;
 
  private:
   Pipeline& pipeline_;
@@ -27,6 +27,7 @@ class GrayChain {
   GstElement* gray_;
   GstElement* filter_;
   GstElement* sink_;
+  GstClockTime reached_ = GST_CLOCK_TIME_NONE;  // The end of the last frame, in stream time.
 };
 
 }  // namespace cudagray

@@ -152,6 +152,13 @@ void Pipeline::fail(const std::string& cause) {
   }
 }
 
+void Pipeline::warn(const std::string& text) {
+  const std::lock_guard lock(mutex_);
+  if (warnings_.size() < kMostWarnings) {
+    warnings_.insert(text);
+  }
+}
+
 void Pipeline::take(GstMessage* message) {
   if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_EOS) {
     ended_ = true;
@@ -161,10 +168,7 @@ void Pipeline::take(GstMessage* message) {
     fail("its frames are not laid out as their format says");
     spoiled_ = true;
   } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING) {
-    const std::lock_guard lock(mutex_);
-    if (warnings_.size() < kMostWarnings) {
-      warnings_.insert(cause_in(message, gst_message_parse_warning));
-    }
+    warn(cause_in(message, gst_message_parse_warning));
   }
 }
 

@@ -37,8 +37,9 @@ class Pipeline {
   [[nodiscard]] bool is_live() const { return live_; }
   [[nodiscard]] std::set<std::string> warnings() const;
 
-  // These two are for any thread. Work that is known to end makes `pull` start counting anew.
+  // These are for any thread. Work that is known to end makes `pull` start counting anew.
   void fail(const std::string& cause);
+  void warn(const std::string& text);
   void note_work() { worked_ = true; }
 
  private:

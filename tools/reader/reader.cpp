@@ -6,6 +6,8 @@
 
 namespace cudagray {
 
+constexpr double kLeastShareOfVideo = 0.8;
+
 class Reader::Source {
  public:
   Source(const std::string& name, ReadOptions read_options)
@@ -109,6 +111,7 @@ class Reader::Source {
     }
     if (!frame) {
       require_whole_file();
+      warn_of_an_early_end();
     }
     return frame;
   }
@@ -135,7 +138,18 @@ class Reader::Source {
   void require_whole_file() const {
     const std::uint64_t size = bytes ? bytes->total() : lseek(input.file.get(), 0, SEEK_END);
     if (size < container.declared_size) {
-      throw Failure("it is truncated, to ", size, " of its ", container.declared_size, " bytes");
+      throw Failure(bytes && !bytes->has_ended() ? "it is damaged, within the first "
+                                                 : "it is truncated, to ",
+                    size, " of its ", container.declared_size, " bytes");
+    }
+  }
+
+  // Some demuxers take damage for the end. But sound may outlast the video, so this is no error.
+  void warn_of_an_early_end() {
+    const std::optional<double> share = chain->share_done();
+    if (container.states_duration && share && *share < kLeastShareOfVideo) {
+      pipeline->warn(text_of("the video ends after ", int(*share * 100),
+                             "% of the file's stated length, so the rest may be damaged"));
     }
   }
 
@@ -185,9 +199,7 @@ bool Reader::is_live() const { return source_->pipeline && source_->pipeline->is
 
 bool Reader::is_file() const { return source_->given_kind == Input::Kind::kFile; }
 
-std::optional<double> Reader::share_done(GstSample* frame) const {
-  return source_->chain->share_done(frame);
-}
+std::optional<double> Reader::share_done() const { return source_->chain->share_done(); }
 
 std::string Reader::backend() const { return source_->chain->backend(); }
 

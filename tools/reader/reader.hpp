@@ -26,7 +26,7 @@ class Reader {
   [[nodiscard]] bool is_live() const;
   [[nodiscard]] bool is_file() const;
   // These three may be called once there has been a frame.
-  [[nodiscard]] std::optional<double> share_done(GstSample* frame) const;
+  [[nodiscard]] std::optional<double> share_done() const;
   [[nodiscard]] std::string backend() const;
   [[nodiscard]] std::set<std::string> warnings() const;
 
