@@ -219,6 +219,13 @@ class InterruptTest(CommandTestCase):
             self.assertRegex(self.interrupt_a_long_file(number), r"out\.partial-\w+\.webm")
             self.assertEqual(self.get("out.webm"), b"kept")
 
+    def test_a_later_one_ends_a_command_that_cannot_finish(self):
+        self.put("in.pgm", b"P5 2000 2000 255\n" + bytes(2000 * 2000))
+        with self.running("in.pgm", "-", stdout=subprocess.PIPE) as process:
+            process.stdout.read(1)  # The rest of the frame fills the pipe.
+            self.wait_for(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None)
+        self.assertEqual(process.returncode, -signal.SIGINT)
+
     def test_it_is_the_normal_end_of_a_live_source(self):
         self.put("out.mp4", b"old")
         with self.running("testbin://video,is-live=true,pattern=white", "out.mp4") as process:

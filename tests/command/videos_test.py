@@ -245,6 +245,7 @@ class VideosTest(CommandTestCase):
             "mono.mp4": "the decoder cannot give its 12-bit mono H.265.*",
             "png.mov": "pngdec garbles .*",
             self.put("empty", b""): "it is empty",
+            self.put("zeros", bytes(5000)): "it is damaged or of an unknown format: .*",
             self.put("text", b"This is no picture.\n" * 20): ".*text file.*",
             self.put("noise", noise(9999).tobytes()): ".+",
         }.items():

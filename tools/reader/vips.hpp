@@ -19,7 +19,10 @@ using VipsRef = std::unique_ptr<Object, VipsUnref>;
 // libvips adds a line for each caller that an error passes, and the first has the cause.
 [[noreturn]] inline void throw_vips_error() {
   const std::string text = take_text(vips_error_buffer_copy());
-  throw Failure(text.substr(0, text.find('\n')));
+  const std::string cause = text.substr(0, text.find('\n'));
+  // ImageMagick is libvips' last resort, and takes much that is no picture for TGA.
+  const bool is_guess = cause.find("Magick") != std::string::npos;
+  throw Failure(is_guess ? "it is damaged or of an unknown format: " : "", cause);
 }
 
 // Not before it is needed, as it loads many libraries.
