@@ -61,6 +61,17 @@ class PipesTest(CommandTestCase):
             "cannot convert in: no frame came for 1 s", "--timeout=1", "in", "o.png"
         )
 
+    def test_a_decoder_that_loads_slowly_is_no_silence(self):
+        data = self.get(self.make("in.mp4", counting(3), f"{H264} -pix_fmt yuv420p"))
+        (self.folder / "plugins").mkdir()
+        self.put("plugins/libgstslow.so", SLOW_PLUGIN.read_bytes())
+        env = os.environ | {"GST_PLUGIN_PATH": "plugins", "GST_REGISTRY": "registry.bin"}
+        for name in ["in.mp4", "-"]:
+            with self.subTest(name):
+                run = self.convert("--timeout=2", name, "-", input=data, env=env)
+                self.assertIn(b"slow plugin loads", run.stderr)
+                self.assert_near(np.frombuffer(run.stdout, np.uint8), counting(3).ravel(), 2)
+
     def test_frames_are_kept_when_a_pipe_falls_silent(self):
         data = self.get(self.make("in.y4m", counting(5), "-pix_fmt yuv420p"))
         self.put("out.mp4", b"kept")
@@ -155,4 +166,5 @@ class CameraTest(CommandTestCase):
 
 if __name__ == "__main__":
     FAKE_CAMERA = Path(sys.argv.pop(1)).resolve()
+    SLOW_PLUGIN = Path(sys.argv.pop(1)).resolve()
     unittest.main(verbosity=2)

@@ -159,9 +159,12 @@ gboolean Decoder::should_decode(GstPad*, GstCaps* caps) {
 }
 
 int Decoder::select_decoder(GstPad*, GstCaps* caps, GstElementFactory* factory) {
-  const bool allowed = !is_of_class(factory, "Hardware") ||
-                       (!options_.sets("backend", "cpu") && suits_any_decoder(caps));
-  return allowed ? kTryFactory : kSkipFactory;
+  if (is_of_class(factory, "Hardware") &&
+      (options_.sets("backend", "cpu") || !suits_any_decoder(caps))) {
+    return kSkipFactory;
+  }
+  pipeline_.load(factory);
+  return kTryFactory;
 }
 
 void Decoder::note_unknown_type(GstPad*, GstCaps* caps) {

@@ -125,7 +125,7 @@ Ref<GstSample> Pipeline::pull(GstElement* appsink, const Patience& patience) {
     if (gst_app_sink_is_eos(sink)) {
       return nullptr;
     }
-    if (worked_.exchange(false)) {
+    if (worked_.exchange(false) || loading_ > 0) {
       polls = 0;
     } else if (polls == long{patience.seconds} * kPollsPerSecond) {
       throw Failure("no frame came for ", patience.seconds, " s");
@@ -157,6 +157,12 @@ void Pipeline::warn(const std::string& text) {
   if (warnings_.size() < kMostWarnings) {
     warnings_.insert(text);
   }
+}
+
+void Pipeline::load(GstElementFactory* factory) {
+  ++loading_;
+  const Ref<GstPluginFeature> loaded(gst_plugin_feature_load(GST_PLUGIN_FEATURE(factory)));
+  --loading_;
 }
 
 void Pipeline::take(GstMessage* message) {

@@ -41,6 +41,8 @@ class Pipeline {
   void fail(const std::string& cause);
   void warn(const std::string& text);
   void note_work() { worked_ = true; }
+  // Loads an element's plugin, as such work. nvcodec takes seconds, and more on a busy GPU.
+  void load(GstElementFactory* factory);
 
  private:
   void take(GstMessage* message);
@@ -51,6 +53,7 @@ class Pipeline {
   std::set<std::string> warnings_;
   std::atomic<bool> ended_ = false;
   std::atomic<bool> worked_ = false;
+  std::atomic<int> loading_ = 0;
   std::atomic<bool> spoiled_ = false;  // A sample that waits may be the bad one.
   bool live_ = false;
 };
