@@ -23,6 +23,7 @@ gir1.2-gst-plugins-base-1.0       |introspection data for GStreamer    |has_type
 gir1.2-gst-rtsp-server-1.0        |gst-rtsp-server, with introspection |has_typelib GstRtspServer
 python3-gi                        |PyGObject                           |/usr/bin/python3 -c "import gi"
 python3-venv                      |Python 3, with venv                 |/usr/bin/python3 -c "import ensurepip"
+build-essential                   |the tools that every package needs  |dpkg -s build-essential
 ca-certificates                   |CA certificates                     |compgen -G "/etc/ssl/certs/*.crt"
 ccache                            |ccache                              |command -v ccache
 clang-format                      |clang-format                        |command -v clang-format
