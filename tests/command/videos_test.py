@@ -7,6 +7,7 @@ import unittest
 
 import numpy as np
 from harness import BARS, H264, H265, CommandTestCase, counting, noise
+from support import installed
 
 CLIP = np.stack([BARS] * 3)
 FULL = "-vf scale=out_range=pc -color_range pc"
@@ -234,11 +235,13 @@ class VideosTest(CommandTestCase):
         self.ffmpeg(f"{SOUND} sound.m4a sound.mp3 sound.wav")
         self.make("mono.mp4", CLIP, f"{H265} -pix_fmt gray12le")
         self.make("png.mov", CLIP, "-c:v png -pix_fmt rgb48be")
+        # GStreamer 1.26 has no type finder for NUT.
+        nut = ".* NUT .*" if installed("avtype_nut") else ".*determine type of stream"
         for name, cause in {
             "sound.m4a": "it holds no picture or video",
             "sound.mp3": "it holds no picture or video",
             "sound.wav": "it holds no picture or video",
-            self.make("in.nut", CLIP, "-c:v rawvideo"): ".*( NUT .*|determine type of stream)",
+            self.make("in.nut", CLIP, "-c:v rawvideo"): nut,
             self.make(
                 "short.mp4", CLIP, "-f lavfi -i sine=d=2 -pix_fmt yuv420p"
             ): ".* under a fifth .*",
