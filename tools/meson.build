@@ -1,7 +1,8 @@
+command = disabler()
+wants_command = get_option('command').disable_auto_if(meson.is_subproject())
 vips = dependency('vips', version: '>= 8.14', include_type: 'system',
-                  required: get_option('command').disable_auto_if(meson.is_subproject()))
+                  required: get_option('python') ? true : wants_command)
 if not vips.found()
-  command = disabler()
   subdir_done()
 endif
 
@@ -16,7 +17,7 @@ reader = static_library('reader',
   'reader/byte_stream.cpp', 'reader/container.cpp', 'reader/decoder.cpp', 'reader/gray_chain.cpp',
   'reader/input.cpp', 'reader/codecs.cpp', 'reader/packages.cpp', 'reader/picture.cpp',
   'reader/picture_stream.cpp', 'reader/pipeline.cpp', 'reader/pnm.cpp', 'reader/reader.cpp',
-  'reader/mp4_index.cpp', 'reader/retouch.cpp',
+  'reader/launch_line.cpp', 'reader/mp4_index.cpp', 'reader/retouch.cpp',
   include_directories: reader_include,
   dependencies: reader_deps,
   override_options: tools_options,
@@ -24,6 +25,9 @@ reader = static_library('reader',
 reader_dep = declare_dependency(link_with: reader, include_directories: reader_include,
   dependencies: reader_deps)
 
+if wants_command.disabled()
+  subdir_done()
+endif
 command = executable('cudagray',
   'command/main.cpp', 'command/options.cpp', 'command/output_file.cpp', 'command/report.cpp',
   'command/video_writer.cpp', 'command/writer.cpp',

@@ -126,7 +126,7 @@ class Job {
   Ref<GstSample> next_frame() {
     try {
       if (!reader_) {
-        reader_ = std::make_unique<Reader>(options_.input, options_.read);
+        reader_ = std::make_unique<Reader>(Input::open(options_.input), options_.read);
       }
       return stop_signal == 0 ? reader_->next() : nullptr;
     } catch (const OpenFailure& failure) {

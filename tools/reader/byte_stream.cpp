@@ -10,7 +10,7 @@ ByteStream::ByteStream(const Input& input) {
   if (source == nullptr) {
     throw Failure(error->message);
   }
-  gst_bin_add(GST_BIN(GST_ELEMENT_PARENT(sink_)), source);
+  pipeline_.adopt(source);
   gst_util_set_object_arg(G_OBJECT(source), "blocksize", "65536");  // What a pipe holds.
   Pipeline::link({source, sink_});
   pipeline_.play();

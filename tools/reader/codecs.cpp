@@ -3,6 +3,8 @@
 #include <gst/base/base.h>
 #include <gst/pbutils/pbutils.h>
 
+#include <cstring>
+
 #include "reader/caps.hpp"
 #include "reader/owners.hpp"
 #include "util/format_error.hpp"
@@ -158,6 +160,16 @@ bool suits_any_decoder(const GstCaps* caps) {
   const GstStructure* stream = gst_caps_get_structure(caps, 0);
   return is_h264_or_h265(stream) && gst_structure_has_field(stream, "colorimetry") &&
          says(stream, "chroma-format", "4:2:0");
+}
+
+// The first GPU's is named as in nvh264dec, and the others' as in nvh264device1dec.
+std::optional<std::string> gpu_of_nvdec(GstElementFactory* factory) {
+  if (g_strcmp0(gst_plugin_feature_get_plugin_name(GST_PLUGIN_FEATURE(factory)), "nvcodec") != 0) {
+    return std::nullopt;
+  }
+  const char* device = std::strstr(GST_OBJECT_NAME(factory), "device");
+  return text_of(device != nullptr ? g_ascii_strtoll(device + std::strlen("device"), nullptr, 10)
+                                   : 0);
 }
 
 }  // namespace cudagray

@@ -1,6 +1,8 @@
 // What stock sources, parsers and decoders need, to give a stream's true frames and range.
 #pragma once
 
+#include <optional>
+
 #include "reader/pipeline.hpp"
 
 namespace cudagray {
@@ -17,5 +19,8 @@ std::string describe_stream(const GstCaps* caps);
 // Whether any decoder gives this stream the same frames and the same range. Only libav's reads a
 // range that the caps leave out, and only H.264 and H.265 are sure to be decoded alike.
 bool suits_any_decoder(const GstCaps* caps);
+
+// For one of NVIDIA's decoders, the number of its GPU.
+std::optional<std::string> gpu_of_nvdec(GstElementFactory* factory);
 
 }  // namespace cudagray

@@ -1,5 +1,7 @@
 #include "reader/decoder.hpp"
 
+#include <algorithm>
+
 #include "reader/codecs.hpp"
 #include "reader/errors.hpp"
 #include "reader/packages.hpp"
@@ -62,6 +64,9 @@ Decoder::Decoder(Pipeline& pipeline, GrayChain& chain, const Input& input, ByteS
   connect<&Decoder::set_up_element>(bin, "deep-element-added");
   connect<&Decoder::should_decode>(bin, "autoplug-continue");
   connect<&Decoder::select_decoder>(bin, "autoplug-select");
+  if (options.on_device) {
+    connect<&Decoder::prefer_nvdec>(bin, "autoplug-sort");
+  }
   connect<&Decoder::note_unknown_type>(bin, "unknown-type");
   connect<&Decoder::take_stream>(bin, "pad-added");
   connect<&Decoder::require_video>(bin, "no-more-pads");
@@ -158,9 +163,24 @@ gboolean Decoder::should_decode(GstPad*, GstCaps* caps) {
   return may_hold_video(caps);
 }
 
+// By rank, libav can come first. Parsers stay ahead of all decoders.
+GValueArray* Decoder::prefer_nvdec(GstPad*, GstCaps*, GValueArray* factories) {
+  G_GNUC_BEGIN_IGNORE_DEPRECATIONS  // The signal has no other type.
+      GValueArray* sorted = g_value_array_copy(factories);
+  G_GNUC_END_IGNORE_DEPRECATIONS
+  std::stable_partition(sorted->values, sorted->values + sorted->n_values, [](const GValue& value) {
+    auto* factory = GST_ELEMENT_FACTORY(g_value_get_object(&value));
+    return !is_of_class(factory, "Decoder") || gpu_of_nvdec(factory).has_value();
+  });
+  return sorted;
+}
+
 int Decoder::select_decoder(GstPad*, GstCaps* caps, GstElementFactory* factory) {
+  const std::optional<std::string> gpu = gpu_of_nvdec(factory);
+  const bool is_elsewhere = gpu && options_.properties.contains("cuda-device-id") &&
+                            !options_.sets("cuda-device-id", *gpu);
   if (is_of_class(factory, "Hardware") &&
-      (options_.sets("backend", "cpu") || !suits_any_decoder(caps))) {
+      (options_.sets("backend", "cpu") || is_elsewhere || !suits_any_decoder(caps))) {
     return kSkipFactory;
   }
   pipeline_.load(factory);

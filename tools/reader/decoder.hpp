@@ -33,6 +33,7 @@ class Decoder {
   void set_up_element(GstBin*, GstElement* element);
   void note_orientation(GstPad* pad, GstEvent* event);
   gboolean should_decode(GstPad*, GstCaps* caps);
+  GValueArray* prefer_nvdec(GstPad*, GstCaps*, GValueArray* factories);
   int select_decoder(GstPad*, GstCaps* caps, GstElementFactory* factory);
   void note_unknown_type(GstPad*, GstCaps* caps);
   void take_stream(GstPad* pad);

@@ -14,11 +14,6 @@ struct Failure : std::runtime_error {
   explicit Failure(const Parts&... parts) : std::runtime_error(text_of(parts...)) {}
 };
 
-// The input could not even be opened.
-struct OpenFailure : Failure {
-  using Failure::Failure;
-};
-
 // The caller's `interrupted` ended a wait.
 struct Interrupted : std::exception {};
 
@@ -29,5 +24,14 @@ inline std::string system_cause(int number = errno) {
   cause[0] = g_ascii_tolower(cause[0]);
   return cause;
 }
+
+// The input could not even be opened.
+struct OpenFailure : Failure {
+  using Failure::Failure;
+  explicit OpenFailure(int system_error)
+      : Failure(system_cause(system_error)), number(system_error) {}
+
+  int number = 0;  // An errno, if the system gave one.
+};
 
 }  // namespace cudagray

@@ -37,10 +37,14 @@ Ref<GstCaps> gray_caps(const GstStructure* in, const ReadOptions& options, bool 
     height = height != 0 ? height : nearest_side(width * high / wide);
     pixel_width = pixel_height = 1;
   }
-  return Ref<GstCaps>(gst_caps_new_simple(
+  Ref<GstCaps> caps(gst_caps_new_simple(
       "video/x-raw", "format", G_TYPE_STRING, gst_video_format_to_string(options.format), "width",
       G_TYPE_INT, width, "height", G_TYPE_INT, height, "pixel-aspect-ratio", GST_TYPE_FRACTION,
       pixel_width, pixel_height, "interlace-mode", G_TYPE_STRING, "progressive", nullptr));
+  if (options.on_device) {
+    gst_caps_set_features_simple(caps.get(), gst_caps_features_from_string("memory:CUDAMemory"));
+  }
+  return caps;
 }
 
 }  // namespace
@@ -52,6 +56,11 @@ GrayChain::GrayChain(Pipeline& pipeline, const ReadOptions& options)
       filter_(pipeline.add("capsfilter")),
       sink_(pipeline.add_appsink()) {
   Pipeline::link({gray_, filter_});
+  // The first CUDA element to start chooses the context, and a decoder would make its own.
+  if (options.on_device &&
+      gst_element_set_state(gray_, GST_STATE_PAUSED) == GST_STATE_CHANGE_FAILURE) {
+    pipeline.check();
+  }
 }
 
 Ref<GstPad> GrayChain::complete(const GstCaps* caps, GstVideoOrientationMethod orientation) {
@@ -59,7 +68,10 @@ Ref<GstPad> GrayChain::complete(const GstCaps* caps, GstVideoOrientationMethod o
   g_object_set(filter_, "caps", gray_caps(in, options_, swaps_sides(orientation)).get(), nullptr);
 
   // Turning comes last, when a frame is smallest.
-  if (orientation != GST_VIDEO_ORIENTATION_IDENTITY) {
+  if (options_.on_device) {
+    pending_turn_ = orientation;
+  }
+  if (orientation != pending_turn_) {
     GstElement* flip = pipeline_.add("videoflip");
     g_object_set(flip, "video-direction", orientation, nullptr);
     Pipeline::link({filter_, flip, sink_});

@@ -20,6 +20,7 @@ class GrayChain {
   // As in "cpu (CPU)": cudatogray's backend, and what has converted frames.
   [[nodiscard]] std::string backend() const;
   [[nodiscard]] std::optional<double> share_done() const;
+  [[nodiscard]] GstVideoOrientationMethod pending_turn() const { return pending_turn_; }
 
  private:
   Pipeline& pipeline_;
@@ -27,6 +28,7 @@ class GrayChain {
   GstElement* gray_;
   GstElement* filter_;
   GstElement* sink_;
+  GstVideoOrientationMethod pending_turn_ = GST_VIDEO_ORIENTATION_IDENTITY;
   GstClockTime reached_ = GST_CLOCK_TIME_NONE;  // The end of the last frame, in stream time.
 };
 

@@ -38,10 +38,10 @@ Input Input::open(const std::string& name) {
                            : ::open(name.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0) {
-    throw OpenFailure(system_cause());
+    throw OpenFailure(errno);
   }
   if (S_ISDIR(status.st_mode)) {
-    throw OpenFailure(system_cause(EISDIR));
+    throw OpenFailure(EISDIR);
   }
   if (isatty(file.get())) {
     throw OpenFailure("it is a terminal");

@@ -8,7 +8,7 @@
 namespace cudagray {
 
 struct Input {
-  enum class Kind { kFile, kPipe, kCamera, kStream };
+  enum class Kind { kFile, kPipe, kCamera, kStream, kPipeline };
 
   // A path, "-" for standard input, or a URI. The name of a file that exists is never a URI.
   static Input open(const std::string& name);
@@ -23,8 +23,8 @@ struct Input {
   [[nodiscard]] std::string path() const { return "/proc/self/fd/" + std::to_string(file.get()); }
 
   Kind kind;
-  Descriptor file;   // None for a camera or a stream.
-  std::string name;  // A camera's path, or a stream's URI.
+  Descriptor file;   // Only a file or a pipe has one.
+  std::string name;  // A camera's path, a stream's URI, or a pipeline in gst-launch's syntax.
 };
 
 // Returns false, with errno set, if the file does not take it all.

@@ -64,7 +64,7 @@ GstElement* Pipeline::add(const char* factory, const Properties& properties) {
   if (element == nullptr) {
     throw Failure("no element \"", factory, "\"", advice_for(factory));
   }
-  gst_bin_add(GST_BIN(pipeline_.get()), element);
+  adopt(element);
   for (const auto& [name, value] : properties) {
     gst_util_set_object_arg(G_OBJECT(element), name.c_str(), value.c_str());
   }

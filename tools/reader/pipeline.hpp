@@ -21,6 +21,7 @@ class Pipeline {
   // The pipeline owns the element. If there is none of that name, this throws and names its
   // package.
   GstElement* add(const char* factory, const Properties& properties = {});
+  void adopt(GstElement* element) { gst_bin_add(GST_BIN(pipeline_.get()), element); }
   GstElement* add_filter(const GstCaps* caps);
   GstElement* add_appsink();
   static void link(const std::vector<GstElement*>& chain);

@@ -22,6 +22,8 @@ struct ReadOptions {
   int height = 0;
   GstVideoFormat format = GST_VIDEO_FORMAT_GRAY8;
   Properties properties;  // cudatogray's.
+  // Frames are then CUDAMemory of the GPU's primary context, and not yet upright.
+  bool on_device = false;
   Patience patience;
 
   [[nodiscard]] bool sets(const std::string& property, const std::string& value) const {

@@ -2,6 +2,7 @@
 
 #include "reader/container.hpp"
 #include "reader/decoder.hpp"
+#include "reader/launch_line.hpp"
 #include "reader/picture_stream.hpp"
 
 namespace cudagray {
@@ -10,10 +11,14 @@ constexpr double kLeastShareOfVideo = 0.8;
 
 class Reader::Source {
  public:
-  Source(const std::string& name, ReadOptions read_options)
-      : options(std::move(read_options)), input(Input::open(name)), given_kind(input.kind) {
+  Source(Input given, ReadOptions read_options)
+      : options(std::move(read_options)), input(std::move(given)), given_kind(input.kind) {
     if (input.file) {
       open_bytes();
+    } else if (input.kind == Input::Kind::kPipeline) {
+      make_chain();
+      launch_line = std::make_unique<LaunchLine>(*pipeline, *chain, input.name, options);
+      pipeline->play();
     } else {
       start_video();
     }
@@ -23,7 +28,9 @@ class Reader::Source {
   ~Source() { stop(); }
 
   Ref<GstSample> next() {
-    Ref<GstSample> frame = pictures ? next_picture() : next_video_frame();
+    Ref<GstSample> frame = launch_line ? chain->pull()
+                           : pictures  ? next_picture()
+                                       : next_video_frame();
     if (!frame && !had_frame) {
       throw Failure("it holds no frame");
     }
@@ -98,6 +105,7 @@ class Reader::Source {
   }
 
   void stop() {
+    launch_line.reset();
     decoder.reset();
     chain.reset();
     pipeline.reset();
@@ -182,14 +190,15 @@ class Reader::Source {
 
   Container container;
   std::unique_ptr<Decoder> decoder;
+  std::unique_ptr<LaunchLine> launch_line;
 
   std::unique_ptr<PictureStream> pictures;
   GstAppSrc* appsrc = nullptr;
   GstClockTime picture_time = 0;
 };
 
-Reader::Reader(const std::string& name, ReadOptions options)
-    : source_(std::make_unique<Source>(name, std::move(options))) {}
+Reader::Reader(Input input, ReadOptions options)
+    : source_(std::make_unique<Source>(std::move(input), std::move(options))) {}
 
 Reader::~Reader() = default;
 
@@ -200,6 +209,13 @@ bool Reader::is_live() const { return source_->pipeline && source_->pipeline->is
 bool Reader::is_file() const { return source_->given_kind == Input::Kind::kFile; }
 
 std::optional<double> Reader::share_done() const { return source_->chain->share_done(); }
+
+bool Reader::may_be_endless() const {
+  const bool is_pipeline = source_->given_kind == Input::Kind::kPipeline;
+  return is_live() || (!is_file() && !is_pipeline && !share_done());
+}
+
+GstVideoOrientationMethod Reader::pending_turn() const { return source_->chain->pending_turn(); }
 
 std::string Reader::backend() const { return source_->chain->backend(); }
 

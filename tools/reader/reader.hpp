@@ -1,5 +1,5 @@
-// Opens a picture, a video, a pipe, a camera or a URI, and gives its frames in grey as a viewer
-// shows them. GStreamer must be initialised, with cudatogray in its registry.
+// Opens a picture, a video, a pipe, a camera, a URI or a pipeline, and gives its frames in grey as
+// a viewer shows them. GStreamer must be initialised, with cudatogray in its registry.
 #pragma once
 
 #include <gst/gst.h>
@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 
+#include "reader/input.hpp"
 #include "reader/read_options.hpp"
 #include "util/refs.hpp"
 
@@ -16,7 +17,7 @@ namespace cudagray {
 // The constructor and `next` throw a Failure for bad input, and Interrupted when told to.
 class Reader {
  public:
-  Reader(const std::string& name, ReadOptions options);
+  Reader(Input input, ReadOptions options);
   ~Reader();
 
   // The next frame, or none after the last. An input with no frame at all is a Failure.
@@ -25,8 +26,12 @@ class Reader {
   // A live source has no end of its own. Only a file can be read a second time.
   [[nodiscard]] bool is_live() const;
   [[nodiscard]] bool is_file() const;
-  // These three may be called once there has been a frame.
+  // These may be called once there has been a frame.
   [[nodiscard]] std::optional<double> share_done() const;
+  // A live source, or a pipe or a URI that states no length, as a camera's MJPEG over HTTP.
+  [[nodiscard]] bool may_be_endless() const;
+  // What is left to do to a frame on the device, which no stock element can turn.
+  [[nodiscard]] GstVideoOrientationMethod pending_turn() const;
   [[nodiscard]] std::string backend() const;
   [[nodiscard]] std::set<std::string> warnings() const;
 
