@@ -2,6 +2,7 @@
 """NumPy frames in through appsrc, and grey ones out through appsink.
 
 Writes three to standard output as PGM pictures. docs/embedding.md says what it needs.
+To convert arrays and nothing more, cudagray.to_gray is far faster: see docs/python.md.
 """
 
 import sys
@@ -51,9 +52,9 @@ class GrayConverter:
                 raise RuntimeError("the pipeline has stopped")
 
         # Output rows are padded, to 1004 bytes for 1003 pixels, so a reshape would fail.
-        stride = GstVideo.VideoInfo.new_from_caps(sample.get_caps()).stride[0]
-        pixels = bytearray(sample.get_buffer().extract_dup(0, stride * height))
-        return np.frombuffer(pixels, np.uint8).reshape(height, stride)[:, :width]
+        gray = GstVideo.VideoInfo.new_from_caps(sample.get_caps())
+        pixels = bytearray(sample.get_buffer().extract_dup(0, gray.stride[0] * gray.height))
+        return np.frombuffer(pixels, np.uint8).reshape(gray.height, -1)[:, : gray.width]
 
     def _raise_bus_error(self) -> None:
         message = self._pipeline.get_bus().pop_filtered(Gst.MessageType.ERROR)

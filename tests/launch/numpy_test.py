@@ -37,6 +37,14 @@ class NumpyTest(unittest.TestCase):
         for gray, frame in zip([converter.convert(frame) for frame in frames], frames):
             self.assert_gray_of(gray, frame[..., ::-1])
 
+    def test_the_pipeline_may_change_the_size(self):
+        frame = noise(12, 18)
+        gray = np.frombuffer(bt601(frame.tobytes()), np.uint8).reshape(12, 18)
+        for height, width in [(6, 9), (12, 6), (24, 54)]:
+            line = f"cudatogray scale-method=nearest ! video/x-raw,width={width},height={height}"
+            expected = gray[np.arange(height) * 12 // height][:, np.arange(width) * 18 // width]
+            np.testing.assert_array_equal(self.converter("RGB", line).convert(frame), expected)
+
     def test_channel_orders(self):
         for order in ["RGB", "BGRA", "xRGB"]:
             with self.subTest(order):
