@@ -24,6 +24,9 @@ gst_app = dependency('gstreamer-app-1.0', version: gst_version, include_type: 's
 subdir('src')
 subdir('gst')
 subdir('tools')
+if get_option('python')
+  subdir('python')
+endif
 
 gst_check = dependency('gstreamer-check-1.0', version: gst_version, include_type: 'system',
                        required: get_option('tests').disable_auto_if(meson.is_subproject()))

@@ -169,4 +169,7 @@ if have_cuda_memory
 endif
 
 subdir('command')
+if get_option('python')
+  subdir('python')
+endif
 subdir('bench')

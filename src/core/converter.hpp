@@ -52,4 +52,9 @@ std::unique_ptr<Converter> make_fastest_converter(const Conversion& conversion,
                                                   const Backend& backend,
                                                   std::atomic<std::uint64_t>& allocations);
 
+// Only queues, on a CUstream of the device's primary context, which may be capturing a graph. Both
+// images are on that device, and the output is grey.
+void queue_conversion(const Conversion& conversion, const InputImage& in, OutputPlane out,
+                      int device_id, void* stream);
+
 }  // namespace cudagray

@@ -17,5 +17,6 @@ std::unique_ptr<Converter> make_fastest_converter(const Conversion&, const Backe
                                                   std::atomic<std::uint64_t>&) {
   fail();
 }
+void queue_conversion(const Conversion&, const InputImage&, OutputPlane, int, void*) { fail(); }
 
 }  // namespace cudagray

@@ -248,4 +248,13 @@ std::unique_ptr<Converter> make_cuda_converter(const Conversion& conversion, con
   return std::make_unique<CudaConverter>(conversion, backend, allocations);
 }
 
+void queue_conversion(const Conversion& conversion, const InputImage& in, OutputPlane out,
+                      int device_id, void* stream) try {
+  const ContextScope scope({device_id});
+  launch_kernel(conversion, in, out, out.rows(), static_cast<cudaStream_t>(stream));
+} catch (const std::runtime_error&) {
+  open_cuda_backend({device_id});  // Too slow to ask first, but it explains an unsuitable build.
+  throw;
+}
+
 }  // namespace cudagray

@@ -186,6 +186,7 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, 
   static const std::map<std::string, std::pair<unsigned, void*>> kFunctions = {
       {"cuCtxGetCurrent", {4000, reinterpret_cast<void*>(cuCtxGetCurrent)}},
       {"cuCtxSetCurrent", {4000, reinterpret_cast<void*>(cuCtxSetCurrent)}},
+      {"cuCtxRecordEvent", {12050, reinterpret_cast<void*>(cuCtxRecordEvent)}},
       {"cuPointerGetAttributes", {7000, reinterpret_cast<void*>(cuPointerGetAttributes)}}};
   return call(__func__, [&] {
     const auto [since, address] = kFunctions.at(name);

@@ -1,4 +1,6 @@
 // Streams and events. A wait runs only the work that it depends on, so a missing one shows.
+#include <cuda.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <set>
@@ -57,6 +59,19 @@ cudaError_t append(cudaStream_t stream, std::function<void()> work,
   ++queue->queued;
   queue->pending.emplace_back([=, work = std::move(work)] { work(), queue->clock += duration; });
   return cudaSuccess;
+}
+
+// Work that runs all that the current context's streams have now.
+std::function<void()> catch_up() {
+  std::vector<std::pair<cudaStream_t, std::size_t>> marks;
+  for (cudaStream_t stream : streams) {
+    marks.emplace_back(resolve(stream), stream->queued);
+  }
+  return [marks] {
+    for (const auto& [stream, place] : marks) {
+      run_to(streams.contains(stream) ? stream : nullptr, place);
+    }
+  };
 }
 
 }  // namespace
@@ -195,6 +210,18 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     event->place = event->stream->queued + 1;
     return append(stream, [event, queue = event->stream] { event->time = queue->clock; });
   });
+}
+
+#if CUDART_VERSION >= 12050
+CUresult cuCtxRecordEvent(CUcontext, CUevent event) {
+  const cudaError_t status = call(__func__, [&] { return append(nullptr, catch_up()); });
+  return CUresult(status != cudaSuccess ? status : cudaEventRecord(event, nullptr));
+}
+#endif
+
+cudaError_t cudaDeviceSynchronize() {
+  const cudaError_t status = call(__func__, [&] { return append(nullptr, catch_up()); });
+  return status != cudaSuccess ? status : cudaStreamSynchronize(nullptr);
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {

@@ -1,0 +1,51 @@
+# The build tree holds the package as it is installed, so PYTHONPATH=build/python imports it.
+py = import('python').find_installation('python3', pure: false)
+nanobind_root = fs.parent(
+  run_command(py, '-m', 'nanobind', '--include_dir', check: true).stdout().strip())
+nanobind_headers = declare_dependency(
+  compile_args: ['-isystem' + nanobind_root / 'include', '-DNDEBUG'],
+  dependencies: py.dependency(include_type: 'system'),
+)
+# Through a file of our own, as meson takes no source by an absolute path within the project, where
+# a virtual environment may be.
+nanobind = static_library('nanobind', 'native/nanobind.cpp',
+  cpp_args: ['-isystem' + nanobind_root / 'src', '-isystem' + nanobind_root / 'ext/robin_map/include',
+             '-fno-strict-aliasing'],
+  dependencies: nanobind_headers,
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['optimization=2'],
+)
+gil = static_library('gil', 'native/gil.cpp', dependencies: nanobind_headers,
+  override_options: ['cpp_eh=none'])
+
+module_link_args = [
+  own_runtime, '-Wl,--version-script=' + meson.current_source_dir() / 'native/exports.map']
+module_dep = declare_dependency(
+  link_with: [nanobind, gil],
+  include_directories: ['.', '../gst'],
+  dependencies: [nanobind_headers, core_dep],
+)
+
+arrays_sources = files('native/array_layout.cpp', 'native/arrays_module.cpp')
+frames_code = static_library('frames', 'native/frame_queue.cpp', 'native/frames_module.cpp',
+  have_cuda ? 'native/gpu_frames.cpp' : 'native/absent.cpp',
+  cpp_args: '-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory),
+  dependencies: [module_dep, reader_dep, cuda_headers],
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['optimization=1'],
+)
+frames_dep = declare_dependency(
+  link_whole: frames_code,
+  dependencies: [module_dep, reader_dep],
+  # We keep the unwinder that is linked in. libvips' C++ libraries must find libgcc's before the one
+  # that GStreamer brings: see docs/install.md.
+  link_args: own_runtime.length() == 0 ? [] : [
+    '-Wl,--push-state,--no-as-needed,-lgcc_eh,-l:libgcc_s.so.1,--pop-state'],
+)
+turn_kernel = []
+if have_cuda
+  turn_kernel = custom_target('turn_kernel', input: 'native/turn_kernel.cu',
+    output: 'turn_kernel.o', depfile: 'turn_kernel.d', command: nvcc_command)
+endif
+
+subdir('cudagray')

@@ -1,0 +1,153 @@
+// GpuFrames, for a build with CUDA.
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "cuda/fence.hpp"
+#include "cuda/transfer_plan.hpp"
+#include "cuda/waiter.hpp"
+#include "native/frame.hpp"
+#include "native/turn_kernel.hpp"
+
+namespace cudagray {
+namespace {
+
+// A fence is placed for so many dropped frames, and waited for when as many more have been dropped.
+constexpr int kFramesToAFence = 8;
+
+struct Walk {
+  bool transposes;
+  bool from_the_right;
+  bool from_the_bottom;
+};
+
+// In GstVideoOrientationMethod's order: none, 90R, 180, 90L, HORIZ, VERT, UL_LR and UR_LL.
+constexpr Walk kWalkByTurn[] = {
+    {false, false, false}, {true, false, true},  {false, true, true},  {true, true, false},
+    {false, true, false},  {false, false, true}, {true, false, false}, {true, true, true},
+};
+
+class CudaFrames final : public GpuFrames {
+ public:
+  explicit CudaFrames(int device_id)
+      : context_{device_id},
+        stream_(make_stream(context_, cudaStreamNonBlocking)),
+        waiter_(context_),
+        fence_(context_) {}
+
+  Frame turned(const Frame& frame, GstVideoOrientationMethod turn) override {
+    const Walk walk = kWalkByTurn[turn];
+    InputPlane in = walk.from_the_bottom ? frame.plane.flipped() : frame.plane;
+    std::ptrdiff_t across = in.shape.pixel_size;
+    if (walk.from_the_right) {
+      in.data += (in.shape.width - 1) * across;
+      across = -across;
+    }
+    if (walk.transposes) {
+      std::swap(across, in.stride);
+      std::swap(in.shape.width, in.shape.height);
+    }
+    Frame upright = frame;
+    upright.owner = take_spare(in.shape.bytes());
+    upright.plane = {static_cast<std::uint8_t*>(upright.owner.get()),
+                     static_cast<std::ptrdiff_t>(in.shape.row_bytes()), in.shape};
+    const ContextScope scope(context_);
+    launch_turn(in, across, upright.plane, stream_.get());
+    waiter_.expect(kGpuLatency);
+    waiter_.wait(stream_.get());
+    return upright;
+  }
+
+  std::shared_ptr<void> lend(std::shared_ptr<void> owner) override {
+    return {nullptr, [this, alive = shared_from_this(), owner = std::move(owner)](void*) mutable {
+              take_back(std::move(owner));
+            }};
+  }
+
+  void collect() override { release(kFramesToAFence); }
+
+  void close() override {
+    closed_ = true;
+    release_all();
+  }
+
+ private:
+  using Owners = std::vector<std::shared_ptr<void>>;
+
+  // A source's frames all have one size.
+  std::shared_ptr<void> take_spare(std::size_t size) {
+    std::unique_lock lock(lists_mutex_);
+    DeviceMemory memory(nullptr, {});
+    if (!spares_.empty()) {
+      memory = std::move(spares_.back());
+      spares_.pop_back();
+    }
+    lock.unlock();
+    const auto block = std::make_shared<DeviceMemory>(memory ? std::move(memory)
+                                                             : make_device_memory(context_, size));
+    return {block->get(), [this, alive = shared_from_this(), block](void*) {
+              const std::lock_guard lock(lists_mutex_);
+              if (!closed_) {
+                spares_.push_back(std::move(*block));
+              }
+            }};
+  }
+
+  // While the source is open this makes no CUDA call, as it can come within a graph's capture.
+  void take_back(std::shared_ptr<void> owner) {
+    {
+      const std::lock_guard lock(lists_mutex_);
+      dropped_.push_back(std::move(owner));
+    }
+    if (closed_) {
+      release_all();
+    }
+  }
+
+  // Releases the frames behind the fence, and puts those dropped since then behind a new one.
+  void release(int least_dropped) {
+    const std::lock_guard one_at_a_time(fence_mutex_);
+    std::unique_lock lock(lists_mutex_);
+    const auto count = std::ssize(dropped_);
+    lock.unlock();
+    if (count < least_dropped) {
+      return;
+    }
+    fence_.wait();
+    fenced_.clear();
+    if (count > 0) {
+      fence_.place();
+      lock.lock();
+      fenced_.assign(dropped_.begin(), dropped_.begin() + count);
+      dropped_.erase(dropped_.begin(), dropped_.begin() + count);
+    }
+  }
+
+  void release_all() noexcept try {
+    release(0);
+    release(0);
+  } catch (const std::exception& error) {
+    GST_WARNING("keeping frames that the GPU may be using: %s", error.what());
+  }
+
+  Context context_;
+  Stream stream_;
+  Waiter waiter_;
+  std::atomic<bool> closed_ = false;
+
+  std::mutex fence_mutex_;  // Taken first.
+  Fence fence_;
+  Owners fenced_;
+
+  std::mutex lists_mutex_;
+  Owners dropped_;
+  std::vector<DeviceMemory> spares_;
+};
+
+}  // namespace
+
+std::shared_ptr<GpuFrames> GpuFrames::open(int device_id) {
+  return std::make_shared<CudaFrames>(device_id);
+}
+
+}  // namespace cudagray

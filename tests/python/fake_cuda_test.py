@@ -1,0 +1,97 @@
+"""frames(device="cuda") on fake CUDA, whose queued work runs only when something waits for it."""
+
+import ctypes
+import os
+import sys
+from importlib.machinery import ExtensionFileLoader
+from importlib.util import module_from_spec, spec_from_loader
+
+import cudagray
+import numpy as np
+import pytest
+from media import TURNS, rotated
+from numpy.testing import assert_array_equal
+
+DEVICE_TO_HOST = 2
+NON_BLOCKING = 1
+
+
+class Tensor(ctypes.Structure):
+    """The start of DLPack's DLManagedTensor."""
+
+    _fields_ = (
+        ("data", ctypes.c_void_p),
+        ("device", ctypes.c_int * 2),
+        ("axes_and_type", ctypes.c_int * 2),
+        ("shape", ctypes.POINTER(ctypes.c_int64)),
+        ("strides", ctypes.POINTER(ctypes.c_int64)),
+    )
+
+
+@pytest.fixture(scope="module")
+def cuda():
+    if "FAKE_FRAMES" not in os.environ:
+        pytest.skip("meson runs these, in a process of their own")
+    loader = ExtensionFileLoader("cudagray._frames", os.environ["FAKE_FRAMES"])
+    module = sys.modules[loader.name] = module_from_spec(spec_from_loader(loader.name, loader))
+    loader.exec_module(module)
+    cudagray._reader.PLUGIN = os.environ["FAKE_PLUGIN"]
+    return ctypes.CDLL("libcuda.so.1")
+
+
+@pytest.fixture(params=[13000, 12020], ids=["new driver", "old driver"])
+def driver(request, cuda):
+    version = (ctypes.c_int * 2).in_dll(cuda, "_ZN9fake_cuda7machineE")
+    list(cudagray.frames(pipeline="videotestsrc num-buffers=1", device="cuda"))
+    version[1], before = request.param, version[1]
+    yield
+    version[1] = before
+
+
+def downloaded_late(cuda, source, gpu=0):
+    """Queues a download of each frame, drops it, and waits only after the last."""
+    stream, copies, addresses = ctypes.c_void_p(), [], set()
+    assert cuda.cudaSetDevice(gpu) == 0
+    assert cuda.cudaStreamCreateWithFlags(ctypes.byref(stream), NON_BLOCKING) == 0
+    pointer_in = ctypes.pythonapi.PyCapsule_GetPointer
+    pointer_in.restype, pointer_in.argtypes = ctypes.c_void_p, [ctypes.py_object, ctypes.c_char_p]
+    for frame in source:
+        assert (frame.device, frame.__dlpack_device__()) == (f"cuda:{gpu}", (2, gpu))
+        capsule = frame.__dlpack__()
+        tensor = Tensor.from_address(pointer_in(capsule, b"dltensor"))
+        copies.append(copy := np.zeros(frame.shape, frame.dtype))
+        addresses.add(tensor.data)
+        pitch, row = tensor.strides[0] * copy.itemsize, copy.strides[0]
+        sizes = map(ctypes.c_size_t, [copy.ctypes.data, row, tensor.data, pitch, row, len(copy)])
+        assert cuda.cudaMemcpy2DAsync(*sizes, DEVICE_TO_HOST, stream) == 0
+    assert cuda.cudaStreamSynchronize(stream) == 0
+    assert cuda.cudaStreamDestroy(stream) == 0
+    return copies, len(addresses)
+
+
+@pytest.mark.parametrize("degrees", TURNS)
+def test_dropped_frames_outlast_queued_work_and_are_then_reused(
+    cuda, driver, camera_video, degrees
+):
+    source = cudagray.frames(rotated(camera_video.path, degrees), device="cuda")
+    copies, buffers = downloaded_late(cuda, source)
+    assert_array_equal(copies, np.rot90(camera_video.gray, TURNS[degrees], (1, 2)))
+    assert buffers <= 30
+
+
+def test_sixteen_bits_turned_on_the_second_gpu(cuda, video):
+    keywords = {"source": rotated(video.path, 90), "dtype": "uint16", "size": (31, 50)}
+    copies, _ = downloaded_late(cuda, cudagray.frames(device="cuda:1", **keywords), gpu=1)
+    assert_array_equal(copies, list(cudagray.frames(**keywords)))
+
+
+def test_all_device_memory_goes_with_the_last_frame(cuda, video):
+    live_buffers = cuda._ZN9fake_cuda19live_device_buffersEv
+    for path in [video.path, rotated(video.path, 90)]:
+        with cudagray.frames(path, device="cuda") as source:
+            kept = [next(source) for _ in range(20)][7]
+        with pytest.raises(TypeError, match="from_dlpack"):
+            np.asarray(kept)
+        assert live_buffers() > 0
+        del kept
+        assert live_buffers() == 0

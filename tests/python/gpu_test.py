@@ -1,0 +1,195 @@
+"""What only a GPU shows: streams, graphs, NVDEC and frames that outlive their tensors."""
+
+import os
+import re
+import subprocess
+
+import numpy as np
+import pytest
+from cudagray import frames, to_gray
+from media import ORDINARY, TURNS, rotated, write_video
+from numpy.testing import assert_array_equal
+from reference import noise, scale, weigh
+
+pytestmark = pytest.mark.gpu
+CYCLES_IN_A_MILLISECOND = 2_000_000
+
+
+class PyTorch:
+    def __init__(self):
+        self.module = torch = pytest.importorskip("torch")
+        self.side = torch.cuda.Stream()
+        self.is_idle = self.side.query
+
+    def put(self, array):
+        return self.module.tensor(array, device="cuda")
+
+    def fetch(self, array):
+        self.module.cuda.synchronize()
+        return array.cpu().numpy()
+
+    def on_side_stream(self):
+        return self.module.cuda.stream(self.side)
+
+    def stall(self, milliseconds):
+        self.module.cuda._sleep(milliseconds * CYCLES_IN_A_MILLISECOND)
+
+
+class CuPy:
+    SPIN = """extern "C" __global__ void spin(long long cycles) {
+        for (const long long start = clock64(); clock64() - start < cycles;) {}
+    }"""
+
+    def __init__(self):
+        self.module = cupy = pytest.importorskip("cupy")
+        self.side = cupy.cuda.Stream(non_blocking=True)
+        self.spin = cupy.RawKernel(self.SPIN, "spin")
+        self.put = cupy.array
+
+    def is_idle(self):
+        return self.side.done
+
+    def fetch(self, array):
+        self.module.cuda.Device().synchronize()
+        return array.get()
+
+    def on_side_stream(self):
+        return self.side
+
+    def stall(self, milliseconds):
+        self.spin((1,), (1,), (np.int64(milliseconds * CYCLES_IN_A_MILLISECOND),))
+
+
+@pytest.fixture(params=[PyTorch, CuPy])
+def library(request):
+    return request.param()
+
+
+def test_a_conversion_only_queues_behind_the_current_streams_work(library):
+    pixels = noise(480, 640, 3)
+    late, image = library.put(pixels), library.put(0 * pixels)
+    with library.on_side_stream():
+        for delay in [0, 1000]:  # The first round loads the kernels, which may wait.
+            library.fetch(image)
+            image[...] = 0
+            library.stall(delay)
+            image[...] = late
+            grays = [to_gray(view, "RGB") for view in [image, image[:, ::2]]]
+        assert not library.is_idle()
+    assert_array_equal(library.fetch(grays[0]), weigh(pixels))
+    assert_array_equal(library.fetch(grays[1]), weigh(pixels[:, ::2]))
+
+
+def test_pytorch_captures_even_a_first_conversion_in_a_graph(run_python):
+    pytest.importorskip("torch")
+    program = """
+import cudagray, torch
+image = torch.zeros((2, 90, 160, 3), dtype=torch.uint8, device="cuda")
+with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+    grays = [cudagray.to_gray(image, "RGB", size=size) for size in [None, (80, 45), (33, 21)]]
+for level in [7, 200]:
+    image.fill_(level)
+    graph.replay()
+    print([gray.unique().tolist() for gray in grays])
+"""
+    assert run_python(program).stdout == "[[7], [7], [7]]\n[[200], [200], [200]]\n"
+
+
+def test_cupy_captures_a_conversion_in_a_graph():
+    library, pixels = CuPy(), noise(90, 160, 3)
+    image, out = library.put(0 * pixels), library.put(pixels[:21, :33, 0].copy())
+    with library.side as stream:
+        stream.begin_capture()
+        to_gray(image, "RGB", size=(33, 21), out=out)
+        graph = stream.end_capture()
+        image.set(pixels)
+        graph.launch()
+    assert_array_equal(library.fetch(out), scale(weigh(pixels), (33, 21)))
+
+
+@pytest.mark.parametrize("degrees", TURNS)
+def test_tensors_outlast_the_loop(library, camera_video, degrees):
+    source = frames(rotated(camera_video.path, degrees), device="cuda")
+    tensors = [library.module.from_dlpack(frame) for frame in source]
+    del source
+    assert len(list(frames(camera_video.path, device="cuda", input_range="full"))) == 100
+    expected = np.rot90(camera_video.gray, TURNS[degrees], (1, 2))
+    assert_array_equal([library.fetch(tensor) for tensor in tensors], expected)
+
+
+@pytest.mark.parametrize("taken_on_side_stream", [True, False])
+@pytest.mark.parametrize(
+    ("fixture", "degrees"), [("camera_video", 0), ("camera_video", 90), ("video", 0)]
+)
+def test_a_slow_consumer_on_a_side_stream(library, request, fixture, degrees, taken_on_side_stream):
+    video = request.getfixturevalue(fixture)
+    expected = np.rot90(video.gray, TURNS[degrees], (1, 2))
+    copies, addresses = library.put(np.zeros(expected.shape, np.uint8)), set()
+    library.fetch(copies)
+    for index, frame in enumerate(frames(rotated(video.path, degrees), device="cuda")):
+        tensor = None if taken_on_side_stream else library.module.from_dlpack(frame)
+        with library.on_side_stream():
+            tensor = library.module.from_dlpack(frame) if tensor is None else tensor
+            library.stall(15)
+            copies[index] = tensor
+        addresses.add(tensor.data_ptr() if hasattr(tensor, "data_ptr") else tensor.data.ptr)
+        del tensor, frame
+    assert_array_equal(library.fetch(copies), expected)
+    assert len(addresses) <= 30
+
+
+def test_pinned_frames_outlast_a_queued_upload(camera_video):
+    library = PyTorch()
+    copies = library.put(np.zeros((100, 120, 160), np.uint8))
+    library.fetch(copies)
+    with library.on_side_stream():
+        for index, frame in enumerate(frames(camera_video.path, size=(160, 120), backend="cuda")):
+            library.stall(15)
+            copies[index].copy_(library.module.from_dlpack(frame), non_blocking=True)
+    assert_array_equal(library.fetch(copies), scale(camera_video.gray, (160, 120)))
+
+
+H265 = ORDINARY.replace("libx264", "libx265 -x265-params log-level=none")
+
+
+@pytest.mark.parametrize(
+    ("codec", "call"),
+    [
+        (ORDINARY, "path"),
+        (H265, "path"),
+        (ORDINARY, "pipeline=f'filesrc location={path} ! qtdemux ! h264parse ! nvh264dec'"),
+    ],
+)
+def test_nvdec_keeps_every_pixel_on_the_device(run_python, tmp_path, codec, call):
+    pytest.importorskip("torch")
+    if subprocess.call(["gst-inspect-1.0", "--exists", "nvh264dec"]) != 0:
+        pytest.skip("this GStreamer has no nvh264dec")
+    gray = write_video(tmp_path / "clip.mp4", 20, 640, 360, codec)
+    program = f"""
+import sys, cudagray, numpy, torch
+path = sys.argv[1]
+source = cudagray.frames({call}, size=(224, 224), device="cuda")
+with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+    tensors = [torch.from_dlpack(frame) for frame in source]
+print({{event.name for event in profile.events()}})
+numpy.save(path, torch.stack(tensors).cpu().numpy())
+"""
+    run = run_python(program, tmp_path / "clip.mp4", env=os.environ | {"GST_DEBUG": "cudagray:4"})
+    assert set(re.findall(r"\w+ in \w+ to \w+ in \w+", run.stderr)) == {
+        "NV12 in CUDAMemory to GRAY8 in CUDAMemory"
+    }
+    assert "moving to the input's CUDA context" not in run.stderr
+    assert "tile_kernel" in run.stdout and "DtoH" not in run.stdout
+    assert_array_equal(np.load(tmp_path / "clip.mp4.npy"), scale(gray, (224, 224)))
+
+
+def test_the_interpreter_exits_with_tensors_alive_and_work_queued(run_python, camera_video):
+    pytest.importorskip("torch")
+    program = """
+import sys, cudagray, torch
+source = cudagray.frames(sys.argv[1], device=torch.device("cuda"))
+tensors = [torch.from_dlpack(next(source)) for _ in range(5)]
+torch.cuda._sleep(10**9)
+total = tensors.pop().sum()
+"""
+    assert run_python(program, camera_video.path).stderr == ""

@@ -1,0 +1,36 @@
+"""Videos for the tests, from FFmpeg."""
+
+import subprocess
+
+import numpy as np
+from reference import level, noise
+
+# Lossless, so that the luma is known.
+EXACT = "-c:v libx264 -preset ultrafast -qp 0"
+# As a camera writes it, and so for any decoder.
+ORDINARY = "-c:v libx264 -preset veryfast -bf 2 -colorspace 1 -color_primaries 1 -color_trc 1"
+TURNS = {0: 0, 90: 1, 180: 2, 270: 3}  # A file's rotation, in np.rot90's turns.
+
+
+def ffmpeg(*arguments, **options):
+    return subprocess.check_output(["ffmpeg", "-v", "error", "-y", *arguments], **options)
+
+
+def write_video(path, count=40, width=202, height=96, codec=EXACT):
+    """Returns its frames in full-range grey, from FFmpeg's own decoding."""
+    planes = noise(count, height * 3 // 2, width)
+    raw = ["-f", "rawvideo", "-pix_fmt", "yuv420p"]
+    ffmpeg(*raw, "-s", f"{width}x{height}", "-i", "-", *codec.split(), path, input=planes.tobytes())
+    decoded = np.frombuffer(ffmpeg("-i", path, *raw, "-"), np.uint8).reshape(planes.shape)
+    return level(decoded[:, :height], limited=True)
+
+
+def rotated(path, degrees):
+    """A copy whose track is to be shown turned anticlockwise."""
+    cos, sin = (round(turn(np.radians(degrees))) << 16 for turn in (np.cos, np.sin))
+    data = bytearray(path.read_bytes())
+    matrix = data.rindex(b"tkhd") + 44
+    data[matrix : matrix + 20] = np.array([cos, -sin, 0, sin, cos], ">i4").tobytes()
+    copy = path.with_stem(f"turned-{degrees}")
+    copy.write_bytes(data)
+    return copy

@@ -1,0 +1,28 @@
+pytest = ['-m', 'pytest', '-p', 'no:cacheprovider', '-rs']
+python_env = test_env + {
+  'GST_PLUGIN_PATH': '',
+  'PYTHONPATH': meson.project_build_root() / 'python',
+  'PYTHONDONTWRITEBYTECODE': '1',
+}
+foreach name : ['arrays', 'frames', 'process']
+  test('python-' + name, py, args: [pytest, files(name + '_test.py'), '-m', 'not gpu'],
+       suite: 'python', env: python_env, depends: package, timeout: 600, priority: 1)
+endforeach
+test('python-gpu', py, args: [pytest, meson.current_source_dir(), '-m', 'gpu'],
+     suite: ['python', 'gpu'], env: python_env, depends: package, timeout: 1200)
+
+if have_cuda_memory
+  fake_frames = shared_module('_frames', 'host_turn_kernel.cpp', name_prefix: '', name_suffix: 'fake',
+    dependencies: [frames_dep, fake_cuda_dep])
+  test('python-fake-cuda', py, args: [pytest, files('fake_cuda_test.py')],
+       suite: ['python', 'fake-cuda'],
+       env: python_env + {
+         'GST_REGISTRY': fake_cuda_env['GST_REGISTRY'],
+         'FAKE_FRAMES': fake_frames.full_path(),
+         'FAKE_PLUGIN': fake_cuda_plugin.full_path(),
+       },
+       depends: [package, fake_frames, fake_cuda_plugin], timeout: 600)
+endif
+
+benchmark('python', py, args: files('../bench/python.py'), env: python_env, depends: package,
+          timeout: 1200, verbose: true)

@@ -1,0 +1,174 @@
+"""Imports, forks, signals, memory and exits, each in an interpreter of its own."""
+
+import importlib.util
+import itertools
+
+import pytest
+from media import ffmpeg
+
+FAILS_AND_WORKS = """
+import sys, importlib
+def exercise(name):
+    module = importlib.import_module(name)
+    if name == "gi":
+        module.require_version("Gst", "1.0")
+        importlib.import_module("gi.repository.Gst").init([])
+    failing = {
+        "cudagray": [
+            lambda: module.to_gray(sys.modules["numpy"].zeros((9, 9), "u1"), "RGB"),
+            lambda: next(module.frames(pipeline="videotestsrc ! cudatogray cuda-device-id=99")),
+            lambda: next(module.frames(sys.argv[1])),
+        ],
+        "cv2": [lambda: module.cvtColor(None, 6)],
+        "torch": [lambda: module.zeros(2) + module.zeros(3)],
+    }
+    for call in failing.get(name, []):
+        try:
+            call()
+        except Exception:
+            continue
+        sys.exit(name + " raised nothing")
+for name in sys.argv[2:] * 2:
+    exercise(name)
+print(len(list(sys.modules["cudagray"].frames(pipeline="videotestsrc num-buffers=3"))))
+"""
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        order
+        for other in ["numpy", "cv2", "torch", "gi"]
+        for order in itertools.permutations([other, "cudagray"])
+    ],
+    ids="-".join,
+)
+def test_exceptions_unwind_in_any_order_of_imports(run_python, tmp_path, order):
+    if not all(map(importlib.util.find_spec, order)):
+        pytest.skip("not installed")
+    # libvips reads it with a library in C++, which throws.
+    damaged = tmp_path / "damaged.exr"
+    ffmpeg(*["-f", "lavfi", "-i", "testsrc", "-frames", "1"], damaged)
+    damaged.write_bytes(damaged.read_bytes()[:100])
+    assert run_python(FAILS_AND_WORKS, damaged, *order).stdout == "3\n"
+
+
+def test_arrays_load_no_gstreamer_and_frames_on_the_host_start_no_cuda(run_python, video):
+    program = """
+import sys, cudagray, numpy
+cudagray.to_gray(numpy.zeros((8, 8, 3), "u1"), "RGB")
+assert "libgst" not in open("/proc/self/maps").read()
+list(cudagray.frames(sys.argv[1]))
+assert "/dev/nvidia" not in open("/proc/self/maps").read()
+assert not {"gi", "torch", "cupy"} & set(sys.modules)
+"""
+    run_python(program, video.path)
+
+
+FORKS = """
+import multiprocessing, sys, cudagray, numpy
+image = numpy.full((1080, 1920, 3), 77, "u1")
+def convert(_):
+    return int(cudagray.to_gray(image, "RGB", n_threads=4).mean())
+def count(_):
+    try:
+        return len(list(cudagray.frames(sys.argv[1])))
+    except cudagray.SourceError as error:
+        return "spawn" in str(error)
+def in_workers(work):
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        print(pool.map(work, range(3)))
+convert(0)
+in_workers(convert)
+in_workers(count)
+source = cudagray.frames(sys.argv[1])
+frame = next(source)
+in_workers(convert)
+in_workers(count)
+import os
+sys.stdout.flush()
+if os.fork() == 0:
+    sys.exit(0)
+print(os.wait()[1], 1 + len(list(source)))
+"""
+
+
+def test_forked_workers(run_python, video):
+    assert run_python(FORKS, video.path).stdout.splitlines() == [
+        "[77, 77, 77]",
+        "[40, 40, 40]",
+        "[77, 77, 77]",
+        "[True, True, True]",
+        "0 40",
+    ]
+
+
+def test_a_data_loaders_forked_workers(run_python):
+    pytest.importorskip("torch")
+    program = """
+import cudagray, torch
+images = [torch.full((3, 1080, 1920), level, dtype=torch.uint8) for level in range(8)]
+gray = lambda batch: cudagray.to_gray(torch.stack(batch), "RGBP", size=(224, 224))
+gray(images)
+loader = torch.utils.data.DataLoader(
+    images, 2, num_workers=2, collate_fn=gray, multiprocessing_context="fork")
+print(torch.cat(list(loader)).amax((1, 2)).tolist())
+"""
+    assert run_python(program).stdout == f"{list(range(8))}\n"
+
+
+def test_ctrl_c_ends_a_wait_and_the_source_can_go_on(run_python, tmp_path, video):
+    program = """
+import os, signal, sys, threading, cudagray
+signal.signal(signal.SIGINT, signal.default_int_handler)
+os.mkfifo(sys.argv[1])
+source = cudagray.frames(sys.argv[1], timeout=None)
+threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+try:
+    next(source)
+except KeyboardInterrupt:
+    with open(sys.argv[1], "wb") as pipe, open(sys.argv[2], "rb") as file:
+        pipe.write(file.read())
+    print(len(list(source)))
+"""
+    assert run_python(program, tmp_path / "pipe", video.path).stdout == "40\n"
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "kept = next(source := cudagray.frames(pipeline='videotestsrc'))",
+        "source = cudagray.frames(pipeline='appsrc', timeout=None)",
+        "daemons(lambda: list(cudagray.frames(pipeline='appsrc', timeout=None)))",
+        "daemons(lambda: [0 for frame in cudagray.frames(pipeline='videotestsrc')])",
+        "daemons(lambda: [0 for _ in iter(int, 1) if cudagray.to_gray(image, 'RGB') is None])",
+    ],
+)
+def test_the_interpreter_exits_in_silence(run_python, work):
+    program = f"""
+import threading, time, cudagray, numpy
+image = numpy.zeros((480, 640, 3), "u1")
+def daemons(work):
+    for _ in range(4):
+        threading.Thread(target=work, daemon=True).start()
+    time.sleep(0.5)
+{work}
+"""
+    assert run_python(program).stderr == ""
+
+
+@pytest.mark.parametrize("live", ["false", "true"])
+def test_memory_stays_bounded_behind_a_slow_consumer(run_python, live):
+    program = f"""
+import itertools, resource, time, cudagray
+megabytes = lambda: int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize() / 1e6
+caps = "video/x-raw,format=NV12,width=1920,height=1080,framerate=1000/1"
+source = cudagray.frames(pipeline="videotestsrc pattern=red is-live={live} ! " + caps, latest=True)
+next(source)
+before = megabytes()
+time.sleep(1)
+for frame in itertools.islice(source, 300):
+    pass
+print(megabytes() - before)
+"""
+    assert float(run_python(program).stdout) < 100
