@@ -8,8 +8,11 @@ endif
 
 # With sanitizers, optimising takes three times as long, and little here is a pixel loop.
 tools_options = get_option('b_sanitize') == 'none' ? [] : ['optimization=0']
+# It comes with GStreamer's CUDA library, and lets more streams go to NVDEC.
+codec_parsers = dependency(have_cuda_memory ? 'gstreamer-codecparsers-1.0' : '',
+  version: gst_version, include_type: 'system', required: false)
 reader_deps = [
-  gst_deps, gst_app, vips,
+  gst_deps, gst_app, vips, codec_parsers,
   dependency('gstreamer-pbutils-1.0', version: gst_version, include_type: 'system'),
 ]
 reader_include = [include_directories('.', '../gst'), core_include]
@@ -17,7 +20,8 @@ reader = static_library('reader',
   'reader/byte_stream.cpp', 'reader/container.cpp', 'reader/decoder.cpp', 'reader/gray_chain.cpp',
   'reader/input.cpp', 'reader/codecs.cpp', 'reader/packages.cpp', 'reader/picture.cpp',
   'reader/picture_stream.cpp', 'reader/pipeline.cpp', 'reader/pnm.cpp', 'reader/reader.cpp',
-  'reader/launch_line.cpp', 'reader/mp4_index.cpp', 'reader/retouch.cpp',
+  'reader/h264_range.cpp', 'reader/launch_line.cpp', 'reader/mp4_index.cpp', 'reader/retouch.cpp',
+  cpp_args: ['-DGST_USE_UNSTABLE_API', '-DHAVE_CODEC_PARSERS=@0@'.format(codec_parsers.found())],
   include_directories: reader_include,
   dependencies: reader_deps,
   override_options: tools_options,

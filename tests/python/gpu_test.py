@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 from cudagray import frames, to_gray
-from media import ORDINARY, TURNS, rotated, write_video
+from media import ORDINARY, PLAIN, TURNS, rotated, write_video
 from numpy.testing import assert_array_equal
 from reference import noise, scale, weigh
 
@@ -156,6 +156,7 @@ H265 = ORDINARY.replace("libx264", "libx265 -x265-params log-level=none")
     ("codec", "call"),
     [
         (ORDINARY, "path"),
+        (PLAIN, "path"),
         (H265, "path"),
         (ORDINARY, "pipeline=f'filesrc location={path} ! qtdemux ! h264parse ! nvh264dec'"),
     ],
@@ -181,6 +182,25 @@ numpy.save(path, torch.stack(tensors).cpu().numpy())
     assert "moving to the input's CUDA context" not in run.stderr
     assert "tile_kernel" in run.stdout and "DtoH" not in run.stdout
     assert_array_equal(np.load(tmp_path / "clip.mp4.npy"), scale(gray, (224, 224)))
+
+
+@pytest.mark.parametrize(
+    "codec",
+    [
+        f"{PLAIN} -bsf:v h264_metadata=video_full_range_flag=1",
+        f"{ORDINARY} -bsf:v h264_metadata=video_full_range_flag=1",
+        f"{ORDINARY} -flags +ildct+ilme",
+        f"{H265} -pix_fmt yuv420p10le",
+        f"{PLAIN} -pix_fmt gray",
+        "-c:v mjpeg",
+    ],
+)
+@pytest.mark.parametrize("ending", ["mp4", "mkv"])
+def test_any_video_has_the_same_bytes_on_the_device(library, tmp_path, codec, ending):
+    write_video(path := tmp_path / f"clip.{ending}", 6, 320, 240, codec)
+    source = frames(path, device="cuda", dtype=np.uint16)
+    on_device = [library.fetch(library.module.from_dlpack(frame)) for frame in source]
+    assert_array_equal(on_device, list(frames(path, dtype=np.uint16)))
 
 
 def test_the_interpreter_exits_with_tensors_alive_and_work_queued(run_python, camera_video):

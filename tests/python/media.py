@@ -9,6 +9,8 @@ from reference import level, noise
 EXACT = "-c:v libx264 -preset ultrafast -qp 0"
 # As a camera writes it, and so for any decoder.
 ORDINARY = "-c:v libx264 -preset veryfast -bf 2 -colorspace 1 -color_primaries 1 -color_trc 1"
+# As FFmpeg writes it unless told more: the colours are not described.
+PLAIN = "-c:v libx264 -preset veryfast"
 TURNS = {0: 0, 90: 1, 180: 2, 270: 3}  # A file's rotation, in np.rot90's turns.
 
 

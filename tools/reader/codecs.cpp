@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "reader/caps.hpp"
+#include "reader/h264_range.hpp"
 #include "reader/owners.hpp"
 #include "util/format_error.hpp"
 
@@ -158,8 +159,8 @@ std::string describe_stream(const GstCaps* caps) {
 
 bool suits_any_decoder(const GstCaps* caps) {
   const GstStructure* stream = gst_caps_get_structure(caps, 0);
-  return is_h264_or_h265(stream) && gst_structure_has_field(stream, "colorimetry") &&
-         says(stream, "chroma-format", "4:2:0");
+  return is_h264_or_h265(stream) && says(stream, "chroma-format", "4:2:0") &&
+         (gst_structure_has_field(stream, "colorimetry") || headers_show_limited_range(stream));
 }
 
 // The first GPU's is named as in nvh264dec, and the others' as in nvh264device1dec.
