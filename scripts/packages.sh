@@ -21,6 +21,8 @@ gstreamer1.0-libav                |gst-libav                           |has_elem
 gstreamer1.0-x                    |gst-plugins-base, with Pango        |has_element timeoverlay
 gir1.2-gst-plugins-base-1.0       |introspection data for GStreamer    |has_typelib GstVideo
 gir1.2-gst-rtsp-server-1.0        |gst-rtsp-server, with introspection |has_typelib GstRtspServer
+python3-dev                       |Python 3, with headers              |pkg-config python3
+python3-opencv                    |OpenCV for Python, with GStreamer   |/usr/bin/python3 -c "import cv2"
 python3-gi                        |PyGObject                           |/usr/bin/python3 -c "import gi"
 python3-venv                      |Python 3, with venv                 |/usr/bin/python3 -c "import ensurepip"
 build-essential                   |the tools that every package needs  |dpkg -s build-essential

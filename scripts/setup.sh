@@ -24,7 +24,7 @@ fi
 # shellcheck disable=SC2034  # For scripts/test.
 test_packages=(
   "${demo_packages[@]}" ccache ffmpeg gir1.2-gst-rtsp-server-1.0 gstreamer1.0-x libapriltag-dev
-  qrencode time
+  python3-dev qrencode time
 )
 
 # These take half of the suites' time, and repeat or enlarge what other cases do. The default stage

@@ -37,7 +37,7 @@ class PyTorch(NumPy):
         return self._torch.to_dlpack(array)
 
     def stream(self, array: Any) -> int:
-        # As Triton asks. torch.cuda.current_stream takes half as long as a 4K frame's kernel.
+        # As Triton asks. torch.cuda.current_stream would add a sixth to the call.
         return self._torch._C._cuda_getCurrentRawStream(array.get_device()) if array.is_cuda else 0
 
     def empty(self, beside: Any, shape: tuple[int, ...], deep: bool) -> Any:

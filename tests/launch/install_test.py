@@ -17,13 +17,6 @@ ONE_ARCHITECTURE = "cuda-architectures=75"
 
 
 class InstallTest(NewUserTestCase):
-    def make_repository(self):
-        path = self.copy_source("origin")
-        author = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-        for arguments in [["init"], ["add", "."], [*author, "commit", "-m", "Copy"]]:
-            self.call("git", *arguments, folder="origin")
-        return path
-
     def assert_found_in(self, folder, *wrapper):
         details = self.call(*wrapper, "gst-inspect-1.0", "cudagray")
         self.assertIn(folder, Path(re.search(r"Filename +(.*)", details)[1]).resolve().parents)

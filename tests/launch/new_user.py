@@ -22,15 +22,22 @@ class NewUserTestCase(FolderTestCase):
         self.env.setdefault("CCACHE_DIR", str(Path.home() / ".cache" / "ccache"))
         self.env["HOME"] = str(self.home)
 
-    def call(self, *command, folder="."):
+    def call(self, *command, folder=".", status=0):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         run = subprocess.run(command, cwd=self.work / folder, env=self.env, check=False, **options)
-        self.assertEqual(run.returncode, 0, run.stdout)
+        self.assertEqual(run.returncode, status, run.stdout)
         return run.stdout
 
     def copy_source(self, name):
         ignored = shutil.ignore_patterns(".*", "build*", "demo-output", "__pycache__")
         return shutil.copytree(ROOT, self.work / name, ignore=ignored)
+
+    def make_repository(self):
+        path = self.copy_source("origin")
+        author = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+        for arguments in [["init"], ["add", "."], [*author, "commit", "-m", "Copy"]]:
+            self.call("git", *arguments, folder="origin")
+        return path
 
     def assert_both_elements_work(self):
         frame = random.Random(1).randbytes(8 * 4 * 3)
