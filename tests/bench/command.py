@@ -13,7 +13,7 @@ import time
 # Grey already, so that an encoder gets the same frames with and without the command.
 CLIP = "testsrc2=s=1920x1080:r=30:d=2,hue=s=0,noise=c0s=6:c0f=t"
 CLIP_FRAMES = 60
-# With its colours described, a hardware decoder takes it in any build.
+# The command gives a hardware decoder only streams that describe their colour.
 H264 = "-preset veryfast -b:v 8M -pix_fmt yuv420p -colorspace 1 -color_primaries 1 -color_trc 1"
 # The command's own settings.
 X264 = "x264enc speed-preset=veryfast pass=quant quantizer=16 bframes=0 ! mp4mux"

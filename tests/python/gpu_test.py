@@ -203,6 +203,18 @@ def test_any_video_has_the_same_bytes_on_the_device(library, tmp_path, codec, en
     assert_array_equal(on_device, list(frames(path, dtype=np.uint16)))
 
 
+def test_a_stream_that_changes_its_size_keeps_the_first(library, tmp_path):
+    grays, path = [], tmp_path / "all.h264"
+    for width, height in [(320, 240), (640, 360), (320, 180)]:
+        grays += list(
+            scale(write_video(tmp_path / "part.h264", 5, width, height, ORDINARY), (320, 240))
+        )
+        with path.open("ab") as whole:
+            whole.write((tmp_path / "part.h264").read_bytes())
+    tensors = [library.module.from_dlpack(frame) for frame in frames(path, device="cuda")]
+    assert_array_equal([library.fetch(tensor) for tensor in tensors], grays)
+
+
 def test_the_interpreter_exits_with_tensors_alive_and_work_queued(run_python, camera_video):
     pytest.importorskip("torch")
     program = """

@@ -157,10 +157,11 @@ std::string describe_stream(const GstCaps* caps) {
              : codec;
 }
 
-bool suits_any_decoder(const GstCaps* caps) {
+bool suits_any_decoder(const GstCaps* caps, bool reads_headers) {
   const GstStructure* stream = gst_caps_get_structure(caps, 0);
   return is_h264_or_h265(stream) && says(stream, "chroma-format", "4:2:0") &&
-         (gst_structure_has_field(stream, "colorimetry") || headers_show_limited_range(stream));
+         (gst_structure_has_field(stream, "colorimetry") ||
+          (reads_headers && headers_show_limited_range(stream)));
 }
 
 // The first GPU's is named as in nvh264dec, and the others' as in nvh264device1dec.

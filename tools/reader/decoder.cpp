@@ -179,8 +179,8 @@ int Decoder::select_decoder(GstPad*, GstCaps* caps, GstElementFactory* factory) 
   const std::optional<std::string> gpu = gpu_of_nvdec(factory);
   const bool is_elsewhere = gpu && options_.properties.contains("cuda-device-id") &&
                             !options_.sets("cuda-device-id", *gpu);
-  if (is_of_class(factory, "Hardware") &&
-      (options_.sets("backend", "cpu") || is_elsewhere || !suits_any_decoder(caps))) {
+  if (is_of_class(factory, "Hardware") && (options_.sets("backend", "cpu") || is_elsewhere ||
+                                           !suits_any_decoder(caps, options_.on_device))) {
     return kSkipFactory;
   }
   pipeline_.load(factory);
