@@ -33,8 +33,7 @@ bool is_ours_alone(GstBuffer* buffer) {
 Frame mapped(const Ref<GstSample>& sample, std::optional<int> device_id) {
   const GstVideoInfo info = info_of(sample.get());
   Ref<GstBuffer> buffer(gst_buffer_ref(gst_sample_get_buffer(sample.get())));
-  const GstClockTime time = gst_segment_to_stream_time(gst_sample_get_segment(sample.get()),
-                                                       GST_FORMAT_TIME, buffer->pts);
+  const GstClockTime time = stream_time_of(sample.get());
   if (!device_id && !is_ours_alone(buffer.get())) {
     buffer.reset(gst_buffer_copy_deep(buffer.get()));
   }

@@ -20,11 +20,13 @@ struct Conversion {
   [[nodiscard]] bool averages() const { return scales() && scale_method == ScaleMethod::kArea; }
   [[nodiscard]] std::uint32_t white() const { return (1U << out.format->depth) - 1; }
 
-  [[nodiscard]] int input_depth() const {
+  [[nodiscard]] bool takes_significant_bits() const {
     const ColorModel model = in.format->model;
-    const bool from_a_sensor = model == ColorModel::kGray || model == ColorModel::kBayer;
-    return significant_bits != 0 && from_a_sensor && in.format->depth == 16 ? significant_bits
-                                                                            : in.format->depth;
+    return (model == ColorModel::kGray || model == ColorModel::kBayer) && in.format->depth == 16;
+  }
+
+  [[nodiscard]] int input_depth() const {
+    return significant_bits != 0 && takes_significant_bits() ? significant_bits : in.format->depth;
   }
 
   // Whether each value that is read is its own grey.

@@ -39,6 +39,7 @@ class TightFrame {
 
 std::string encode(const TightFrame& frame, const std::string& type) {
   start_vips();
+  vips_error_clear();
   const bool deep = GST_VIDEO_INFO_COMP_DEPTH(&frame.info(), 0) == 16;
   const VipsRef<VipsImage> image(vips_image_new_from_memory(
       frame.bytes().data(), frame.bytes().size(), frame.info().width, frame.info().height, 1,

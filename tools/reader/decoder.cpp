@@ -244,6 +244,9 @@ std::string Decoder::explain(const std::string& cause) const {
   if (chain_pad_) {
     return cause;
   }
+  if (input_.kind == Input::Kind::kStream && is_first_type_ && cause.ends_with("error (-5))")) {
+    return "the connection failed before any data came";  // souphttpsrc does not say so.
+  }
   if (!missing_.empty()) {
     return missing_;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reader/caps.hpp"
 #include "reader/retouch.hpp"
 
 namespace cudagray {
@@ -100,8 +101,7 @@ Ref<GstSample> GrayChain::pull() {
   Ref<GstSample> frame = pipeline_.pull(sink_, options_.patience);
   if (frame) {
     const GstBuffer* buffer = gst_sample_get_buffer(frame.get());
-    reached_ = gst_segment_to_stream_time(gst_sample_get_segment(frame.get()), GST_FORMAT_TIME,
-                                          buffer->pts);
+    reached_ = stream_time_of(frame.get());
     if (GST_CLOCK_TIME_IS_VALID(reached_) && GST_BUFFER_DURATION_IS_VALID(buffer)) {
       reached_ += buffer->duration;
     }

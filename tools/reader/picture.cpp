@@ -2,6 +2,9 @@
 
 #include <gst/video/video.h>
 
+#include <mutex>
+#include <shared_mutex>
+
 #include "caps/frame_format.hpp"
 
 namespace cudagray {
@@ -10,6 +13,9 @@ namespace {
 using Pixels = VipsRef<VipsImage>;
 
 constexpr int kStillsPerSecond = 25;
+
+// libvips has one error text for all threads. Whoever holds this alone has that to itself.
+std::shared_mutex error_text;
 
 // Replaces the image with the result of one of libvips' operations.
 template <typename Operation, typename... Arguments>
@@ -198,11 +204,13 @@ GstClockTime delay_of(const Pixels& animation, int frame) {
 }  // namespace
 
 bool Picture::is_known(std::string_view head) {
+  const std::shared_lock shared(error_text);
   return vips_foreign_find_load_source(source_of(head).get()) != nullptr ||
          vips_foreign_find_load_buffer(head.data(), head.size()) != nullptr;
 }
 
 void Picture::check_claim(std::string_view head) {
+  const std::shared_lock shared(error_text);
   if (const Pixels image = try_open(source_of(head).get())) {
     check_limits(image);
   }
@@ -216,6 +224,21 @@ Picture::Picture(int file) {
 Picture::Picture(std::string bytes) : bytes_(std::move(bytes)), source_(source_of(bytes_)) {}
 
 Ref<GstSample> Picture::next() {
+  const int page = page_;
+  const bool is_animated = animation_ != nullptr;
+  try {
+    const std::shared_lock shared(error_text);
+    return read_page();
+  } catch (const Failure&) {
+    const std::lock_guard alone(error_text);  // It is to fail again, and tell its own cause.
+    vips_error_clear();
+    page_ = page;
+    animation_ = is_animated ? open(source_.get(), "n=-1") : nullptr;
+    return read_page();
+  }
+}
+
+Ref<GstSample> Picture::read_page() {
   while (page_ < pages_ && !animation_) {
     const int page = page_++;
     Pixels image = open(source_.get(), page > 0 ? text_of("page=", page) : "");

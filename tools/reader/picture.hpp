@@ -22,6 +22,8 @@ class Picture {
   Ref<GstSample> next();
 
  private:
+  Ref<GstSample> read_page();
+
   std::string bytes_;
   VipsRef<VipsSource> source_;
   VipsRef<VipsImage> animation_;  // Every frame, one below the other.

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "reader/errors.hpp"
+#include "reader/owners.hpp"
 #include "reader/packages.hpp"
 
 namespace cudagray {
@@ -26,7 +27,9 @@ std::string cause_in(GstMessage* message, decltype(gst_message_parse_error)* par
   if (g_strv_length(lines) > 1 && *lines[1] != '\0' && cause.find(lines[1]) == std::string::npos) {
     cause += text_of(" (", lines[1], ")");
   }
-  return cause;
+  static GRegex* const password =
+      g_regex_new(R"((://[^/:@\s]*):[^/\s]*@)", G_REGEX_RAW, {}, nullptr);
+  return take_text(g_regex_replace(password, cause.c_str(), -1, 0, "\\1@", {}, nullptr));
 }
 
 // A stock filter that cannot map a frame only warns, and passes on an output that it never wrote.
@@ -77,12 +80,17 @@ GstElement* Pipeline::add_filter(const GstCaps* caps) {
   return filter;
 }
 
+// It plays from before the first buffer. If it followed the pipeline, it could fill up during the
+// change to PLAYING, and keep the lock that this change needs.
 GstElement* Pipeline::add_appsink() {
-  return add("appsink", {{"sync", "false"},
-                         {"async", "false"},
-                         {"max-buffers", "4"},
-                         {"enable-last-sample", "false"},
-                         {"wait-on-eos", "false"}});
+  GstElement* sink = add("appsink", {{"sync", "false"},
+                                     {"async", "false"},
+                                     {"max-buffers", "4"},
+                                     {"enable-last-sample", "false"},
+                                     {"wait-on-eos", "false"}});
+  gst_element_set_locked_state(sink, TRUE);
+  gst_element_set_state(sink, GST_STATE_PLAYING);
+  return appsink_ = sink;
 }
 
 void Pipeline::link(const std::vector<GstElement*>& chain) {
@@ -106,7 +114,21 @@ void Pipeline::play() {
   }
 }
 
-void Pipeline::stop() { gst_element_set_state(pipeline_.get(), GST_STATE_NULL); }
+void Pipeline::stop() {
+  // rtspsrc waits for its thread, which a full jitter buffer holds until it is flushed.
+  const auto flush = +[](const GValue* buffer, gpointer) {
+    const Ref<GstPad> pad(
+        gst_element_get_static_pad(GST_ELEMENT(g_value_get_object(buffer)), "sink"));
+    gst_pad_send_event(pad.get(), gst_event_new_flush_start());
+  };
+  g_autoptr(GstIterator) buffers =
+      gst_bin_iterate_all_by_element_factory_name(GST_BIN(pipeline_.get()), "rtpjitterbuffer");
+  gst_iterator_foreach(buffers, flush, nullptr);
+  if (appsink_ != nullptr) {
+    gst_element_set_state(appsink_, GST_STATE_NULL);
+  }
+  gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
+}
 
 // Polls are counted, not timed, so that time for which the process was suspended is no silence.
 Ref<GstSample> Pipeline::pull(GstElement* appsink, const Patience& patience) {

@@ -23,7 +23,7 @@ class Pipeline {
   GstElement* add(const char* factory, const Properties& properties = {});
   void adopt(GstElement* element) { gst_bin_add(GST_BIN(pipeline_.get()), element); }
   GstElement* add_filter(const GstCaps* caps);
-  GstElement* add_appsink();
+  GstElement* add_appsink();  // At most one.
   static void link(const std::vector<GstElement*>& chain);
 
   void play();
@@ -49,6 +49,7 @@ class Pipeline {
   void take(GstMessage* message);
 
   Ref<GstElement> pipeline_;
+  GstElement* appsink_ = nullptr;
   mutable std::mutex mutex_;
   std::string error_;
   std::set<std::string> warnings_;

@@ -27,11 +27,14 @@ using VipsRef = std::unique_ptr<Object, VipsUnref>;
 
 // Not before it is needed, as it loads many libraries.
 inline void start_vips() {
-  if (vips_init("cudagray") != 0) {
-    throw_vips_error();
-  }
-  vips_cache_set_max(0);  // No picture is read twice.
-  vips_error_clear();
+  // A second thread's vips_init would return while the first is still at work.
+  [[maybe_unused]] static const bool started = [] {
+    if (vips_init("cudagray") != 0) {
+      throw_vips_error();
+    }
+    vips_cache_set_max(0);  // No picture is read twice.
+    return true;
+  }();
 }
 
 }  // namespace cudagray
