@@ -3,6 +3,8 @@ from typing import Any
 HAS_CUDA_MEMORY: bool
 
 class Source:
+    class Failure(Exception): ...
+
     def __init__(
         self,
         plugin: bytes,

@@ -1,6 +1,8 @@
 import math
+import numbers
 import os
 import re
+import threading
 import time
 import warnings
 import weakref
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from ._frames import Source
 
 PLUGIN = Path(__file__).with_name("libgstcudagray.so")
+PASSWORD = re.compile(r"(://[^/:@]*):[^/]*@")
 LONGEST_TIMEOUT = 1_000_000
 LONGEST_STOP = 10  # Seconds. A stock element can deadlock as it stops.
 
@@ -86,8 +89,12 @@ class Frame:
 
 def _stop(source: "Source") -> None:
     deadline = time.monotonic() + LONGEST_STOP
-    while not source.stop() and time.monotonic() < deadline:
-        pass
+    while not source.stop():
+        if time.monotonic() > deadline:
+            warnings.warn(
+                "a source does not stop, and is left behind", RuntimeWarning, stacklevel=2
+            )
+            return
 
 
 class Frames:
@@ -102,6 +109,7 @@ class Frames:
         self._name = name
         self._dtype = dtype
         self._device = device
+        self._was_closed = False
         self._stop = weakref.finalize(self, _stop, source)
 
     def __iter__(self) -> Self:
@@ -111,7 +119,7 @@ class Frames:
         try:
             while (taken := self._source.take()) is None and not self._source.has_ended():
                 pass
-        except RuntimeError as error:
+        except self._source.Failure as error:
             self.close()
             raise SourceError(f"cannot read {self._name}: {error}") from None
         if taken is not None:
@@ -121,10 +129,14 @@ class Frames:
             self.close()
             for text in self._source.warnings():
                 warnings.warn(f"{self._name}: {text}", RuntimeWarning, stacklevel=2)
+        elif not self._was_closed and threading.current_thread() is not threading.main_thread():
+            # The interpreter is exiting. A daemon that took this for the end might open the next.
+            raise SystemExit
         raise StopIteration
 
     def close(self) -> None:
         """Stops the source. Any thread may call it, and frames already given stay valid."""
+        self._was_closed = True
         self._stop()
 
     def __enter__(self) -> Self:
@@ -142,7 +154,7 @@ def _gpu_named(device: object) -> int | None:
 
 
 def _whole_seconds(timeout: float | None) -> int:
-    if timeout is not None and not timeout > 0:
+    if timeout is not None and not (isinstance(timeout, numbers.Real) and timeout > 0):
         raise ValueError(f"timeout must be a positive number of seconds or None, not {timeout!r}")
     return 0 if timeout is None else math.ceil(min(timeout, LONGEST_TIMEOUT))
 
@@ -152,7 +164,7 @@ def frames(
     *,
     pipeline: str | None = None,
     size: tuple[int | None, int | None] | None = None,
-    dtype: Any = np.uint8,
+    dtype: Any = None,
     device: object = "cpu",
     latest: bool = False,
     timeout: float | None = 10,
@@ -183,9 +195,9 @@ def frames(
     encoded = os.fsencode(given)
     if b"\0" in encoded:
         raise ValueError("a source or a pipeline cannot hold a null character")
-    name = "the pipeline" if source is None else repr(os.fsdecode(source))
+    name = "the pipeline" if source is None else repr(PASSWORD.sub(r"\1@", os.fsdecode(source)))
     width, height = sides(size, may_follow_shape=True)
-    deep = is_deep(dtype)
+    deep = dtype is not None and is_deep(dtype)
     gpu = _gpu_named(device)
     backend = backend or ("cpu" if gpu is None else "fastest")
     choice("backend", backend, Backend)
@@ -224,7 +236,7 @@ def frames(
     except OSError as error:
         error.filename = os.fsdecode(given)
         raise
-    except RuntimeError as error:
+    except _frames.Source.Failure as error:
         raise SourceError(f"cannot read {name}: {error}") from None
     place = "cpu" if gpu is None else f"cuda:{gpu}"
     return Frames(opened, name, np.dtype(np.uint16 if deep else np.uint8), place)

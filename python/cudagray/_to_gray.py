@@ -1,4 +1,6 @@
-from typing import Any, TypeVar, overload
+from typing import Any, Protocol, TypeVar, overload
+
+from numpy.typing import NDArray
 
 from ._arrays import Job
 from ._libraries import library_of
@@ -13,9 +15,28 @@ from ._options import (
     whole_number,
 )
 
-Array = TypeVar("Array")
+
+class SupportsDLPack(Protocol):
+    def __dlpack_device__(self) -> Any: ...
 
 
+Array = TypeVar("Array", bound=SupportsDLPack)
+
+
+@overload
+def to_gray(
+    image: NDArray[Any],
+    format: str,
+    *,
+    size: tuple[int, int] | None = ...,
+    dtype: Any = ...,
+    method: Method = ...,
+    scale_method: ScaleMethod = ...,
+    input_range: InputRange = ...,
+    significant_bits: int = ...,
+    n_threads: int = ...,
+    out: None = ...,
+) -> NDArray[Any]: ...
 @overload
 def to_gray(
     image: Array,
@@ -32,7 +53,7 @@ def to_gray(
 ) -> Array: ...
 @overload
 def to_gray(
-    image: object,
+    image: SupportsDLPack,
     format: str,
     *,
     size: tuple[int, int] | None = ...,

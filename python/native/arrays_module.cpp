@@ -77,7 +77,7 @@ class Job {
   // `size` is (0, 0) for the image's own. `range` is 0 for the format's, 1 for full, 2 for limited.
   Job(nb::handle image, std::string_view format, bool as_planes, int width, int height, int method,
       int scale_method, int range, int significant_bits)
-      : image_(image, "image must be an array of uint8 or uint16"),
+      : image_(image, "image must be an array of uint8 or uint16, in native byte order"),
         in_(input_batch(image_.array, format, as_planes)),
         width_(width != 0 ? width : in_.first.planes[0].shape.width),
         height_(height != 0 ? height : in_.first.planes[0].shape.height) {
@@ -87,7 +87,7 @@ class Job {
                    .method = static_cast<Method>(method),
                    .significant_bits = significant_bits,
                    .scale_method = static_cast<ScaleMethod>(scale_method)};
-    if (significant_bits != 0 && conversion_.input_depth() != significant_bits) {
+    if (significant_bits != 0 && !conversion_.takes_significant_bits()) {
       throw WrongValue(text_of("significant_bits is for 16-bit mono and Bayer, not for ",
                                in_.format.depth, "-bit ", format));
     }

@@ -114,7 +114,7 @@ class Source {
   std::shared_ptr<FrameQueue> queue_;
 };
 
-void translate(const std::exception_ptr& error, void* /*unused*/) {
+void translate(const std::exception_ptr& error, void* failure_type) {
   try {
     std::rethrow_exception(error);
   } catch (const std::runtime_error& failure) {
@@ -123,7 +123,7 @@ void translate(const std::exception_ptr& error, void* /*unused*/) {
       errno = unopened->number;
       PyErr_SetFromErrno(PyExc_OSError);
     } else {
-      PyErr_SetObject(PyExc_RuntimeError, decoded(failure.what()).ptr());
+      PyErr_SetObject(static_cast<PyObject*>(failure_type), decoded(failure.what()).ptr());
     }
   }
 }
@@ -134,7 +134,8 @@ void translate(const std::exception_ptr& error, void* /*unused*/) {
 NB_MODULE(_frames, module) {
   using namespace cudagray;
   nb::set_leak_warnings(false);  // A daemon thread may hold a source at exit.
-  nb::register_exception_translator(translate);
+  PyObject* failure = PyErr_NewException("cudagray._frames.Failure", nullptr, nullptr);
+  nb::register_exception_translator(translate, failure);
   module.attr("HAS_CUDA_MEMORY") = HAVE_CUDA_MEMORY;
   nb::class_<Source>(module, "Source")
       .def(nb::init<const nb::bytes&, const nb::bytes&, bool, int, int, bool, bool, Properties, int,
@@ -142,5 +143,6 @@ NB_MODULE(_frames, module) {
       .def("take", &Source::take)
       .def("has_ended", &Source::has_ended)
       .def("warnings", &Source::warnings)
-      .def("stop", &Source::stop);
+      .def("stop", &Source::stop)
+      .attr("Failure") = nb::handle(failure);
 }

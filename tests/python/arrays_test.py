@@ -210,6 +210,7 @@ def test_out_is_written_wherever_it_lies_and_nothing_beside_it(place, out_place,
         ((8, 8), "u1", "GRAY8", {"method": "luma"}, ValueError, "one of bt601, bt709"),
         ((8, 8), "u1", "GRAY8", {"n_threads": -1}, ValueError, "n_threads must be from 0"),
         ((8, 8), "u2", "rggb", {"significant_bits": 4}, ValueError, "from 8 to 16"),
+        ((8, 8, 3), "u1", "RGB", {"significant_bits": 8}, ValueError, "16-bit mono and Bayer"),
         ((8, 8, 3), "u2", "RGB", {"significant_bits": 12}, ValueError, "16-bit mono and Bayer"),
     ],
 )

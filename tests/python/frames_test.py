@@ -1,8 +1,12 @@
 """frames() on the host. tests/command has the cases for each kind of file."""
 
 import gc
+import http.server
 import os
 import re
+import socket
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -151,6 +155,60 @@ def test_frames_before_an_error_are_given_and_then_it_has_ended(tmp_path):
     assert len(seen) > 10
     assert_array_equal(seen, gray[: len(seen)])
     assert list(source) == []
+
+
+def test_each_thread_gets_its_own_pictures_cause(tmp_path):
+    def cause(name):
+        with pytest.raises(SourceError) as caught:
+            next(frames(tmp_path / name))
+        return str(caught.value)
+
+    names = ["cut.png", "cut.jpg", "cut.tiff"]
+    for name in names:
+        Image.fromarray(noise(200, 200, 3)).save(tmp_path / name)
+        os.truncate(tmp_path / name, 5000)
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(cause, names * 20)) == [cause(name) for name in names] * 20
+
+
+def test_a_servers_errors_name_their_cause_and_no_password(monkeypatch):
+    monkeypatch.setenv("http_proxy", "")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    handler = http.server.BaseHTTPRequestHandler
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server, socket.socket() as closed:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        closed.bind(("127.0.0.1", 0))
+        for port, text in [(server.server_port, "501"), (closed.getsockname()[1], "onnect")]:
+            with pytest.raises(SourceError, match=text) as caught:
+                next(frames(f"http://me:secret@127.0.0.1:{port}/x"))
+            assert "secret" not in str(caught.value)
+
+
+RTSP_SERVER = """
+import gi
+gi.require_versions({"Gst": "1.0", "GstRtspServer": "1.0"})
+from gi.repository import GLib, Gst, GstRtspServer
+Gst.init(None)
+server = GstRtspServer.RTSPServer(address="127.0.0.1", service="0")
+factory = GstRtspServer.RTSPMediaFactory()
+factory.set_launch("videotestsrc is-live=true ! video/x-raw,format=I420 ! rtpvrawpay name=pay0 mtu=200")
+server.get_mount_points().add_factory("/camera", factory)
+server.attach()
+print(server.get_bound_port(), flush=True)
+GLib.MainLoop().run()
+"""
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_camera_closes_when_its_backlog_is_full():
+    pytest.importorskip("gi")
+    with subprocess.Popen([sys.executable, "-c", RTSP_SERVER], stdout=subprocess.PIPE) as server:
+        try:
+            with frames(f"rtspt://127.0.0.1:{int(server.stdout.readline())}/camera") as source:
+                assert next(source).shape == (240, 320)
+                time.sleep(4)  # For 32,768 packets.
+        finally:
+            server.kill()
 
 
 def test_an_early_end_is_a_warning(video, tmp_path):

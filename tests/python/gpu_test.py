@@ -95,6 +95,21 @@ for level in [7, 200]:
     assert run_python(program).stdout == "[[7], [7], [7]]\n[[200], [200], [200]]\n"
 
 
+def test_pytorch_captures_a_graph_while_a_source_is_open(camera_video):
+    library, totals = PyTorch(), []
+    torch = library.module
+    given = library.put(np.zeros((240, 322), np.uint8))
+    for index, frame in enumerate(frames(camera_video.path, device="cuda")):
+        if index % 10 == 0 and index < 60:
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph, capture_error_mode="thread_local"):
+                total = given.sum()
+        given.copy_(torch.from_dlpack(frame))
+        graph.replay()
+        totals.append(int(total))
+    assert totals == camera_video.gray.sum((1, 2)).tolist()
+
+
 def test_cupy_captures_a_conversion_in_a_graph():
     library, pixels = CuPy(), noise(90, 160, 3)
     image, out = library.put(0 * pixels), library.put(pixels[:21, :33, 0].copy())

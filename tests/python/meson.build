@@ -2,6 +2,7 @@ pytest = ['-m', 'pytest', '-p', 'no:cacheprovider', '-rs']
 python_env = test_env + {
   'GST_PLUGIN_PATH': '',
   'PYTHONPATH': meson.project_build_root() / 'python',
+  'G_DEBUG': 'fatal-criticals',
   'PYTHONDONTWRITEBYTECODE': '1',
 }
 foreach name : ['arrays', 'frames', 'process']

@@ -65,6 +65,32 @@ assert not {"gi", "torch", "cupy"} & set(sys.modules)
     run_python(program, video.path)
 
 
+def test_the_first_pictures_may_be_read_together(run_python, tmp_path):
+    ffmpeg("-f", "lavfi", "-i", "testsrc", "-frames", "1", tmp_path / "a.png")
+    program = """
+import sys, cudagray
+print([len(list(source)) for source in [cudagray.frames(sys.argv[1]) for _ in range(6)]])
+"""
+    for _ in range(4):
+        assert run_python(program, tmp_path / "a.png").stdout == f"{[1] * 6}\n"
+
+
+def test_a_signal_handler_may_raise_its_own_error(run_python):
+    program = """
+import signal, cudagray
+def bark(*_):
+    raise RuntimeError("watchdog")
+source = cudagray.frames(pipeline="appsrc")
+signal.signal(signal.SIGALRM, bark)
+signal.setitimer(signal.ITIMER_REAL, 0.2)
+try:
+    next(source)
+except RuntimeError as error:
+    print(repr(error))
+"""
+    assert run_python(program).stdout == "RuntimeError('watchdog')\n"
+
+
 FORKS = """
 import multiprocessing, sys, cudagray, numpy
 image = numpy.full((1080, 1920, 3), 77, "u1")
@@ -140,6 +166,7 @@ except KeyboardInterrupt:
         "kept = next(source := cudagray.frames(pipeline='videotestsrc'))",
         "source = cudagray.frames(pipeline='appsrc', timeout=None)",
         "daemons(lambda: list(cudagray.frames(pipeline='appsrc', timeout=None)))",
+        "daemons(lambda: [list(cudagray.frames(pipeline=short)) for _ in iter(int, 1)])",
         "daemons(lambda: [0 for frame in cudagray.frames(pipeline='videotestsrc')])",
         "daemons(lambda: [0 for _ in iter(int, 1) if cudagray.to_gray(image, 'RGB') is None])",
     ],
@@ -148,6 +175,7 @@ def test_the_interpreter_exits_in_silence(run_python, work):
     program = f"""
 import threading, time, cudagray, numpy
 image = numpy.zeros((480, 640, 3), "u1")
+short = "videotestsrc is-live=true num-buffers=20"
 def daemons(work):
     for _ in range(4):
         threading.Thread(target=work, daemon=True).start()
