@@ -218,14 +218,13 @@ def test_any_video_has_the_same_bytes_on_the_device(library, tmp_path, codec, en
     assert_array_equal(on_device, list(frames(path, dtype=np.uint16)))
 
 
-def test_a_stream_that_changes_its_size_keeps_the_first(library, tmp_path):
-    grays, path = [], tmp_path / "all.h264"
+@pytest.mark.parametrize(("codec", "ending"), [(ORDINARY, "h264"), (H265, "hevc")])
+def test_a_stream_that_changes_its_size_keeps_the_first(library, tmp_path, codec, ending):
+    grays, path, part = [], tmp_path / f"all.{ending}", tmp_path / f"part.{ending}"
     for width, height in [(320, 240), (640, 360), (320, 180)]:
-        grays += list(
-            scale(write_video(tmp_path / "part.h264", 5, width, height, ORDINARY), (320, 240))
-        )
+        grays += list(scale(write_video(part, 5, width, height, codec), (320, 240)))
         with path.open("ab") as whole:
-            whole.write((tmp_path / "part.h264").read_bytes())
+            whole.write(part.read_bytes())
     tensors = [library.module.from_dlpack(frame) for frame in frames(path, device="cuda")]
     assert_array_equal([library.fetch(tensor) for tensor in tensors], grays)
 

@@ -13,7 +13,8 @@ test('python-gpu', py, args: [pytest, meson.current_source_dir(), '-m', 'gpu'],
      suite: ['python', 'gpu'], env: python_env, depends: package, timeout: 1200)
 
 if have_cuda_memory
-  fake_frames = shared_module('_frames', 'host_turn_kernel.cpp', name_prefix: '', name_suffix: 'fake',
+  fake_frames = shared_module('_frames', 'fake_nvdec.cpp', 'host_turn_kernel.cpp',
+    name_prefix: '', name_suffix: 'fake',
     dependencies: [frames_dep, fake_cuda_dep])
   test('python-fake-cuda', py, args: [pytest, files('fake_cuda_test.py')],
        suite: ['python', 'fake-cuda'],

@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "reader/caps.hpp"
-#include "reader/h264_range.hpp"
 #include "reader/owners.hpp"
 #include "util/format_error.hpp"
 
@@ -42,6 +41,15 @@ void before_libav(GstElement* decoder, GstStructure* caps, Pipeline& pipeline) {
   // Rendering directly copies each reference frame to new memory, which is slower than a copy into
   // a pool. Into a format that GStreamer lacks, such as 12-bit mono, it crashes or hangs.
   g_object_set(decoder, "direct-rendering", FALSE, nullptr);
+}
+
+// Until GStreamer 1.24, it drops the frames that it holds when the caps change. This drains it.
+void before_nvdec(GstElement* decoder, GstStructure* caps, Pipeline&) {
+  GstPad* pad = GST_VIDEO_DECODER_SINK_PAD(decoder);
+  const Ref<GstCaps> old(gst_pad_get_current_caps(pad));
+  if (old && !gst_structure_is_equal(gst_caps_get_structure(old.get(), 0), caps)) {
+    gst_pad_send_event(pad, gst_video_event_new_still_frame(TRUE));
+  }
 }
 
 // JPEG is full range, whatever a container or v4l2src says by default.
@@ -116,6 +124,8 @@ void correct_codec(GstElement* element, Pipeline& pipeline) {
     const std::string_view name = GST_OBJECT_NAME(factory);
     if (name.starts_with("avdec_") && is_of_class(factory, "Video")) {
       on_caps<before_libav>(element, "sink", pipeline);
+    } else if (g_type_is_a(G_OBJECT_TYPE(element), g_type_from_name("GstNvDec"))) {
+      on_caps<before_nvdec>(element, "sink", pipeline);
     } else if (name == "pngdec") {
       on_caps<after_pngdec>(element, "src", pipeline);
     } else if (name == "jpegdec") {
@@ -157,11 +167,12 @@ std::string describe_stream(const GstCaps* caps) {
              : codec;
 }
 
-bool suits_any_decoder(const GstCaps* caps, bool reads_headers) {
+bool suits_any_decoder(const GstCaps* caps, bool h264_is_limited) {
   const GstStructure* stream = gst_caps_get_structure(caps, 0);
   return is_h264_or_h265(stream) && says(stream, "chroma-format", "4:2:0") &&
+         !says(stream, "coded-picture-structure", "field") &&
          (gst_structure_has_field(stream, "colorimetry") ||
-          (reads_headers && headers_show_limited_range(stream)));
+          (h264_is_limited && gst_structure_has_name(stream, "video/x-h264")));
 }
 
 // The first GPU's is named as in nvh264dec, and the others' as in nvh264device1dec.

@@ -18,8 +18,8 @@ std::string describe_stream(const GstCaps* caps);
 
 // Whether any decoder gives this stream the same frames and the same range. Only libav's reads a
 // range that the caps leave out, and only H.264 and H.265 are sure to be decoded alike.
-// `reads_headers` admits more streams, which is worth NVDEC's slow start for frames on the device.
-bool suits_any_decoder(const GstCaps* caps, bool reads_headers);
+// Decoders differ in whether they believe a container that calls interlaced video progressive.
+bool suits_any_decoder(const GstCaps* caps, bool h264_is_limited);
 
 // For one of NVIDIA's decoders, the number of its GPU.
 std::optional<std::string> gpu_of_nvdec(GstElementFactory* factory);

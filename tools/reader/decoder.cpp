@@ -4,6 +4,7 @@
 
 #include "reader/codecs.hpp"
 #include "reader/errors.hpp"
+#include "reader/h264_range.hpp"
 #include "reader/packages.hpp"
 
 namespace cudagray {
@@ -160,6 +161,13 @@ gboolean Decoder::should_decode(GstPad*, GstCaps* caps) {
     found_picture_ = true;
     throw Failure("it is a picture");
   }
+  // The parser may take the headers out of the caps. For the host, NVDEC is not worth its start.
+  if (options_.on_device && type_of(caps) == "video/x-h264" &&
+      !gst_structure_has_field(gst_caps_get_structure(caps, 0), "parsed")) {
+    const std::lock_guard lock(mutex_);
+    h264_is_limited_ = h264_is_limited_.value_or(true) &&
+                       headers_show_limited_range(gst_caps_get_structure(caps, 0));
+  }
   return may_hold_video(caps);
 }
 
@@ -176,11 +184,14 @@ GValueArray* Decoder::prefer_nvdec(GstPad*, GstCaps*, GValueArray* factories) {
 }
 
 int Decoder::select_decoder(GstPad*, GstCaps* caps, GstElementFactory* factory) {
+  std::unique_lock lock(mutex_);
+  const bool h264_is_limited = h264_is_limited_.value_or(false);
+  lock.unlock();
   const std::optional<std::string> gpu = gpu_of_nvdec(factory);
   const bool is_elsewhere = gpu && options_.properties.contains("cuda-device-id") &&
                             !options_.sets("cuda-device-id", *gpu);
   if (is_of_class(factory, "Hardware") && (options_.sets("backend", "cpu") || is_elsewhere ||
-                                           !suits_any_decoder(caps, options_.on_device))) {
+                                           !suits_any_decoder(caps, h264_is_limited))) {
     return kSkipFactory;
   }
   pipeline_.load(factory);

@@ -54,6 +54,7 @@ class Decoder {
 
   mutable std::recursive_mutex mutex_;  // Streams have threads of their own.
   std::map<std::string, GstVideoOrientationMethod> orientations_;  // By stream ID.
+  std::optional<bool> h264_is_limited_;  // In every such track, by its headers.
   std::string missing_;
   Ref<GstPad> decoder_pad_;
   Ref<GstPad> chain_pad_;

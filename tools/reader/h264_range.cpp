@@ -11,8 +11,7 @@ bool headers_show_limited_range([[maybe_unused]] const GstStructure* caps) {
 #if HAVE_CODEC_PARSERS
   g_autoptr(GstBuffer) headers = nullptr;
   GstMapInfo map;
-  if (!gst_structure_has_name(caps, "video/x-h264") ||
-      !gst_structure_get(caps, "codec_data", GST_TYPE_BUFFER, &headers, nullptr) ||
+  if (!gst_structure_get(caps, "codec_data", GST_TYPE_BUFFER, &headers, nullptr) ||
       !gst_buffer_map(headers, &map, GST_MAP_READ)) {
     return false;
   }
