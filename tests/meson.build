@@ -106,7 +106,7 @@ foreach name, program : suites
   foreach subject : ['rgb', 'yuv', 'cudargbtogray', 'cudayuvtogray']
     part = name + '-' + subject
     labels = [name, subject.startswith('cuda') ? 'older-elements' : 'cudatogray']
-    test(part, program, suite: labels + (part in ['fake-cuda-rgb', 'cpu-yuv'] ? ['slowest'] : []),
+    test(part, program, suite: labels + (part == 'fake-cuda-rgb' ? ['slowest'] : []),
          env: env + {'CK_RUN_SUITE': part}, depends: plugin, timeout: 600,
          priority: name == 'fake-cuda' ? 2 : 1)
   endforeach

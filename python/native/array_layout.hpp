@@ -39,7 +39,7 @@ struct Batch {
 };
 
 // `as_planes` is for a copy of packed RGB whose channel axis has been moved before the rows.
-Batch input_batch(const Array& array, std::string_view format, bool as_planes);
+Batch input_batch(const Array& array, std::string_view name, bool as_planes);
 Batch output_batch(const Array& array);
 
 // By their first and last bytes alone.

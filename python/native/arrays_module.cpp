@@ -59,9 +59,9 @@ std::int64_t images_at_once(const Batch& in, const Batch& out) {
   std::int64_t most = in.format.model == ColorModel::kBayer ? 1 : in.count;
   for (const Batch* batch : {&in, &out}) {
     const OutputPlane& plane = batch->first.planes[0];
-    const std::int64_t fit =
-        std::min<std::int64_t>(kLongestSide / plane.shape.height,
-                               kMostFrameBytes / plane.shape.bytes() / batch->first.count);
+    const std::int64_t fit = std::min<std::int64_t>(
+        kLongestSide / plane.shape.height,
+        static_cast<std::int64_t>(kMostFrameBytes / plane.shape.bytes()) / batch->first.count);
     most = std::min(most, batch->stride == plane.stride * plane.shape.height ? fit : 1);
   }
   return std::max<std::int64_t>(most, 1);
@@ -158,7 +158,7 @@ class Job {
 }  // namespace
 }  // namespace cudagray
 
-NB_MODULE(_arrays, module) {
+NB_MODULE(_arrays, module) {  // NOLINT(performance-unnecessary-value-param)
   using cudagray::Job;
   nb::set_leak_warnings(false);  // A daemon thread may hold a job at exit.
   nb::register_exception_translator([](const std::exception_ptr& error, void*) {

@@ -65,7 +65,7 @@ std::shared_ptr<FrameQueue> FrameQueue::start(Input input, ReadOptions options, 
   return queue;
 }
 
-void FrameQueue::read(Input input, ReadOptions options, bool latest) noexcept {
+void FrameQueue::read(Input input, const ReadOptions& options, bool latest) noexcept {
   std::optional<Reader> reader;
   std::exception_ptr failure;
   try {

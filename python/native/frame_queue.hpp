@@ -25,7 +25,7 @@ class FrameQueue {
   bool stop();
 
  private:
-  void read(Input input, ReadOptions options, bool latest) noexcept;
+  void read(Input input, const ReadOptions& options, bool latest) noexcept;
   void copy_frames(Reader& reader, const ReadOptions& options, bool latest);
   void put(Frame frame, bool replaces);
   void change(auto edit);

@@ -131,7 +131,7 @@ void translate(const std::exception_ptr& error, void* failure_type) {
 }  // namespace
 }  // namespace cudagray
 
-NB_MODULE(_frames, module) {
+NB_MODULE(_frames, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace cudagray;
   nb::set_leak_warnings(false);  // A daemon thread may hold a source at exit.
   PyObject* failure = PyErr_NewException("cudagray._frames.Failure", nullptr, nullptr);

@@ -64,6 +64,7 @@ cudaError_t append(cudaStream_t stream, std::function<void()> work,
 // Work that runs all that the current context's streams have now.
 std::function<void()> catch_up() {
   std::vector<std::pair<cudaStream_t, std::size_t>> marks;
+  marks.reserve(streams.size());
   for (cudaStream_t stream : streams) {
     marks.emplace_back(resolve(stream), stream->queued);
   }

@@ -1,7 +1,5 @@
 #include "reader/decoder.hpp"
 
-#include <algorithm>
-
 #include "reader/codecs.hpp"
 #include "reader/errors.hpp"
 #include "reader/h264_range.hpp"
@@ -173,14 +171,17 @@ gboolean Decoder::should_decode(GstPad*, GstCaps* caps) {
 
 // By rank, libav can come first. Parsers stay ahead of all decoders.
 GValueArray* Decoder::prefer_nvdec(GstPad*, GstCaps*, GValueArray* factories) {
-  G_GNUC_BEGIN_IGNORE_DEPRECATIONS  // The signal has no other type.
-      GValueArray* sorted = g_value_array_copy(factories);
+  const auto compare = +[](gconstpointer one, gconstpointer other) {
+    const auto place = [](gconstpointer value) {
+      auto* factory = GST_ELEMENT_FACTORY(g_value_get_object(static_cast<const GValue*>(value)));
+      return is_of_class(factory, "Decoder") && !gpu_of_nvdec(factory) ? 1 : 0;
+    };
+    return place(one) - place(other);
+  };
+  // The signal has no other type. Its sort is stable.
+  G_GNUC_BEGIN_IGNORE_DEPRECATIONS
+  return g_value_array_sort(g_value_array_copy(factories), compare);
   G_GNUC_END_IGNORE_DEPRECATIONS
-  std::stable_partition(sorted->values, sorted->values + sorted->n_values, [](const GValue& value) {
-    auto* factory = GST_ELEMENT_FACTORY(g_value_get_object(&value));
-    return !is_of_class(factory, "Decoder") || gpu_of_nvdec(factory).has_value();
-  });
-  return sorted;
 }
 
 int Decoder::select_decoder(GstPad*, GstCaps* caps, GstElementFactory* factory) {
