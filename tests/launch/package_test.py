@@ -13,7 +13,6 @@ class PackageTest(NewUserTestCase):
     def test_it_builds_passes_lintian_and_runs(self):
         self.copy_source("source")
         self.env["MESON_OPTIONS"] = "-Dcuda-architectures=75"
-        self.env["MESON_OPTIONS"] += " -Dcpp_args=-O1"  # It takes half as long to compile.
         self.call("dpkg-buildpackage", "-b", "-us", "-uc", folder="source")
         [changes] = self.work.glob("*.changes")
         self.call("lintian", "--fail-on", "error", changes)
