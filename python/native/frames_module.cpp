@@ -30,6 +30,8 @@ void refuse_if_forked() {
 void start_gstreamer(const std::string& plugin) {
   refuse_if_forked();
   started_in = getpid();
+  static std::mutex loading;  // The type is there before the elements are.
+  const std::lock_guard lock(loading);
   g_autoptr(GError) error = nullptr;
   if (!gst_init_check(nullptr, nullptr, &error)) {
     throw Failure("GStreamer does not start: ", error->message);

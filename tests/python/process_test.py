@@ -65,11 +65,12 @@ assert not {"gi", "torch", "cupy"} & set(sys.modules)
     run_python(program, video.path)
 
 
-def test_the_first_pictures_may_be_read_together(run_python, tmp_path):
+def test_threads_may_open_the_first_sources_together(run_python, tmp_path):
     ffmpeg("-f", "lavfi", "-i", "testsrc", "-frames", "1", tmp_path / "a.png")
     program = """
-import sys, cudagray
-print([len(list(source)) for source in [cudagray.frames(sys.argv[1]) for _ in range(6)]])
+import sys, cudagray, concurrent.futures
+with concurrent.futures.ThreadPoolExecutor(6) as pool:
+    print(list(pool.map(lambda _: len(list(cudagray.frames(sys.argv[1]))), range(6))))
 """
     for _ in range(4):
         assert run_python(program, tmp_path / "a.png").stdout == f"{[1] * 6}\n"
