@@ -3,7 +3,7 @@ subdir('interop')
 element = static_library('element', interop_sources,
   'buffer/layout.cpp', 'buffer/mapped_frame.cpp', 'buffer/metas.cpp', 'buffer/passthrough.cpp',
   'buffer/strides.cpp',
-  'caps/frame_format.cpp', 'caps/size.cpp', 'caps/transform.cpp',
+  'caps/downstream.cpp', 'caps/frame_format.cpp', 'caps/size.cpp', 'caps/transform.cpp',
   'element/filter.cpp', 'element/properties.cpp', 'element/session.cpp', 'element/start_gate.cpp',
   'element/stats.cpp', 'element/types.cpp',
   'pool/allocation.cpp', 'pool/host_pool.cpp', 'pool/memory_report.cpp', 'pool/wait.cpp',

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "buffer/metas.hpp"
+#include "caps/downstream.hpp"
 #include "caps/transform.hpp"
 #include "element/start_gate.hpp"
 #include "element/state.hpp"
@@ -68,13 +69,17 @@ gboolean start(GstBaseTransform* self) {
         GST_INFO_OBJECT(self, "no GPU: %s", reason);
       }
     };
-    Backend backend = open_backend(settings.backend, settings.device_id, found, report);
+    const auto open_gpu = [&] {
+      Backend gpu = open_cuda_backend(found.device_id == kAnyDevice ? Context{0} : found);
+      if (!is_shared(gpu.context)) {
+        gpu.context = announce_context(GST_ELEMENT(self), gpu.context);
+      }
+      return gpu;
+    };
+    Backend backend = open_backend(settings.backend, settings.device_id, open_gpu, report);
     backend.threads.n_threads = settings.n_threads;
     backend.fastest = settings.backend == BackendChoice::kFastest;
     backend.waits_for_default_stream = settings.wait_default_stream;
-    if (backend.is_cuda() && !is_shared(backend.context)) {
-      backend.context = announce_context(GST_ELEMENT(self), backend.context);
-    }
     state.backend.set(backend);
     state.stats.set({backend.name(), backend.device_name});
     g_object_notify(G_OBJECT(self), "stats");
@@ -144,7 +149,9 @@ GstCaps* fixate_caps(GstBaseTransform* self, GstPadDirection direction, GstCaps*
   gst_caps_unref(unused);
   state_of(self).input_caps.reset(gst_caps_ref(caps));
   const Ref<GstCaps> ours(transform_caps(self, direction, caps, nullptr));
-  const Ref<GstCaps> accepted(gst_pad_peer_query_caps(self->srcpad, ours.get()));
+  const Ref<GstCaps> listed(gst_pad_peer_query_caps(self->srcpad, nullptr));
+  const Ref<GstCaps> accepted = without_gray_for_a_converter(
+      Ref<GstCaps>(gst_pad_peer_query_caps(self->srcpad, ours.get())), listed.get());
   return choose_caps(caps, ours.get(), accepted.get()).release();
 }
 

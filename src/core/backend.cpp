@@ -2,13 +2,13 @@
 
 namespace cudagray {
 
-Backend open_backend(BackendChoice choice, int device_id, const Context& context,
+Backend open_backend(BackendChoice choice, int device_id, const std::function<Backend()>& open_gpu,
                      const std::function<void(const char* reason, bool warns)>& on_fallback) {
   if (choice == BackendChoice::kCpu) {
     return {};
   }
   try {
-    return open_cuda_backend(context.device_id == kAnyDevice ? Context{0} : context);
+    return open_gpu();
   } catch (const std::runtime_error& error) {
     const auto* no_gpu = dynamic_cast<const NoGpuError*>(&error);
     const bool is_absent = no_gpu != nullptr && no_gpu->cause == NoGpuError::kAbsent;

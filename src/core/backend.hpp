@@ -36,8 +36,8 @@ struct Backend {
   }
 };
 
-// `device_id` is the user's choice, and `context` the one that was found for it.
-Backend open_backend(BackendChoice choice, int device_id, const Context& context,
+// `device_id` is the user's choice. The choice decides whether a failure of `open_gpu` is an error.
+Backend open_backend(BackendChoice choice, int device_id, const std::function<Backend()>& open_gpu,
                      const std::function<void(const char* reason, bool warns)>& on_fallback);
 
 // The failures that `kAuto` answers with the CPU.

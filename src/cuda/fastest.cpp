@@ -28,9 +28,11 @@ class FastestConverter final : public Converter {
   }
 
  private:
-  [[nodiscard]] Memory memory_of(const InputImage& in) const {
+  [[nodiscard]] Memory memory_of(const InputImage& in) const try {
     const ContextScope scope(context_);
     return std::ranges::all_of(in, is_pinned) ? Memory::kPinned : Memory::kPageable;
+  } catch (const std::runtime_error&) {
+    return Memory::kPageable;  // The CPU can read either kind, whatever has become of the GPU.
   }
 
   Context context_;

@@ -70,7 +70,7 @@ GST_START_TEST(a_pipeline_plays_on_through_gaps) {
     Ref<GstBuffer> out;
     const Pipeline pipeline(
         "appsrc name=source format=" + format + " caps=" + video_caps(usual_format(), 8, 8),
-        "videoconvert ! video/x-raw,format=I420 ! queue ! fakesink sync=true");
+        "videoconvert ! video/x-raw,format=RGB ! queue ! fakesink sync=true");
     pipeline.keep_first("gray", "src", out);
     gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
     GstFlowReturn flow = GST_FLOW_OK;

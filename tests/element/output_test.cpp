@@ -15,6 +15,7 @@ GST_START_TEST(downstream_chooses_the_format_and_the_range) {
   const Output limited{"NV12", "limited"};
   for (const Row& row : {Row{"", "", {}, "1:4:0:0"},
                          {"", ",format={I420,GRAY16_LE,GRAY8}", {}, "1:4:0:0"},
+                         {"", ",format=I420; video/x-raw,format=GRAY8", {}, "1:4:0:0"},
                          {"", ",format={I420,GRAY16_LE}", {"GRAY16_LE"}, "1:4:0:0"},
                          {"", ",format={Y444,I420,NV12}", limited, "bt709"},
                          {"", ",format={Y444,I420}", {"I420", "limited"}, "bt709"},
@@ -32,6 +33,37 @@ GST_START_TEST(downstream_chooses_the_format_and_the_range) {
     gst_check_caps_equal(
         rig.output_caps().get(),
         caps_of(video_caps(row.output.format, 9, 5) + ",colorimetry=" + row.label).get());
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(a_videoconvert_gets_yuv_if_what_follows_takes_yuv_and_no_gray) {
+  struct Row {
+    std::string behind;
+    const char* format;
+    std::uint8_t white;
+  };
+  for (const Row& row : {Row{"", "GRAY8", 255},
+                         {",format=RGB", "GRAY8", 255},
+                         {",format=GRAY16_BE", "GRAY8", 255},
+                         {",format={I420,GRAY8}", "GRAY8", 255},
+                         {",format=I420; video/x-raw,format=GRAY8", "GRAY8", 255},
+                         {",format=RGB ! videoconvert ! video/x-raw,format=I420", "GRAY8", 255},
+                         {",format={Y444,I420,NV12}", "NV12", 235},
+                         {",format=I420", "I420", 235},
+                         {",format=I420,colorimetry=1:4:0:0", "I420", 255},
+                         {" ! videoscale ! video/x-raw,format=I420,width=16", "I420", 235},
+                         {",format=YUY2", "NV12", 235},
+                         {",format=Y444,colorimetry=1:4:0:0", "NV12", 255}}) {
+    Ref<GstBuffer> out;
+    const Pipeline pipeline("videotestsrc num-buffers=1 pattern=white ! " + video_caps("RGB", 8, 2),
+                            "videoconvert ! video/x-raw" + row.behind + " ! fakesink");
+    pipeline.keep_first("gray", "src", out);
+    pipeline.set_state(GST_STATE_PAUSED);
+    const Ref<GstCaps> caps(gst_pad_get_current_caps(pipeline.pad("gray", "src").get()));
+    const char* format = gst_structure_get_string(gst_caps_get_structure(caps.get(), 0), "format");
+    fail_unless(g_str_equal(format, row.format), "%s for %s", format, row.behind.c_str());
+    fail_unless_equals_int(bytes_of(out.get())[0], row.white);
   }
 }
 GST_END_TEST
@@ -121,6 +153,7 @@ GST_END_TEST
 
 static const Cases kCases("output", kOnce, [](TCase* cases) {
   tcase_add_test(cases, downstream_chooses_the_format_and_the_range);
+  tcase_add_test(cases, a_videoconvert_gets_yuv_if_what_follows_takes_yuv_and_no_gray);
   add_test_of_each_path(cases, yuv_stays_in_the_inputs_memory);
   add_test_of_each_path(cases, what_downstream_draws_is_gone_in_a_frames_next_round);
   tcase_add_test(cases, interlaced_white_stays_white_behind_videoconvert);

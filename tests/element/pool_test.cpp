@@ -43,8 +43,8 @@ GST_START_TEST(query_about_other_caps_fails_without_an_error) {
 GST_END_TEST
 
 GST_START_TEST(stock_neighbors_use_our_pools) {
-  const auto [in, out] = run_between("videotestsrc num-buffers=3",
-                                     "videoconvert ! video/x-raw,format=I420 ! fakesink");
+  const auto [in, out] =
+      run_between("videotestsrc num-buffers=3", "videoconvert ! video/x-raw,format=RGB ! fakesink");
   fail_unless(is_ours(in->pool));
   fail_unless(is_ours(out->pool));
   fail_unless(gst_buffer_get_video_meta(in.get()));

@@ -124,9 +124,12 @@ static std::string live_with_failure(int path, const char* backend, int nth, boo
     expect_contains(backend, "fastest");
     fail_unless(keeps_failing || warnings[0].find(failed_call) != std::string::npos);
   } else if (errors.empty()) {
-    // The fallback from pinned memory, and the calls around a pin or a release.
-    const std::set<std::string> harmless = {"", "cudaHostAlloc", "cuCtxGetCurrent",
-                                            "cuCtxSetCurrent"};
+    // The fallback from pinned memory, the calls around a pin or a release, and the choice of
+    // route.
+    std::set<std::string> harmless = {"", "cudaHostAlloc", "cuCtxGetCurrent", "cuCtxSetCurrent"};
+    if (std::string_view(backend).starts_with("backend=fastest")) {
+      harmless.insert("cuPointerGetAttributes");
+    }
     fail_unless(harmless.contains(failed_call), "no error for %s", failed_call.c_str());
   } else if (!keeps_failing && errors[0].find("the buffer pool cannot") == std::string::npos) {
     expect_contains(errors[0], failed_call);
@@ -151,6 +154,29 @@ GST_START_TEST(any_failure_in_a_run_leaves_right_frames_and_nothing_held) {
       }
       fail_unless(nth > 50);
     }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(no_failure_ends_a_stream_that_fastest_converts_on_the_cpu) {
+  std::set<std::string> failed_calls;
+  for (const bool keeps_failing : {false, true}) {
+    int nth = 0;
+    do {
+      machine = {};
+      machine.fail_countdown = ++nth;
+      machine.keeps_failing = keeps_failing;
+      Rig rig("backend=fastest");
+      for (const Picture& picture : {noise(33, 7), noise(33, 7, 1), noise(20, 9)}) {
+        expect_gray(rig.convert(picture).get(), picture);
+      }
+      fail_unless(rig.errors().empty());
+      fail_unless_equals_uint64(rig.stat("frames-on-cpu"), 3);
+      failed_calls.insert(machine.failed_call);
+    } while (!machine.failed_call.empty());
+  }
+  for (const char* name : {"cudaGetDeviceCount", "cudaMalloc", "cuPointerGetAttributes"}) {
+    fail_unless(failed_calls.contains(name), "%s never failed", name);
   }
 }
 GST_END_TEST
@@ -193,6 +219,7 @@ GST_END_TEST
 static const Cases kCases("faults", [](TCase* cases) {
   use_fresh_machine(cases);
   tcase_add_test(cases, each_failing_call_is_named_on_the_bus);
+  tcase_add_test(cases, no_failure_ends_a_stream_that_fastest_converts_on_the_cpu);
   tcase_add_test(cases, any_failure_to_prepare_gives_the_frames_size);
   add_test_of_each_path(cases, any_failure_in_a_run_leaves_right_frames_and_nothing_held);
   add_test_of_each_path(cases, the_earlier_caps_work_after_a_failed_change);

@@ -2,7 +2,11 @@
 
 import unittest
 
+import gi
 from support import FolderTestCase, launch
+
+gi.require_version("Gst", "1.0")
+from gi.repository import Gst
 
 LEVELS = [0, 16, 128, 235, 255]
 BAR, HEIGHT = 16, 32
@@ -50,7 +54,14 @@ class AnyFileTest(FolderTestCase):
 
     def test_an_encoder_behind_it_plays_back_at_the_same_levels(self):
         (self.folder / "in").write_bytes(PICTURE)
-        for asked in ["", "video/x-raw,format=I420 !", "video/x-raw,colorimetry=1:3:5:1 !"]:
+        for asked in [
+            "",
+            "video/x-raw,format=I420 !",
+            "video/x-raw,colorimetry=1:3:5:1 !",
+            "videoconvert !",
+            "queue ! videoconvert ! videoscale !",
+            "videoconvert ! video/x-raw,format=Y444 !",
+        ]:
             with self.subTest(asked):
                 launch(
                     f"filesrc location=in ! rawvideoparse format=gray8 width={BAR * len(LEVELS)}"
@@ -68,6 +79,19 @@ class AnyFileTest(FolderTestCase):
                 shown = (self.folder / "rgb").read_bytes()
                 pairs = zip(shown, (level for level in PICTURE for _ in "RGB"), strict=True)
                 self.assertLessEqual(max(abs(got - level) for got, level in pairs), 3)
+
+    def test_what_takes_gray_gets_it_through_a_videoconvert(self):
+        Gst.init(None)
+        for sink in ["appsink", "fakesink", "pngenc ! fakesink", "jpegenc ! fakesink"]:
+            with self.subTest(sink):
+                line = Gst.parse_launch(
+                    f"videotestsrc ! cudatogray name=gray ! videoconvert ! {sink}"
+                )
+                self.addCleanup(line.set_state, Gst.State.NULL)
+                line.set_state(Gst.State.PAUSED)
+                line.get_state(60 * Gst.SECOND)
+                caps = line.get_by_name("gray").get_static_pad("src").get_current_caps()
+                self.assertIn("format=(string)GRAY8", caps.to_string())
 
 
 if __name__ == "__main__":
