@@ -1,5 +1,7 @@
 project('gst-cuda-gray', 'cpp',
-  version: '0.1.0',
+  # Debian's tools read the version from there alone.
+  version: run_command('sed', '-n', '1s/.*(\\(.*\\)).*/\\1/p', files('debian/changelog'),
+    check: true).stdout().strip(),
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 1.0',
   default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2'],

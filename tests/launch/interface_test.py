@@ -115,6 +115,18 @@ def interface():
         yield "build option {} is a {} that starts as {}".format(*option)
 
 
+def has_grown(released, today):
+    """cudatogray's lists of formats may gain some, as they do with a later GStreamer."""
+    lists = re.compile(r"{ (.*?) }")
+    if not released.startswith("cudatogray") or lists.sub("", released) != lists.sub("", today):
+        return False
+    pairs = zip(lists.findall(released), lists.findall(today))
+    return all(
+        old.split(", ") == [name for name in new.split(", ") if name in old.split(", ")]
+        for old, new in pairs
+    )
+
+
 def main(option=None):
     today = list(interface())
     if option == "--print":
@@ -123,7 +135,9 @@ def main(option=None):
     released = Path(__file__).with_name("released_interface.txt").read_text().splitlines()
     if option == "--without-cuda-memory":
         released = [line for line in released if "CUDAMemory" not in line]
-    broken = [line for line in released if line not in today]
+    broken = [
+        old for old in released if not any(old == new or has_grown(old, new) for new in today)
+    ]
     assert released and not broken, "\n".join(["These no longer hold:", *broken])
 
 
