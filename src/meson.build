@@ -21,3 +21,6 @@ core = static_library('core', core_sources,
   gnu_symbol_visibility: 'hidden',
 )
 core_dep = declare_dependency(link_with: core, include_directories: core_include)
+
+# For whatever reads files and streams. The plugin does not.
+media_sources = files('media/redact.cpp')

@@ -16,7 +16,7 @@ reader_deps = [
   dependency('gstreamer-pbutils-1.0', version: gst_version, include_type: 'system'),
 ]
 reader_include = [include_directories('.', '../gst'), core_include]
-reader = static_library('reader',
+reader = static_library('reader', media_sources,
   'reader/byte_stream.cpp', 'reader/container.cpp', 'reader/decoder.cpp', 'reader/gray_chain.cpp',
   'reader/input.cpp', 'reader/codecs.cpp', 'reader/packages.cpp', 'reader/picture.cpp',
   'reader/picture_stream.cpp', 'reader/pipeline.cpp', 'reader/pnm.cpp', 'reader/reader.cpp',
@@ -33,8 +33,8 @@ if wants_command.disabled()
   subdir_done()
 endif
 command = executable('cudagray',
-  'command/main.cpp', 'command/options.cpp', 'command/output_file.cpp', 'command/report.cpp',
-  'command/video_writer.cpp', 'command/writer.cpp',
+  'command/main.cpp', 'command/numbered_name.cpp', 'command/options.cpp', 'command/output_file.cpp',
+  'command/report.cpp', 'command/video_writer.cpp', 'command/writer.cpp',
   cpp_args: [
     plugin_args,
     '-DBIN_DIR="@0@"'.format(prefix / get_option('bindir')),
@@ -46,3 +46,5 @@ command = executable('cudagray',
   install: true,
 )
 install_man('cudagray.1')
+# Its presence tells the command that it runs from a build tree.
+configure_file(output: 'cudagray-uninstalled', configuration: {})

@@ -16,6 +16,7 @@ COMMAND = os.environ["CUDAGRAY"]
 LIMIT = 120
 LEVELS = [0, 16, 128, 235, 255]
 BARS = np.repeat(np.array([LEVELS] * 32, np.uint8), 16, axis=1)
+VIDEOS = ["out.mp4", "out.mkv", "out.webm"]
 H264 = "-c:v libx264 -preset ultrafast -qp 1"
 H265 = "-c:v libx265 -preset ultrafast -x265-params log-level=none:qp=1"
 

@@ -1,5 +1,6 @@
 """The command line, each kind of output, and what becomes of the files that were there."""
 
+import itertools
 import os
 import pty
 import re
@@ -8,11 +9,10 @@ import subprocess
 import unittest
 
 import numpy as np
-from harness import BARS, H264, LIMIT, CommandTestCase, counting, encoded, gray_of, noise
+from harness import BARS, H264, LIMIT, VIDEOS, CommandTestCase, counting, encoded, gray_of, noise
 from support import NAMES, ROOT
 
 GRAY = noise(7, 13)
-VIDEOS = ["out.mp4", "out.mkv", "out.webm"]
 # Root can read and write anything, unless it gives up these capabilities.
 WITHOUT_PRIVILEGE = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (
     os.getuid() == 0
@@ -24,13 +24,20 @@ class OptionsTest(CommandTestCase):
         helped = set(re.findall(r"--([a-z-]+)", self.convert("--help").stdout.decode()))
         manual = (ROOT / "tools/cudagray.1").read_text().replace("\\-", "-")
         self.assertEqual(set(re.findall(r"^\.TP\n.*--([a-z-]+)", manual, re.MULTILINE)), helped)
-        self.assertRegex(self.convert("--version").stdout, rb"\Acudagray \d+\.\d+\.\d+\n\Z")
+
+    def test_the_command_and_the_plugin_have_the_changelogs_version(self):
+        version = re.search(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)[1]
+        self.assertEqual(self.convert("--version").stdout.decode(), f"cudagray {version}\n")
+        details = subprocess.check_output(["gst-inspect-1.0", "cudagray"], text=True)
+        self.assertRegex(details, rf"Version +{version}\n")
 
     def test_wrong_arguments_are_one_line_and_status_2(self):
         for arguments, error in {
             "in": "expected INPUT and OUTPUT.*",
             "in out.bmp": "OUTPUT must .*",
             "in png": "OUTPUT must .*",
+            "in %d-%d.png": "OUTPUT can hold one number.*",
+            "--url=odd://me:secret@host in -": r"Unknown option --url=odd://\*\*\*@host",
             "--colour in -": "Unknown option --colour",
             "--size=x in -": "--size takes .*",
             "--size=0x5 in -": "--size takes .*",
@@ -93,11 +100,20 @@ class OutputsTest(CommandTestCase):
 
     def test_a_picture_is_the_first_frame_unless_its_name_has_a_number(self):
         self.make("in.mkv", counting(4)[1:], "-c:v ffv1")
-        self.convert("in.mkv", "first.png")
-        self.convert("in.mkv", "%s 100% %05d.png")
-        names = ["first.png", *(f"%s 100% 0000{number}.png" for number in range(3))]
-        self.assertCountEqual([path.name for path in self.folder.glob("*.png")], names)
-        self.assertEqual([self.picture(name)[0, 0] for name in names], [10, 10, 20, 30])
+        for pattern, names in {
+            "first.png": ["first.png"],
+            "a%20dog%%.png": ["a%20dog%%.png"],
+            "t%d.png": ["t0.png", "t1.png", "t2.png"],
+            "%2d.png": ["00.png", "01.png", "02.png"],
+            "%s 100% %05d.png": [f"%s 100% 0000{number}.png" for number in range(3)],
+            "%%d%010d%%.png": [f"%d000000000{number}%.png" for number in range(3)],
+        }.items():
+            with self.subTest(pattern):
+                self.convert("in.mkv", pattern)
+                self.assertEqual(sorted(path.name for path in self.folder.glob("*.png")), names)
+                for level, name in zip([10, 20, 30], names):
+                    self.assertEqual(self.picture(name)[0, 0], level)
+                    (self.folder / name).unlink()
 
     def test_videos_play_back_at_any_size(self):
         for size, output in [
@@ -110,6 +126,14 @@ class OutputsTest(CommandTestCase):
                 played = self.played(output)
                 self.assertEqual(played.shape, (3, height, width))
                 self.assert_near(played[0, 0, width // 10 :: width // 5], BARS[0, ::16], 3)
+
+    def test_a_video_can_go_through_a_pipe(self):
+        self.make("in.mkv", counting(40), "-c:v ffv1")
+        for source, output in itertools.product(["in.mkv", "-"], VIDEOS):
+            with self.subTest(source=source, output=output):
+                run = self.convert("--type", output[4:], source, "-", input=self.get("in.mkv"))
+                self.put(output, run.stdout)
+                self.assert_near(self.played(output), counting(40), 2)
 
     def test_frames_that_compress_badly_are_all_kept(self):
         self.make("in.mkv", noise(30, 240, 320), "-c:v ffv1")
@@ -127,9 +151,9 @@ class OutputsTest(CommandTestCase):
         clip = np.stack([np.repeat([[0, 255]] * 48, 32, axis=1).astype(np.uint8)] * 5)
         self.make("in.mkv", clip, "-c:v ffv1 -vf setpts=N*N/TB+7/TB -vsync passthrough")
         planes = (bytes([16] * 32 + [235] * 32) * 48 + bytes([128]) * 32 * 48) * 5
-        for output in VIDEOS:
-            with self.subTest(output):
-                self.convert("in.mkv", output)
+        for source, output in itertools.product(["in.mkv", "-"], VIDEOS):
+            with self.subTest(source=source, output=output):
+                self.convert(source, output, input=self.get("in.mkv"))
                 self.assertEqual(self.ffmpeg(f"-i {output} -vsync 0 -f rawvideo -"), planes)
                 sums = self.ffmpeg(f"-i {output} -vsync 0 -enc_time_base 1 -f framecrc -").decode()
                 self.assertEqual(
@@ -141,17 +165,17 @@ class OutputsTest(CommandTestCase):
             with self.subTest(name=name, locale=locale):
                 self.put(name, encoded(BARS, "png"))
                 env = os.environ | {"LC_ALL": locale}
-                run = self.convert("--", name, name + ".png", env=env)
+                run = self.convert("--type=png", "--", name, name + ".png", env=env)
                 self.assertEqual(run.stderr.count(b"\n"), 1)
                 self.assert_near(self.picture(name + ".png"), BARS)
                 self.convert("--", name, name + ".webm", env=env)
                 self.assertEqual(len(self.frames("--", name + ".webm", env=env)), 1)
 
-    def test_an_output_keeps_its_mode_and_its_link_and_may_be_the_input(self):
-        self.put("real", encoded(np.stack([GRAY] * 3, axis=2), "png"))
+    def test_an_output_keeps_its_mode_and_its_link(self):
+        self.put("real", b"old")
         (self.folder / "real").chmod(0o640)
         (self.folder / "link.png").symlink_to("real")
-        self.convert("link.png", "link.png")
+        self.convert(self.put("in", encoded(GRAY, "png")), "link.png")
         self.assertTrue((self.folder / "link.png").is_symlink())
         self.assertEqual((self.folder / "real").stat().st_mode & 0o777, 0o640)
         self.assert_near(self.picture("real"), GRAY)
@@ -163,6 +187,8 @@ class OutputsTest(CommandTestCase):
             "missing out.png": "read missing: no such file",
             "folder.png out.png": "read folder.png: it is a directory",
             "odd://x out.png": "read odd://x: no element reads odd://",
+            "odd://me:p%@ss@x?t=1 -": r"read odd://\*+@x\?t=\*+: no element reads odd://",
+            "in odd://me:secret@x/o.mp4": r"write odd://\*+@x/o.mp4: no such directory",
             "in no/out.mp4": "write no/out.mp4: no such directory",
             "in no/%05d.png": "write no/%05d.png: no such directory",
             "in folder.png": "write folder.png: it is a directory",
@@ -182,17 +208,6 @@ class OutputsTest(CommandTestCase):
         self.folder.chmod(0o500)
         self.convert("in", "out.png", prefix=WITHOUT_PRIVILEGE)
         self.assertEqual(self.get("out.png"), self.convert("--type=png", "in", "-").stdout)
-
-    def test_a_full_disk_leaves_the_output_as_it_was(self):
-        self.make("in.mkv", np.concatenate([counting(1), noise(9, 48, 64)]), "-c:v ffv1")
-        self.convert("in.mkv", "-")  # GStreamer writes its registry now, while it can.
-        limited = ["prlimit", "--fsize=2000"]
-        for output in [*VIDEOS, "out.raw", "out.pgm", "%01d.png"]:
-            with self.subTest(output):
-                self.put(output.replace("%01d", "0"), b"kept")
-                error = f"cannot write {output}: .*ile too large.*"
-                self.assert_refused(error, "in.mkv", output, prefix=limited)
-        self.assert_refused(".*: no space left on device", "--type=raw", "in.mkv", "/dev/full")
 
 
 class InterruptTest(CommandTestCase):

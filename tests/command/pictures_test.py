@@ -38,6 +38,24 @@ def deep_png(pixels, color_type, **chunks):
     return png(pixels.shape[1], pixels.shape[0], 16, color_type, rows, **chunks)
 
 
+def tiff_with_extra_samples(pixels, colors):
+    height, width, samples = pixels.shape
+    tags = {256: [width], 257: [height], 258: [8 * pixels.itemsize], 262: [1 if colors == 1 else 2]}
+    tags |= {273: [8], 277: [samples], 279: [pixels.nbytes], 338: [0] * (samples - colors)}
+    values, entries = b"", b""
+    for tag, numbers in tags.items():
+        data = struct.pack(f"<{len(numbers)}H", *numbers)
+        place = struct.pack("<I", 8 + pixels.nbytes + len(values))
+        entries += struct.pack("<HHI4s", tag, 3, len(numbers), data if len(data) <= 4 else place)
+        values += data
+    body = pixels.tobytes() + values
+    return (
+        struct.pack(f"<2sHI{len(body)}sH", b"II", 42, 8 + len(body), body, len(tags))
+        + entries
+        + bytes(4)
+    )
+
+
 def bmp_with_header_of_56_bytes():
     """Photoshop writes it, and GStreamer does not know it."""
     usual = encoded(RGB, "bmp")
@@ -103,6 +121,17 @@ class PicturesTest(CommandTestCase):
         for name, (data, expected) in EXACT.items():
             with self.subTest(name):
                 self.assert_gives(self.put("in", data), expected)
+
+    def test_extra_samples_are_no_colors(self):
+        for dtype, options in [(np.uint8, []), (np.uint16, ["--depth=16"])]:
+            for colors, samples in [(1, 3), (1, 4), (1, 7), (3, 5)]:
+                with self.subTest(dtype=dtype, colors=colors, samples=samples):
+                    pixels = noise(48, 64, samples, dtype=dtype)
+                    if colors == 3:
+                        pixels[..., 3] = np.iinfo(dtype).max  # This one is taken for alpha.
+                    expected = pixels[..., 0] if colors == 1 else gray_of(pixels[..., :3])
+                    self.put("in", tiff_with_extra_samples(pixels, colors))
+                    self.assert_gives("in", expected, *options)
 
     def test_jpeg_is_what_another_decoder_shows(self):
         for name, data in {

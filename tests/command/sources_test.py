@@ -3,10 +3,12 @@
 Usage: sources_test.py FAKE_CAMERA_LIBRARY [UNITTEST_ARGUMENT...]
 """
 
+import contextlib
 import functools
 import http.server
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -16,7 +18,7 @@ from pathlib import Path
 
 import gi
 import numpy as np
-from harness import BARS, H264, LIMIT, CommandTestCase, counting, encoded
+from harness import BARS, H264, LIMIT, CommandTestCase, counting, encoded, noise
 from support import NAMES
 
 gi.require_version("Gst", "1.0")
@@ -93,7 +95,7 @@ class ServersTest(CommandTestCase):
 
     def serve_rtsp(self, description):
         Gst.init(None)
-        server = GstRtspServer.RTSPServer(address="127.0.0.1", service="0")
+        server = self.server = GstRtspServer.RTSPServer(address="127.0.0.1", service="0")
         factory = GstRtspServer.RTSPMediaFactory()
         factory.set_launch(f"( {description} )")
         server.get_mount_points().add_factory("/camera", factory)
@@ -120,14 +122,83 @@ class ServersTest(CommandTestCase):
             ".*/camera: it holds no picture or video", uri, "out.mp4", **self.direct
         )
 
-    def test_a_silent_server_is_an_error_that_hides_the_password(self):
+    def test_a_silent_server_is_an_error(self):
         with socket.create_server(("127.0.0.1", 0)) as server:
-            place = f"127.0.0.1:{server.getsockname()[1]}/x"
             for scheme in ["rtsp", "http"]:
                 with self.subTest(scheme):
-                    error = f"cannot convert {scheme}://me@{place}: no frame came for 1 s"
-                    uri = f"{scheme}://me:secret@{place}"
+                    uri = f"{scheme}://127.0.0.1:{server.getsockname()[1]}/x"
+                    error = f"cannot convert {uri}: no frame came for 1 s"
                     self.assert_refused(error, "--timeout=1", uri, "out.mp4", **self.direct)
+
+    def serve_once(self, data, stays=None):
+        """With no length, as a camera does. The connection lasts until `stays` is set."""
+        server = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+
+        def answer():
+            with server.accept()[0] as client, contextlib.suppress(ConnectionError):
+                client.recv(9999)
+                client.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + data)
+                if stays:
+                    stays.wait(LIMIT)
+
+        threading.Thread(target=answer, daemon=True).start()
+        return f"http://127.0.0.1:{server.getsockname()[1]}/camera"
+
+    def kept_frames(self, cause, status, message):
+        self.assertEqual((status, self.get("out.mp4")), (1, b"kept"), message)
+        line = f"cudagray: cannot convert .*: {cause}; kept (\\d+) frames? .* in (\\S+)\n"
+        count, name = re.fullmatch(line, message.decode()).groups()
+        self.assertEqual(len(played := self.played(name)), int(count))
+        return played
+
+    def test_an_http_camera_that_goes_away_is_a_failure(self):
+        self.put("out.mp4", b"kept")
+        for name, how in {
+            "in.mpjpeg": "-f mpjpeg -q:v 1 -pix_fmt yuvj420p",
+            "in.ts": f"{H264} -pix_fmt yuv420p",
+            "in.mkv": f"{H264} -pix_fmt yuv420p -live 1",
+            "in.flv": f"{H264} -pix_fmt yuv420p -flvflags no_duration_filesize",
+        }.items():
+            with self.subTest(name):
+                uri = self.serve_once(self.get(self.make(name, counting(200), how)))
+                run = self.run_command(uri, "out.mp4", **self.direct)
+                played = self.kept_frames("the live stream ended", run.returncode, run.stderr)
+                self.assert_near(played, counting(200), 3)
+
+    def test_a_video_with_a_duration_and_no_size_must_come_whole(self):
+        self.put("out.mp4", b"kept")
+        for name in ["in.mkv", "in.mp4", "in.avi"]:
+            with self.subTest(name):
+                how = f"{H264} -pix_fmt yuv420p -movflags faststart"
+                data = self.get(self.make(name, noise(100, 48, 64), how))
+                self.assert_near(
+                    self.frames(self.serve_once(data), **self.direct), self.frames(name)
+                )
+                run = self.run_command(
+                    self.serve_once(data[: len(data) // 2]), "out.mp4", **self.direct
+                )
+                self.kept_frames(
+                    "the stream ended before its stated duration", run.returncode, run.stderr
+                )
+
+    def test_ctrl_c_is_the_normal_end_of_an_http_camera(self):
+        self.put("out.mp4", b"old")
+        self.addCleanup((stays := threading.Event()).set)
+        data = self.get(self.make("in.ts", counting(200), f"{H264} -pix_fmt yuv420p"))
+        with self.running(self.serve_once(data, stays), "out.mp4", **self.direct) as process:
+            self.wait_for_draft()
+            process.send_signal(signal.SIGINT)
+            self.assertEqual(process.wait(LIMIT), 0)
+        self.assert_near(self.played("out.mp4")[:2], counting(2), 3)
+
+    def test_an_rtsp_camera_that_goes_away_is_a_failure(self):
+        self.put("out.mp4", b"kept")
+        uri = self.serve_rtsp(f"{WHITE} ! rtpvrawpay name=pay0").replace("rtsp:", "rtspt:")
+        with self.running(uri, "out.mp4", **self.direct) as process:
+            self.wait_for_draft()
+            self.server.client_filter(lambda *_: GstRtspServer.RTSPFilterResult.REMOVE)
+            message = process.communicate(timeout=LIMIT)[1]
+        self.assertGreaterEqual(self.kept_frames(".*", process.returncode, message).min(), 253)
 
     def test_http_gives_the_same_as_the_file(self):
         files = functools.partial(http.server.SimpleHTTPRequestHandler, directory=self.folder)
@@ -136,7 +207,9 @@ class ServersTest(CommandTestCase):
         self.addCleanup(server.shutdown)
         self.put("in.bmp", encoded(BARS, "bmp"))
         self.make("in.mp4", counting(3), f"{H264} -pix_fmt yuv420p")
-        for name in ["in.bmp", "in.mp4"]:
+        self.make("in.ts", counting(3), f"{H264} -pix_fmt yuv420p")
+        self.make("in.h264", counting(3), f"{H264} -pix_fmt yuv420p")
+        for name in ["in.bmp", "in.mp4", "in.ts", "in.h264"]:
             with self.subTest(name):
                 uri = f"http://127.0.0.1:{server.server_port}/{name}"
                 self.assert_near(self.frames(uri, **self.direct), self.frames(name))

@@ -5,6 +5,7 @@
 
 #include "command/report.hpp"
 #include "command/writer.hpp"
+#include "media/redact.hpp"
 
 namespace cudagray {
 namespace {
@@ -45,30 +46,27 @@ void exit_soon(int status) {
 // The one that was built or installed with this program, wherever the two now are.
 void load_plugin() {
   const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
-  for (const fs::path& folder :
-       {fs::path("../gst"), fs::path(PLUGIN_DIR).lexically_relative(BIN_DIR)}) {
-    const fs::path file = (here / folder / "libgstcudagray.so").lexically_normal();
-    if (fs::exists(file)) {
-      g_autoptr(GError) error = nullptr;
-      if (!Ref<GstPlugin>(gst_plugin_load_file(file.c_str(), &error))) {
-        throw Failure("cannot load the plugin: ", error->message);
-      }
-      return;
-    }
+  const fs::path folder = fs::exists(here / "cudagray-uninstalled")
+                              ? "../gst"
+                              : fs::path(PLUGIN_DIR).lexically_relative(BIN_DIR);
+  const fs::path file = (here / folder / "libgstcudagray.so").lexically_normal();
+  g_autoptr(GError) error = nullptr;
+  if (fs::exists(file) && !Ref<GstPlugin>(gst_plugin_load_file(file.c_str(), &error))) {
+    throw Failure("cannot load the plugin: ", error->message);
   }
 }
 
 // Libraries' complaints about a damaged file would bury the line that names the cause.
 void log_for_debugging(const char* domain, GLogLevelFlags, const char* text, gpointer) {
-  GST_WARNING("%s: %s", domain != nullptr ? domain : "", text);
+  GST_WARNING("%s: %s", domain != nullptr ? domain : "", redact(text).c_str());
 }
 
 class Job {
  public:
   explicit Job(const Options& options)
       : options_(options),
-        input_(options.input == "-" ? "standard input" : shown(options.input)),
-        output_(options.output == "-" ? "standard output" : options.output),
+        input_(options.input == "-" ? "standard input" : redact(options.input)),
+        output_(options.output == "-" ? "standard output" : redact(options.output)),
         progress_(options.quiet) {}
 
   // Returns the exit status, which is a shell's for a signal that cut the output short.
@@ -77,16 +75,17 @@ class Job {
       return convert() ? 0 : 128 + stop_signal;
     } catch (const std::exception& failure) {
       progress_.erase();
+      say(failure.what() + rescue());
       writer_.reset();
-      say(failure.what());
       return 1;
     }
   }
 
  private:
   bool convert() {
-    writing([&] { writer_ = Writer::open(options_); });
-    const bool ended = copy_frames();
+    Input input = open_input();
+    writing([&] { writer_ = Writer::open(options_, input); });
+    const bool ended = copy_frames(std::move(input));
     const bool whole = ended || reader_->is_live();
     std::string place = output_;
     writing([&] {
@@ -98,7 +97,7 @@ class Job {
     });
     progress_.erase();
     for (const std::string& warning : reader_->warnings()) {
-      say("warning: " + warning);
+      say("warning: " + redact(warning));
     }
     if (!whole || !options_.quiet) {
       say(text_of(whole ? "" : "interrupted: ", progress_.amount(), " in ", place, ", ",
@@ -107,10 +106,20 @@ class Job {
     return whole;
   }
 
+  [[nodiscard]] Input open_input() const {
+    try {
+      return Input::open(options_.input);
+    } catch (const OpenFailure& failure) {
+      throw Failure("cannot read ", input_, ": ", redact(failure.what()));
+    }
+  }
+
   // Returns false at a signal.
-  bool copy_frames() {
+  bool copy_frames(Input input) {
+    reading([&] { reader_ = std::make_unique<Reader>(std::move(input), options_.read); });
     while (progress_.frames() < (writer_->takes_one_frame() ? 1 : options_.most_frames)) {
-      const Ref<GstSample> frame = next_frame();
+      Ref<GstSample> frame;
+      reading([&] { frame = stop_signal == 0 ? reader_->next() : nullptr; });
       if (!frame) {
         return stop_signal == 0;
       }
@@ -123,33 +132,33 @@ class Job {
     return true;
   }
 
-  Ref<GstSample> next_frame() {
-    try {
-      if (!reader_) {
-        reader_ = std::make_unique<Reader>(Input::open(options_.input), options_.read);
-      }
-      return stop_signal == 0 ? reader_->next() : nullptr;
-    } catch (const OpenFailure& failure) {
-      throw Failure("cannot read ", input_, ": ", failure.what());
-    } catch (const std::exception& failure) {
-      if (stop_signal != 0) {
-        return nullptr;  // Ctrl-C also ends whatever feeds a pipe, in the middle of a frame.
-      }
-      throw Failure("cannot convert ", input_, ": ", failure.what(), rescue());
-    }
-  }
-
-  // Frames that cannot be read again are kept. Returns what to tell of them.
+  // After any failure, frames that cannot be read again are kept. Returns what to tell of them.
   std::string rescue() {
-    if (progress_.frames() == 0 || options_.output == "-") {
+    if (progress_.frames() == 0 || options_.output == "-" || reader_->is_file()) {
       return "";
     }
-    if (reader_->is_file()) {
-      return text_of("; --frames ", progress_.frames(), " converts what comes before");
+    const auto [place, has_every_frame] = writer_->set_aside();
+    return place.empty()
+               ? ""
+               : text_of("; kept ", has_every_frame ? progress_.amount() : "what was written",
+                         " in ", place);
+  }
+
+  template <typename Step>
+  void reading(Step step) {
+    try {
+      step();
+    } catch (const std::exception& failure) {
+      if (stop_signal != 0) {
+        return;  // Ctrl-C also ends whatever feeds a pipe, in the middle of a frame.
+      }
+      const bool has_advice =
+          progress_.frames() > 0 && options_.output != "-" && reader_->is_file();
+      throw Failure("cannot convert ", input_, ": ", redact(failure.what()),
+                    has_advice
+                        ? text_of("; --frames ", progress_.frames(), " converts what comes before")
+                        : "");
     }
-    std::string place;
-    writing([&] { place = writer_->set_aside(); });
-    return text_of("; kept ", progress_.amount(), " in ", place);
   }
 
   template <typename Step>
@@ -197,7 +206,7 @@ int main(int argc, char** argv) try {
   }
   return status;
 } catch (const cudagray::UsageError& error) {
-  cudagray::say(error.what());
+  cudagray::say(cudagray::redact(error.what()));
   return 2;
 } catch (const std::exception& error) {
   cudagray::say(error.what());

@@ -41,7 +41,7 @@ constexpr char kSummary[] =
     R"(Converts a picture, a video or a camera to grey, as a viewer shows it.
 
 INPUT   a file, a URI, a V4L2 device, or - for standard input
-OUTPUT  NAME.png, .jpg or .pgm   the first frame, or every frame if NAME has %05d
+OUTPUT  NAME.png, .jpg or .pgm   the first frame, or every frame if NAME has %d or %05d
         NAME.mp4, .mkv or .webm  a video, without sound
         NAME.raw, or -           raw frames with tight rows)";
 
@@ -89,13 +89,15 @@ Options interpret(std::map<std::string, std::string> values, Options options) {
   }
   if (const auto type = take("type")) {
     options.type = type_named(type.mapped(), "--type takes");
-    options.output_may_be_numbered = false;
   } else {
     const std::size_t dot = options.output.rfind('.');
     options.type = type_named(options.output == "-"      ? "raw"
                               : dot == std::string::npos ? ""
                                                          : options.output.substr(dot + 1),
                               "OUTPUT must be -, or end in a dot and");
+    if (options.type.kind == Kind::kPicture) {
+      options.numbered = NumberedName::in(options.output);
+    }
   }
   if (options.type.kind == Kind::kVideo) {
     options.read.format = GST_VIDEO_FORMAT_I420;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "command/numbered_name.hpp"
 #include "reader/errors.hpp"
 #include "reader/read_options.hpp"
 
@@ -20,7 +21,7 @@ struct Options {
   std::string input;
   std::string output;
   OutputType type{};
-  bool output_may_be_numbered = true;
+  std::optional<NumberedName> numbered;  // If the output is a picture for each frame.
   std::int64_t most_frames = INT64_MAX;
   bool quiet = false;
   ReadOptions read;

@@ -20,15 +20,6 @@ fs::path folder_of(const fs::path& file) {
   return file.has_parent_path() ? file.parent_path() : ".";
 }
 
-// Replaces XXXXXX in the name.
-Descriptor create_unique(fs::path& pattern) {
-  std::string name = pattern;
-  Descriptor file(g_mkstemp_full(name.data(), O_RDWR | O_CLOEXEC, 0666));
-  require(bool(file));
-  pattern = name;
-  return file;
-}
-
 // For a file that is a mount point, or in a folder that is read-only. Room is made sure of first.
 void rewrite(const fs::path& target, const fs::path& draft) {
   g_autoptr(GMappedFile) mapped = g_mapped_file_new(draft.c_str(), FALSE, nullptr);
@@ -72,10 +63,23 @@ OutputFile::~OutputFile() {
   }
 }
 
+// A socket or a terminal can serve as both.
+void OutputFile::require_other_than(int input, const std::string& name) {
+  struct stat in {};
+  struct stat out {};
+  if (fstat(input, &in) == 0 && (S_ISREG(in.st_mode) || S_ISBLK(in.st_mode)) &&
+      (name == "-" ? fstat(STDOUT_FILENO, &out) : stat(name.c_str(), &out)) == 0 &&
+      in.st_dev == out.st_dev && in.st_ino == out.st_ino) {
+    throw Failure("that would overwrite the input");
+  }
+}
+
 void OutputFile::create_draft() {
   const fs::path folder = folder_of(target_);
-  fs::path draft = (access(folder.c_str(), W_OK) == 0 ? folder : g_get_tmp_dir()) / ".gray.XXXXXX";
-  file_ = create_unique(draft);
+  std::string draft =
+      (access(folder.c_str(), W_OK) == 0 ? folder : g_get_tmp_dir()) / ".gray.XXXXXX";
+  file_ = Descriptor(g_mkstemp_full(draft.data(), O_RDWR | O_CLOEXEC, 0666));
+  require(bool(file_));
   draft_ = draft;
   if (struct stat old{}; stat(target_.c_str(), &old) == 0) {
     // Only root may give a file away, and not every file system has modes.
@@ -95,7 +99,14 @@ int OutputFile::descriptor() {
   return file_.get();
 }
 
-void OutputFile::write(std::string_view bytes) { require(write_all(descriptor(), bytes)); }
+void OutputFile::write(std::string_view bytes) {
+  if (!write_all(descriptor(), bytes)) {
+    const std::string cause = system_cause();
+    require(direct_ || ftruncate(file_.get(), written_) == 0);
+    throw Failure(cause);
+  }
+  written_ += off_t(bytes.size());
+}
 
 // Some file systems report a full disk only at a sync.
 void OutputFile::close() {
@@ -118,17 +129,21 @@ void OutputFile::commit() {
   }
 }
 
-std::string OutputFile::set_aside() {
-  close();
+std::optional<std::string> OutputFile::set_aside() {
   if (direct_) {
     return name_;
   }
+  std::error_code error;
+  if (draft_.empty() || fs::file_size(draft_, error) == 0) {
+    return std::nullopt;
+  }
+  const fs::path draft = std::exchange(draft_, {});
   const std::string stem = target_.stem().string().substr(0, NAME_MAX - 32);
-  fs::path aside = draft_.parent_path() / (stem + ".partial-XXXXXX" + target_.extension().string());
-  create_unique(aside);
-  require(rename(draft_.c_str(), aside.c_str()) == 0);
-  draft_.clear();
-  return aside;
+  const std::string unique = draft.extension().string().substr(1);
+  const fs::path aside =
+      draft.parent_path() / (stem + ".partial-" + unique + target_.extension().string());
+  // A full folder may have no room for the longer name.
+  return !fs::exists(aside, error) && rename(draft.c_str(), aside.c_str()) == 0 ? aside : draft;
 }
 
 }  // namespace cudagray

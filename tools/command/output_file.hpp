@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "reader/errors.hpp"
 #include "reader/owners.hpp"
@@ -18,14 +19,19 @@ class OutputFile {
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
 
+  // Throws if writing to that name would destroy the open file `input`, by any link.
+  static void require_other_than(int input, const std::string& name);
+
   int descriptor();
+  // A draft gets all of the bytes, or none of them.
   void write(std::string_view bytes);
   void close();
 
   [[nodiscard]] bool would_replace() const;
   void commit();
-  // Gives it a new name, like its own, and returns that.
-  std::string set_aside();
+  // Keeps what was written under another name, even on a full disk. Returns that name, or none if
+  // there is nothing to keep.
+  std::optional<std::string> set_aside();
 
  private:
   void create_draft();
@@ -35,6 +41,7 @@ class OutputFile {
   std::filesystem::path target_;  // Where links lead.
   std::filesystem::path draft_;
   Descriptor file_;
+  off_t written_ = 0;
 };
 
 }  // namespace cudagray

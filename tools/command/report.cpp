@@ -18,13 +18,6 @@ void say(std::string text) {
   std::cerr << text_of(g_get_prgname(), ": ", text, "\n");
 }
 
-std::string shown(const std::string& name) {
-  g_autoptr(GUri) uri = g_uri_parse(name.c_str(), G_URI_FLAGS_HAS_PASSWORD, nullptr);
-  return uri != nullptr && g_uri_get_password(uri) != nullptr
-             ? take_text(g_uri_to_string_partial(uri, G_URI_HIDE_PASSWORD))
-             : name;
-}
-
 Progress::Progress(bool quiet) : on_terminal_(!quiet && isatty(STDERR_FILENO)) {}
 
 void Progress::count(GstSample* frame, const Reader& reader) {

@@ -8,9 +8,6 @@ namespace cudagray {
 // One line, whatever a file's name holds, after the name that the command was run by.
 void say(std::string text);
 
-// A name as it may be shown: a URI loses its password.
-std::string shown(const std::string& name);
-
 class Progress {
  public:
   explicit Progress(bool quiet);

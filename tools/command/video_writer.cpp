@@ -31,6 +31,14 @@ GstElement* add_encoder(Pipeline& pipeline, bool is_h264) {
                                  {"lag-in-frames", "0"}});
 }
 
+// An ordinary MP4 plays only with the index at its end. In fragments, each has its own.
+GstElement* add_muxer(Pipeline& pipeline, const std::string& type, bool is_recording) {
+  if (type == "mp4") {
+    return pipeline.add("mp4mux", {{"fragment-duration", is_recording ? "500" : "0"}});
+  }
+  return pipeline.add(type == "webm" ? "webmmux" : "matroskamux");
+}
+
 void check_size(GstSample* frame) {
   if (const GstVideoInfo info = info_of(frame); std::min(info.width, info.height) < kShortestSide) {
     throw Failure("a video needs at least ", kShortestSide, " pixels a side, not ", info.width, "x",
@@ -93,13 +101,12 @@ class Timeline {
 
 class VideoWriter : public Writer {
  public:
-  explicit VideoWriter(const Options& options)
+  VideoWriter(const Options& options, bool is_recording)
       : Writer(options.output), is_h264_(g_str_equal(options.type.name, "mp4")) {
     files_.emplace_back(options.output);
     source_ = pipeline_.add("appsrc", {{"format", "time"}, {"max-bytes", "0"}});
     encoder_ = add_encoder(pipeline_, is_h264_);
-    const bool is_webm = g_str_equal(options.type.name, "webm");
-    GstElement* muxer = pipeline_.add(is_h264_ ? "mp4mux" : is_webm ? "webmmux" : "matroskamux");
+    GstElement* muxer = add_muxer(pipeline_, options.type.name, is_recording);
     sink_ = pipeline_.add("fdsink", {{"sync", "false"}, {"async", "false"}});
     Pipeline::link({encoder_, muxer, sink_});
   }
@@ -154,12 +161,15 @@ class VideoWriter : public Writer {
   }
 
   template <typename Condition>
-  void wait_until(Condition holds) const {
+  void wait_until(Condition holds) try {
     while (!holds()) {
       pipeline_.check();
       g_usleep(kPollMicroseconds);
     }
     pipeline_.check();
+  } catch (const Failure&) {
+    pipeline_.stop();  // Its file is about to be closed.
+    throw;
   }
 
   [[nodiscard]] GstAppSrc* appsrc() const { return GST_APP_SRC(source_); }
@@ -176,8 +186,8 @@ class VideoWriter : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> open_video_writer(const Options& options) {
-  return std::make_unique<VideoWriter>(options);
+std::unique_ptr<Writer> open_video_writer(const Options& options, bool is_recording) {
+  return std::make_unique<VideoWriter>(options, is_recording);
 }
 
 }  // namespace cudagray

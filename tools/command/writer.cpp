@@ -1,7 +1,5 @@
 #include "command/writer.hpp"
 
-#include <optional>
-
 #include "reader/caps.hpp"
 #include "reader/vips.hpp"
 
@@ -56,29 +54,6 @@ std::string encode(const TightFrame& frame, const std::string& type) {
   return {static_cast<const char*>(bytes), size};
 }
 
-// A file's name with %05d, or another width from 1 to 9, in place of its number.
-struct NumberedName {
-  static std::optional<NumberedName> in(const std::string& name) {
-    const std::size_t start = name.rfind('/') + 1;
-    for (std::size_t at = name.find("%0", start); at != name.npos; at = name.find("%0", at + 1)) {
-      if (name[at + 2] >= '1' && name[at + 2] <= '9' && name[at + 3] == 'd') {
-        return NumberedName{name.substr(0, at), std::size_t(name[at + 2] - '0'),
-                            name.substr(at + 4)};
-      }
-    }
-    return std::nullopt;
-  }
-
-  [[nodiscard]] std::string with(std::int64_t number) const {
-    const std::string text = std::to_string(number);
-    return before + std::string(digits - std::min(digits, text.size()), '0') + text + after;
-  }
-
-  std::string before;
-  std::size_t digits;
-  std::string after;
-};
-
 // Raw frames or pictures, one after another.
 class FrameWriter : public Writer {
  public:
@@ -118,8 +93,7 @@ class SequenceWriter : public Writer {
     file.write(encode(TightFrame(sample), type_));
     file.close();
     if (!file.would_replace()) {
-      file.commit();
-      files_.pop_back();
+      commit_last_file();
     }
   }
 
@@ -131,41 +105,66 @@ class SequenceWriter : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> Writer::open(const Options& options) {
-  if (options.type.kind == OutputType::Kind::kVideo) {
-    return open_video_writer(options);
-  }
-  if (options.type.kind == OutputType::Kind::kPicture && options.output_may_be_numbered) {
-    if (std::optional<NumberedName> name = NumberedName::in(options.output)) {
-      return std::make_unique<SequenceWriter>(options, std::move(*name));
+std::unique_ptr<Writer> Writer::open(const Options& options, const Input& input) {
+  if (options.numbered) {
+    for (const std::filesystem::path& file : options.numbered->existing()) {
+      OutputFile::require_other_than(input.file.get(), file);
     }
+    return std::make_unique<SequenceWriter>(options, *options.numbered);
+  }
+  OutputFile::require_other_than(input.file.get(), options.output);
+  if (options.type.kind == OutputType::Kind::kVideo) {
+    return open_video_writer(options, input.kind != Input::Kind::kFile);
   }
   return std::make_unique<FrameWriter>(options);
 }
 
-void Writer::commit() {
+void Writer::commit_last_file() {
+  files_.back().commit();
+  files_.pop_back();
+  has_committed_a_file_ = true;
+}
+
+void Writer::close() {
   finish();
   for (OutputFile& file : files_) {
-    file.commit();
+    file.close();
+  }
+}
+
+void Writer::commit() {
+  close();
+  while (!files_.empty()) {
+    commit_last_file();
   }
 }
 
 std::string Writer::commit_without_replacing() {
-  if (!files_.empty() && files_.front().would_replace()) {
-    return set_aside();
+  if (files_.empty() || !files_.front().would_replace()) {
+    commit();
+    return name_;
   }
-  commit();
-  return name_;
+  close();
+  return set_aside().place;
 }
 
-std::string Writer::set_aside() {
-  finish();
-  std::string first;
-  for (OutputFile& file : files_) {
-    const std::string name = file.set_aside();
-    first = first.empty() ? name : first;
+Writer::Kept Writer::set_aside() {
+  bool has_every_frame = true;
+  try {
+    close();
+  } catch (const Failure&) {
+    has_every_frame = false;
   }
-  return files_.empty() ? name_ : files_.size() == 1 ? first : first + " and others like it";
+  std::vector<std::string> names;
+  for (OutputFile& file : files_) {
+    if (const std::optional<std::string> name = file.set_aside()) {
+      names.push_back(*name);
+    }
+  }
+  if (names.empty()) {
+    return {has_committed_a_file_ ? name_ : "", has_every_frame};
+  }
+  return {names.front() + (names.size() > 1 ? " and others like it" : ""), has_every_frame};
 }
 
 }  // namespace cudagray

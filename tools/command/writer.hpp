@@ -5,13 +5,20 @@
 
 #include "command/options.hpp"
 #include "command/output_file.hpp"
+#include "reader/input.hpp"
 
 namespace cudagray {
 
 class Writer {
  public:
-  // Refuses an output that cannot be written, before any frame is read.
-  static std::unique_ptr<Writer> open(const Options& options);
+  // What a writer has left when it could not end well.
+  struct Kept {
+    std::string place;  // Empty if there is nothing.
+    bool has_every_frame;
+  };
+
+  // Refuses an output that cannot be written, or that is the input, before any frame is read.
+  static std::unique_ptr<Writer> open(const Options& options, const Input& input);
   virtual ~Writer() = default;
 
   virtual void write(GstSample* frame) = 0;
@@ -21,18 +28,24 @@ class Writer {
   void commit();
   // It takes its name only if no file has that. Returns where it is.
   std::string commit_without_replacing();
-  std::string set_aside();
+  // This one may follow a failure of any other call.
+  Kept set_aside();
 
  protected:
   explicit Writer(std::string name) : name_(std::move(name)) {}
   virtual void finish() {}
+  void commit_last_file();
 
   std::list<OutputFile> files_;  // Those not yet committed.
 
  private:
+  void close();
+
   std::string name_;
+  bool has_committed_a_file_ = false;
 };
 
-std::unique_ptr<Writer> open_video_writer(const Options& options);
+// A recording cannot be made again, so it must play wherever a failed write cuts it.
+std::unique_ptr<Writer> open_video_writer(const Options& options, bool is_recording);
 
 }  // namespace cudagray

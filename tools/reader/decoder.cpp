@@ -78,11 +78,16 @@ Decoder::~Decoder() {
   pipeline_.stop();
 }
 
+bool Decoder::source_has_size() const {
+  gint64 bytes = 0;
+  return gst_element_query_duration(source_, GST_FORMAT_BYTES, &bytes) && bytes > 0;
+}
+
 void Decoder::set_up_source(GstElement* source) {
+  source_ = source;
   if (input_.kind == Input::Kind::kCamera) {
     g_object_set(source, "device", input_.name.c_str(), nullptr);
   } else if (piped_ != nullptr) {
-    appsrc_ = GST_APP_SRC(source);
     connect<&Decoder::feed>(source, "need-data");
   } else if (input_.kind == Input::Kind::kFile) {
     const auto take = +[](GstPad*, GstPadProbeInfo* probe, gpointer self) {
@@ -107,11 +112,11 @@ void Decoder::feed(guint) {
   if (piped_->hold(1, {.seconds = 0})) {  // The wait for a frame keeps the time.
     // avidemux takes one step through its header for each buffer, so the first ones are small.
     const std::size_t size = std::min(piped_->held.size(), 1024 + fed_ / 4);
-    gst_app_src_push_buffer(appsrc_, gst_buffer_new_memdup(piped_->held.data(), size));
+    gst_app_src_push_buffer(GST_APP_SRC(source_), gst_buffer_new_memdup(piped_->held.data(), size));
     piped_->held.erase(0, size);
     fed_ += size;
   } else {
-    gst_app_src_end_of_stream(appsrc_);
+    gst_app_src_end_of_stream(GST_APP_SRC(source_));
   }
 }
 

@@ -18,6 +18,7 @@ class Decoder {
 
   // Whether the pipeline failed because a URI leads to a picture file, which libvips is to read.
   [[nodiscard]] bool found_picture() const { return found_picture_; }
+  [[nodiscard]] bool source_has_size() const;
   // A failure's cause, in better words if no decoder was found or it gave nothing.
   [[nodiscard]] std::string explain(const std::string& cause) const;
 
@@ -45,7 +46,7 @@ class Decoder {
   const Input& input_;
   ByteStream* piped_;
   const Container& container_;
-  GstAppSrc* appsrc_ = nullptr;
+  GstElement* source_ = nullptr;
   std::size_t fed_ = 0;
   const ReadOptions& options_;
   std::atomic<bool> is_first_type_ = true;

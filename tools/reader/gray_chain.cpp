@@ -105,6 +105,10 @@ Ref<GstSample> GrayChain::pull() {
     if (GST_CLOCK_TIME_IS_VALID(reached_) && GST_BUFFER_DURATION_IS_VALID(buffer)) {
       reached_ += buffer->duration;
     }
+    const GstSegment* segment = gst_sample_get_segment(frame.get());
+    segment_end_ = GST_CLOCK_TIME_IS_VALID(segment->stop)
+                       ? gst_segment_to_stream_time(segment, GST_FORMAT_TIME, segment->stop)
+                       : segment->duration;
   }
   return frame;
 }
@@ -119,6 +123,18 @@ std::string GrayChain::backend() const {
   const std::string gpu = gst_structure_get_string(stats, "device-name");
   const std::string used = on_gpu == 0 ? "CPU" : on_cpu == 0 ? gpu : gpu + " and CPU";
   return gst_structure_get_string(stats, "backend") + (" (" + used + ")");
+}
+
+// If the source does not know its size, most demuxers give their duration in the segment alone.
+std::optional<GstClockTimeDiff> GrayChain::time_left() const {
+  gint64 duration = 0;
+  const bool has_answer =
+      gst_element_query_duration(sink_, GST_FORMAT_TIME, &duration) && duration > 0;
+  const GstClockTime end = has_answer ? duration : segment_end_;
+  if (!GST_CLOCK_TIME_IS_VALID(reached_) || !GST_CLOCK_TIME_IS_VALID(end) || end == 0) {
+    return std::nullopt;
+  }
+  return GST_CLOCK_DIFF(reached_, end);
 }
 
 std::optional<double> GrayChain::share_done() const {

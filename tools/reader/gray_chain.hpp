@@ -19,6 +19,7 @@ class GrayChain {
   Ref<GstSample> pull();
   // As in "cpu (CPU)": cudatogray's backend, and what has converted frames.
   [[nodiscard]] std::string backend() const;
+  [[nodiscard]] std::optional<GstClockTimeDiff> time_left() const;
   [[nodiscard]] std::optional<double> share_done() const;
   [[nodiscard]] GstVideoOrientationMethod pending_turn() const { return pending_turn_; }
 
@@ -29,6 +30,7 @@ class GrayChain {
   GstElement* filter_;
   GstElement* sink_;
   GstVideoOrientationMethod pending_turn_ = GST_VIDEO_ORIENTATION_IDENTITY;
+  GstClockTime segment_end_ = GST_CLOCK_TIME_NONE;
   GstClockTime reached_ = GST_CLOCK_TIME_NONE;  // The end of the last frame, in stream time.
 };
 

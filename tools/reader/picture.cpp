@@ -51,15 +51,26 @@ Pixels open(VipsSource* source, const std::string& options = "") {
   return image;
 }
 
+// Bands beyond these and an alpha are a microscope's further channels, or a mask.
+int color_bands(const Pixels& image) {
+  const bool is_gray =
+      image->Type == VIPS_INTERPRETATION_B_W || image->Type == VIPS_INTERPRETATION_GREY16;
+  return is_gray || image->Bands < 3 ? 1 : 3;
+}
+
+bool has_alpha(const Pixels& image) {
+  return color_bands(image) == 1 ? image->Bands == 2 : image->Bands > 3;
+}
+
 // GStreamer has no grey with alpha, and no 16-bit RGB without it.
 GstVideoFormat format_for(const Pixels& image) {
   const bool deep = image->BandFmt != VIPS_FORMAT_UCHAR;
-  if (image->Bands == 1) {
+  if (color_bands(image) == 1 && !has_alpha(image)) {
     return deep ? GST_VIDEO_FORMAT_GRAY16_LE : GST_VIDEO_FORMAT_GRAY8;
   }
-  return deep                               ? GST_VIDEO_FORMAT_RGBA64_LE
-         : vips_image_hasalpha(image.get()) ? GST_VIDEO_FORMAT_RGBA
-                                            : GST_VIDEO_FORMAT_RGB;
+  return deep               ? GST_VIDEO_FORMAT_RGBA64_LE
+         : has_alpha(image) ? GST_VIDEO_FORMAT_RGBA
+                            : GST_VIDEO_FORMAT_RGB;
 }
 
 int pixel_bytes(GstVideoFormat format) {
@@ -139,15 +150,16 @@ void normalize(Pixels& image) {
 
 // To the bands of `format`.
 void arrange_bands(Pixels& image, GstVideoFormat format) {
-  if (image->Bands == 2) {
+  const int bands = int(GST_VIDEO_FORMAT_INFO_N_COMPONENTS(gst_video_format_get_info(format)));
+  if (image->Bands > bands) {
+    image = bands_of(image, 0, bands);
+  } else if (image->Bands == 2) {
     Pixels gray = bands_of(image, 0, 1);
     join_band(gray, bands_of(image, 0, 1));
     join_band(gray, std::move(image));
     image = std::move(gray);
-  } else if (image->Bands == 3 && format == GST_VIDEO_FORMAT_RGBA64_LE) {
+  } else if (image->Bands < bands) {
     apply(image, vips_bandjoin_const1, 65535.0);
-  } else if (image->Bands > 4) {
-    image = bands_of(image, 0, 4);
   }
 }
 

@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "reader/errors.hpp"
-#include "reader/owners.hpp"
 #include "reader/packages.hpp"
 
 namespace cudagray {
@@ -27,9 +26,7 @@ std::string cause_in(GstMessage* message, decltype(gst_message_parse_error)* par
   if (g_strv_length(lines) > 1 && *lines[1] != '\0' && cause.find(lines[1]) == std::string::npos) {
     cause += text_of(" (", lines[1], ")");
   }
-  static GRegex* const password =
-      g_regex_new(R"((://[^/:@\s]*):[^/\s]*@)", G_REGEX_RAW, {}, nullptr);
-  return take_text(g_regex_replace(password, cause.c_str(), -1, 0, "\\1@", {}, nullptr));
+  return cause;
 }
 
 // A stock filter that cannot map a frame only warns, and passes on an output that it never wrote.

@@ -34,8 +34,16 @@ class Reader::Source {
     if (!frame && !had_frame) {
       throw Failure("it holds no frame");
     }
+    if (!frame && is_unsized_stream()) {
+      require_stated_duration();
+    }
     had_frame = true;
     return frame;
+  }
+
+  // A server that states a number of bytes has a file, and it is an error if they do not all come.
+  [[nodiscard]] bool is_unsized_stream() const {
+    return given_kind == Input::Kind::kStream && decoder && !decoder->source_has_size();
   }
 
   ReadOptions options;
@@ -152,6 +160,13 @@ class Reader::Source {
     }
   }
 
+  void require_stated_duration() const {
+    const std::optional<GstClockTimeDiff> left = chain->time_left();
+    if (!left || *left > GST_SECOND) {
+      throw Failure(left ? "the stream ended before its stated duration" : "the live stream ended");
+    }
+  }
+
   // Some demuxers take damage for the end. But sound may outlast the video, so this is no error.
   void warn_of_an_early_end() {
     const std::optional<double> share = chain->share_done();
@@ -204,7 +219,10 @@ Reader::~Reader() = default;
 
 Ref<GstSample> Reader::next() { return source_->next(); }
 
-bool Reader::is_live() const { return source_->pipeline && source_->pipeline->is_live(); }
+bool Reader::is_live() const {
+  return source_->pipeline->is_live() ||
+         (source_->is_unsized_stream() && !source_->chain->time_left());
+}
 
 bool Reader::is_file() const { return source_->given_kind == Input::Kind::kFile; }
 

@@ -20,15 +20,17 @@ class Reader {
   Reader(Input input, ReadOptions options);
   ~Reader();
 
-  // The next frame, or none after the last. An input with no frame at all is a Failure.
+  // The next frame, or none after the last. An input with no frame at all is a Failure, and so is
+  // the end of a stream that has not reached a stated size or duration.
   Ref<GstSample> next();
 
-  // A live source has no end of its own. Only a file can be read a second time.
-  [[nodiscard]] bool is_live() const;
+  // Only a file can be read a second time.
   [[nodiscard]] bool is_file() const;
   // These may be called once there has been a frame.
   [[nodiscard]] std::optional<double> share_done() const;
-  // A live source, or a pipe or a URI that states no length, as a camera's MJPEG over HTTP.
+  // A source that runs by the clock, or a URI that states no length, as a camera's MJPEG over HTTP.
+  [[nodiscard]] bool is_live() const;
+  // Those, and a pipe or a URI that states no duration.
   [[nodiscard]] bool may_be_endless() const;
   // What is left to do to a frame on the device, which no stock element can turn.
   [[nodiscard]] GstVideoOrientationMethod pending_turn() const;
