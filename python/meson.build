@@ -3,7 +3,8 @@ py = import('python').find_installation('python3', pure: false)
 nanobind_root = fs.parent(
   run_command(py, '-m', 'nanobind', '--include_dir', check: true).stdout().strip())
 nanobind_headers = declare_dependency(
-  compile_args: ['-isystem' + nanobind_root / 'include', '-DNDEBUG'],
+  # Modules in one domain share their types and their translators of exceptions.
+  compile_args: ['-isystem' + nanobind_root / 'include', '-DNDEBUG', '-DNB_DOMAIN=cudagray'],
   dependencies: py.dependency(include_type: 'system'),
 )
 # Through a file of our own, as meson takes no source by an absolute path within the project, where

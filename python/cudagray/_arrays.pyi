@@ -1,3 +1,4 @@
+VERSION: str
 LONGEST_SIDE: int
 
 class Job:

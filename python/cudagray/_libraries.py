@@ -61,7 +61,8 @@ class CuPy(NumPy):
         return array.__dlpack__(stream=-1)
 
     def stream(self, array: Any) -> int:
-        return int(self._cupy.cuda.get_current_stream(array.device.id).ptr)
+        with array.device:  # CuPy 12 can only be asked about the current device.
+            return int(self._cupy.cuda.get_current_stream().ptr)
 
     def empty(self, beside: Any, shape: tuple[int, ...], deep: bool) -> Any:
         with beside.device:

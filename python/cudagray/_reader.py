@@ -26,10 +26,11 @@ from ._options import (
 )
 
 if TYPE_CHECKING:
-    from ._frames import Source
+    from ._frames import Pixels, Source
 
 PLUGIN = Path(__file__).with_name("libgstcudagray.so")
-PASSWORD = re.compile(r"(://[^/:@]*):[^/]*@")
+DLPACK_HOST = (1, 0)
+DLPACK_DEFAULT_STREAMS = (None, -1, 1)
 LONGEST_TIMEOUT = 1_000_000
 LONGEST_STOP = 10  # Seconds. A stock element can deadlock as it stops.
 
@@ -44,18 +45,19 @@ class Frame:
     The pixels stay valid for as long as this, or any array made from it, is referred to.
     """
 
-    __slots__ = ("_pixels", "device", "dtype", "shape", "timestamp")
+    __slots__ = ("_owner", "_pixels", "device", "dtype", "shape", "timestamp")
 
     def __init__(
         self,
-        pixels: Any,
+        owner: "Pixels",
         shape: tuple[int, int],
         dtype: np.dtype[Any],
         device: str,
         timestamp: float | None,
     ) -> None:
         # NumPy's own DLPack can also copy, for a consumer that asks it to.
-        self._pixels = np.asarray(pixels) if device == "cpu" else pixels
+        self._pixels: Any = np.asarray(owner.view()) if device == "cpu" else owner.view()
+        self._owner = owner
         self.shape = shape
         """(height, width)"""
         self.dtype = dtype
@@ -74,7 +76,17 @@ class Frame:
 
     def __dlpack__(self, **options: Any) -> Any:
         """The pixels are complete, so the consumer's stream has nothing to wait for."""
-        return self._pixels.__dlpack__(**options)
+        to_host = options.get("dl_device") == DLPACK_HOST
+        if self.device == "cpu" or not (options.get("copy") or to_host):
+            return self._pixels.__dlpack__(**options)
+        if options.pop("copy", None) is False:
+            raise BufferError(f"a frame on {self.device} reaches the host only as a copy")
+        stream = 0 if options.get("stream") in DLPACK_DEFAULT_STREAMS else options["stream"]
+        try:
+            copy = self._owner.copy(to_host, stream)
+        except self._owner.Failure as error:
+            raise BufferError(f"cannot copy a frame on {self.device}: {error}") from None
+        return copy.view().__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         place: tuple[int, int] = self._pixels.__dlpack_device__()
@@ -195,7 +207,6 @@ def frames(
     encoded = os.fsencode(given)
     if b"\0" in encoded:
         raise ValueError("a source or a pipeline cannot hold a null character")
-    name = "the pipeline" if source is None else repr(PASSWORD.sub(r"\1@", os.fsdecode(source)))
     width, height = sides(size, may_follow_shape=True)
     deep = dtype is not None and is_deep(dtype)
     gpu = _gpu_named(device)
@@ -216,6 +227,7 @@ def frames(
 
     from . import _frames  # Not before it is needed, as it loads GStreamer and libvips.
 
+    name = "the pipeline" if source is None else repr(_frames.redact(encoded))
     if gpu is not None and not _frames.HAS_CUDA_MEMORY:
         raise SourceError(
             f"frames on {device} need a package that was built with nvcc and gstreamer-cuda-1.0"
@@ -234,7 +246,7 @@ def frames(
             bool(latest),
         )
     except OSError as error:
-        error.filename = os.fsdecode(given)
+        error.filename = _frames.redact(encoded)
         raise
     except _frames.Source.Failure as error:
         raise SourceError(f"cannot read {name}: {error}") from None

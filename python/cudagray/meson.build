@@ -12,6 +12,7 @@ package += custom_target('bundled-plugin', input: plugin, output: '@PLAINNAME@',
 
 # It takes the table of formats from gst/, and links no GStreamer.
 package += py.extension_module('_arrays', arrays_sources,
+  cpp_args: plugin_args,
   dependencies: [module_dep, cuda_dep, gst_deps[0].partial_dependency(compile_args: true)],
   link_args: module_link_args,
   override_options: ['optimization=2'],

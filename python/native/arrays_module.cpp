@@ -47,7 +47,8 @@ struct Imported {
 unsigned cores_of_this_process() {
   thread_local pid_t counted_by = 0;
   thread_local unsigned cores = 1;
-  if (std::exchange(counted_by, getpid()) != counted_by) {
+  if (const pid_t process = getpid(); counted_by != process) {
+    counted_by = process;
     cores = usable_cores();
   }
   return cores;
@@ -168,6 +169,7 @@ NB_MODULE(_arrays, module) {  // NOLINT(performance-unnecessary-value-param)
       PyErr_SetString(PyExc_TypeError, wrong.what());
     }
   });
+  module.attr("VERSION") = VERSION;
   module.attr("LONGEST_SIDE") = cudagray::kLongestSide;
   nb::class_<Job>(module, "Job")
       .def(nb::init<nb::handle, std::string_view, bool, int, int, int, int, int, int>())

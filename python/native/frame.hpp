@@ -10,12 +10,15 @@
 
 namespace cudagray {
 
+class GpuFrames;
+
 // A grey frame, whose pixels stay as they are for as long as a copy of `owner` lives.
 struct Frame {
   OutputPlane plane;
   std::optional<int> device_id;     // None on the host.
   std::optional<double> timestamp;  // In seconds.
   std::shared_ptr<void> owner;
+  GpuFrames* lender = nullptr;  // Once it is lent. `owner` keeps it alive.
 };
 
 // The frames of one source whose memory a GPU can reach: on the device, or pinned. Work on such a
@@ -31,8 +34,11 @@ class GpuFrames : public std::enable_shared_from_this<GpuFrames> {
   // Returns when the upright copy is complete. For one thread at a time.
   virtual Frame turned(const Frame& frame, GstVideoOrientationMethod turn) = 0;
 
-  // An owner that hands `owner` back here when it is dropped.
-  virtual std::shared_ptr<void> lend(std::shared_ptr<void> owner) = 0;
+  // A copy of a device frame, made behind the work on that CUstream. Returns when it is complete.
+  virtual Frame copied(const Frame& frame, Location to, void* stream) = 0;
+
+  // The same frame, which comes back here when it is dropped.
+  virtual Frame lend(Frame frame) = 0;
   // Releases dropped frames, and waits for the GPU if it has fallen far behind.
   virtual void collect() = 0;
   // Releases them all. From then on, dropping a frame waits for the GPU.

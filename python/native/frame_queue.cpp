@@ -126,7 +126,7 @@ std::optional<Frame> FrameQueue::take() {
   std::optional<Frame> frame = std::exchange(waiting_, std::nullopt);
   changed_.notify_all();
   if (frame && gpu_) {
-    frame->owner = gpu_->lend(std::move(frame->owner));
+    frame = gpu_->lend(std::move(*frame));
   }
   return frame;
 }

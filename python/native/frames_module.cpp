@@ -3,7 +3,9 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
 
+#include "media/redact.hpp"
 #include "native/frame_queue.hpp"
 #include "native/gil.hpp"
 #include "reader/errors.hpp"
@@ -43,26 +45,60 @@ void start_gstreamer(const std::string& plugin) {
 }
 
 // A file's name need not be UTF-8.
-nb::object decoded(const std::string& text) {
-  return nb::steal(PyUnicode_DecodeFSDefault(text.c_str()));
+nb::object redacted(std::string_view text) {
+  return nb::steal(PyUnicode_DecodeFSDefault(redact(text).c_str()));
 }
 
-nb::object as_array(const Frame& frame) {
-  const nb::capsule owner(new std::shared_ptr<void>(frame.owner), [](void* held) noexcept {
-    if (!is_forked()) {
-      const WithoutGil unlocked;  // It may wait for the GPU.
-      delete static_cast<std::shared_ptr<void>*>(held);
-    }
-  });
-  const PlaneShape shape = frame.plane.shape;
-  return nb::ndarray<nb::array_api>(
-             frame.plane.data, {std::size_t(shape.height), std::size_t(shape.width)}, owner,
-             {frame.plane.stride / shape.pixel_size, 1},
-             shape.pixel_size == 1 ? nb::dtype<std::uint8_t>() : nb::dtype<std::uint16_t>(),
-             frame.device_id ? nb::device::cuda::value : nb::device::cpu::value,
-             frame.device_id.value_or(0))
-      .cast();
+// The core reports CUDA's failures as plain errors, and only our own types are translated.
+auto without_gil(auto work) try {
+  const WithoutGil unlocked;
+  return work();
+} catch (const Failure&) {
+  throw;
+} catch (const std::runtime_error& error) {
+  throw Failure(error.what());
 }
+
+// Owns a frame, for the arrays that view it.
+class Pixels {
+ public:
+  explicit Pixels(Frame frame) : frame_(std::make_unique<Frame>(std::move(frame))) {}
+  Pixels(const Pixels&) = delete;
+  ~Pixels() {
+    if (is_forked()) {
+      std::ignore = frame_.release();
+    } else {
+      const WithoutGil unlocked;  // It may wait for the GPU.
+      frame_.reset();
+    }
+  }
+
+  static nb::object of(Frame frame) { return nb::cast(std::make_unique<Pixels>(std::move(frame))); }
+
+  nb::object view() {
+    const OutputPlane& plane = frame_->plane;
+    const PlaneShape shape = plane.shape;
+    return nb::ndarray<nb::array_api>(
+               plane.data, {std::size_t(shape.height), std::size_t(shape.width)}, nb::find(this),
+               {plane.stride / shape.pixel_size, 1},
+               shape.pixel_size == 1 ? nb::dtype<std::uint8_t>() : nb::dtype<std::uint16_t>(),
+               frame_->device_id ? nb::device::cuda::value : nb::device::cpu::value,
+               frame_->device_id.value_or(0))
+        .cast();
+  }
+
+  // Of a frame on a GPU.
+  [[nodiscard]] nb::object copy(bool to_host, std::uintptr_t stream) const {
+    return of(without_gil([&] {
+      refuse_if_forked();
+      return frame_->lender->copied(*frame_, to_host ? Location::kHost : Location::kDevice,
+                                    reinterpret_cast<void*>(stream));
+    }));
+  }
+
+ private:
+  std::unique_ptr<Frame> frame_;
+};
 
 // The caller must stop it.
 class Source {
@@ -71,29 +107,27 @@ class Source {
          bool deep, bool on_device, Properties properties, int timeout, bool latest) {
     const std::string plugin_path(plugin.c_str());
     const std::string text(name.c_str());
-    const WithoutGil unlocked;
-    start_gstreamer(plugin_path);
-    queue_ = FrameQueue::start(
-        is_pipeline ? Input{Input::Kind::kPipeline, Descriptor(), text} : Input::open(text),
-        {.width = width,
-         .height = height,
-         .format = deep ? GST_VIDEO_FORMAT_GRAY16_LE : GST_VIDEO_FORMAT_GRAY8,
-         .properties = std::move(properties),
-         .on_device = on_device,
-         .patience = {.seconds = timeout}},
-        latest);
+    queue_ = without_gil([&] {
+      start_gstreamer(plugin_path);
+      return FrameQueue::start(
+          is_pipeline ? Input{Input::Kind::kPipeline, Descriptor(), text} : Input::open(text),
+          {.width = width,
+           .height = height,
+           .format = deep ? GST_VIDEO_FORMAT_GRAY16_LE : GST_VIDEO_FORMAT_GRAY8,
+           .properties = std::move(properties),
+           .on_device = on_device,
+           .patience = {.seconds = timeout}},
+          latest);
+    });
   }
 
   nb::object take() {
     refuse_if_forked();
-    const std::optional<Frame> frame = [&] {
-      const WithoutGil unlocked;
-      return queue_->take();
-    }();
+    const std::optional<Frame> frame = without_gil([&] { return queue_->take(); });
     if (!frame) {
       return nb::none();
     }
-    return nb::make_tuple(as_array(*frame), frame->plane.shape.height, frame->plane.shape.width,
+    return nb::make_tuple(Pixels::of(*frame), frame->plane.shape.height, frame->plane.shape.width,
                           frame->timestamp ? nb::cast(*frame->timestamp) : nb::none());
   }
 
@@ -102,7 +136,7 @@ class Source {
   [[nodiscard]] nb::list warnings() const {
     nb::list texts;
     for (const std::string& text : queue_->warnings()) {
-      texts.append(decoded(text));
+      texts.append(redacted(text));
     }
     return texts;
   }
@@ -119,13 +153,13 @@ class Source {
 void translate(const std::exception_ptr& error, void* failure_type) {
   try {
     std::rethrow_exception(error);
-  } catch (const std::runtime_error& failure) {
+  } catch (const Failure& failure) {
     const auto* unopened = dynamic_cast<const OpenFailure*>(&failure);
     if (unopened != nullptr && unopened->number != 0) {
       errno = unopened->number;
       PyErr_SetFromErrno(PyExc_OSError);
     } else {
-      PyErr_SetObject(static_cast<PyObject*>(failure_type), decoded(failure.what()).ptr());
+      PyErr_SetObject(static_cast<PyObject*>(failure_type), redacted(failure.what()).ptr());
     }
   }
 }
@@ -139,6 +173,11 @@ NB_MODULE(_frames, module) {  // NOLINT(performance-unnecessary-value-param)
   PyObject* failure = PyErr_NewException("cudagray._frames.Failure", nullptr, nullptr);
   nb::register_exception_translator(translate, failure);
   module.attr("HAS_CUDA_MEMORY") = HAVE_CUDA_MEMORY;
+  module.def("redact", [](const nb::bytes& text) { return redacted({text.c_str(), text.size()}); });
+  nb::class_<Pixels>(module, "Pixels")
+      .def("view", &Pixels::view)
+      .def("copy", &Pixels::copy)
+      .attr("Failure") = nb::handle(failure);
   nb::class_<Source>(module, "Source")
       .def(nb::init<const nb::bytes&, const nb::bytes&, bool, int, int, bool, bool, Properties, int,
                     bool>())

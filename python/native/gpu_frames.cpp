@@ -3,7 +3,9 @@
 #include <utility>
 #include <vector>
 
+#include "cuda/call.hpp"
 #include "cuda/fence.hpp"
+#include "cuda/transfer.hpp"
 #include "cuda/transfer_plan.hpp"
 #include "cuda/waiter.hpp"
 #include "native/frame.hpp"
@@ -58,10 +60,30 @@ class CudaFrames final : public GpuFrames {
     return upright;
   }
 
-  std::shared_ptr<void> lend(std::shared_ptr<void> owner) override {
-    return {nullptr, [this, alive = shared_from_this(), owner = std::move(owner)](void*) mutable {
-              take_back(std::move(owner));
-            }};
+  Frame copied(const Frame& frame, Location to, void* stream) override {
+    collect();
+    const PlaneShape shape = frame.plane.shape;
+    const bool to_host = to == Location::kHost;
+    Frame copy{.plane = {nullptr, static_cast<std::ptrdiff_t>(shape.row_bytes()), shape},
+               .device_id = to_host ? std::nullopt : frame.device_id,
+               .timestamp = frame.timestamp,
+               .owner = to_host ? std::make_unique<std::uint8_t[]>(shape.bytes())
+                                : take_spare(shape.bytes())};
+    copy.plane.data = static_cast<std::uint8_t*>(copy.owner.get());
+    const ContextScope scope(context_);
+    auto* const queue = static_cast<cudaStream_t>(stream);
+    queue_copy(frame.plane, copy.plane, to_host ? cudaMemcpyDeviceToHost : cudaMemcpyDeviceToDevice,
+               queue);
+    check(cudaStreamSynchronize(queue), "cudaStreamSynchronize");
+    return to_host ? copy : lend(copy);
+  }
+
+  Frame lend(Frame frame) override {
+    frame.lender = this;
+    frame.owner = {nullptr, [this, alive = shared_from_this(), owner = frame.owner](void*) mutable {
+                     take_back(std::move(owner));
+                   }};
+    return frame;
   }
 
   void collect() override { release(kFramesToAFence); }

@@ -13,8 +13,9 @@ from support import PIPELINES, ROOT
 QUICK = ["--config-settings=setup-args=-D" + name for name in ["cuda=disabled", "optimization=1"]]
 
 USES_IT = """
-import cudagray, numpy
+import cudagray, importlib.metadata, numpy
 assert "venv" in cudagray.__file__
+assert cudagray.__version__ == importlib.metadata.version("cudagray")
 assert cudagray.to_gray(numpy.array([[[255, 0, 0]]], "u1"), "RGB") == 76
 [frame] = cudagray.frames(pipeline="videotestsrc pattern=white num-buffers=1", size=(2, 1))
 assert numpy.asarray(frame).tolist() == [[255, 255]]
@@ -30,7 +31,9 @@ pathlib.Path("videos/it's more").mkdir(parents=True)
 pathlib.Path("videos/notes.txt").write_text("These are no video.")
 names = {"a.mp4": 3, "b.mkv": 40, "it's more/c.mp4": 7}
 videos = {name: media.write_video("videos/" + name, count) for name, count in names.items()}
-numpy.savez("expected", **{name: reference.scale(videos[name], (50, 31)) for name in names})
+media.ffmpeg("-f", "lavfi", "-i", "sine=d=9", "-i", "videos/a.mp4", "-c", "copy", "videos/short.mkv")
+videos["short.mkv"] = videos["a.mp4"]
+numpy.savez("expected", **{name: reference.scale(videos[name], (50, 31)) for name in videos})
 """
 
 CHECKS_ROWS = """
@@ -38,7 +41,7 @@ import numpy, pyarrow.parquet, ray.data
 table = pyarrow.parquet.read_table("gray")
 expected = numpy.load("expected.npz")
 rows = {(row["video"], row["number"]): row for row in table.to_pylist()}
-assert len(rows) == len(table) == 50
+assert len(rows) == len(table) == 53
 for name in expected:
     for number, gray in enumerate(expected[name]):
         assert abs(rows[name, number]["timestamp"] - number / 25) < 1e-6
@@ -73,7 +76,9 @@ class WheelTest(NewUserTestCase):
         }
         self.call(python, "-c", MAKES_VIDEOS)
         example = [python, PIPELINES / "ray_videos.py", "--size", "50", "31", "videos", "gray"]
-        self.assertRegex(self.call(*example, status=1), r"(?m)^cannot read '.*/notes\.txt': ")
+        log = self.call(*example, status=1)
+        self.assertRegex(log, r"(?m)^cannot read '.*/notes\.txt': ")
+        self.assertRegex(log, r"(?m)^'.*/short\.mkv': the video ends after")
         self.call(python, "-c", CHECKS_ROWS)
 
 

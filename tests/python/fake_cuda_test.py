@@ -28,6 +28,12 @@ class Tensor(ctypes.Structure):
     )
 
 
+def tensor_in(capsule):
+    pointer_in = ctypes.pythonapi.PyCapsule_GetPointer
+    pointer_in.restype, pointer_in.argtypes = ctypes.c_void_p, [ctypes.py_object, ctypes.c_char_p]
+    return Tensor.from_address(pointer_in(capsule, b"dltensor"))
+
+
 @pytest.fixture(scope="module")
 def cuda():
     if "FAKE_FRAMES" not in os.environ:
@@ -48,17 +54,15 @@ def driver(request, cuda):
     version[1] = before
 
 
-def downloaded_late(cuda, source, gpu=0):
+def downloaded_late(cuda, source, gpu=0, **options):
     """Queues a download of each frame, drops it, and waits only after the last."""
     stream, copies, addresses = ctypes.c_void_p(), [], set()
     assert cuda.cudaSetDevice(gpu) == 0
     assert cuda.cudaStreamCreateWithFlags(ctypes.byref(stream), NON_BLOCKING) == 0
-    pointer_in = ctypes.pythonapi.PyCapsule_GetPointer
-    pointer_in.restype, pointer_in.argtypes = ctypes.c_void_p, [ctypes.py_object, ctypes.c_char_p]
     for frame in source:
         assert (frame.device, frame.__dlpack_device__()) == (f"cuda:{gpu}", (2, gpu))
-        capsule = frame.__dlpack__()
-        tensor = Tensor.from_address(pointer_in(capsule, b"dltensor"))
+        capsule = frame.__dlpack__(**options)
+        tensor = tensor_in(capsule)
         copies.append(copy := np.zeros(frame.shape, frame.dtype))
         addresses.add(tensor.data)
         pitch, row = tensor.strides[0] * copy.itemsize, copy.strides[0]
@@ -77,6 +81,23 @@ def test_dropped_frames_outlast_queued_work_and_are_then_reused(
     copies, buffers = downloaded_late(cuda, source)
     assert_array_equal(copies, np.rot90(camera_video.gray, TURNS[degrees], (1, 2)))
     assert buffers <= 30
+
+
+def test_copies_are_apart_from_their_frame_and_outlast_queued_work(cuda, camera_video):
+    kept = list(cudagray.frames(camera_video.path, device="cuda"))
+    for source in [kept, cudagray.frames(camera_video.path, device="cuda")]:
+        copies, buffers = downloaded_late(cuda, source, copy=True)
+        assert_array_equal(copies, camera_video.gray)
+    assert buffers <= 30
+    capsules = [kept[0].__dlpack__(copy=copy) for copy in [None, False, True, True]]
+    assert len({tensor_in(capsule).data for capsule in capsules}) == 3
+
+
+def test_a_consumer_may_ask_for_a_frame_on_the_host(cuda, video):
+    frame = next(cudagray.frames(video.path, device="cuda"))
+    assert_array_equal(np.from_dlpack(frame, device="cpu"), video.gray[0])
+    with pytest.raises(BufferError, match="only as a copy"):
+        np.from_dlpack(frame, device="cpu", copy=False)
 
 
 def test_sixteen_bits_turned_on_the_second_gpu(cuda, video):

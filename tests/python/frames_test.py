@@ -11,6 +11,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -171,7 +172,7 @@ def test_each_thread_gets_its_own_pictures_cause(tmp_path):
         assert list(pool.map(cause, names * 20)) == [cause(name) for name in names] * 20
 
 
-def test_a_servers_errors_name_their_cause_and_no_password(monkeypatch):
+def test_a_servers_errors_name_their_cause(monkeypatch):
     monkeypatch.setenv("http_proxy", "")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     handler = http.server.BaseHTTPRequestHandler
@@ -179,9 +180,23 @@ def test_a_servers_errors_name_their_cause_and_no_password(monkeypatch):
         threading.Thread(target=server.handle_request, daemon=True).start()
         closed.bind(("127.0.0.1", 0))
         for port, text in [(server.server_port, "501"), (closed.getsockname()[1], "onnect")]:
-            with pytest.raises(SourceError, match=text) as caught:
-                next(frames(f"http://me:secret@127.0.0.1:{port}/x"))
-            assert "secret" not in str(caught.value)
+            with pytest.raises(SourceError, match=text):
+                next(frames(f"http://127.0.0.1:{port}/x"))
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"source": "odd://me:se%cr@et@host/x?t=secret"},
+        {"source": Path("odd://me:secret@host/x?t=secret")},
+        {"pipeline": "filesrc location=odd://me:secret@host/x?t=secret ! decodebin"},
+        {"pipeline": "videotestsrc pattern=odd://me:secret@host/x?t=secret"},
+    ],
+)
+def test_errors_hold_no_secret(keywords):
+    with pytest.raises((SourceError, OSError), match=r"odd:/+\*+@host/x\?t=\*+") as caught:
+        next(frames(**keywords))
+    assert "secret" not in str(caught.value)
 
 
 RTSP_SERVER = """
@@ -199,16 +214,27 @@ GLib.MainLoop().run()
 """
 
 
-@pytest.mark.filterwarnings("error")
-def test_a_camera_closes_when_its_backlog_is_full():
+@pytest.fixture
+def camera():
     pytest.importorskip("gi")
     with subprocess.Popen([sys.executable, "-c", RTSP_SERVER], stdout=subprocess.PIPE) as server:
-        try:
-            with frames(f"rtspt://127.0.0.1:{int(server.stdout.readline())}/camera") as source:
-                assert next(source).shape == (240, 320)
-                time.sleep(4)  # For 32,768 packets.
-        finally:
-            server.kill()
+        server.uri = f"rtspt://127.0.0.1:{int(server.stdout.readline())}/camera"
+        yield server
+        server.kill()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_camera_closes_when_its_backlog_is_full(camera):
+    with frames(camera.uri) as source:
+        assert next(source).shape == (240, 320)
+        time.sleep(4)  # For 32,768 packets.
+
+
+def test_a_camera_that_goes_away_is_an_error(camera):
+    next(source := frames(camera.uri))
+    camera.kill()
+    with pytest.raises(SourceError, match="the live stream ended"):
+        list(source)
 
 
 def test_an_early_end_is_a_warning(video, tmp_path):

@@ -132,6 +132,28 @@ def test_tensors_outlast_the_loop(library, camera_video, degrees):
     assert_array_equal([library.fetch(tensor) for tensor in tensors], expected)
 
 
+def test_a_copy_follows_the_streams_work_and_is_apart_from_its_frame(library, camera_video):
+    frame = next(frames(camera_video.path, device="cuda"))
+    view = library.module.from_dlpack(frame)
+    with library.on_side_stream():
+        library.stall(50)
+        view[0] = 7
+        copy = library.module.from_dlpack(frame, copy=True)
+        view[1] = 9
+    expected = camera_video.gray[0].copy()
+    expected[0] = 7
+    assert_array_equal(library.fetch(copy), expected)
+    expected[1] = 9
+    assert_array_equal(np.from_dlpack(frame, device="cpu"), expected)
+
+
+def test_cupy_12_is_not_asked_for_another_devices_stream(monkeypatch):
+    library, pixels = CuPy(), noise(9, 16, 3)
+    current = library.module.cuda.get_current_stream
+    monkeypatch.setattr(library.module.cuda, "get_current_stream", lambda: current())
+    assert_array_equal(library.fetch(to_gray(library.put(pixels), "RGB")), weigh(pixels))
+
+
 @pytest.mark.parametrize("taken_on_side_stream", [True, False])
 @pytest.mark.parametrize(
     ("fixture", "degrees"), [("camera_video", 0), ("camera_video", 90), ("video", 0)]

@@ -4,10 +4,13 @@ python_env = test_env + {
   'PYTHONPATH': meson.project_build_root() / 'python',
   'G_DEBUG': 'fatal-criticals',
   'PYTHONDONTWRITEBYTECODE': '1',
+  'FOREIGN_MODULE_DIR': meson.current_build_dir(),
 }
+foreign = py.extension_module('foreign', 'foreign_module.cpp', link_with: nanobind,
+  dependencies: nanobind_headers, override_options: quick_to_compile)
 foreach name : ['arrays', 'frames', 'process']
   test('python-' + name, py, args: [pytest, files(name + '_test.py'), '-m', 'not gpu'],
-       suite: 'python', env: python_env, depends: package, timeout: 600, priority: 1)
+       suite: 'python', env: python_env, depends: [package, foreign], timeout: 600, priority: 1)
 endforeach
 test('python-gpu', py, args: [pytest, meson.current_source_dir(), '-m', 'gpu'],
      suite: ['python', 'gpu'], env: python_env, depends: package, timeout: 1200)

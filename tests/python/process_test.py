@@ -2,7 +2,10 @@
 
 import importlib.util
 import itertools
+import os
+from pathlib import Path
 
+import cudagray
 import pytest
 from media import ffmpeg
 
@@ -51,6 +54,30 @@ def test_exceptions_unwind_in_any_order_of_imports(run_python, tmp_path, order):
     ffmpeg(*["-f", "lavfi", "-i", "testsrc", "-frames", "1"], damaged)
     damaged.write_bytes(damaged.read_bytes()[:100])
     assert run_python(FAILS_AND_WORKS, damaged, *order).stdout == "3\n"
+
+
+def test_each_module_keeps_its_own_exceptions(run_python):
+    program = """
+import sys, cudagray, numpy
+sys.path.append(sys.argv[1])
+import foreign
+def wrong_type():
+    cudagray.to_gray(numpy.zeros((8, 8, 3)), "RGB")
+def wrong_source():
+    next(cudagray.frames(pipeline="nosuchsrc"))
+for call in [wrong_source, wrong_type, foreign.fail, foreign.translate_everything, wrong_source, wrong_type]:
+    try:
+        call()
+    except Exception as error:
+        print(type(error).__name__)
+"""
+    raised = run_python(program, os.environ["FOREIGN_MODULE_DIR"]).stdout.split()
+    assert raised == ["SourceError", "TypeError", "OverflowError", "SourceError", "TypeError"]
+
+
+def test_the_version_is_the_changelogs():
+    changelog = (Path(__file__).parents[2] / "CHANGELOG.md").read_text()
+    assert changelog.split("\n## ")[1].split()[0] == cudagray.__version__
 
 
 def test_arrays_load_no_gstreamer_and_frames_on_the_host_start_no_cuda(run_python, video):
@@ -130,7 +157,23 @@ def test_forked_workers(run_python, video):
     ]
 
 
-def test_a_data_loaders_forked_workers(run_python):
+def test_a_forked_worker_counts_its_own_cores(run_python):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("this needs two cores")
+    program = """
+import os, cudagray, numpy
+image = numpy.zeros((2160, 3840, 3), "u1")
+cudagray.to_gray(image, "RGB")
+if os.fork() == 0:
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    cudagray.to_gray(image, "RGB")
+    os._exit(len(os.listdir("/proc/self/task")))
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert run_python(program).stdout == "1\n"
+
+
+def test_pytorchs_data_loader_with_forked_workers(run_python):
     pytest.importorskip("torch")
     program = """
 import cudagray, torch
