@@ -1,8 +1,6 @@
-#!/usr/bin/env bash
+#!/bin/sh
 # A camera, shown live in grey until Ctrl-C. Usage: camera.sh [DEVICE]
 # The window needs a video sink, such as those of gstreamer1.0-x or gstreamer1.0-gl.
-set -euo pipefail
-# shellcheck source=pipelines/common.sh
-source "$(dirname "$(realpath "$0")")/common.sh"
-exec_cudagray --quiet --type jpg -- "${1:-/dev/video0}" - |
-  "$here/launch.sh" -q fdsrc ! jpegdec ! videoconvert ! autovideosink sync=false
+# The shell opens the device, as gst-launch-1.0 would parse its name.
+exec gst-launch-1.0 -q v4l2src device=/dev/fd/3 ! videoconvert ! cudatogray ! \
+  videoconvert ! autovideosink sync=false 3<"${1:-/dev/video0}"

@@ -19,7 +19,6 @@ gstreamer1.0-plugins-bad          |gst-plugins-bad, with zbar          |has_elem
 gstreamer1.0-plugins-ugly         |gst-plugins-ugly, with x264         |has_element x264enc
 gstreamer1.0-libav                |gst-libav                           |has_element avdec_h264
 gstreamer1.0-x                    |gst-plugins-base, with Pango        |has_element timeoverlay
-gir1.2-gst-plugins-base-1.0       |introspection data for GStreamer    |has_typelib GstVideo
 gir1.2-gst-rtsp-server-1.0        |gst-rtsp-server, with introspection |has_typelib GstRtspServer
 python3-dev                       |Python 3, with headers              |pkg-config python3
 python3-opencv                    |OpenCV for Python, with GStreamer   |/usr/bin/python3 -c "import cv2"
@@ -82,7 +81,7 @@ name_missing() {
 
 # Installs whichever of the essential packages and the named ones are missing.
 install_packages() {
-  local package missing=() as_root=()
+  local package log missing=() as_root=()
   for package in "${essential_packages[@]}" "$@"; do
     is_present "$package" || [[ " ${missing[*]} " == *" $package "* ]] || missing+=("$package")
   done
@@ -93,8 +92,11 @@ install_packages() {
     command -v sudo >/dev/null || die "no sudo here; as root, run: apt-get install ${missing[*]}"
     as_root=(sudo)
   fi
-  echo "Installing ${missing[*]}, with ${as_root[*]:+sudo }apt-get"
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  log=$(mktemp --tmpdir packages-XXXXXX.log)
+  echo "Installing ${missing[*]}, with ${as_root[*]:+sudo }apt-get. Its output is in $log"
+  {
+    "${as_root[@]}" apt-get update -qq &&
+      "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  } </dev/null >"$log" 2>&1 || { cat "$log" >&2 && die "apt-get failed"; }
 }

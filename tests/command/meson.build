@@ -11,9 +11,10 @@ command_env = test_env + {
   'CUDAGRAY': command.full_path(),
   'PYTHONPATH': meson.current_source_dir() / '../launch',
 }
-foreach name : ['videos', 'outputs', 'pictures', 'sources', 'scripts']
+helpers = {'sources': [fake_camera, slow_plugin], 'scripts': [fake_camera]}
+foreach name : ['videos', 'outputs', 'failures', 'pictures', 'sources', 'scripts']
   test('command-' + name, python,
-       args: [files(name + '_test.py'), name == 'sources' ? [fake_camera, slow_plugin] : []],
+       args: [files(name + '_test.py'), helpers.get(name, [])],
        suite: ['command', 'pipelines', 'launch'] + (name in ['outputs', 'scripts'] ? ['slowest'] : []),
        env: command_env, depends: command, timeout: 600, priority: 1)
 endforeach

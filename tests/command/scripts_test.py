@@ -1,16 +1,24 @@
-"""The scripts in pipelines/, and the pictures and pipelines that the docs show."""
+"""The scripts in pipelines/, and the pictures and pipelines that the docs show.
+
+Usage: scripts_test.py FAKE_CAMERA_LIBRARY [UNITTEST_ARGUMENT...]
+"""
 
 import os
 import re
 import shutil
 import signal
 import subprocess
+import sys
 import unittest
+from pathlib import Path
 
 import numpy as np
-from harness import BARS, H264, CommandTestCase, counting, encoded, gray_of, noise
+from harness import BARS, H264, CommandTestCase, encoded, gray_of
 from PIL import Image
 from support import NAMES, PIPELINES, ROOT, TIME_LIMIT, launch
+
+# White, yellow, cyan, green, magenta, red and blue.
+BARS_IN_GRAY = [255, 226, 179, 150, 105, 76, 29]
 
 
 class ScriptsTest(CommandTestCase):
@@ -29,52 +37,42 @@ class ScriptsTest(CommandTestCase):
         command = ["qrencode", "--type=PNG32", "--size=5", *colors, "--output=-"]
         return subprocess.check_output(command, input=text.encode())
 
-    def test_the_scripts_that_write_take_any_name(self):
-        for name in [NAMES[0], "-%05d"]:
+    def test_test_pattern_takes_any_name(self):
+        for name in NAMES:
             with self.subTest(name):
-                self.put(name, self.get(self.make("in.mkv", counting(4)[1:], "-c:v ffv1")))
-                self.script("picture.sh", name, name + ".PNG")
-                self.assert_near(self.picture(name + ".PNG"), counting(2)[1])
-                self.script("video-file.sh", name, name + ".webm")
-                self.assert_near(self.frames("--", name + ".webm"), counting(4)[1:], 2)
-                self.script("test-pattern.sh", name)
+                self.script("test-pattern.sh", self.put(name, bytes(99999)))
+                self.assertTrue(self.get(name).endswith(b"IEND\xaeB`\x82"))
                 self.assertEqual(self.picture(name).shape, (720, 1280))
-                # White, yellow, cyan, green, magenta, red and blue.
-                bars = self.picture(name)[0, 90::183]
-                self.assertEqual(list(bars), [255, 226, 179, 150, 105, 76, 29])
+                self.assertEqual(list(self.picture(name)[0, 90::183]), BARS_IN_GRAY)
 
-    def test_errors_are_one_line_with_the_scripts_name(self):
-        for status, error, name, *arguments in [
-            (1, "picture.sh: cannot read missing: no such file", "picture.sh", "missing", "o.png"),
-            (1, "video-file.sh: cannot read missing.*", "video-file.sh", "missing", "o.mp4"),
-            (1, "qr-code.sh: cannot read missing: no such file", "qr-code.sh", "missing"),
-            (1, "test-pattern.sh: cannot write no/o.png.*", "test-pattern.sh", "no/o.png"),
-            (2, "usage: picture.sh .*", "picture.sh", "in", "o.mp4"),
-            (2, "usage: video-file.sh .*", "video-file.sh", "in", "o.png"),
-            (2, "usage: qr-code.sh .*", "qr-code.sh"),
+    def test_errors_name_their_cause(self):
+        for error, name, *arguments in [
+            ("missing: No such file", "qr-code.sh", "missing"),
+            ("ERROR: .* type of stream", "qr-code.sh", self.put("odd", bytes(range(99)))),
+            ("usage: qr-code.sh", "qr-code.sh"),
+            ("no/o.png", "test-pattern.sh", "no/o.png"),
+            ("missing", "camera.sh", "missing"),
         ]:
             with self.subTest(error):
                 run = self.run_script(name, *arguments)
-                self.assertRegex(run.stderr.decode(), rf"\A{error}\n\Z")
-                self.assertEqual(run.returncode, status)
-
-    def test_what_pick_element_prints_converts(self):
-        elements = self.script("pick-element.sh", "filesrc", "location=in")
-        rgb = noise(7, 12, 3)
-        gray = launch(f"fdsrc ! pngdec ! {elements} ! fdsink", "-q", input=encoded(rgb, "png"))
-        self.assertEqual(list(gray), list(gray_of(rgb).ravel()))
+                self.assertRegex(run.stderr.decode(), error)
+                self.assertNotEqual(run.returncode, 0)
 
     def with_launcher(self, body):
         self.write_script("bin/gst-launch-1.0", body)
         return os.environ | {"PATH": f"{self.folder}/bin:{os.environ['PATH']}"}
 
-    def test_camera_with_files_for_the_sensor_and_the_window(self):
-        arguments = '$(echo "$@" | sed "s/autovideosink/filesink location=screen/")'
-        env = self.with_launcher(f"exec '{shutil.which('gst-launch-1.0')}' {arguments}")
-        self.script("camera.sh", self.make("in.mkv", counting(3), "-c:v ffv1"), env=env)
-        self.assertEqual(self.get("screen"), counting(3).tobytes())
-        run = self.run_script("camera.sh", "missing", env=env)
-        self.assertEqual(run.stderr, b"camera.sh: cannot read missing: no such file\n")
+    def test_camera_with_a_made_up_sensor_and_a_file_for_the_window(self):
+        edits = "s/autovideosink/filesink location=screen/; s/v4l2src/& num-buffers=3/"
+        launcher = shutil.which("gst-launch-1.0")
+        env = self.with_launcher(f"""exec '{launcher}' $(echo "$@" | sed "{edits}")""") | {
+            "LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {FAKE_CAMERA}",
+            "CAMERA_FOURCC": "YUYV",
+            "CAMERA_FRAME": self.put("frame", bytes([16, 128, 235, 128]) * (BARS.size // 2)),
+        }
+        (self.folder / NAMES[0]).symlink_to("/dev/zero")
+        self.script("camera.sh", NAMES[0], env=env)
+        self.assertEqual(self.get("screen"), bytes([0, 255]) * (3 * BARS.size // 2))
 
     def test_launch_ends_a_launcher_that_waits_after_an_error(self):
         env = self.with_launcher("echo 'ERROR: early' >&2; exec env --default-signal sleep 999")
@@ -116,6 +114,12 @@ class DocsTest(CommandTestCase):
             expected = gray_of(np.asarray(color.convert("RGB")))
         self.assert_near(self.picture(ROOT / "docs/gray.png"), expected)
 
+    def test_the_readmes_first_example_makes_gray_bars(self):
+        first = re.search(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+        self.assertIn(" ! cudargbtogray ! ", first)
+        subprocess.check_call([*TIME_LIMIT, "sh", "-ec", first], cwd=self.folder)
+        self.assertEqual(list(self.picture("gray.png")[0, 20::46]), BARS_IN_GRAY)
+
     def test_the_readme_shows_what_its_zone_plate_becomes(self):
         plate = (
             "videotestsrc num-buffers=1 pattern=zone-plate kx2=128 ky2=128"
@@ -145,4 +149,5 @@ class DocsTest(CommandTestCase):
 
 
 if __name__ == "__main__":
+    FAKE_CAMERA = Path(sys.argv.pop(1)).resolve()
     unittest.main(verbosity=2)

@@ -4,6 +4,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
+from PIL import Image
 from support import ROOT, FolderTestCase, launch
 
 DEMO = ROOT / "scripts" / "demo"
@@ -26,8 +27,16 @@ class DemoTest(FolderTestCase):
         launch(f"{source} ! vp8enc ! webmmux ! filesink location=made", "-q", cwd=self.folder)
         return (self.folder / "made").rename(self.folder / name)
 
-    def test_default_run_makes_a_gray_png(self):
-        self.assertEqual(self.result_of().read_bytes()[24:26], PNG_GRAY8)
+    def test_with_no_argument_a_pipeline_makes_gray_bars(self):
+        result = ROOT / "demo-output/bars-gray.png"
+        result.unlink(missing_ok=True)
+        run = self.demo()
+        self.assertEqual(run.returncode, 0, run.stderr)
+        self.assertRegex(run.stdout, r"\nRunning: gst-launch-1\.0 .* ! cudargbtogray ! ")
+        self.assertTrue(run.stdout.endswith(f"\nResult: {result}\n"))
+        with Image.open(result) as picture:
+            bars = [picture.getpixel((x, 0)) for x in range(90, 1280, 183)]
+        self.assertEqual(bars, [255, 226, 179, 150, 105, 76, 29])
 
     def test_video_in_gives_video_out(self):
         video = self.make_video('it\'s "a" démo test!.webm')
@@ -48,7 +57,7 @@ class DemoTest(FolderTestCase):
         output = self.folder / 'it\'s "grisé" !.PNG'
         neighbor = self.folder / (output.name + ".partial")
         neighbor.write_text("kept")
-        self.result_of(self.result_of(), output.name)
+        self.result_of(ROOT / "docs/color.png", output.name)
         self.assertEqual(sorted(self.folder.iterdir()), [output, neighbor])
         self.assertEqual(neighbor.read_text(), "kept")
         self.assertEqual(output.stat().st_mode, neighbor.stat().st_mode)

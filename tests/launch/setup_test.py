@@ -8,7 +8,7 @@ import unittest
 
 from support import ROOT, FolderTestCase
 
-TOOLS = ["bash", "cut", "dirname", "env", "grep", "sed"]
+TOOLS = ["bash", "cat", "cut", "dirname", "env", "grep", "mktemp", "sed"]
 ESSENTIALS = ["c++", "meson", "ninja", "pkg-config", "gst-launch-1.0", "gst-inspect-1.0"]
 
 
@@ -21,7 +21,7 @@ class MachineTestCase(FolderTestCase):
             (self.bin / tool).symlink_to(shutil.which(tool))
 
     def run_here(self, *command, **variables):
-        env = {"PATH": str(self.bin)} | variables
+        env = {"PATH": str(self.bin), "TMPDIR": str(self.folder)} | variables
         return subprocess.run(command, env=env, capture_output=True, text=True, check=False)
 
 
@@ -43,13 +43,24 @@ class PackagesTest(MachineTestCase):
         return self.run_here("bash", "-c", script, "demo", ROOT / "scripts" / "setup.sh")
 
     def assert_installs(self, packages, names, sudo):
+        run = self.install(packages)
+        [log] = self.folder.glob("*.log")
+        said = f"Installing {names}, with {sudo}apt-get. Its output is in {log}\ndone\n"
+        self.assertEqual((run.stdout, run.stderr), (said, ""))
         expected = [
-            f"Installing {names}, with {sudo}apt-get",
             f"{sudo}apt-get update -qq",
             f"{sudo}apt-get install -y -qq --no-install-recommends {names}",
-            "done",
         ]
-        self.assertEqual(self.install(packages).stdout.splitlines(), expected)
+        self.assertEqual(log.read_text().splitlines(), expected)
+
+    def test_a_failure_shows_the_log(self):
+        self.debian(user=0, sudo=False)
+        for step in ["update", "install"]:
+            self.write_script("bin/apt-get", f'[ "$1" != {step} ] || {{ echo "E: $1"; exit 100; }}')
+            run = self.install("git")
+            self.assertEqual(
+                (run.returncode, run.stderr), (1, f"E: {step}\ndemo: apt-get failed\n")
+            )
 
     def test_nothing_missing_needs_no_sudo(self):
         self.debian(user=1000, sudo=True)
