@@ -6,6 +6,7 @@ test_include = include_directories('.', '../gst', '../src')
 # Cases take longer to compile than to run. The pixel loops that they call are the other way round.
 quick_to_compile = ['optimization=1']
 quick_to_run = ['optimization=3']
+cases_pch = 'pch/cases.hpp'
 # For libraries that define none of the product's logic, as UBSan doubles their time to compile.
 without_ubsan = cpp.get_supported_arguments('-fno-sanitize=undefined')
 
@@ -20,6 +21,7 @@ support = static_library('support',
   'support/rig.cpp', 'support/subject.cpp', 'support/suite.cpp', 'support/usage.cpp',
   'support/frame_rig.cpp', 'support/memory_paths.cpp',
   link_whole: pictures,
+  cpp_pch: cases_pch,
   cpp_args: without_ubsan,
   include_directories: test_include,
   dependencies: test_deps,
@@ -44,6 +46,7 @@ shared_cases = static_library('shared-cases',
   'element/passthrough_test.cpp', 'element/scale_test.cpp', 'element/scale_caps_test.cpp',
   'element/scale_metas_test.cpp',
   cpp_args: ['-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory), without_ubsan],
+  cpp_pch: cases_pch,
   dependencies: support_dep,
   override_options: quick_to_compile,
 )
@@ -62,6 +65,7 @@ cuda_suite_dep = suite_dep
 if have_cuda
   cuda_suite_dep = declare_dependency(
     link_whole: static_library('cuda-cases', cuda_cases,
+      cpp_pch: cases_pch,
       include_directories: test_include,
       dependencies: [test_deps, gst_app, gst_cuda_dep, core_dep, cuda_headers],
       override_options: quick_to_compile),
@@ -72,17 +76,19 @@ endif
 suites = {
   'cpu': executable('cpu-suite', 'cpu_suite.cpp', 'core/simd_test.cpp',
     'core/thread_count_test.cpp', 'element/fork_test.cpp', 'element/large_test.cpp',
-    'element/no_gpu_test.cpp',
-    dependencies: [suite_dep, core_dep, highway]),
+    'element/no_gpu_test.cpp', 'media/redact_test.cpp', media_sources,
+    cpp_pch: cases_pch, dependencies: [suite_dep, core_dep, highway],
+    override_options: quick_to_compile),
   'gpu': executable('gpu-suite', 'gpu_suite.cpp', 'element/large_test.cpp',
     have_cuda ? ['element/context_test.cpp', 'element/exhaustion_test.cpp'] : [],
-    dependencies: [cuda_suite_dep, cuda_dep]),
+    dependencies: [cuda_suite_dep, cuda_dep], override_options: quick_to_compile),
 }
 if have_cuda
   subdir('fake_cuda')
   suites += {
     'fake-cuda': executable('fake-cuda-suite', 'fake_cuda_suite.cpp', fake_cuda_cases,
-      dependencies: [cuda_suite_dep, fake_cuda_element_dep], override_options: quick_to_compile),
+      cpp_pch: cases_pch, dependencies: [cuda_suite_dep, fake_cuda_element_dep],
+      override_options: quick_to_compile),
   }
 endif
 
@@ -105,7 +111,7 @@ foreach name, program : suites
   # Side by side, and first, as they take longest.
   foreach subject : ['rgb', 'yuv', 'cudargbtogray', 'cudayuvtogray']
     part = name + '-' + subject
-    labels = [name, subject.startswith('cuda') ? 'older-elements' : 'cudatogray']
+    labels = [name, subject.startswith('cuda') ? 'narrow' : 'cudatogray']
     test(part, program, suite: labels + (part == 'fake-cuda-rgb' ? ['slowest'] : []),
          env: env + {'CK_RUN_SUITE': part}, depends: plugin, timeout: 600,
          priority: name == 'fake-cuda' ? 2 : 1)
@@ -134,7 +140,7 @@ foreach name : ['cpu', 'gpu']
   test('opencv-' + name, python, args: [files('launch/opencv_test.py'), name],
        suite: [name, 'launch'], env: test_env, depends: plugin, timeout: 600)
 endforeach
-foreach name : ['any_file', 'numpy', 'overlay']
+foreach name : ['any_file', 'overlay']
   test(name, python, args: files('launch/@0@_test.py'.format(name)),
        suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
 endforeach

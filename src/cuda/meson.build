@@ -63,7 +63,10 @@ if get_option('werror')
   nvcc_args += ['--Werror=all-warnings', '-Wno-deprecated-gpu-targets']
 endif
 
-nvcc_command = [nvcc, nvcc_args, '-I', meson.project_source_root() / 'src',
+# Meson puts its own compilers behind ccache in the same way.
+ccache = find_program('ccache', required: false)
+nvcc_command = [ccache.found() ? ccache : [], nvcc, nvcc_args,
+                '-I', meson.project_source_root() / 'src',
                 '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 kernels = []
 foreach name : ['kernel', 'square_kernel', 'tile_kernel']

@@ -113,7 +113,7 @@ GST_START_TEST(each_kind_of_kernel_writes_its_band_and_nothing_else) {
 }
 GST_END_TEST
 
-static const Cases kCases("kernel", kCudatogray, [](TCase* cases) {
+static const Cases kCases("kernel", [](TCase* cases) {
   tcase_add_loop_test(cases, kernel_writes_its_rows_and_nothing_else, 0, 5);
   if (testing_rgb) {
     tcase_add_loop_test(cases, each_kind_of_kernel_writes_its_band_and_nothing_else, 0,

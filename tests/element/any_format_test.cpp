@@ -38,11 +38,11 @@ struct Trip {
 }  // namespace
 
 GST_START_TEST(it_takes_all_that_the_older_elements_take) {
-  for (const char* older : {"cudargbtogray", "cudayuvtogray"}) {
-    const Ref<GstCaps> caps = sink_template(older);
+  for (const char* narrow : {"cudargbtogray", "cudayuvtogray"}) {
+    const Ref<GstCaps> caps = sink_template(narrow);
     fail_unless(gst_caps_is_subset(caps.get(), sink_template("cudatogray").get()));
     for (guint structure = 0; structure < (HAVE_CUDA_MEMORY ? 4 : 2); ++structure) {
-      fail_unless(formats_in(caps.get(), structure) == offered_formats(older, structure >= 2));
+      fail_unless(formats_in(caps.get(), structure) == offered_formats(narrow, structure >= 2));
     }
   }
 }

@@ -50,7 +50,7 @@ GST_START_TEST(missing_device_is_an_error_unless_the_cpu_is_chosen) {
 }
 GST_END_TEST
 
-static const Cases kCases("backend", [](TCase* cases) {
+static const Cases kCases("backend", kEveryElement, [](TCase* cases) {
   tcase_add_test(cases, only_cudatogray_has_the_newer_defaults);
   tcase_add_test(cases, stats_describe_the_last_run);
   tcase_add_test(cases, missing_device_is_an_error_unless_the_cpu_is_chosen);

@@ -67,7 +67,7 @@ GST_START_TEST(pinned_frames_are_complete_when_pushed) {
 }
 GST_END_TEST
 
-static const Cases kCases("cuda", [](TCase* cases) {
+static const Cases kCases("cuda", kEveryElement, [](TCase* cases) {
   tcase_add_test(cases, auto_takes_the_gpu_without_a_warning);
   tcase_add_test(cases, device_buffers_are_allocated_at_negotiation_alone);
   tcase_add_test(cases, stock_neighbors_get_pinned_memory);

@@ -86,7 +86,7 @@ GST_START_TEST(a_hundred_thousand_frames) {
 }
 GST_END_TEST
 
-static const Cases kCases("endurance", kRgbOnly, [](TCase* cases) {
+static const Cases kCases("endurance", kOnce, [](TCase* cases) {
   add_test_of_each_path(cases, five_hundred_starts_and_stops);
   add_test_of_each_path(cases, a_thousand_renegotiations);
   add_test_of_each_path(cases, a_hundred_thousand_frames);

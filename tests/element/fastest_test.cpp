@@ -107,17 +107,16 @@ GST_END_TEST
 
 static const Cases kCases("fastest", [](TCase* cases) {
   add_test_of_each_path(cases, each_path_takes_its_route_and_is_timed);
-  const bool once = testing_cudatogray && testing_rgb;
   for (int path = 0; path < path_count(); ++path) {
     if (is_pageable(path_at(path))) {
       tcase_add_loop_test(cases, a_stream_changes_route_with_each_frame_and_allocates_nothing, path,
                           path + 1);
     }
-    if (once && is_pageable(path_at(path))) {
+    if (testing_rgb && is_pageable(path_at(path))) {
       tcase_add_loop_test(cases, pageable_frames_of_every_kind_reach_every_output, path, path + 1);
     }
   }
-  if (once) {
+  if (testing_rgb) {
     tcase_add_test(cases, the_route_follows_the_memory);
     tcase_add_test(cases, a_frame_that_passes_unchanged_takes_no_route);
   }

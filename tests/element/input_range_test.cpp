@@ -114,7 +114,7 @@ GST_START_TEST(input_range_follows_a_control_source) {
 }
 GST_END_TEST
 
-static const Cases kCases("input-range", kCudatogray, [](TCase* cases) {
+static const Cases kCases("input-range", [](TCase* cases) {
   add_test_of_each_path(cases, the_property_comes_first_then_the_caps_then_the_format);
   add_test_of_each_path(cases, every_value_of_every_format_in_either_range);
   add_test_of_each_path(cases, a_change_from_another_thread_splits_no_frame_and_allocates_nothing);

@@ -124,7 +124,7 @@ GST_START_TEST(each_negotiation_and_each_stop_is_logged_once) {
 }
 GST_END_TEST
 
-static const Cases kCases("introspection", [](TCase* cases) {
+static const Cases kCases("introspection", kEveryElement, [](TCase* cases) {
   tcase_add_test(cases, class_and_description_say_what_it_converts);
   tcase_add_test(cases, properties_state_their_defaults_and_when_they_may_change);
   add_test_of_each_path(cases, each_negotiation_and_each_stop_is_logged_once);

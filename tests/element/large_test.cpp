@@ -78,7 +78,7 @@ static const Cases kCases("large", [](TCase* cases) {
   add_test_of_each_path(cases, a_square_of_16384);
   add_test_of_each_path(cases, the_widest_frame_of_2_gib);
   tcase_add_test(cases, rows_more_than_4_gib_apart);
-  if (testing_cudatogray && testing_rgb) {
+  if (testing_rgb) {
     tcase_add_loop_test(cases, sixteen_bit_white_is_summed_over_the_largest_frame, 0, 2);
   }
 });

@@ -57,8 +57,11 @@ GST_START_TEST(frame_taller_than_a_cuda_grid) {
 }
 GST_END_TEST
 
-static const Cases kCases("layout", [](TCase* cases) {
+static const Cases kStrideCases("strides", kEveryElement, [](TCase* cases) {
   tcase_add_loop_test(cases, every_width_with_padded_and_odd_input_rows, 0, int(formats().size()));
+});
+
+static const Cases kCases("layout", [](TCase* cases) {
   tcase_add_loop_test(cases, every_width_leaves_bytes_outside_the_output_rows_untouched, 0,
                       int(formats().size()));
   tcase_add_test(cases, frame_taller_than_a_cuda_grid);

@@ -163,7 +163,7 @@ GST_START_TEST(it_has_the_shared_properties_and_no_method) {
 }
 GST_END_TEST
 
-static const Cases kCases("luma", kYuvOnly, [](TCase* cases) {
+static const Cases kCases("luma", kYuvElements, [](TCase* cases) {
   add_test_of_each_path(cases, every_luma_value_in_both_ranges);
   tcase_add_test(cases, known_values_of_8_and_10_bits);
   add_test_of_each_path(cases, only_the_range_in_the_caps_matters);

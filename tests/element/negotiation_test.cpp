@@ -199,7 +199,7 @@ GST_START_TEST(other_output_is_refused) {
 }
 GST_END_TEST
 
-static const Cases kCases("negotiation", [](TCase* cases) {
+static const Cases kCases("negotiation", kEveryElement, [](TCase* cases) {
   tcase_add_test(cases, sink_offers_its_formats_in_order);
   tcase_add_test(cases, cuda_memory_is_offered_last_and_only_on_the_gpu);
   tcase_add_test(cases, a_downstream_with_a_choice_gets_the_same_system_caps);

@@ -50,7 +50,7 @@ GST_START_TEST(naming_the_first_device_forbids_the_fallback) {
 }
 GST_END_TEST
 
-static const Cases kCases("no-gpu", [](TCase* cases) {
+static const Cases kCases("no-gpu", kEveryElement, [](TCase* cases) {
   tcase_add_test(cases, auto_warns_once_and_runs_on_the_cpu);
   tcase_add_test(cases, fastest_runs_on_the_cpu_without_a_word);
   tcase_add_test(cases, auto_offers_no_cuda_memory_and_no_context);

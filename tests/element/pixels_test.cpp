@@ -80,7 +80,7 @@ GST_START_TEST(cudargbtogray_ignores_the_range_in_the_caps) {
 }
 GST_END_TEST
 
-static const Cases kCases("pixels", kRgbOnly, [](TCase* cases) {
+static const Cases kCases("pixels", kRgbElements, [](TCase* cases) {
   tcase_add_loop_test(cases, every_color_matches_the_reference, 0, kMethods.size());
   tcase_add_test(cases, videoconvert_method_equals_the_real_element);
   tcase_add_test(cases, average_of_six_known_pixels);

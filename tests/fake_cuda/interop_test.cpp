@@ -210,13 +210,17 @@ GST_START_TEST(a_failed_move_leaves_the_element_able_to_move_back) {
 }
 GST_END_TEST
 
-static const Cases kCases("interop-machine", [](TCase* cases) {
+static const Cases kStreamCases("streams", kEveryElement, [](TCase* cases) {
   use_fresh_machine(cases);
   tcase_add_loop_test(cases, a_small_frame_costs_an_upload_at_most_and_no_allocation, 0,
                       kRoutes.size());
   tcase_add_loop_test(cases, only_device_frames_wait_for_the_default_stream_and_only_if_asked, 0,
                       kRoutes.size());
-  if (testing_cudatogray && testing_rgb) {
+});
+
+static const Cases kCases("interop-machine", [](TCase* cases) {
+  use_fresh_machine(cases);
+  if (testing_rgb) {
     tcase_add_test(cases, a_frame_that_passes_through_waits_only_if_asked_and_then_sleeps);
   }
   tcase_add_test(cases, input_from_another_device_is_refused_by_name);

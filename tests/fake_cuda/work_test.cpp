@@ -160,15 +160,19 @@ GST_START_TEST(a_failure_in_any_band_leaves_no_work_and_no_frame) {
 }
 GST_END_TEST
 
-static const Cases kCases("work", [](TCase* cases) {
+static const Cases kUploadCases("strided-upload", kEveryElement, [](TCase* cases) {
   use_fresh_machine(cases);
   tcase_add_test(cases, pageable_frames_are_staged_and_allocate_nothing);
+  add_test_of_each_path(cases, a_bottom_up_crop_is_one_upload_of_the_cropped_part);
+  tcase_add_test(cases, only_the_first_plane_is_uploaded);
+});
+
+static const Cases kCases("work", [](TCase* cases) {
+  use_fresh_machine(cases);
   tcase_add_test(cases, staging_the_output_sleeps_for_a_late_band);
   tcase_add_test(cases, each_stage_is_the_sum_over_its_bands);
   tcase_add_test(cases, size_and_load_decide_the_bands_and_the_sleep);
-  add_test_of_each_path(cases, a_bottom_up_crop_is_one_upload_of_the_cropped_part);
-  tcase_add_test(cases, only_the_first_plane_is_uploaded);
-  if (testing_cudatogray && testing_rgb) {
+  if (testing_rgb) {
     tcase_add_test(cases, each_row_that_is_read_is_uploaded_once);
     tcase_add_test(cases, scaling_uploads_each_row_that_it_needs_once);
   }

@@ -14,7 +14,7 @@ static Picture numbered(int number) {
   return plain(320, 240, {level_of(number), level_of(number), level_of(number)});
 }
 
-// The older elements need not be told.
+// The narrow elements need not be told.
 static std::string waiting() { return testing_cudatogray ? "wait-default-stream=true" : ""; }
 
 static void expect_waits_for(MemoryRig& rig, GstBuffer* frame, cudaStream_t stream) {
@@ -130,9 +130,12 @@ static const Cases kCases("ordering", [](TCase* cases) {
   tcase_add_loop_test(cases, input_waits_for_the_producers_stream, 0, 4);
   tcase_add_loop_test(cases, output_is_not_reused_under_a_reader_on_its_own_stream, 0, 2);
 #endif
-  tcase_add_loop_test(cases, input_waits_for_the_default_stream, 0, 2);
-  if (testing_cudatogray && testing_rgb) {
+  if (testing_rgb) {
     tcase_add_test(cases, a_frame_that_passes_through_is_complete_too);
   }
+});
+
+static const Cases kDefaultCases("default-stream", kEveryElement, [](TCase* cases) {
+  tcase_add_loop_test(cases, input_waits_for_the_default_stream, 0, 2);
   tcase_add_loop_test(cases, output_is_not_reused_under_a_reader_on_the_default_stream, 0, 2);
 });

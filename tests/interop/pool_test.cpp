@@ -176,7 +176,7 @@ GST_END_TEST
 
 static const Cases kCases("device-pools", [](TCase* cases) {
   tcase_add_test(cases, upstream_is_offered_a_cuda_pool_for_every_format);
-  if (testing_cudatogray && testing_rgb) {
+  if (testing_rgb) {
     tcase_add_test(cases, every_format_of_the_table_fits_the_pool_that_is_offered);
     tcase_add_test(cases, yuv_output_is_memory_of_its_own_format);
   }

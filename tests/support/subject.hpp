@@ -1,5 +1,5 @@
-// What is under test. A suite runs its cases four times: on cudatogray with RGB and with YUV, and
-// on each of the two older elements.
+// What is under test. A suite runs cases up to four times: on cudatogray with RGB and with YUV, and
+// on each of the two narrow elements.
 #pragma once
 
 #include <string>
@@ -21,7 +21,7 @@ inline std::string element_name() {
 // All that an element takes, in its order of preference.
 std::vector<std::string> offered_formats(const std::string& element, bool on_device);
 
-// The RGB or the YUV formats that the shared cases take: those of the older elements.
+// The RGB or the YUV formats that the shared cases take: those of the narrow elements.
 std::vector<std::string> formats();
 std::vector<std::string> device_formats();
 

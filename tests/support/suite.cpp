@@ -52,7 +52,7 @@ int run_suite(const char* name, const char* backend) {
   any_case_ran() = false;
   bool passed = true;
   for (const Subjects subject : {kOnce, kCudatograyWithYuv, kCudargbtogray, kCudayuvtogray}) {
-    testing_rgb = (subject & kRgbOnly) != 0;
+    testing_rgb = (subject & kRgbElements) != 0;
     testing_cudatogray = (subject & kCudatogray) != 0;
     const std::string part = testing_cudatogray ? rgb_or_yuv("rgb", "yuv") : element_name();
     passed = passes(name + ("-" + part), subject) && passed;

@@ -16,15 +16,16 @@ enum Subjects {
   kCudargbtogray = 4,
   kCudayuvtogray = 8,
   kCudatogray = kOnce | kCudatograyWithYuv,
-  kRgbOnly = kOnce | kCudargbtogray,
-  kYuvOnly = kCudatograyWithYuv | kCudayuvtogray,
-  kAll = kRgbOnly | kYuvOnly,
+  kRgbElements = kOnce | kCudargbtogray,
+  kYuvElements = kCudatograyWithYuv | kCudayuvtogray,
+  kEveryElement = kRgbElements | kYuvElements,
 };
 
-// Adds a file's cases to every suite that links the file.
+// Adds a file's cases to every suite that links the file. The narrow elements have no code of their
+// own, so they get only the cases for their caps, defaults and pixels, and for the rules of CUDA.
 struct Cases {
   Cases(const char* name, Subjects subjects, void (*add)(TCase*));
-  Cases(const char* name, void (*add)(TCase*)) : Cases(name, kAll, add) {}
+  Cases(const char* name, void (*add)(TCase*)) : Cases(name, kCudatogray, add) {}
 };
 
 // CK_RUN_SUITE picks one subject: NAME-rgb, NAME-yuv, NAME-cudargbtogray or NAME-cudayuvtogray.
