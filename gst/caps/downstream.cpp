@@ -34,34 +34,57 @@ Ref<GstCaps> part_of(const GstStructure* structure, std::initializer_list<const 
   return caps;
 }
 
-}  // namespace
+// What a peer does with grey, by its answer to a caps query.
+struct Peer {
+  explicit Peer(GstPad* pad);
+
+  bool takes_gray = false;
+  bool makes_yuv_of_it = false;
+  Ref<GstCaps> yuv{gst_caps_new_empty()};     // What it would rather have.
+  Ref<GstCaps> ranges{gst_caps_new_empty()};  // Of those.
+};
 
 // A converter lists first what it can pass through, and then all that it takes. An element that has
 // only an order of preference does not name a format twice.
-Ref<GstCaps> without_gray_for_a_converter(Ref<GstCaps> accepted, const GstCaps* listed) {
+Peer::Peer(GstPad* pad) {
+  const Ref<GstCaps> listed(gst_pad_peer_query_caps(pad, nullptr));
   const Ref<GstCaps> gray(gst_caps_from_string("video/x-raw(ANY), format={GRAY8, GRAY16_LE}"));
-  const Ref<GstCaps> yuv = any_yuv();
-  const Ref<GstCaps> passed(gst_caps_new_empty());
-  const Ref<GstCaps> ranges(gst_caps_new_empty());
-  bool is_converter = false;
-  for (guint i = 0; i < gst_caps_get_size(listed); ++i) {
-    const GstStructure* structure = gst_caps_get_structure(listed, i);
+  const Ref<GstCaps> all_yuv = any_yuv();
+  takes_gray = gst_caps_can_intersect(listed.get(), gray.get());
+  for (guint i = 0; i < gst_caps_get_size(listed.get()); ++i) {
+    const GstStructure* structure = gst_caps_get_structure(listed.get(), i);
+    const Ref<GstCaps> colors = part_of(structure, {"format", "colorimetry"});
     const Ref<GstCaps> formats = part_of(structure, {"format"});
     if (gst_caps_can_intersect(formats.get(), gray.get())) {
-      is_converter = gst_caps_can_intersect(formats.get(), passed.get());
+      makes_yuv_of_it = gst_caps_can_intersect(formats.get(), yuv.get());
       break;
     }
-    if (gst_caps_can_intersect(formats.get(), yuv.get())) {
-      gst_caps_append(passed.get(), part_of(structure, {"format", "colorimetry"}).release());
-      gst_caps_append(ranges.get(), part_of(structure, {"colorimetry"}).release());
+    if (gst_caps_can_intersect(formats.get(), all_yuv.get())) {
+      const Ref<GstCaps> range = part_of(structure, {"colorimetry"});
+      gst_caps_append(yuv.get(), gst_caps_intersect(colors.get(), all_yuv.get()));
+      gst_caps_append(ranges.get(), gst_caps_intersect(range.get(), all_yuv.get()));
     }
   }
-  if (is_converter) {
-    // From our YUV to another, it keeps the levels.
-    for (GstCaps* wanted : {passed.get(), ranges.get()}) {
-      const Ref<GstCaps> in_yuv(gst_caps_intersect(wanted, yuv.get()));
-      Ref<GstCaps> left(
-          gst_caps_intersect_full(accepted.get(), in_yuv.get(), GST_CAPS_INTERSECT_FIRST));
+}
+
+// A tee's caps do not show a branch that takes anything, such as an appsink.
+gboolean some_branch_keeps_gray(GstPad* pad, gpointer /*unused*/) {
+  const Peer peer(pad);
+  if (!peer.makes_yuv_of_it) {
+    return peer.takes_gray;
+  }
+  const Ref<GstPad> next(gst_pad_get_peer(pad));
+  return next && gst_pad_forward(next.get(), some_branch_keeps_gray, nullptr);
+}
+
+}  // namespace
+
+Ref<GstCaps> caps_for_downstream(GstPad* pad, GstCaps* ours) {
+  Ref<GstCaps> accepted(gst_pad_peer_query_caps(pad, ours));
+  if (const Peer peer(pad); peer.makes_yuv_of_it && !some_branch_keeps_gray(pad, nullptr)) {
+    // From our YUV to another, a converter keeps the levels.
+    for (GstCaps* wanted : {peer.yuv.get(), peer.ranges.get()}) {
+      Ref<GstCaps> left(gst_caps_intersect_full(accepted.get(), wanted, GST_CAPS_INTERSECT_FIRST));
       if (!gst_caps_is_empty(left.get())) {
         return left;
       }

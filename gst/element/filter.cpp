@@ -149,9 +149,7 @@ GstCaps* fixate_caps(GstBaseTransform* self, GstPadDirection direction, GstCaps*
   gst_caps_unref(unused);
   state_of(self).input_caps.reset(gst_caps_ref(caps));
   const Ref<GstCaps> ours(transform_caps(self, direction, caps, nullptr));
-  const Ref<GstCaps> listed(gst_pad_peer_query_caps(self->srcpad, nullptr));
-  const Ref<GstCaps> accepted = without_gray_for_a_converter(
-      Ref<GstCaps>(gst_pad_peer_query_caps(self->srcpad, ours.get())), listed.get());
+  const Ref<GstCaps> accepted = caps_for_downstream(self->srcpad, ours.get());
   return choose_caps(caps, ours.get(), accepted.get()).release();
 }
 

@@ -68,6 +68,20 @@ GST_START_TEST(a_videoconvert_gets_yuv_if_what_follows_takes_yuv_and_no_gray) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_tee_gets_gray_if_any_branch_keeps_it) {
+  const std::string encoder = "videoconvert ! video/x-raw,format=I420 ! ";
+  for (const auto& [other, white] : {std::pair{std::string(), 255}, {encoder, 235}}) {
+    Ref<GstBuffer> out;
+    const Pipeline pipeline("videotestsrc num-buffers=1 pattern=white ! " + video_caps("RGB", 8, 2),
+                            "queue ! tee name=fork ! queue ! " + encoder +
+                                "tee ! fakesink fork. ! queue ! " + other + "fakesink");
+    pipeline.keep_first("gray", "src", out);
+    pipeline.run();
+    fail_unless_equals_int(bytes_of(out.get())[0], white);
+  }
+}
+GST_END_TEST
+
 // As before an encoder that takes both kinds of memory.
 GST_START_TEST(yuv_stays_in_the_inputs_memory) {
   FrameRig rig(__i__);
@@ -154,6 +168,7 @@ GST_END_TEST
 static const Cases kCases("output", kOnce, [](TCase* cases) {
   tcase_add_test(cases, downstream_chooses_the_format_and_the_range);
   tcase_add_test(cases, a_videoconvert_gets_yuv_if_what_follows_takes_yuv_and_no_gray);
+  tcase_add_test(cases, a_tee_gets_gray_if_any_branch_keeps_it);
   add_test_of_each_path(cases, yuv_stays_in_the_inputs_memory);
   add_test_of_each_path(cases, what_downstream_draws_is_gone_in_a_frames_next_round);
   tcase_add_test(cases, interlaced_white_stays_white_behind_videoconvert);
