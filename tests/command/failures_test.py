@@ -57,6 +57,8 @@ class FullDiskTest(CommandTestCase):
                 error = f"cannot write {output}: [^;]*ile too large[^;]*"
                 self.assert_refused(error, "in.mkv", output, prefix=["prlimit", "--fsize=2000"])
         self.assert_refused(".*: no space left on device", "--type=raw", "in.mkv", "/dev/full")
+        error = "[^;]*space left[^;]*"
+        self.assert_refused(error, "--type=mp4", "-", "/dev/full", input=self.video)
 
     def record(self, output, room, video):
         """Returns what the message says was kept, and where."""

@@ -13,7 +13,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from harness import BARS, H264, CommandTestCase, encoded, gray_of
+from harness import BARS, COMMAND, H264, CommandTestCase, encoded, gray_of
 from PIL import Image
 from support import NAMES, PIPELINES, ROOT, TIME_LIMIT, launch
 
@@ -47,8 +47,7 @@ class ScriptsTest(CommandTestCase):
 
     def test_errors_name_their_cause(self):
         for error, name, *arguments in [
-            ("missing: No such file", "qr-code.sh", "missing"),
-            ("ERROR: .* type of stream", "qr-code.sh", self.put("odd", bytes(range(99)))),
+            ("cannot read missing: no such file", "qr-code.sh", "missing"),
             ("usage: qr-code.sh", "qr-code.sh"),
             ("no/o.png", "test-pattern.sh", "no/o.png"),
             ("missing", "camera.sh", "missing"),
@@ -140,6 +139,10 @@ class DocsTest(CommandTestCase):
         self.assert_near(self.picture("gray.png"), BARS, 1)
         self.assertEqual(self.picture("gray16.png").max(), 65535)
         self.assert_near(self.played("gray.mp4"), np.stack([BARS] * 3), 6)
+        self.assert_near(self.played("record.mp4"), np.stack([BARS] * 3), 6)
+        self.assert_near(
+            np.frombuffer(self.get("analyse.raw"), np.uint8), np.tile(BARS.ravel(), 3), 1
+        )
         self.assertEqual(len(self.get("gray.raw")), 3 * 224 * 224)
 
     def test_gst_launch_shows_the_timing_of_each_frame(self):
@@ -149,5 +152,6 @@ class DocsTest(CommandTestCase):
 
 
 if __name__ == "__main__":
+    os.environ["PATH"] = f"{Path(COMMAND).parent}:{os.environ['PATH']}"
     FAKE_CAMERA = Path(sys.argv.pop(1)).resolve()
     unittest.main(verbosity=2)

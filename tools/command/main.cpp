@@ -134,7 +134,7 @@ class Job {
 
   // After any failure, frames that cannot be read again are kept. Returns what to tell of them.
   std::string rescue() {
-    if (progress_.frames() == 0 || options_.output == "-" || reader_->is_file()) {
+    if (progress_.frames() == 0 || reader_->is_file()) {
       return "";
     }
     const auto [place, has_every_frame] = writer_->set_aside();

@@ -130,9 +130,6 @@ void OutputFile::commit() {
 }
 
 std::optional<std::string> OutputFile::set_aside() {
-  if (direct_) {
-    return name_;
-  }
   std::error_code error;
   if (draft_.empty() || fs::file_size(draft_, error) == 0) {
     return std::nullopt;
