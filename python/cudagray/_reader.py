@@ -57,7 +57,7 @@ class Frame:
     ) -> None:
         # NumPy's own DLPack can also copy, for a consumer that asks it to.
         self._pixels: Any = np.asarray(owner.view()) if device == "cpu" else owner.view()
-        self._owner = owner
+        self._owner = None if device == "cpu" else owner  # So that one on the host can be pickled.
         self.shape = shape
         """(height, width)"""
         self.dtype = dtype
@@ -77,7 +77,7 @@ class Frame:
     def __dlpack__(self, **options: Any) -> Any:
         """The pixels are complete, so the consumer's stream has nothing to wait for."""
         to_host = options.get("dl_device") == DLPACK_HOST
-        if self.device == "cpu" or not (options.get("copy") or to_host):
+        if self._owner is None or not (options.get("copy") or to_host):
             return self._pixels.__dlpack__(**options)
         if options.pop("copy", None) is False:
             raise BufferError(f"a frame on {self.device} reaches the host only as a copy")

@@ -3,6 +3,7 @@
 import gc
 import http.server
 import os
+import pickle
 import re
 import socket
 import subprocess
@@ -40,6 +41,7 @@ def test_arrays_are_views_of_one_writable_buffer(video):
     np.asarray(frame)[3, 5] = 255 - video.gray[0, 3, 5]
     assert np.from_dlpack(frame)[3, 5] == 255 - video.gray[0, 3, 5]
     assert not np.shares_memory(np.array(frame), np.asarray(frame))
+    assert_array_equal(pickle.loads(pickle.dumps(frame)), frame)
 
 
 def test_frames_are_the_pools_buffers_and_not_copies(run_python):

@@ -12,8 +12,7 @@ namespace cudagray {
 namespace fs = std::filesystem;
 
 std::optional<NumberedName> NumberedName::in(const std::string& name) {
-  // A width of two digits needs its 0, so that a name from the web, as in a%20dog.png, stays a
-  // name.
+  // A width of two digits needs its 0, so that a name from the web, as in a%20dog.png, is no field.
   static GRegex* const field =
       g_regex_new("(%%|%(?:0[0-9]{0,2}|[1-9])?d)", G_REGEX_RAW, {}, nullptr);
   NumberedName numbered;
