@@ -69,12 +69,12 @@ GST_START_TEST(a_videoconvert_gets_yuv_if_what_follows_takes_yuv_and_no_gray) {
 GST_END_TEST
 
 GST_START_TEST(a_tee_gets_gray_if_any_branch_keeps_it) {
-  const std::string encoder = "videoconvert ! video/x-raw,format=I420 ! ";
-  for (const auto& [other, white] : {std::pair{std::string(), 255}, {encoder, 235}}) {
+  const std::string encoder = "videoconvert ! video/x-raw,format=I420 ! tee ! fakesink";
+  const std::string first = "queue ! tee name=fork ! queue ! " + encoder + " fork. ! queue ! ";
+  for (const auto& [second, white] : {std::pair{std::string("fakesink"), 255}, {encoder, 235}}) {
     Ref<GstBuffer> out;
     const Pipeline pipeline("videotestsrc num-buffers=1 pattern=white ! " + video_caps("RGB", 8, 2),
-                            "queue ! tee name=fork ! queue ! " + encoder +
-                                "tee ! fakesink fork. ! queue ! " + other + "fakesink");
+                            first + second);
     pipeline.keep_first("gray", "src", out);
     pipeline.run();
     fail_unless_equals_int(bytes_of(out.get())[0], white);
