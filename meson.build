@@ -15,6 +15,17 @@ if meson.is_subproject() and get_option('optimization') == '0'
   add_project_arguments('-O3', language: 'cpp')
 endif
 
+subdir('src')
+summary('Backends', have_cuda ? 'CUDA and CPU' : 'CPU alone')
+if have_cuda
+  summary({'nvcc': nvcc_version, 'GPU architectures': ' '.join(cuda_architectures)})
+endif
+if not get_option('plugin')
+  assert(not (get_option('python') or get_option('command').enabled() or get_option('tests').enabled()),
+         'the command, the Python package and the tests need -Dplugin=true')
+  subdir_done()
+endif
+
 gst_version = '>= 1.22'
 gst_deps = [
   dependency('gstreamer-1.0', version: gst_version, include_type: 'system'),
@@ -23,7 +34,6 @@ gst_deps = [
 ]
 gst_app = dependency('gstreamer-app-1.0', version: gst_version, include_type: 'system')
 
-subdir('src')
 subdir('gst')
 subdir('tools')
 if get_option('python')
@@ -37,10 +47,6 @@ if gst_check.found()
   subdir('tests')
 endif
 
-summary('Backends', have_cuda ? 'CUDA and CPU' : 'CPU alone')
 summary('CUDAMemory', have_cuda_memory, bool_yn: true)
 summary('The cudagray command', command.found(), bool_yn: true)
 summary('Once installed', install_note)
-if have_cuda
-  summary({'nvcc': nvcc_version, 'GPU architectures': ' '.join(cuda_architectures)})
-endif

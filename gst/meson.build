@@ -3,7 +3,8 @@ subdir('interop')
 element = static_library('element', interop_sources,
   'buffer/layout.cpp', 'buffer/mapped_frame.cpp', 'buffer/metas.cpp', 'buffer/passthrough.cpp',
   'buffer/strides.cpp',
-  'caps/downstream.cpp', 'caps/frame_format.cpp', 'caps/size.cpp', 'caps/transform.cpp',
+  'caps/downstream.cpp', 'caps/formats.cpp', 'caps/frame_format.cpp', 'caps/size.cpp',
+  'caps/transform.cpp',
   'element/filter.cpp', 'element/properties.cpp', 'element/session.cpp', 'element/start_gate.cpp',
   'element/stats.cpp', 'element/types.cpp',
   'pool/allocation.cpp', 'pool/host_pool.cpp', 'pool/memory_report.cpp', 'pool/wait.cpp',
@@ -33,14 +34,16 @@ endif
 
 plugin_install_dir = get_option('libdir') / 'gstreamer-1.0'
 # The version script keeps our copies of cudart and the C++ runtime apart from the application's.
+plugin_link_args = [
+  own_runtime,
+  '-Wl,--no-undefined',
+  '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+]
+# It links the core, and not libcudagray, whose exceptions could not enter a runtime of its own.
 plugin = shared_module('gstcudagray', plugin_source,
   cpp_args: plugin_args,
   dependencies: [element_dep, cuda_dep],
-  link_args: [
-    own_runtime,
-    '-Wl,--no-undefined',
-    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
-  ],
+  link_args: plugin_link_args,
   link_depends: 'exports.map',
   install: true,
   install_dir: plugin_install_dir,

@@ -23,7 +23,7 @@ module_link_args = [
   own_runtime, '-Wl,--version-script=' + meson.current_source_dir() / 'native/exports.map']
 module_dep = declare_dependency(
   link_with: [nanobind, gil],
-  include_directories: ['.', '../gst'],
+  include_directories: '.',
   dependencies: [nanobind_headers, core_dep],
 )
 
@@ -43,10 +43,5 @@ frames_dep = declare_dependency(
   link_args: own_runtime.length() == 0 ? [] : [
     '-Wl,--push-state,--no-as-needed,-lgcc_eh,-l:libgcc_s.so.1,--pop-state'],
 )
-turn_kernel = []
-if have_cuda
-  turn_kernel = custom_target('turn_kernel', input: 'native/turn_kernel.cu',
-    output: 'turn_kernel.o', depfile: 'turn_kernel.d', command: nvcc_command)
-endif
 
 subdir('cudagray')

@@ -29,6 +29,7 @@ ca-certificates                   |CA certificates                     |compgen 
 ccache                            |ccache                              |command -v ccache
 clang-format                      |clang-format                        |command -v clang-format
 clang-tidy-22                     |clang-tidy 22                       |command -v run-clang-tidy-22
+cmake                             |CMake                               |command -v cmake
 debhelper                         |debhelper                           |command -v dh
 ffmpeg                            |FFmpeg                              |command -v ffmpeg
 g++-aarch64-linux-gnu             |a C++20 compiler for aarch64        |command -v aarch64-linux-gnu-g++

@@ -1,7 +1,7 @@
 gst_controller = dependency('gstreamer-controller-1.0', include_type: 'system')
 gst_allocators = dependency('gstreamer-allocators-1.0', include_type: 'system')
 test_deps = [gst_deps, gst_allocators, gst_check, gst_controller]
-test_include = include_directories('.', '../gst', '../src')
+test_include = include_directories('.', '../gst', '../src', '../src/include')
 
 # Cases take longer to compile than to run. The pixel loops that they call are the other way round.
 quick_to_compile = ['optimization=1']
@@ -19,7 +19,7 @@ pictures = static_library('pictures', 'support/frames.cpp', 'support/picture.cpp
 support = static_library('support',
   'support/buffers.cpp', 'support/element.cpp', 'support/fixed_pool.cpp', 'support/pipeline.cpp',
   'support/rig.cpp', 'support/subject.cpp', 'support/suite.cpp', 'support/usage.cpp',
-  'support/frame_rig.cpp', 'support/memory_paths.cpp',
+  'support/frame_rig.cpp', 'support/memory_paths.cpp', '../gst/caps/formats.cpp',
   link_whole: pictures,
   cpp_pch: cases_pch,
   cpp_args: without_ubsan,
@@ -53,8 +53,8 @@ shared_cases = static_library('shared-cases',
 suite_dep = declare_dependency(link_whole: shared_cases, dependencies: support_dep)
 
 cuda_cases = files('core/bands_test.cpp', 'core/kernel_test.cpp', 'element/cuda_test.cpp',
-  'element/fastest_test.cpp', 'element/overlap_test.cpp', 'support/device_usage.cpp',
-  'support/pinned.cpp')
+  'element/fastest_test.cpp', 'element/overlap_test.cpp', 'library/device_test.cpp',
+  'support/device_usage.cpp', 'support/pinned.cpp')
 if have_cuda_memory
   cuda_cases += files('interop/frames_test.cpp', 'interop/ordering_test.cpp',
     'interop/pool_test.cpp', 'interop/sharing_test.cpp', 'interop/videocrop_test.cpp',
@@ -75,12 +75,14 @@ endif
 
 suites = {
   'cpu': executable('cpu-suite', 'cpu_suite.cpp', 'core/simd_test.cpp',
-    'core/thread_count_test.cpp', 'element/fork_test.cpp', 'element/large_test.cpp',
-    'element/no_gpu_test.cpp', 'media/redact_test.cpp', media_sources,
-    cpp_pch: cases_pch, dependencies: [suite_dep, core_dep, highway],
+    'core/thread_count_test.cpp', 'core/turn_test.cpp', 'element/fork_test.cpp',
+    'element/large_test.cpp', 'element/no_gpu_test.cpp', 'library/host_test.cpp',
+    'library/threads_test.cpp', 'media/redact_test.cpp', media_sources,
+    cpp_pch: cases_pch, dependencies: [suite_dep, core_dep, cuda_dep, highway],
     override_options: quick_to_compile),
   'gpu': executable('gpu-suite', 'gpu_suite.cpp', 'element/large_test.cpp',
-    have_cuda ? ['element/context_test.cpp', 'element/exhaustion_test.cpp'] : [],
+    have_cuda ? ['element/context_test.cpp', 'element/exhaustion_test.cpp',
+                 'library/gpu_test.cpp'] : [],
     dependencies: [cuda_suite_dep, cuda_dep], override_options: quick_to_compile),
 }
 if have_cuda
@@ -119,11 +121,11 @@ foreach name, program : suites
 endforeach
 
 # For scripts/test-arm. The cpu suite has these cases too.
-executable('core-suite', 'core_suite.cpp', 'core/simd_test.cpp',
+executable('core-suite', 'core_suite.cpp', 'core/simd_test.cpp', 'core/turn_test.cpp',
   dependencies: [support_dep, core_dep, highway], build_by_default: false)
 
 threads_suite = executable('threads-suite', 'threads_suite.cpp', 'element/threads_test.cpp',
-  have_cuda ? 'support/pinned.cpp' : [],
+  'library/threads_test.cpp', have_cuda ? 'support/pinned.cpp' : [],
   dependencies: [support_dep, have_cuda ? fake_cuda_element_dep : element_dep],
   build_by_default: false,
 )
@@ -150,9 +152,21 @@ test('released-interface', python,
      args: [files('launch/interface_test.py'), have_cuda_memory ? [] : '--without-cuda-memory'],
      suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
 
+test('library-allocations', executable('allocations', 'library/allocations_test.cpp',
+     dependencies: [cudagray_dep, dependency('threads')]), suite: 'cpu')
+
 embedding_test = files('launch/embedding_test.py')
 test('strided-frames', python, args: [embedding_test, 'strided-frames', strided_frames],
      suite: 'cpu', env: test_env, depends: plugin, timeout: 600)
+if have_cuda
+  example = custom_target(input: '../docs/library.md', output: 'example.cu', capture: true,
+    command: ['sed', '-n', '/^```$/q; /^```cpp/,$ { /^```/!p }', '@INPUT@'])
+  example = executable('library-example',
+    custom_target(input: example, output: 'example.o', depfile: 'example.d', command: nvcc_command),
+    dependencies: [cudagray_dep, cudart_dep])
+  test('library-example', python, args: [embedding_test, 'library', '--needs-gpu', example],
+       suite: 'gpu', env: test_env, depends: plugin, timeout: 600)
+endif
 if have_cuda_memory
   test('device-pointer', python,
        args: [embedding_test, 'device-pointer', '--needs-gpu', device_pointer],

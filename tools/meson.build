@@ -12,15 +12,16 @@ tools_options = get_option('b_sanitize') == 'none' ? [] : ['optimization=0']
 codec_parsers = dependency(have_cuda_memory ? 'gstreamer-codecparsers-1.0' : '',
   version: gst_version, include_type: 'system', required: false)
 reader_deps = [
-  gst_deps, gst_app, vips, codec_parsers,
+  gst_deps, gst_app, vips, codec_parsers, core_dep,
   dependency('gstreamer-pbutils-1.0', version: gst_version, include_type: 'system'),
 ]
-reader_include = [include_directories('.', '../gst'), core_include]
+reader_include = include_directories('.', '../gst')
 reader = static_library('reader', media_sources,
   'reader/byte_stream.cpp', 'reader/container.cpp', 'reader/decoder.cpp', 'reader/gray_chain.cpp',
   'reader/input.cpp', 'reader/codecs.cpp', 'reader/packages.cpp', 'reader/picture.cpp',
   'reader/picture_stream.cpp', 'reader/pipeline.cpp', 'reader/pnm.cpp', 'reader/reader.cpp',
-  'reader/h264_range.cpp', 'reader/launch_line.cpp', 'reader/mp4_index.cpp', 'reader/retouch.cpp',
+  'reader/h264_range.cpp', 'reader/launch_line.cpp', 'reader/mp4_index.cpp',
+  'reader/deinterlace_flatten.cpp',
   cpp_args: ['-DGST_USE_UNSTABLE_API', '-DHAVE_CODEC_PARSERS=@0@'.format(codec_parsers.found())],
   include_directories: reader_include,
   dependencies: reader_deps,

@@ -2,9 +2,10 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "buffer/strides.hpp"
-#include "core/conversion.hpp"
+#include "core/limits.hpp"
 #include "interop/interop.hpp"
 #include "util/format_error.hpp"
 
@@ -35,16 +36,13 @@ Rows rows_of(const char* source, const GstVideoInfo& info) {
 
 // A videocrop that is changed in mid-stream can give one frame its new origin with its old size.
 // On the device, where it cannot copy, that crop is moved back inside the frame.
-Crop placed(const GstVideoCropMeta& crop, const GstVideoMeta* frame, Location location) {
-  guint x = crop.x;
-  guint y = crop.y;
-  if (location == Location::kDevice && frame != nullptr && x < frame->width && y < frame->height &&
-      crop.width <= frame->width && crop.height <= frame->height &&
-      (crop.width < frame->width || crop.height < frame->height)) {
-    x = std::min(x, frame->width - crop.width);
-    y = std::min(y, frame->height - crop.height);
-  }
-  return {x, y, crop.width, crop.height};
+Crop placed(const GstVideoCropMeta& meta, const GstVideoMeta* frame, Location location) {
+  const Crop crop{meta.x, meta.y, meta.width, meta.height};
+  const bool may_move = location == Location::kDevice && frame != nullptr &&
+                        crop.x < frame->width && crop.y < frame->height &&
+                        crop.width <= frame->width && crop.height <= frame->height &&
+                        (crop.width < frame->width || crop.height < frame->height);
+  return may_move ? crop.moved_into(frame->width, frame->height) : crop;
 }
 
 // A crop counts the lines of a frame, as the caps do, and a buffer may hold only every other one.
@@ -70,13 +68,13 @@ Point origin_in_rows(const Crop& crop, const Crop& stated, const FrameFormat& fo
 class Validator {
  public:
   Validator(GstBuffer* buffer, const FrameFormat& expected, GstPadDirection side,
-            std::string* doubt)
+            std::string* warning)
       : buffer_(buffer),
         expected_(expected),
         shape_(expected.shape()),
         side_(side),
         size_(gst_buffer_get_size(buffer)),
-        doubt_(doubt) {}
+        warning_(warning) {}
 
   [[nodiscard]] FrameLayout layout() const {
     Rows rows = claimed_rows();
@@ -178,11 +176,11 @@ class Validator {
   void check_spare_bytes(const Rows& rows) const {
     const GstVideoInfo& info = expected_.info;
     const gint64 used = rows.placed.stride[0];
-    if (doubt_ == nullptr || (expected_.is_bayer() && size_ == gsize{1} * used * shape_.height)) {
+    if (warning_ == nullptr || (expected_.is_bayer() && size_ == gsize{1} * used * shape_.height)) {
       return;
     }
     if (const gsize stride = other_stride(expected_, size_)) {
-      *doubt_ =
+      *warning_ =
           text_of("a ", shape_.width, "x", shape_.height, " ", expected_.format->name,
                   " frame has ", info.size, " bytes at the default stride of ", info.stride[0],
                   ", but ", name(), " has ", size_, ", as if its stride were ", stride,
@@ -260,23 +258,21 @@ class Validator {
     };
     const std::optional<Crop> applied = applied_crop(buffer_, expected_);
     const Crop crop = applied.value_or(stated);
-    const gint64 right = gint64{crop.x} + crop.width;
-    const gint64 bottom = gint64{crop.y} + crop.height;
     const gint64 lines = rows.height * lines_per_row(expected_);
-    if (right > rows.width || bottom > lines) {
+    if (!crop.lies_within(rows.width, lines)) {
       throw FormatError(
           about_crop(" must lie inside its frame, which is ", rows.width, "x", lines));
     }
     if (const GstVideoInfo& info = expected_.info; !applied) {
-      if (right > info.width || bottom > info.height) {
+      if (!crop.lies_within(info.width, info.height)) {
         throw FormatError(about_crop(" must have the size in the caps, which is ", info.width, "x",
                                      info.height, ", or lie inside that picture"));
       }
       return {};
     }
     const Point origin = origin_in_rows(crop, stated, expected_, side_);
-    if (doubt_ != nullptr && (crop.x != meta->x || crop.y != meta->y)) {
-      *doubt_ = about_crop(
+    if (warning_ != nullptr && (crop.x != meta->x || crop.y != meta->y)) {
+      *warning_ = about_crop(
           " overhangs its frame, as videocrop's can while it is being changed; it "
           "was moved to ",
           crop.x, ",", crop.y);
@@ -289,14 +285,14 @@ class Validator {
   PlaneShape shape_;
   GstPadDirection side_;
   gsize size_;
-  std::string* doubt_;
+  std::string* warning_;
 };
 
 }  // namespace
 
 FrameLayout find_picture(GstBuffer* buffer, const FrameFormat& format, GstPadDirection side,
-                         std::string* doubt) {
-  return Validator(buffer, format, side, doubt).layout();
+                         std::string* warning) {
+  return Validator(buffer, format, side, warning).layout();
 }
 
 std::optional<Crop> applied_crop(GstBuffer* buffer, const FrameFormat& format) {
@@ -321,7 +317,7 @@ std::optional<Crop> scaled_crop(GstBuffer* buffer, const FrameFormat& in, const 
 Crop in_buffer_rows(const Crop& crop, const FrameFormat& format) {
   const auto top = static_cast<guint>(origin_in_rows(crop, crop, format, GST_PAD_SINK).y);
   const auto rows = static_cast<guint>(divide_up(crop.height, lines_per_row(format)));
-  if (format.is_bayer() && std::min(crop.width, rows) < 3) {
+  if (std::cmp_less(std::min(crop.width, rows), shortest_side(*format.format))) {
     throw FormatError(name_of(crop, GST_PAD_SINK),
                       " is too small: a Bayer picture needs at least 3x3 pixels");
   }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "caps/frame_format.hpp"
+#include "core/geometry.hpp"
 
 namespace cudagray {
 
@@ -25,16 +26,9 @@ struct FrameLayout {
 };
 
 // Touches no pixel. Throws a FormatError that says what was expected and what came. If the
-// buffer may mean another layout, it writes a warning to `doubt`, unless that is null.
+// buffer may mean another layout, it says so in `warning`, unless that is null.
 FrameLayout find_picture(GstBuffer* buffer, const FrameFormat& format, GstPadDirection side,
-                         std::string* doubt);
-
-struct Crop {
-  guint x;
-  guint y;
-  guint width;
-  guint height;
-};
+                         std::string* warning);
 
 // The part of the buffer's frame that is its picture, if its crop has the caps' size.
 std::optional<Crop> applied_crop(GstBuffer* buffer, const FrameFormat& format);

@@ -31,10 +31,10 @@ Memories memories_under(const PlaneLayout& layout, GstBuffer* buffer) {
 }  // namespace
 
 MappedFrame::MappedFrame(GstBuffer* buffer, const FrameFormat& format, GstMapFlags access,
-                         std::string* doubt) {
+                         std::string* warning) {
   const bool writes = (access & GST_MAP_WRITE) != 0;
   const GstPadDirection side = writes ? GST_PAD_SRC : GST_PAD_SINK;
-  const FrameLayout layout = find_picture(buffer, format, side, doubt);
+  const FrameLayout layout = find_picture(buffer, format, side, warning);
   const auto planes = std::span(layout.planes).first(layout.count);
   origin_ = layout.origin;
   image_.count = layout.count;

@@ -10,8 +10,9 @@ namespace cudagray {
 // says so.
 class MappedFrame {
  public:
-  // `doubt` is find_picture's.
-  MappedFrame(GstBuffer* buffer, const FrameFormat& format, GstMapFlags access, std::string* doubt);
+  // `warning` is find_picture's.
+  MappedFrame(GstBuffer* buffer, const FrameFormat& format, GstMapFlags access,
+              std::string* warning);
 
   [[nodiscard]] const OutputImage& image() const { return image_; }
   [[nodiscard]] Point origin() const { return origin_; }

@@ -1,17 +1,18 @@
 #include "caps/frame_format.hpp"
 
+#include "core/limits.hpp"
 #include "util/format_error.hpp"
 #include "util/refs.hpp"
 
 namespace cudagray {
 namespace {
 
-const char* raw_name_of(const Format& row) {
+const char* raw_name_of(const PixelFormat& row) {
   return row.model != ColorModel::kBayer ? row.name : row.depth == 8 ? "GRAY8" : "GRAY16_LE";
 }
 
 // From the caps themselves: GstVideoInfo gives up, without a reason, on the largest sizes.
-void check_limits(const GstStructure* caps, const Format& row) {
+void check_limits(const GstStructure* caps, const PixelFormat& row) {
   int width = 0;
   int height = 0;
   gst_structure_get(caps, "width", G_TYPE_INT, &width, "height", G_TYPE_INT, &height, nullptr);
@@ -31,25 +32,24 @@ void check_limits(const GstStructure* caps, const Format& row) {
 }
 
 // From the caps too: GstVideoInfo drops a colorimetry that has no matrix, and the range with it.
-Range range_of(const GstStructure* caps, ColorModel model) {
+std::optional<Range> range_of(const GstStructure* caps) {
   GstVideoColorimetry stated{};
   gst_video_colorimetry_from_string(&stated, gst_structure_get_string(caps, "colorimetry"));
-  const bool limited = stated.range == GST_VIDEO_COLOR_RANGE_16_235 ||
-                       (stated.range != GST_VIDEO_COLOR_RANGE_0_255 && model == ColorModel::kYuv);
-  return limited ? Range::kLimited : Range::kFull;
+  return stated_range(stated);
 }
 
-const Format* row_of(const GstCaps* caps) {
+const PixelFormat* row_of(const GstCaps* caps) {
   if (caps == nullptr || !gst_caps_is_fixed(caps)) {
     return nullptr;
   }
   const GstStructure* structure = gst_caps_get_structure(caps, 0);
   const char* name = gst_structure_get_string(structure, "format");
-  const Format* row = name != nullptr ? find_format(name) : nullptr;
-  return row != nullptr && gst_structure_has_name(structure, media_type_of(*row)) ? row : nullptr;
+  const PixelFormat* row = name != nullptr ? find_format(name) : nullptr;
+  const bool is_offered = row != nullptr && is_known_to_gstreamer(*row);
+  return is_offered && gst_structure_has_name(structure, media_type_of(*row)) ? row : nullptr;
 }
 
-bool parse(const GstCaps* caps, const Format& row, GstVideoInfo& info) {
+bool parse(const GstCaps* caps, const PixelFormat& row, GstVideoInfo& info) {
   check_limits(gst_caps_get_structure(caps, 0), row);
   const Ref<GstCaps> raw(gst_caps_copy(caps));
   gst_structure_set_name(gst_caps_get_structure(raw.get(), 0), "video/x-raw");
@@ -58,7 +58,8 @@ bool parse(const GstCaps* caps, const Format& row, GstVideoInfo& info) {
     return false;
   }
   if (row.model == ColorModel::kBayer) {  // Its rows are padded to 4 pixels, not to 4 bytes.
-    if (const PlaneShape shape = shape_of(info); std::min(shape.width, shape.height) < 3) {
+    if (const PlaneShape shape = shape_of(info);
+        std::min(shape.width, shape.height) < shortest_side(row)) {
       throw FormatError("a Bayer frame needs at least 3x3 pixels, but the caps say ", shape.width,
                         "x", shape.height, shape.height != info.height ? " for each field" : "");
     }
@@ -71,13 +72,14 @@ bool parse(const GstCaps* caps, const Format& row, GstVideoInfo& info) {
 }  // namespace
 
 FrameFormat format_of(const GstCaps* caps) {
-  const Format* row = row_of(caps);
+  const PixelFormat* row = row_of(caps);
   GstVideoInfo info;
   if (row == nullptr || !parse(caps, *row, info)) {
     g_autofree gchar* text = gst_caps_to_string(caps);
     throw FormatError("these caps describe no usable frame: ", text);
   }
-  const Range range = range_of(gst_caps_get_structure(caps, 0), row->model);
+  const Range range =
+      resolve_range(InputRange::kAuto, range_of(gst_caps_get_structure(caps, 0)), row->model);
   return {{row, info.width, shape_of(info).height, range, location_of(caps)}, info};
 }
 
@@ -92,14 +94,6 @@ Location location_of(const GstCaps* caps) {
   const GstCapsFeatures* features = gst_caps_get_features(caps, 0);
   return gst_caps_features_contains(features, "memory:CUDAMemory") ? Location::kDevice
                                                                    : Location::kHost;
-}
-
-PlaneShape shape_of(const GstVideoInfo& info, int plane) {
-  gint components[GST_VIDEO_MAX_COMPONENTS];
-  gst_video_format_info_component(info.finfo, plane, components);
-  const int first = components[0];
-  return {GST_VIDEO_INFO_COMP_WIDTH(&info, first), GST_VIDEO_INFO_COMP_HEIGHT(&info, first),
-          GST_VIDEO_INFO_COMP_PSTRIDE(&info, first)};
 }
 
 std::size_t tight_size(const GstVideoInfo& info) {

@@ -6,7 +6,8 @@
 #include <cmath>
 #include <string_view>
 
-#include "util/format_error.hpp"
+#include "core/geometry.hpp"
+#include "core/text.hpp"
 
 namespace cudagray {
 namespace {
@@ -41,11 +42,6 @@ Ref<GstStructure> across_a_merge(const GstStructure* structure, GstPadDirection 
 // 4:2:0 chroma, and so every encoder, needs even sides.
 int unit_of(const GstStructure* output) {
   return std::string_view(gst_structure_get_string(output, "format")).starts_with("GRAY") ? 1 : 2;
-}
-
-int rounded(double side, const GstStructure* output) {
-  const int unit = unit_of(output);
-  return unit * static_cast<int>(std::clamp<double>(std::round(side / unit), 1, G_MAXINT / 2));
 }
 
 // The value of that side which lies nearest to `wanted`, and if there is a choice suits the format.
@@ -130,18 +126,18 @@ Sized with_one_size(const GstCaps* caps, const GstStructure* input) {
                     nullptr);
   gst_structure_get_fraction(input, kRatio, &in_ratio.top, &in_ratio.bottom);
   Ratio ratio = nearest(output, in_ratio);
-  const double shape = valid(in_ratio).value() / valid(ratio).value() * in_width / in_height;
+  const AspectRatio shape{valid(in_ratio).value() / valid(ratio).value() * in_width / in_height};
 
   const bool has_both = gst_structure_has_field_typed(output, "width", G_TYPE_INT) &&
                         gst_structure_has_field_typed(output, "height", G_TYPE_INT);
   // The height leads, unless the width that would follow it is not allowed.
   int height = nearest(output, "height", in_height);
   const bool stays = height == in_height && ratio.value() == in_ratio.value();
-  const int wanted_width = stays ? in_width : rounded(height * shape, output);
+  const int wanted_width = stays ? in_width : shape.width_for(height, unit_of(output));
   const int width = nearest(output, "width", wanted_width);
   bool is_stretched = has_both;
   if (width != wanted_width) {
-    const int wanted_height = rounded(width / shape, output);
+    const int wanted_height = shape.height_for(width, unit_of(output));
     height = nearest(output, "height", wanted_height);
     is_stretched = has_both || height != wanted_height;
   }

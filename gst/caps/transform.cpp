@@ -22,11 +22,12 @@ Ref<GstCaps> caps_of(const std::string& text) {
 }
 
 // Nothing if no format of the group can be in that memory.
-std::string structure_of(std::span<const Format> group, bool is_input, bool on_device,
+std::string structure_of(std::span<const PixelFormat> group, bool is_input, bool on_device,
                          bool is_field) {
   std::string names;
-  for (const Format& format : group) {
-    if (!on_device || format.device_pool != DevicePool::kNone) {
+  for (const PixelFormat& format : group) {
+    if (is_known_to_gstreamer(format) &&
+        (!on_device || device_pool_for(format) != DevicePool::kNone)) {
       names += text_of(names.empty() ? "" : ",", format.name);
     }
   }

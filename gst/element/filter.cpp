@@ -7,6 +7,7 @@
 #include "buffer/metas.hpp"
 #include "caps/downstream.hpp"
 #include "caps/transform.hpp"
+#include "core/choice.hpp"
 #include "element/start_gate.hpp"
 #include "element/state.hpp"
 #include "interop/interop.hpp"
@@ -58,30 +59,27 @@ gboolean start(GstBaseTransform* self) {
     state.device_allocations = 0;
     state.memory_report = std::make_shared<MemoryReport>(GST_ELEMENT(self));
 
-    const Settings settings = state.settings.get();
-    const Context found = settings.backend == BackendChoice::kCpu
+    const Policy policy = state.settings.get().policy;
+    const Context found = policy.backend == Backend::kCpu
                               ? Context{}
-                              : find_context(GST_ELEMENT(self), settings.device_id);
-    const auto report = [&](const char* reason, bool warns) {
-      if (warns || has_a_neighbor_that_needs_a_gpu(self)) {
+                              : find_context(GST_ELEMENT(self), policy.device_id);
+    const auto report = [&](const char* reason, bool is_expected) {
+      if (!is_expected || has_a_neighbor_that_needs_a_gpu(self)) {
         warn_of_fallback(self, reason);
       } else {
         GST_INFO_OBJECT(self, "no GPU: %s", reason);
       }
     };
-    const auto open_gpu = [&] {
-      Backend gpu = open_cuda_backend(found.device_id == kAnyDevice ? Context{0} : found);
+    const auto open_and_share = [&] {
+      Device gpu = open_gpu(found.device_id == kAnyDevice ? Context{0} : found);
       if (!is_shared(gpu.context)) {
         gpu.context = announce_context(GST_ELEMENT(self), gpu.context);
       }
       return gpu;
     };
-    Backend backend = open_backend(settings.backend, settings.device_id, open_gpu, report);
-    backend.threads.n_threads = settings.n_threads;
-    backend.fastest = settings.backend == BackendChoice::kFastest;
-    backend.waits_for_default_stream = settings.wait_default_stream;
-    state.backend.set(backend);
-    state.stats.set({backend.name(), backend.device_name});
+    const Device device = choose_device(policy, open_and_share, report);
+    state.hardware.set(Hardware{policy, device});
+    state.stats.set({backend_in_use(device, policy), device.name});
     g_object_notify(G_OBJECT(self), "stats");
   });
 }
@@ -90,9 +88,9 @@ gboolean start(GstBaseTransform* self) {
 
 // Pads are linked before the start, and linking must not start CUDA to look for a GPU.
 bool offers_cuda_memory(State& state) {
-  const std::optional<Backend> running = state.backend.get();
-  return running ? is_shared(running->context)
-                 : state.settings.get().backend != BackendChoice::kCpu && can_load_cuda_library();
+  const std::optional<Hardware> running = state.hardware.get();
+  return running ? is_shared(running->device.context)
+                 : state.settings.get().policy.backend != Backend::kCpu && can_load_cuda_library();
 }
 
 GstCaps* transform_caps(GstBaseTransform* self, GstPadDirection direction, GstCaps* caps,
@@ -131,7 +129,7 @@ gboolean query(GstBaseTransform* self, GstPadDirection direction, GstQuery* ques
     return TRUE;
   }
   // Unlike buffers and events, queries reach a pad that is closed. This one would renegotiate.
-  if (GST_QUERY_TYPE(question) == GST_QUERY_ALLOCATION && !state_of(self).backend.get()) {
+  if (GST_QUERY_TYPE(question) == GST_QUERY_ALLOCATION && !state_of(self).hardware.get()) {
     return FALSE;
   }
   return base_class()->query(self, direction, question);
@@ -170,7 +168,7 @@ gboolean decide_allocation(GstBaseTransform* self, GstQuery* query) {
     GstCaps* out_caps = nullptr;
     gst_query_parse_allocation(query, &out_caps, nullptr);
     const FrameFormat in = format_of(state.input_caps.get());  // First, so that an error names it.
-    session = std::make_unique<Session>(self, in, format_of(out_caps), state.backend.get().value(),
+    session = std::make_unique<Session>(self, in, format_of(out_caps), state.hardware.get().value(),
                                         state.device_allocations, std::move(session));
     if (const std::string reason = session->pinning_failure(); !reason.empty()) {
       state.memory_report->cannot_pin(reason.c_str());
@@ -243,7 +241,7 @@ void follow_context_of(GstBaseTransform* self, GstBuffer* input) {
                       ours.handle, "); set cuda-device-id=", theirs->device_id);
   }
   GST_INFO_OBJECT(self, "moving to the input's CUDA context, %p", theirs->handle);
-  state_of(self).backend.with([&](auto& running) { running.value().context = *theirs; });
+  state_of(self).hardware.with([&](auto& running) { running.value().device.context = *theirs; });
   gst_base_transform_reconfigure_src(self);
 }
 
@@ -331,7 +329,7 @@ gboolean src_event(GstBaseTransform* self, GstEvent* event) {
 gboolean stop(GstBaseTransform* self) {
   const StreamLock no_queries(self->sinkpad);
   state_of(self).session.reset();
-  state_of(self).backend.set({});
+  state_of(self).hardware.set({});
   GST_INFO_OBJECT(self, "%s", state_of(self).stats.get().describe_routes().c_str());
   return TRUE;
 }

@@ -6,10 +6,10 @@ namespace cudagray {
 namespace {
 
 constexpr GEnumValue kBackends[] = {
-    {int(BackendChoice::kAuto), "The GPU, or with a warning the CPU if there is none", "auto"},
-    {int(BackendChoice::kCuda), "The GPU, or an error if there is none", "cuda"},
-    {int(BackendChoice::kCpu), "The CPU", "cpu"},
-    {int(BackendChoice::kFastest),
+    {int(Backend::kAuto), "The GPU, or with a warning the CPU if there is none", "auto"},
+    {int(Backend::kCuda), "The GPU, or an error if there is none", "cuda"},
+    {int(Backend::kCpu), "The CPU", "cpu"},
+    {int(Backend::kFastest),
      "The GPU for pinned and device frames; the CPU for pageable ones, or if there is no GPU",
      "fastest"},
     {},
@@ -50,22 +50,22 @@ GParamSpec* new_spec(Property property, const Settings& defaults) {
     case Property::kBackend:
       return g_param_spec_enum("backend", "Backend",
                                "Where frames are converted; every backend gives the same bytes",
-                               backends, int(defaults.backend), at_start);
+                               backends, int(defaults.policy.backend), at_start);
     case Property::kDeviceId:
       return g_param_spec_int(
           "cuda-device-id", "CUDA device ID",
           "The GPU to use, which must exist (-1 = the pipeline's, or else the first)", kAnyDevice,
-          G_MAXINT, defaults.device_id, at_start);
+          G_MAXINT, defaults.policy.device_id, at_start);
     case Property::kThreads:
       return g_param_spec_uint("n-threads", "Threads",
                                "Threads that convert on the CPU, or copy pageable memory for the "
                                "GPU (0 = by the frame's size: up to 4, or 16 with backend=fastest)",
-                               0, G_MAXINT, defaults.n_threads, at_start);
+                               0, G_MAXINT, defaults.policy.threads.n_threads, at_start);
     case Property::kWaitDefaultStream:
       return g_param_spec_boolean("wait-default-stream", "Wait for the default stream",
                                   "With CUDAMemory on either pad, convert only after all the work "
                                   "on CUDA's default stream, such as a model's inference",
-                                  defaults.wait_default_stream, at_start);
+                                  defaults.policy.waits_for_default_stream, at_start);
     case Property::kTiming:
       return g_param_spec_boolean("timing", "Timing",
                                   "Post a cudagray-timing element message for each frame, with its "
@@ -101,11 +101,11 @@ GParamSpec* new_spec(Property property, const Settings& defaults) {
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
   state_of(object).settings.with([&](Settings& settings) {
     switch (Property(id)) {
-      case Property::kBackend: settings.backend = BackendChoice(g_value_get_enum(value)); break;
-      case Property::kDeviceId: settings.device_id = g_value_get_int(value); break;
-      case Property::kThreads: settings.n_threads = g_value_get_uint(value); break;
+      case Property::kBackend: settings.policy.backend = Backend(g_value_get_enum(value)); break;
+      case Property::kDeviceId: settings.policy.device_id = g_value_get_int(value); break;
+      case Property::kThreads: settings.policy.threads.n_threads = g_value_get_uint(value); break;
       case Property::kWaitDefaultStream:
-        settings.wait_default_stream = g_value_get_boolean(value) != FALSE;
+        settings.policy.waits_for_default_stream = g_value_get_boolean(value) != FALSE;
         break;
       case Property::kTiming: settings.timing = g_value_get_boolean(value) != FALSE; break;
       case Property::kStats: break;  // Read-only.
@@ -123,11 +123,11 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/
   State& state = state_of(object);
   const Settings settings = state.settings.get();
   switch (Property(id)) {
-    case Property::kBackend: return g_value_set_enum(value, int(settings.backend));
-    case Property::kDeviceId: return g_value_set_int(value, settings.device_id);
-    case Property::kThreads: return g_value_set_uint(value, settings.n_threads);
+    case Property::kBackend: return g_value_set_enum(value, int(settings.policy.backend));
+    case Property::kDeviceId: return g_value_set_int(value, settings.policy.device_id);
+    case Property::kThreads: return g_value_set_uint(value, settings.policy.threads.n_threads);
     case Property::kWaitDefaultStream:
-      return g_value_set_boolean(value, settings.wait_default_stream);
+      return g_value_set_boolean(value, settings.policy.waits_for_default_stream);
     case Property::kTiming: return g_value_set_boolean(value, settings.timing);
     case Property::kStats:
       return g_value_take_boxed(value, state.stats.get().as_structure(state.device_allocations));

@@ -4,18 +4,13 @@
 
 #include <span>
 
-#include "core/backend.hpp"
 #include "core/conversion.hpp"
+#include "core/policy.hpp"
 
 namespace cudagray {
 
-enum class InputRange { kAuto, kFull, kLimited };
-
 struct Settings {
-  BackendChoice backend = BackendChoice::kAuto;
-  int device_id = kAnyDevice;
-  guint n_threads = 0;
-  bool wait_default_stream = true;
+  Policy policy{};
   bool timing = false;
   Method method = Method::kBt601;
   InputRange input_range = InputRange::kAuto;

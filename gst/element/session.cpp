@@ -3,6 +3,7 @@
 #include "buffer/layout.hpp"
 #include "buffer/mapped_frame.hpp"
 #include "buffer/passthrough.hpp"
+#include "core/choice.hpp"
 #include "core/cores.hpp"
 #include "interop/interop.hpp"
 #include "util/debug.hpp"
@@ -20,51 +21,35 @@ void warn_of_fallback(GstBaseTransform* element, const char* reason) {
                       ("Set backend=cpu to choose the CPU, or backend=cuda to forbid it."));
 }
 
-static std::unique_ptr<Converter> make_converter(GstBaseTransform* element,
-                                                 const Conversion& conversion, Backend backend,
-                                                 std::atomic<std::uint64_t>& allocations) {
-  backend.threads.cores = usable_cores();  // Here, as it is the streaming thread's that count.
-  const bool cpu_may_serve = backend.fastest && conversion.in.on_host();
-  try {
-    if (backend.is_cuda()) {
-      return cpu_may_serve ? make_fastest_converter(conversion, backend, allocations)
-                           : make_cuda_converter(conversion, backend, allocations);
-    }
-  } catch (const std::runtime_error& error) {
-    // On a full device, a stream or an event may be the first to fail, and neither has a size.
-    const std::string reason = text_of(error.what(), ", for frames of ", conversion.in.bytes(),
-                                       " bytes in and ", conversion.out.bytes(), " bytes out");
-    if (!cpu_may_serve || !conversion.out.on_host()) {
-      throw std::runtime_error(reason);
-    }
-    warn_of_fallback(element, reason.c_str());  // A model may have taken all of the GPU's memory.
-  }
-  return make_cpu_converter(conversion, backend);
-}
-
 Session::Session(GstBaseTransform* element, const FrameFormat& in, const FrameFormat& out,
-                 const Backend& backend, std::atomic<std::uint64_t>& device_allocations,
+                 const Hardware& hardware, std::atomic<std::uint64_t>& device_allocations,
                  std::unique_ptr<Session> previous)
-    : element_(element), in_(in), out_(out), backend_(backend) {
+    : element_(element), in_(in), out_(out), hardware_(hardware) {
   const Conversion conversion{in, out};
+  const Device& device = hardware.device;
   const bool same_input = previous && previous->in_ == in;
   const bool same_formats = same_input && previous->out_ == out;
   warned_of_layout_ = same_input && previous->warned_of_layout_;
-  if (previous && previous->backend_.context == backend.context &&
+  if (previous && previous->hardware_.device.context == device.context &&
       conversion.needs_the_memory_of({previous->in_, previous->out_})) {
     converter_ = std::move(previous->converter_);
   } else {
     previous.reset();  // First, so that the device need not hold both sizes.
-    converter_ = make_converter(element, conversion, backend, device_allocations);
+    Policy policy = hardware.policy;
+    policy.threads.cores = usable_cores();  // Here, as it is the streaming thread's that count.
+    converter_ =
+        make_converter(conversion, device, policy, device_allocations,
+                       [&](const char* reason, bool) { warn_of_fallback(element, reason); });
   }
   if (!same_formats) {
     const std::string number =
-        backend.is_cuda() ? text_of(" (device ", backend.context.device_id, ")") : "";
+        device.is_gpu() ? text_of(" (device ", device.context.device_id, ")") : "";
     const std::string resized =
         is_scaled(in, out) ? text_of(", at ", out.info.width, "x", out.info.height) : "";
-    GST_INFO_OBJECT(element, "backend %s on %s%s: %dx%d, %s to %s%s", backend.name(),
-                    backend.device_name.c_str(), number.c_str(), in.info.width, in.info.height,
-                    describe(in).c_str(), describe(out).c_str(), resized.c_str());
+    GST_INFO_OBJECT(element, "backend %s on %s%s: %dx%d, %s to %s%s",
+                    backend_in_use(device, hardware.policy), device.name.c_str(), number.c_str(),
+                    in.info.width, in.info.height, describe(in).c_str(), describe(out).c_str(),
+                    resized.c_str());
   }
 }
 
@@ -102,10 +87,7 @@ Conversion Session::conversion_for(const Settings& settings) const {
     throw std::runtime_error(text_of("significant-bits is ", bits, ", but must be 0, or 8 to 16"));
   }
   Conversion conversion{in_, out_, settings.method, bits, {}, settings.scale_method};
-  if (settings.input_range != InputRange::kAuto) {
-    conversion.in.range =
-        settings.input_range == InputRange::kFull ? Range::kFull : Range::kLimited;
-  }
+  conversion.in.range = resolve_range(settings.input_range, in_.range, in_.format->model);
   return conversion;
 }
 
@@ -125,7 +107,7 @@ Ref<GstBuffer> Session::pass_through(GstBuffer* in, const Settings& settings) {
   if (out && !in_.on_host()) {  // Like any other frame, it is complete when it is pushed.
     const MappedFrame uploaded(in, in_, GST_MAP_READ, nullptr);
     wait_for_pending_work(in, *converter_);
-    if (backend_.waits_for_default_stream) {
+    if (hardware_.policy.waits_for_default_stream) {
       converter_->wait_for(nullptr);
     }
   }
@@ -134,21 +116,17 @@ Ref<GstBuffer> Session::pass_through(GstBuffer* in, const Settings& settings) {
 
 Route Session::convert(GstBuffer* in, GstBuffer* out, const Settings& settings, FrameTimes* times) {
   Conversion conversion = conversion_for(settings);
-  std::string doubt;
-  const MappedFrame from(in, in_, GST_MAP_READ, warned_of_layout_ ? nullptr : &doubt);
-  if (!doubt.empty()) {
+  std::string warning;
+  const MappedFrame from(in, in_, GST_MAP_READ, warned_of_layout_ ? nullptr : &warning);
+  if (!warning.empty()) {
     warned_of_layout_ = true;
-    GST_ELEMENT_WARNING(element_, STREAM, FORMAT, ("Doubtful frame layout: %s", doubt.c_str()),
+    GST_ELEMENT_WARNING(element_, STREAM, FORMAT, ("Doubtful frame layout: %s", warning.c_str()),
                         ("This is said once for these caps."));
   }
   conversion.origin = from.origin();
   InputImage picture = from.image();
   if (const std::optional<Crop> crop = scaled_crop(in, in_, out_)) {
-    const Crop rows = in_buffer_rows(*crop, in_);
-    conversion.origin = {rows.x, rows.y};
-    conversion.in.width = static_cast<int>(rows.width);
-    conversion.in.height = static_cast<int>(rows.height);
-    picture = picture.cropped(conversion.origin, conversion.in.width, conversion.in.height);
+    crop_input(conversion, picture, in_buffer_rows(*crop, in_));
   }
   const MappedFrame to(out, out_, GST_MAP_WRITE, nullptr);
   if (!in_.on_host()) {

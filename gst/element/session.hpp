@@ -3,7 +3,7 @@
 #include <gst/base/gstbasetransform.h>
 
 #include "caps/frame_format.hpp"
-#include "core/converter.hpp"
+#include "core/frame_converter.hpp"
 #include "element/properties.hpp"
 #include "pool/allocation.hpp"
 #include "pool/wait.hpp"
@@ -12,13 +12,19 @@ namespace cudagray {
 
 void warn_of_fallback(GstBaseTransform* element, const char* reason);
 
+// What a start settles: the properties' policy as it then stood, and the device that it led to.
+struct Hardware {
+  Policy policy;
+  Device device;
+};
+
 // The outcome of one negotiation: both formats, the converter and the output pool. Frames need
 // nothing else, and change none of it. Failures are exceptions.
 class Session {
  public:
   // Takes over the converter of the `previous` session if that has the right memory.
   Session(GstBaseTransform* element, const FrameFormat& in, const FrameFormat& out,
-          const Backend& backend, std::atomic<std::uint64_t>& device_allocations,
+          const Hardware& hardware, std::atomic<std::uint64_t>& device_allocations,
           std::unique_ptr<Session> previous);
   // Completes it. This comes second so that the converter has the first claim on the device.
   void set_downstream(Downstream downstream) { downstream_ = std::move(downstream); }
@@ -44,8 +50,8 @@ class Session {
   GstBaseTransform* element_;
   FrameFormat in_;
   FrameFormat out_;
-  Backend backend_;
-  std::unique_ptr<Converter> converter_;
+  Hardware hardware_;
+  std::unique_ptr<FrameConverter> converter_;
   Downstream downstream_;
   bool pool_was_activated_ = false;
   bool warned_of_layout_ = false;  // Under these input caps.

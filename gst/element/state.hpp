@@ -35,8 +35,8 @@ class Locked {
 struct State {
   bool scales = false;  // The type's, so it never changes.
   Locked<Settings> settings;
-  Locked<std::optional<Backend>> backend;  // From the start to the stop.
-  Locked<Stats> stats;                     // Of the last start, as is the next.
+  Locked<std::optional<Hardware>> hardware;  // From the start to the stop.
+  Locked<Stats> stats;                       // Of the last start, as is the next.
   std::atomic<std::uint64_t> device_allocations = 0;
 
   // Guarded by the sink pad's stream lock, which start and stop hold too.
@@ -47,7 +47,8 @@ struct State {
 
   // With a null handle on the CPU backend, and while the element is stopped.
   Context context() {
-    return backend.with([](const auto& running) { return running ? running->context : Context{}; });
+    return hardware.with(
+        [](const auto& running) { return running ? running->device.context : Context{}; });
   }
 };
 

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "core/converter.hpp"
+#include "core/frame_converter.hpp"
 
 namespace cudagray {
 

@@ -32,7 +32,7 @@ constexpr ElementType kElementTypes[] = {
      .input = "ANY",
      .output = "ANY",
      .own_properties = kOfAnyInput,
-     .defaults = {.backend = BackendChoice::kFastest, .wait_default_stream = false},
+     .defaults = {.policy = {.backend = Backend::kFastest, .waits_for_default_stream = false}},
      .scales = true},
     {.name = "cudargbtogray",
      .type_name = "GstCudaRgbToGray",

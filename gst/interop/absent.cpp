@@ -11,7 +11,7 @@ bool answer_context_query(GstElement*, GstQuery*, const Context&) { return false
 std::optional<Context> foreign_context_of(GstBuffer*, const Context&) { return std::nullopt; }
 const GstVideoInfo* cuda_layout_of(GstBuffer*) { return nullptr; }
 bool map_on_device(GstBuffer*, GstMapInfo*, GstMapFlags) { return false; }
-void wait_for_pending_work(GstBuffer*, Converter&) {}
+void wait_for_pending_work(GstBuffer*, FrameConverter&) {}
 Ref<GstBufferPool> make_device_input_pool(const Context&, const PixelFormat&) { return nullptr; }
 Ref<GstBufferPool> make_device_output_pool(const Context&, GstBufferPool*) { return nullptr; }
 

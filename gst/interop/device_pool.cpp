@@ -45,10 +45,6 @@ GstMemory* allocate_rows(const GstCudaGrayDevicePool& self) {
 #endif
 }
 
-bool is_stock(const PixelFormat& format) {
-  return find_format(format.name)->device_pool == DevicePool::kStock;
-}
-
 // The kernel never writes the row padding, which would keep what the device last held there.
 bool zero(const GstCudaGrayDevicePool& self, GstMemory* memory) noexcept {
   GstMapInfo map;
@@ -82,7 +78,7 @@ gboolean set_config(GstBufferPool* pool, GstStructure* config) {
   }
   const FrameFormat frame = format_of(caps);
   self.info = self.allocated = frame.info;
-  if (!is_stock(*frame.format)) {
+  if (device_pool_for(*frame.format) != DevicePool::kStock) {
     gst_video_info_set_format(&self.allocated, GST_VIDEO_FORMAT_RGBA,
                               divide_up(frame.shape().row_bytes(), 4), frame.height);
   } else if (!GST_CHECK_VERSION(1, 26, 0) && GST_VIDEO_INFO_N_PLANES(&self.info) == 3) {
@@ -133,7 +129,7 @@ void finalize(GObject* object) {
 }  // namespace
 
 Ref<GstBufferPool> make_device_input_pool(const Context& context, const PixelFormat& format) {
-  if (!is_stock(format)) {
+  if (device_pool_for(format) != DevicePool::kStock) {
     return make_device_output_pool(context, nullptr);
   }
   Ref<GstBufferPool> pool = new_object<GstBufferPool>(gst_cuda_gray_stock_pool_get_type());

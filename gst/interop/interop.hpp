@@ -6,7 +6,7 @@
 
 #include <optional>
 
-#include "core/converter.hpp"
+#include "core/frame_converter.hpp"
 #include "util/refs.hpp"
 
 namespace cudagray {
@@ -37,7 +37,7 @@ const GstVideoInfo* cuda_layout_of(GstBuffer* buffer);
 bool map_on_device(GstBuffer* buffer, GstMapInfo* map, GstMapFlags access);
 
 // Waits for the work on the stream of such a buffer's memory. Map it first, as that may upload.
-void wait_for_pending_work(GstBuffer* buffer, Converter& converter);
+void wait_for_pending_work(GstBuffer* buffer, FrameConverter& converter);
 
 // Unconfigured pools of GstCudaMemory. The first is for upstream, and can hold `format`. The second
 // is for output, and puts it on the stream of the pool that `downstream` offers, if it does.

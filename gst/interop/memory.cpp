@@ -63,7 +63,7 @@ bool map_on_device(GstBuffer* buffer, GstMapInfo* map, GstMapFlags access) {
 
 // Memory that has no stream, as on 1.22, is complete when it is pushed or released.
 void wait_for_pending_work([[maybe_unused]] GstBuffer* buffer,
-                           [[maybe_unused]] Converter& converter) {
+                           [[maybe_unused]] FrameConverter& converter) {
 #if GST_CHECK_VERSION(1, 24, 0)
   GstCudaMemory* memory = cuda_memory_of(buffer);
   GstCudaStream* stream = gst_cuda_memory_get_stream(memory);

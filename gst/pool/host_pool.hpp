@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backend.hpp"
+#include "core/device.hpp"
 #include "pool/memory_report.hpp"
 #include "util/refs.hpp"
 

@@ -1,17 +1,10 @@
 #pragma once
 
-#include <sstream>
 #include <stdexcept>
-#include <string>
+
+#include "core/text.hpp"
 
 namespace cudagray {
-
-template <typename... Parts>
-std::string text_of(const Parts&... parts) {
-  std::ostringstream text;
-  (text << ... << parts);
-  return text.str();
-}
 
 // Caps that the element cannot take, or a buffer that does not hold the frame that they promise.
 struct FormatError : std::runtime_error {

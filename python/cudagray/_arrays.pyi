@@ -1,7 +1,8 @@
 VERSION: str
 LONGEST_SIDE: int
+MOST_THREADS: int
 
-class Job:
+class ArrayConversion:
     def __init__(
         self,
         image: object,
@@ -11,7 +12,7 @@ class Job:
         height: int,
         method: int,
         scale_method: int,
-        range: int,
+        input_range: int,
         significant_bits: int,
         /,
     ) -> None: ...

@@ -14,8 +14,6 @@ ScaleMethod = Literal["area", "nearest"]
 InputRange = Literal["auto", "full", "limited"]
 Backend = Literal["auto", "cuda", "cpu", "fastest"]
 
-MOST_THREADS = 1024
-
 
 def choice(name: str, value: object, choices: object) -> int:
     """The value's place among a Literal's."""

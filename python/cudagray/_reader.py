@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arrays import MOST_THREADS
 from ._options import (
-    MOST_THREADS,
     Backend,
     InputRange,
     Method,

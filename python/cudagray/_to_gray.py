@@ -2,10 +2,9 @@ from typing import Any, Protocol, TypeVar, overload
 
 from numpy.typing import NDArray
 
-from ._arrays import Job
+from ._arrays import MOST_THREADS, ArrayConversion
 from ._libraries import library_of
 from ._options import (
-    MOST_THREADS,
     InputRange,
     Method,
     ScaleMethod,
@@ -97,20 +96,22 @@ def to_gray(
     deep = dtype is not None and is_deep(dtype)
     stream = library.stream(image)
 
-    job = Job(library.export(image), format, False, *options)
+    conversion = ArrayConversion(library.export(image), format, False, *options)
     if out is not None:
         theirs = library_of("out", out)
         if dtype is not None and out.itemsize != (2 if deep else 1):
             raise TypeError(f"out must have the dtype {dtype}, not {out.dtype}")
-        if job.run(theirs.export(out), stream, n_threads):
+        if conversion.run(theirs.export(out), stream, n_threads):
             return out
         deep = out.itemsize == 2
-    if not job.reads_in_place:
-        as_planes = job.has_packed_colors
-        job = Job(library.export(library.contiguous(image, as_planes)), format, as_planes, *options)
+    if not conversion.reads_in_place:
+        as_planes = conversion.has_packed_colors
+        conversion = ArrayConversion(
+            library.export(library.contiguous(image, as_planes)), format, as_planes, *options
+        )
 
-    gray = library.empty(image, job.shape(deep), deep)
-    job.run(library.export(gray), stream, n_threads)
+    gray = library.empty(image, conversion.shape(deep), deep)
+    conversion.run(library.export(gray), stream, n_threads)
     if out is None:
         return gray
     theirs.assign(out, gray if type(theirs) is type(library) else library.to_numpy(gray))

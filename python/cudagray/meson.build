@@ -6,19 +6,32 @@ foreach file : package_sources
   package += fs.copyfile(file, install: true, install_dir: package_dir,
     install_tag: 'python-runtime')
 endforeach
-package += custom_target('bundled-plugin', input: plugin, output: '@PLAINNAME@',
-  command: ['cp', '@INPUT@', '@OUTPUT@'],
-  install: true, install_dir: package_dir, install_tag: 'python-runtime')
 
-# It takes the table of formats from gst/, and links no GStreamer.
+# The kernels are most of the package's size, so its three binaries share one copy.
+package_cuda = []
+if have_cuda
+  package_kernels = shared_library('cudagray-kernels',
+    dependencies: cuda_dep,
+    link_args: [own_runtime, '-Wl,--version-script=' + meson.current_source_dir() / '../native/kernels.map'],
+    install: true, install_dir: package_dir, install_tag: 'python-runtime')
+  package += package_kernels
+  package_cuda = declare_dependency(link_with: package_kernels, dependencies: cudart_dep)
+endif
+
+package += shared_module('cudagray', plugin_source,
+  name_prefix: 'libgst',
+  cpp_args: plugin_args,
+  dependencies: [element_dep, package_cuda],
+  link_args: plugin_link_args,
+  install: true, install_dir: package_dir, install_rpath: '$ORIGIN', install_tag: 'python-runtime')
 package += py.extension_module('_arrays', arrays_sources,
   cpp_args: plugin_args,
-  dependencies: [module_dep, cuda_dep, gst_deps[0].partial_dependency(compile_args: true)],
+  dependencies: [module_dep, package_cuda],
   link_args: module_link_args,
   override_options: ['optimization=2'],
-  install: true, subdir: 'cudagray', install_tag: 'python-runtime')
-package += py.extension_module('_frames', turn_kernel,
-  dependencies: [frames_dep, have_cuda ? cudart_dep : []],
+  install: true, subdir: 'cudagray', install_rpath: '$ORIGIN', install_tag: 'python-runtime')
+package += py.extension_module('_frames',
+  dependencies: [frames_dep, package_cuda],
   link_args: module_link_args,
-  install: true, subdir: 'cudagray', install_tag: 'python-runtime')
+  install: true, subdir: 'cudagray', install_rpath: '$ORIGIN', install_tag: 'python-runtime')
 alias_target('python-package', package)

@@ -1,9 +1,11 @@
 #include "native/array_layout.hpp"
 
 #include <cstdlib>
+#include <functional>
+#include <tuple>
 
-#include "caps/frame_format.hpp"
-#include "util/format_error.hpp"
+#include "core/formats.hpp"
+#include "core/limits.hpp"
 
 namespace cudagray {
 namespace {
@@ -94,41 +96,42 @@ void check_shape(const Array& array, const PixelFormat& format, Arrangement arra
   }
 }
 
-PlaneShape checked_size(const PixelFormat& format, std::int64_t width, std::int64_t height) {
-  const int least = format.model == ColorModel::kBayer ? 3 : 1;
-  if (std::min(width, height) < least || std::max(width, height) > kLongestSide ||
-      1UL * width * height * format.pixel_size * format.planes > kMostFrameBytes) {
-    throw WrongValue(text_of("an image of ", format.name, " needs from ", least, " to ",
-                             kLongestSide, " pixels a side and at most 2 GiB, not ", width, "x",
-                             height));
-  }
-  return {static_cast<int>(width), static_cast<int>(height), format.pixel_size};
-}
-
-// Views permute and reverse the axes of RGB, which then is another of the table's kinds.
-void follow_color_strides(Batch& batch, ArrayAxis channel, ArrayAxis across, int sample_size) {
-  PixelFormat& format = batch.format;
-  OutputPlane& plane = batch.first.planes[0];
+// Views permute and reverse the axes of RGB, which then is another of the table's formats. Returns
+// whether its pixels follow each other.
+bool follow_color_strides(PixelFormat& format, OutputImage& image, ArrayAxis channel,
+                          ArrayAxis across, int sample_size) {
+  OutputPlane& plane = image.planes[0];
   const bool is_planar = across.steps_by(sample_size);
   const auto samples = static_cast<int>(channel.length);
-  format.planes = batch.first.count = is_planar ? 3 : 1;
+  format.planes = image.count = is_planar ? 3 : 1;
   format.pixel_size = plane.shape.pixel_size = is_planar ? sample_size : samples * sample_size;
   if (is_planar) {
     const OutputPlane first = plane;
+    constexpr std::array kGbr = find_format("GBR")->places;  // It has a name at every depth.
+    const std::array places = std::exchange(format.places, kGbr);
     for (int color = 0; color < 3; ++color) {
-      batch.first.planes[color] = first;
-      batch.first.planes[color].data += format.places[color] * channel.stride;
-      format.places[color] = color;
+      OutputPlane& own = image.planes[format.places[color]] = first;
+      own.data += places[color] * channel.stride;
     }
   } else if (channel.stride < 0) {
     plane.data += (samples - 1) * channel.stride;
     std::ranges::for_each(format.places, [&](int& place) { place = samples - 1 - place; });
   }
-  batch.is_direct = is_planar || (std::abs(channel.stride) == sample_size &&
-                                  across.steps_by(format.pixel_size) && has_reader(format));
+  return is_planar ||
+         (std::abs(channel.stride) == sample_size && across.steps_by(format.pixel_size));
 }
 
-Batch batch_of(const Array& array, const PixelFormat& format, Arrangement arrangement) {
+// The first of the table's formats whose samples lie like this.
+const PixelFormat* name_for(const PixelFormat& format) {
+  const auto layout = [](const PixelFormat& of) {
+    return std::tie(of.model, of.pixel_size, of.places, of.depth, of.shift, of.planes,
+                    of.big_endian);
+  };
+  const auto* found = std::ranges::find(kFormats, layout(format), layout);
+  return found != std::end(kFormats) ? found : nullptr;
+}
+
+Batch batch_of(const char* name, const Array& array, PixelFormat format, Arrangement arrangement) {
   const bool is_packed = arrangement.kind == Arrangement::kPacked;
   const ArrayAxis channel =
       arrangement.channels > 1 ? axis_from_end(array, is_packed ? 1 : 3) : ArrayAxis{};
@@ -136,20 +139,24 @@ Batch batch_of(const Array& array, const PixelFormat& format, Arrangement arrang
   const ArrayAxis down = axis_from_end(array, is_packed ? 3 : 2);
   const ArrayAxis images = axis_from_end(array, arrangement.axes() + 1);
   const bool has_chroma = arrangement.kind == Arrangement::kLumaAboveChroma;
-  const PlaneShape shape =
-      checked_size(format, across.length, has_chroma ? down.length / 3 * 2 : down.length);
-  Batch batch{
-      .format = format,
-      .first = {{{array.data, down.stride, shape}}},
-      .count = images.length,
-      .stride = images.stride,
-      .has_batch_axis = array.shape.size() > arrangement.axes(),
-      .is_direct = across.steps_by(format.pixel_size) && channel.steps_by(array.sample_size),
-      .has_packed_colors = is_packed && format.model == ColorModel::kRgb};
-  if (format.model == ColorModel::kRgb) {
-    follow_color_strides(batch, channel, across, array.sample_size);
-  }
-  return batch;
+  const std::int64_t height = has_chroma ? down.length / 3 * 2 : down.length;
+  check_size(name, format, across.length, height);
+  OutputImage first{
+      {{array.data,
+        down.stride,
+        {static_cast<int>(across.length), static_cast<int>(height), format.pixel_size}}}};
+  const bool is_rgb = format.model == ColorModel::kRgb;
+  const bool has_pixels =
+      is_rgb ? follow_color_strides(format, first, channel, across, array.sample_size)
+             : across.steps_by(format.pixel_size) && channel.steps_by(array.sample_size);
+  const bool has_rows = height == 1 || has_room_for_rows(first.planes[0]);
+  return {.format = has_pixels && has_rows ? name_for(format) : nullptr,
+          .first = first,
+          .location = array.location,
+          .count = images.length,
+          .stride = images.stride,
+          .has_batch_axis = array.shape.size() > arrangement.axes(),
+          .has_packed_colors = is_packed && is_rgb};
 }
 
 std::pair<const std::uint8_t*, const std::uint8_t*> bounds_of(const Array& array) {
@@ -166,36 +173,33 @@ std::pair<const std::uint8_t*, const std::uint8_t*> bounds_of(const Array& array
 
 }  // namespace
 
-OutputImage Batch::image(std::int64_t index) const {
-  OutputImage image = first;
-  for (int plane = 0; plane < image.count; ++plane) {
-    image.planes[plane].data += index * stride;
-  }
-  return image;
+OutputView Batch::view(std::int64_t index, std::int64_t images) const {
+  const OutputPlane& plane = first.planes[0];
+  OutputView view(format->name, plane.shape.width, static_cast<int>(plane.shape.height * images),
+                  nullptr, plane.stride, location);
+  std::ranges::transform(first, view.planes.begin(),
+                         [&](OutputPlane each) { return each.data + index * stride; });
+  return view;
 }
 
 Batch input_batch(const Array& array, std::string_view name, bool as_planes) {
-  const Format* named = find_format(name);
-  if (named == nullptr) {
-    throw WrongValue(text_of("format must be one of the element's, such as RGB, BGR, BGRA, RGBP, ",
-                             "GRAY8, GRAY16_LE, rggb, NV12, I420 or YUY2, not '", name, "'"));
-  }
-  Arrangement arrangement = arrangement_of(*named);
+  const PixelFormat& named = format_named(name);
+  Arrangement arrangement = arrangement_of(named);
   arrangement.kind = as_planes ? Arrangement::kPlanar : arrangement.kind;
-  check_shape(array, *named, arrangement);
-  return batch_of(array, format_at_depth(*named, array.sample_size), arrangement);
+  check_shape(array, named, arrangement);
+  return batch_of("an image", array, format_at_depth(named, array.sample_size), arrangement);
 }
 
 Batch output_batch(const Array& array) {
-  static constexpr const Format& kGray16 = *find_format("GRAY16_LE");
-  Batch batch = batch_of(array, array.sample_size == 1 ? kGray8 : kGray16, {Arrangement::kMono});
+  Batch batch =
+      batch_of("out", array, array.sample_size == 1 ? kGray8 : kGray16, {Arrangement::kMono});
   const OutputPlane& plane = batch.first.planes[0];
   const auto row_bytes = static_cast<std::ptrdiff_t>(plane.shape.row_bytes());
   // Rows or images that share bytes are left to the array's library, which may refuse them.
   const std::ptrdiff_t above_last_row = std::abs(plane.stride) * (plane.shape.height - 1);
-  batch.is_direct = batch.is_direct &&
-                    (plane.shape.height == 1 || std::abs(plane.stride) >= row_bytes) &&
-                    (batch.count <= 1 || std::abs(batch.stride) >= above_last_row + row_bytes);
+  if (batch.count > 1 && std::abs(batch.stride) < above_last_row + row_bytes) {
+    batch.format = nullptr;
+  }
   return batch;
 }
 

@@ -1,7 +1,6 @@
-// What an array's shape and strides mean, for a format of the element's table.
+// What an array's shape and strides mean, for a format of the core's table.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -17,6 +16,7 @@ struct Array {
   int sample_size;
   std::span<const std::int64_t> shape;
   std::span<const std::int64_t> strides;  // In samples.
+  Location location;
 };
 
 // These become Python's TypeError and ValueError.
@@ -27,14 +27,17 @@ using WrongValue = std::invalid_argument;
 
 // Images of one format and size, at equal distances in memory.
 struct Batch {
-  [[nodiscard]] OutputImage image(std::int64_t index) const;
+  // As one tall image, which they must be if there are several.
+  [[nodiscard]] OutputView view(std::int64_t index, std::int64_t images) const;
 
-  PixelFormat format;  // With the places of the colours in memory, which strides can reverse.
+  // The table's name for the samples as they lie, which strides can make another than the user's.
+  // Null if it has none, or if a view cannot have these strides. `first` is then only a size.
+  const PixelFormat* format;
   OutputImage first;
+  Location location;
   std::int64_t count;
   std::ptrdiff_t stride;
   bool has_batch_axis;
-  bool is_direct;  // If not, the core has no loop for these strides, and `first` is only a size.
   bool has_packed_colors;
 };
 

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <gst/video/video.h>
-
 #include <memory>
 #include <optional>
 
-#include "core/backend.hpp"
-#include "core/image.hpp"
+#include "core/device.hpp"
+#include "pixel/turn.hpp"
 
 namespace cudagray {
 
@@ -32,7 +30,7 @@ class GpuFrames : public std::enable_shared_from_this<GpuFrames> {
   virtual ~GpuFrames() = default;
 
   // Returns when the upright copy is complete. For one thread at a time.
-  virtual Frame turned(const Frame& frame, GstVideoOrientationMethod turn) = 0;
+  virtual Frame turned(const Frame& frame, Turn turn) = 0;
 
   // A copy of a device frame, made behind the work on that CUstream. Returns when it is complete.
   virtual Frame copied(const Frame& frame, Location to, void* stream) = 0;

@@ -60,7 +60,7 @@ void FrameQueue::change(auto edit) {
 
 std::shared_ptr<FrameQueue> FrameQueue::start(Input input, ReadOptions options, bool latest) {
   auto queue = std::make_shared<FrameQueue>();
-  options.patience.interrupted = [&stopping = queue->stopping_] { return stopping.load(); };
+  options.timeout.interrupted = [&stopping = queue->stopping_] { return stopping.load(); };
   std::thread(&FrameQueue::read, queue, std::move(input), std::move(options), latest).detach();
   return queue;
 }
@@ -87,12 +87,12 @@ void FrameQueue::copy_frames(Reader& reader, const ReadOptions& options, bool la
   const int device_id = named != options.properties.end() ? std::stoi(named->second) : 0;
   std::shared_ptr<GpuFrames> gpu;
   for (bool is_first = true; Ref<GstSample> sample = reader.next(); is_first = false) {
-    if (is_first && !reader.backend().starts_with("cpu")) {
+    if (is_first && reader.has_gpu()) {
       gpu = GpuFrames::open(device_id);
       change([&] { gpu_ = gpu; });
     }
     Frame frame = mapped(sample, options.on_device ? std::optional(device_id) : std::nullopt);
-    if (gpu && reader.pending_turn() != GST_VIDEO_ORIENTATION_IDENTITY) {
+    if (gpu && reader.pending_turn() != Turn{}) {
       frame = gpu->turned(frame, reader.pending_turn());
     }
     put(std::move(frame), latest && reader.may_be_endless());

@@ -116,7 +116,7 @@ class Source {
            .format = deep ? GST_VIDEO_FORMAT_GRAY16_LE : GST_VIDEO_FORMAT_GRAY8,
            .properties = std::move(properties),
            .on_device = on_device,
-           .patience = {.seconds = timeout}},
+           .timeout = {.seconds = timeout}},
           latest);
     });
   }

@@ -1,33 +1,23 @@
 // GpuFrames, for a build with CUDA.
+#include <gst/gst.h>
+
 #include <mutex>
 #include <utility>
 #include <vector>
 
 #include "cuda/call.hpp"
 #include "cuda/fence.hpp"
+#include "cuda/kernel.hpp"
 #include "cuda/transfer.hpp"
 #include "cuda/transfer_plan.hpp"
 #include "cuda/waiter.hpp"
 #include "native/frame.hpp"
-#include "native/turn_kernel.hpp"
 
 namespace cudagray {
 namespace {
 
 // A fence is placed for so many dropped frames, and waited for when as many more have been dropped.
 constexpr int kFramesToAFence = 8;
-
-struct Walk {
-  bool transposes;
-  bool from_the_right;
-  bool from_the_bottom;
-};
-
-// In GstVideoOrientationMethod's order: none, 90R, 180, 90L, HORIZ, VERT, UL_LR and UR_LL.
-constexpr Walk kWalkByTurn[] = {
-    {false, false, false}, {true, false, true},  {false, true, true},  {true, true, false},
-    {false, true, false},  {false, false, true}, {true, false, false}, {true, true, true},
-};
 
 class CudaFrames final : public GpuFrames {
  public:
@@ -37,24 +27,14 @@ class CudaFrames final : public GpuFrames {
         waiter_(context_),
         fence_(context_) {}
 
-  Frame turned(const Frame& frame, GstVideoOrientationMethod turn) override {
-    const Walk walk = kWalkByTurn[turn];
-    InputPlane in = walk.from_the_bottom ? frame.plane.flipped() : frame.plane;
-    std::ptrdiff_t across = in.shape.pixel_size;
-    if (walk.from_the_right) {
-      in.data += (in.shape.width - 1) * across;
-      across = -across;
-    }
-    if (walk.transposes) {
-      std::swap(across, in.stride);
-      std::swap(in.shape.width, in.shape.height);
-    }
+  Frame turned(const Frame& frame, Turn turn) override {
+    const PlaneShape shape = turn.of(frame.plane.shape);
     Frame upright = frame;
-    upright.owner = take_spare(in.shape.bytes());
+    upright.owner = take_spare(shape.bytes());
     upright.plane = {static_cast<std::uint8_t*>(upright.owner.get()),
-                     static_cast<std::ptrdiff_t>(in.shape.row_bytes()), in.shape};
+                     static_cast<std::ptrdiff_t>(shape.row_bytes()), shape};
     const ContextScope scope(context_);
-    launch_turn(in, across, upright.plane, stream_.get());
+    check(launch_turn(frame.plane, turn, upright.plane, stream_.get()), "cudaLaunchKernelEx");
     waiter_.expect(kGpuLatency);
     waiter_.wait(stream_.get());
     return upright;

@@ -1,11 +1,18 @@
 #pragma once
 
+#include <optional>
+
 #include "core/image.hpp"
 
 namespace cudagray {
 
-enum class Method { kBt601, kBt709, kAverage, kVideoconvert };
-enum class ScaleMethod { kArea, kNearest };
+// The user's word comes first, then the source's, and then what is usual for the format.
+constexpr Range resolve_range(InputRange asked, std::optional<Range> stated, ColorModel model) {
+  if (asked != InputRange::kAuto) {
+    return asked == InputRange::kFull ? Range::kFull : Range::kLimited;
+  }
+  return stated.value_or(model == ColorModel::kYuv ? Range::kLimited : Range::kFull);
+}
 
 // All that decides a frame's output.
 struct Conversion {
@@ -52,7 +59,7 @@ struct Conversion {
     return {std::clamp(rows.begin - 1, 0, in.height - 3), std::clamp(rows.end + 1, 3, in.height)};
   }
 
-  // Whether a Converter that was made for `other` can do this one too.
+  // Whether a converter that was made for `other` can do this one too.
   [[nodiscard]] bool needs_the_memory_of(const Conversion& other) const {
     return in.shape() == other.in.shape() && in.bytes() == other.in.bytes() &&
            in.location == other.in.location && out.shape() == other.out.shape() &&

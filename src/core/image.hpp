@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <span>
 
+#include "cudagray/cudagray.hpp"
+
 #ifdef __CUDACC__
 #define CUDAGRAY_HOST_DEVICE __host__ __device__
 #else
@@ -26,7 +28,6 @@ constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
 
 enum class ColorModel { kRgb, kYuv, kGray, kBayer };
 enum class Range { kLimited, kFull };
-enum class Location { kHost, kDevice };
 
 // The samples that make grey. Each is a byte, or at a depth above 8 a 16-bit word.
 struct PixelFormat {

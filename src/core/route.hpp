@@ -1,19 +1,22 @@
 // Where a frame is converted, and how `backend=fastest` chooses.
 #pragma once
 
-#include "core/image.hpp"
+#include "core/conversion.hpp"
 
 namespace cudagray {
 
 enum class Memory { kPageable, kPinned, kDevice };
 enum class Route { kGpu, kCpu, kCpuThenUpload };
 
-// The CPU would have to copy a pageable frame for the GPU, and converts it in about that time.
-constexpr Route fastest_route(Memory input, Location output) {
-  if (input != Memory::kPageable) {
-    return Route::kGpu;
+// The CPU would have to copy a pageable frame for the GPU, and converts it in about that time. That
+// holds for a pageable output too, unless it is much smaller than the input.
+inline Route fastest_route(const Conversion& conversion, Memory input, Memory output) {
+  if (input == Memory::kPageable) {
+    return output == Memory::kDevice ? Route::kCpuThenUpload : Route::kCpu;
   }
-  return output == Location::kHost ? Route::kCpu : Route::kCpuThenUpload;
+  const bool copy_dominates = !conversion.scales();
+  return input == Memory::kPinned && output == Memory::kPageable && copy_dominates ? Route::kCpu
+                                                                                   : Route::kGpu;
 }
 
 }  // namespace cudagray

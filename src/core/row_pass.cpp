@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/spin.hpp"
+
 namespace cudagray {
 
 int RowPass::chunk_rows_for(int rows, std::size_t row_bytes) {
@@ -13,13 +15,13 @@ int RowPass::chunk_rows_for(int rows, std::size_t row_bytes) {
       std::max(divide_up(kChunkBytes, row_bytes), divide_up(rows, kMaxChunks)), kMultiple));
 }
 
-int RowPass::threads_for(const ThreadPool& threads, int rows, std::size_t row_bytes) {
-  return std::min(threads.threads_for(row_bytes * rows),
+int RowPass::threads_for(const ParallelTask& task, int rows, std::size_t row_bytes) {
+  return std::min(task.threads_for(row_bytes * rows),
                   static_cast<int>(divide_up(rows, chunk_rows_for(rows, row_bytes))));
 }
 
-RowPass::RowPass(ThreadPool& threads, RowRange rows, std::size_t row_bytes, Work work)
-    : threads_(threads),
+RowPass::RowPass(ParallelTask& task, RowRange rows, std::size_t row_bytes, Work work)
+    : task_(task),
       work_(std::move(work)),
       rows_(rows),
       chunk_rows_(chunk_rows_for(rows.count(), row_bytes)),
@@ -30,12 +32,12 @@ RowPass::RowPass(ThreadPool& threads, RowRange rows, std::size_t row_bytes, Work
     while (pass.do_next_chunk(thread)) {
     }
   };
-  threads_.start(threads_for(threads_, rows.count(), row_bytes) - 1, help, this);
+  task_.start(threads_for(task_, rows.count(), row_bytes) - 1, help, this);
 }
 
 RowPass::~RowPass() {
   next_chunk_ = chunks_;
-  threads_.finish();
+  task_.finish();
 }
 
 void RowPass::finish_to(int end) {
@@ -44,7 +46,7 @@ void RowPass::finish_to(int end) {
     const std::atomic<int>& done = done_[chunks_seen_done_];
     if (done != 0) {
       ++chunks_seen_done_;
-    } else if (!do_next_chunk(0)) {
+    } else if (!do_next_chunk(0) && !spin_until([&] { return done != 0; })) {
       done.wait(0);
     }
   }

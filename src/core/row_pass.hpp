@@ -18,10 +18,10 @@ class RowPass {
   using Work = std::function<void(RowRange, int thread)>;
 
   // How many threads share such a pass at most, the caller's included.
-  static int threads_for(const ThreadPool& threads, int rows, std::size_t row_bytes);
+  static int threads_for(const ParallelTask& task, int rows, std::size_t row_bytes);
 
   // The helpers start at once.
-  RowPass(ThreadPool& threads, RowRange rows, std::size_t row_bytes, Work work);
+  RowPass(ParallelTask& task, RowRange rows, std::size_t row_bytes, Work work);
   // Abandons the chunks that no thread has taken, and waits for the others.
   ~RowPass();
 
@@ -34,7 +34,7 @@ class RowPass {
   bool do_next_chunk(int thread);
   static int chunk_rows_for(int rows, std::size_t row_bytes);
 
-  ThreadPool& threads_;
+  ParallelTask& task_;
   Work work_;
   RowRange rows_;
   int chunk_rows_;

@@ -14,139 +14,210 @@
 #include <vector>
 
 #include "core/cores.hpp"
+#include "core/spin.hpp"
 
 namespace cudagray {
+namespace {
+
+using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kBytesWorthAThread = 400'000;
 constexpr std::chrono::milliseconds kLongestIdle(500);
 
-// Guarded by the crew's lock.
-struct ThreadPool::Task {
-  Job job = nullptr;
+// This thread's latest task. If the next follows at once, the thread is converting in a loop.
+thread_local struct {
+  ThreadPool* pool = nullptr;
+  Clock::time_point end;
+} latest;
+
+}  // namespace
+
+// Guarded by the pool's lock.
+struct ParallelTask::State {
+  Function function = nullptr;
   void* data = nullptr;
   int helpers = 0;
   int open_places = 0;
+  bool is_in_a_loop = false;    // Its helpers then spin for the next, instead of sleeping.
   std::atomic<int> inside = 0;  // Falls without the lock, so that `finish` seldom has to sleep.
 };
 
-// Callers that are scheduled alike share one. With a crew for each, a thousand streams would start
+// Callers that are scheduled alike share one. With a pool for each, a thousand streams would start
 // thousands of threads. With one for all, a live stream could be left waiting for a background
 // one's.
-struct ThreadPool::Crew {
-  using Bell = std::shared_ptr<std::condition_variable>;
+struct ThreadPool {
+  using Task = std::shared_ptr<ParallelTask::State>;
+  using Condition = std::shared_ptr<std::condition_variable>;
 
-  static Crew& of_this_thread() {
-    struct Crews {
+  static ThreadPool& of_this_thread() {
+    struct Pools {
       std::mutex mutex;
-      std::list<Crew> all;
+      std::list<ThreadPool> all;
     };
     // Never destroyed, as helpers may outlive `main`. A forked child makes its own in the same
     // place: the threads are gone, and one may have taken a lock along.
-    static Crews* const crews = new Crews;
-    [[maybe_unused]] static const int once =
-        pthread_atfork(nullptr, nullptr, [] { std::construct_at(crews); });
+    static Pools* const pools = new Pools;
+    [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] {
+      std::construct_at(pools);
+      latest = {};
+    });
     const Scheduling ours = Scheduling::of_this_thread();
-    const std::lock_guard lock(crews->mutex);
-    const auto found = std::ranges::find(crews->all, ours, &Crew::scheduling);
-    return found != crews->all.end() ? *found : crews->all.emplace_back(ours);
+    const std::lock_guard lock(pools->mutex);
+    const auto found = std::ranges::find(pools->all, ours, &ThreadPool::scheduling);
+    return found != pools->all.end() ? *found : pools->all.emplace_back(ours);
   }
 
-  explicit Crew(const Scheduling& callers) : scheduling(callers) {}
+  explicit ThreadPool(const Scheduling& callers) : scheduling(callers) {}
 
-  void help(const Bell& bell) {
-    std::unique_lock lock(mutex);
-    for (bool was_called = true; was_called;) {
+  // Spinning helpers all come for the lock at once, and each holds it for a moment.
+  std::unique_lock<std::mutex> locked() {
+    std::unique_lock lock(mutex, std::defer_lock);
+    if (!spin_until([&] { return lock.try_lock(); })) {
+      lock.lock();
+    }
+    return lock;
+  }
+
+  void close(const Task& task) {
+    std::erase(open_tasks, task);
+    has_open_tasks = !open_tasks.empty();
+  }
+
+  void help(const Condition& condition) {
+    std::unique_lock lock = locked();
+    for (bool is_needed = true; is_needed;) {
       while (!open_tasks.empty()) {
-        const std::shared_ptr<Task> task = open_tasks.front();
+        const Task task = open_tasks.front();
+        const bool spins = task->is_in_a_loop;
         if (--task->open_places == 0) {
-          open_tasks.erase(open_tasks.begin());
+          close(task);
         }
         ++task->inside;
         lock.unlock();
-        task->job(task->data);
+        task->function(task->data);
         if (--task->inside == 0) {
           task->inside.notify_one();
         }
-        lock.lock();
+        if (spins) {
+          spin_until([&] { return has_open_tasks.load(); });
+        }
+        lock = locked();
       }
-      idle.push_back(bell);
-      bell->wait_for(lock, kLongestIdle);
-      was_called = std::erase(idle, bell) == 0 || !open_tasks.empty();
+      idle.push_back(condition);
+      condition->wait_for(lock, kLongestIdle);
+      is_needed = std::erase(idle, condition) == 0 || !open_tasks.empty() || keepers > 0;
     }
     --threads;
   }
 
-  // It rings outside the lock, which the helper needs as soon as it wakes.
+  void add_helper() {
+    idle.reserve(threads + 1);  // So that no helper has to allocate.
+    std::thread thread(&ThreadPool::help, this, std::make_shared<std::condition_variable>());
+    pthread_setname_np(thread.native_handle(), "pool-cudagray");
+    thread.detach();
+    ++threads;
+  }
+
+  // It notifies outside the lock, which the helper needs as soon as it wakes.
   bool wake_one() {
-    std::unique_lock lock(mutex);
+    std::unique_lock lock = locked();
     if (idle.empty()) {
       return false;
     }
-    const Bell bell = std::move(idle.back());
+    const Condition condition = std::move(idle.back());
     idle.pop_back();
     lock.unlock();
-    bell->notify_one();
+    condition->notify_one();
     return true;
   }
 
   const Scheduling scheduling;
+  std::atomic<int> keepers = 0;  // Needs no lock, which may be held for ever in a forked child.
+  std::atomic<bool> has_open_tasks = false;
   std::mutex mutex;
-  std::vector<std::shared_ptr<Task>> open_tasks;
-  std::vector<Bell> idle;  // The latest is woken first, so that spare ones end.
+  std::vector<Task> open_tasks;
+  std::vector<Condition> idle;  // The latest is woken first, so that spare ones end.
   int threads = 0;
   int tasks = 0;
   int helpers_wanted = 0;  // By those tasks.
 };
 
-ThreadPool::ThreadPool(ThreadLimit limit) : limit_(limit), task_(std::make_shared<Task>()) {}
+ParallelTask::ParallelTask(ThreadLimit limit) : limit_(limit), state_(std::make_shared<State>()) {}
 
-int ThreadPool::threads_for(std::size_t bytes) const {
+ParallelTask::~ParallelTask() {
+  if (kept_ != nullptr) {
+    --kept_->keepers;
+  }
+}
+
+int ParallelTask::threads_for(std::size_t bytes) const {
   const auto automatic = std::clamp<std::size_t>(bytes / kBytesWorthAThread, 1,
                                                  std::min(limit_.cores, limit_.most_automatic));
   return static_cast<int>(limit_.n_threads != 0 ? limit_.n_threads : automatic);
 }
 
-void ThreadPool::start(int helpers, Job job, void* data) noexcept {
+void ParallelTask::keep_helpers(int helpers) {
+  if (helpers > 0 && kept_ == nullptr) {
+    kept_ = &ThreadPool::of_this_thread();
+    ++kept_->keepers;
+    start(
+        helpers, [](void*) noexcept {}, nullptr);
+    finish();
+  }
+}
+
+void ParallelTask::start(int helpers, Function function, void* data) noexcept {
   if (helpers == 0) {
     return;
   }
+  int sleepers_wanted = 0;
   try {
-    crew_ = &Crew::of_this_thread();
-    Crew& crew = *crew_;
-    const std::lock_guard lock(crew.mutex);
+    // To ask how this thread is scheduled takes four system calls.
+    const bool is_in_a_loop = latest.pool != nullptr && Clock::now() - latest.end < kLongestSpin;
+    pool_ = is_in_a_loop ? latest.pool : &ThreadPool::of_this_thread();
+    ThreadPool& pool = *pool_;
+    const std::unique_lock lock = pool.locked();
     // Among many streams, a helper would only take a core from another's frame.
-    const int share = static_cast<int>(limit_.cores) / ++crew.tasks;
+    const int share = static_cast<int>(limit_.cores) / ++pool.tasks;
     helpers = limit_.n_threads != 0 ? helpers : std::clamp(share - 1, 0, helpers);
-    crew.helpers_wanted += helpers;
-    task_->job = job;
-    task_->data = data;
-    task_->helpers = task_->open_places = helpers;
+    pool.helpers_wanted += helpers;
+    state_->function = function;
+    state_->data = data;
+    state_->helpers = state_->open_places = helpers;
+    state_->is_in_a_loop = is_in_a_loop;
     if (helpers > 0) {
-      crew.open_tasks.push_back(task_);
+      pool.open_tasks.push_back(state_);
+      pool.has_open_tasks = true;
     }
-    for (; crew.threads < crew.helpers_wanted; ++crew.threads) {
-      crew.idle.reserve(crew.threads + 1);  // So that no helper has to allocate.
-      std::thread thread(&Crew::help, &crew, std::make_shared<std::condition_variable>());
-      pthread_setname_np(thread.native_handle(), "pool-cudagray");
-      thread.detach();
+    // Those that are awake look for a task before they sleep.
+    const int awake = pool.threads - static_cast<int>(pool.idle.size());
+    sleepers_wanted = std::min(helpers, pool.helpers_wanted - awake);
+    while (pool.threads < pool.helpers_wanted) {
+      pool.add_helper();
     }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // The caller works with the helpers that there are.
   }
-  while (crew_ != nullptr && helpers-- > 0 && crew_->wake_one()) {
+  while (sleepers_wanted-- > 0 && pool_->wake_one()) {
   }
 }
 
-void ThreadPool::finish() noexcept {
-  if (Crew* crew = std::exchange(crew_, nullptr)) {
-    const std::lock_guard lock(crew->mutex);
-    std::erase(crew->open_tasks, task_);
-    crew->helpers_wanted -= task_->helpers;
-    --crew->tasks;
+void ParallelTask::finish() noexcept {
+  ThreadPool* pool = std::exchange(pool_, nullptr);
+  if (pool == nullptr) {
+    return;
   }
-  while (const int inside = task_->inside) {
-    task_->inside.wait(inside);
+  {
+    const std::unique_lock lock = pool->locked();
+    pool->close(state_);
+    pool->helpers_wanted -= state_->helpers;
+    --pool->tasks;
   }
+  spin_until([&] { return state_->inside == 0; });
+  while (const int inside = state_->inside) {
+    state_->inside.wait(inside);
+  }
+  latest = {pool, Clock::now()};
 }
 
 }  // namespace cudagray

@@ -11,33 +11,41 @@ struct ThreadLimit {
   unsigned most_automatic = 4;
 };
 
-// One caller's use of the process's helper threads, for one job at a time. They start when there is
-// a job for them, and end when they have been idle for a while.
-class ThreadPool {
- public:
-  using Job = void (*)(void* data) noexcept;
+// The process's helper threads. They start when there is a task for them, and end when they have
+// been idle for a while.
+struct ThreadPool;
 
-  explicit ThreadPool(ThreadLimit limit);
-  ThreadPool(const ThreadPool&) = delete;
-  ThreadPool& operator=(const ThreadPool&) = delete;
+// One caller's work on the thread pool, which it may run again and again.
+class ParallelTask {
+ public:
+  using Function = void (*)(void* data) noexcept;
+
+  explicit ParallelTask(ThreadLimit limit);
+  ParallelTask(const ParallelTask&) = delete;
+  ParallelTask& operator=(const ParallelTask&) = delete;
+  ~ParallelTask();
 
   // How many threads should share a frame of this size, the caller's included.
   [[nodiscard]] int threads_for(std::size_t bytes) const;
 
-  // Returns at once. Helpers may come late or never, so the caller must be able to work alone. An
-  // automatic number is cut to this job's share of the cores, among the process's present jobs.
-  void start(int helpers, Job job, void* data) noexcept;
+  // Starts that many helpers now, and keeps the pool's from ending for as long as this lives.
+  void keep_helpers(int helpers);
 
-  // Withdraws the job, and waits for the helpers that are inside it.
+  // Returns at once. Helpers may come late or never, so the caller must be able to work alone. An
+  // automatic number is cut to this task's share of the cores, among the process's running tasks.
+  void start(int helpers, Function function, void* data) noexcept;
+
+  // Withdraws the task, and waits for the helpers that are inside it.
   void finish() noexcept;
 
  private:
-  struct Crew;
-  struct Task;
+  friend ThreadPool;
+  struct State;
 
   ThreadLimit limit_;
-  Crew* crew_ = nullptr;        // While it has been asked for help.
-  std::shared_ptr<Task> task_;  // A helper that is leaving it may outlast this pool.
+  ThreadPool* pool_ = nullptr;  // While it has been asked for help.
+  ThreadPool* kept_ = nullptr;
+  std::shared_ptr<State> state_;  // A helper that is leaving it may outlast this task.
 };
 
 }  // namespace cudagray

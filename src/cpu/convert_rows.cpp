@@ -28,7 +28,7 @@ HWY_INLINE U16 to_limited(U16 gray) {
   return hn::Add(hn::MulHigh(gray, hn::Set(kU16, kLimitedGain)), hn::Set(kU16, kLimitedBias >> 8));
 }
 
-HWY_INLINE void write(U8 gray, const Writer& writer, std::uint8_t* out) {
+HWY_INLINE void write(U8 gray, const SampleWriter& writer, std::uint8_t* out) {
   if (writer.limited) {
     const U16 pairs = hn::BitCast(kU16, gray);
     gray = high_halves(to_limited(hn::ShiftLeft<8>(pairs)),

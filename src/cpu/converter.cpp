@@ -17,10 +17,11 @@ std::size_t bytes_for_a_row(const Conversion& conversion, ThreadLimit threads) {
          threads.most_automatic / kUsualThreads;
 }
 
-ThreadLimit threads_for(const Conversion& conversion, const Backend& backend) {
-  ThreadLimit threads = backend.threads;
-  if (backend.fastest) {
-    threads.most_automatic = most_threads_when_fastest(conversion);
+ThreadLimit threads_for(const Conversion& conversion, const Policy& policy) {
+  ThreadLimit threads = policy.threads;
+  if (policy.is_fastest()) {
+    threads.most_automatic =
+        std::max(threads.most_automatic, most_threads_when_fastest(conversion));
   }
   return threads;
 }
@@ -43,18 +44,20 @@ unsigned most_threads_when_fastest(const Conversion& conversion) {
   return std::clamp<std::size_t>(kUsualThreads * work / in.bytes(), least, 16);
 }
 
-CpuConverter::CpuConverter(const Conversion& conversion, const Backend& backend)
-    : CpuConverter(conversion, threads_for(conversion, backend)) {}
+CpuConverter::CpuConverter(const Conversion& conversion, const Policy& policy)
+    : CpuConverter(conversion, threads_for(conversion, policy)) {}
 
 CpuConverter::CpuConverter(const Conversion& conversion, ThreadLimit threads)
-    : threads_(threads), row_bytes_(bytes_for_a_row(conversion, threads)) {
-  const int count = RowPass::threads_for(threads_, conversion.out.height, row_bytes_);
+    : task_(threads),
+      row_bytes_(bytes_for_a_row(conversion, threads)),
+      most_threads_(RowPass::threads_for(task_, conversion.out.height, row_bytes_)) {
   if (conversion.scales()) {
-    scalers_.assign(count, Scaler(conversion));
+    scalers_.assign(most_threads_, Scaler(conversion));
   }
   if (!conversion.out.on_host()) {
-    batches_.assign(count, std::vector<std::uint8_t>(std::min(kBatchRows, conversion.out.height) *
-                                                     conversion.out.shape().row_bytes()));
+    batches_.assign(most_threads_,
+                    std::vector<std::uint8_t>(std::min(kBatchRows, conversion.out.height) *
+                                              conversion.out.shape().row_bytes()));
   }
 }
 
@@ -103,16 +106,11 @@ void CpuConverter::convert_bands(const Conversion& conversion, const InputImage&
     fill_chroma(out, rows);
     clear_padding(out, rows, pad_to);
   };
-  RowPass pass(threads_, {0, conversion.out.height}, row_bytes_, std::cref(work));
+  RowPass pass(task_, {0, conversion.out.height}, row_bytes_, std::cref(work));
   for (const RowRange band : bands) {
     pass.finish_to(band.end);
     use(band);
   }
-}
-
-std::unique_ptr<Converter> make_cpu_converter(const Conversion& conversion,
-                                              const Backend& backend) {
-  return std::make_unique<CpuConverter>(conversion, backend);
 }
 
 }  // namespace cudagray

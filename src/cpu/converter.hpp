@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/converter.hpp"
+#include "core/frame_converter.hpp"
 #include "cpu/scaler.hpp"
 
 namespace cudagray {
@@ -11,12 +11,13 @@ namespace cudagray {
 unsigned most_threads_when_fastest(const Conversion& conversion);
 
 // Made for output on the device, it writes the grey on the host that is then uploaded.
-class CpuConverter final : public Converter {
+class CpuConverter final : public FrameConverter {
  public:
-  CpuConverter(const Conversion& conversion, const Backend& backend);
+  CpuConverter(const Conversion& conversion, const Policy& policy);
 
   Route convert(const Conversion& conversion, const InputImage& in, const OutputImage& out,
                 int pad_to, FrameTimes* times) override;
+  void keep_helpers() override { task_.keep_helpers(most_threads_ - 1); }
 
   // Calls `use` on this thread with each of the `bands` in turn, while helpers go on to the next.
   void convert_bands(const Conversion& conversion, const InputImage& in, const OutputImage& out,
@@ -31,8 +32,9 @@ class CpuConverter final : public Converter {
   void make_rows_past_the_cache(const Conversion& conversion, const InputImage& in, OutputPlane out,
                                 RowRange rows, int thread);
 
-  ThreadPool threads_;
+  ParallelTask task_;
   std::size_t row_bytes_;
+  int most_threads_;
   // Each of these has one for each thread, or none.
   std::vector<Scaler> scalers_;
   std::vector<std::vector<std::uint8_t>> batches_;

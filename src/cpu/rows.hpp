@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/conversion.hpp"
+#include "pixel/turn.hpp"
 
 namespace cudagray {
 
@@ -16,6 +17,9 @@ void fill_chroma(const OutputImage& out, RowRange band);
 
 // Zeros after each of the band's rows, up to a multiple of `pad_to` bytes.
 void clear_padding(const OutputImage& out, RowRange band, int pad_to);
+
+// For pixels of any size. `out` has the turned shape.
+void turn_rows(InputPlane in, Turn turn, OutputPlane out);
 
 // Faster than memcpy on rows that no cache holds.
 void copy_rows(InputPlane from, OutputPlane to);

@@ -48,8 +48,8 @@ struct Band {
 
   void write_row(int y) const {
     std::uint8_t* to = out.row(y - rows.begin);
-    if (Writer(conversion.out).limited && sizeof(Gray) == 1) {
-      std::transform(row, row + out.shape.width, to, Writer::to_limited);
+    if (SampleWriter(conversion.out).limited && sizeof(Gray) == 1) {
+      std::transform(row, row + out.shape.width, to, SampleWriter::to_limited);
     } else {
       std::memcpy(to, row, out.shape.row_bytes());
     }
@@ -167,7 +167,7 @@ struct Band {
 
 void scale_band(Scaler& memory, const Conversion& conversion, const InputImage& in, OutputPlane out,
                 RowRange band) {
-  if (Writer(conversion.out).in_words) {
+  if (SampleWriter(conversion.out).in_words) {
     Band<std::uint16_t>{memory, conversion, in, out, band}.scale();
   } else {
     Band<std::uint8_t>{memory, conversion, in, out, band}.scale();

@@ -1,22 +1,27 @@
 // Takes this folder's place in a build without nvcc.
-#include "core/converter.hpp"
+#include "core/frame_converter.hpp"
 
 namespace cudagray {
 
 [[noreturn]] static void fail() {
-  throw NoGpuError(NoGpuError::kAbsent, "this plugin was built without CUDA");
+  throw NoGpuError(NoGpuError::kAbsent, "cudagray was built without CUDA");
 }
 
-Backend open_cuda_backend(const Context&) { fail(); }
+Device open_gpu(const Context&) { fail(); }
+Context current_context() { fail(); }
+std::optional<Context> context_of(const void*) { fail(); }
+bool is_capturing(const Context&, void*) { fail(); }
 std::shared_ptr<void> allocate_pinned(const Context&, std::size_t) { fail(); }
-std::unique_ptr<Converter> make_cuda_converter(const Conversion&, const Backend&,
-                                               std::atomic<std::uint64_t>&) {
+std::unique_ptr<FrameConverter> make_cuda_converter(const Conversion&, const Context&,
+                                                    const Policy&, std::atomic<std::uint64_t>&) {
   fail();
 }
-std::unique_ptr<Converter> make_fastest_converter(const Conversion&, const Backend&,
-                                                  std::atomic<std::uint64_t>&) {
+std::unique_ptr<FrameConverter> make_fastest_converter(const Conversion&, const Context&,
+                                                       const Policy&, std::atomic<std::uint64_t>&) {
   fail();
 }
-void queue_conversion(const Conversion&, const InputImage&, OutputPlane, int, void*) { fail(); }
+void queue_conversion(const Conversion&, const InputImage&, OutputPlane, const Context&, void*) {
+  fail();
+}
 
 }  // namespace cudagray

@@ -1,6 +1,6 @@
 // Upload, kernel and download, band by band, then a sync. The main stream uploads without a pause,
 // while the side stream converts and downloads the bands that have arrived.
-#include "core/converter.hpp"
+#include "core/frame_converter.hpp"
 
 #include <optional>
 
@@ -8,6 +8,7 @@
 #include "cpu/rows.hpp"
 #include "cuda/call.hpp"
 #include "cuda/kernel.hpp"
+#include "cuda/pointers.hpp"
 #include "cuda/stage_timer.hpp"
 #include "cuda/staging.hpp"
 #include "cuda/trace.hpp"
@@ -18,24 +19,21 @@
 namespace cudagray {
 namespace {
 
-// A copy cannot flip rows, so a device frame takes the direction of the host frame that it mirrors,
-// and the kernel does the flipping.
-OutputPlane directed_as(InputPlane host, OutputPlane device) {
-  return host.stride < 0 ? device.flipped() : device;
-}
+std::size_t staging_bytes(const ImageSpec& side) { return side.on_host() ? side.bytes() : 0; }
 
-class CudaConverter final : public Converter {
+class CudaConverter final : public FrameConverter {
  public:
-  CudaConverter(const Conversion& conversion, const Backend& backend,
+  CudaConverter(const Conversion& conversion, const Context& context, const Policy& policy,
                 std::atomic<std::uint64_t>& allocations)
-      : context_(backend.context),
-        threads_(backend.threads),
+      : context_(context),
+        task_(policy.threads),
+        most_staged_bytes_(std::max(staging_bytes(conversion.in), staging_bytes(conversion.out))),
         one_band_{{0, conversion.out.height}},
         pinned_bands_(pinned_bands(conversion)),
         staged_bands_(even_bands(conversion)),
-        staging_(conversion, backend, allocations),
-        main_stream_(make_stream_for(conversion, backend)),
-        side_stream_(make_stream_for(conversion, backend)),
+        staging_(conversion, context, policy, allocations),
+        main_stream_(make_stream_for(conversion, context, policy)),
+        side_stream_(make_stream_for(conversion, context, policy)),
         uploaded_(make_event(context_, cudaEventDisableTiming)),
         waiter_(context_),
         timer_(context_, 3 * std::max(pinned_bands_.size(), staged_bands_.size())) {
@@ -89,6 +87,8 @@ class CudaConverter final : public Converter {
     waiter_.wait(static_cast<cudaStream_t>(stream));
   }
 
+  void keep_helpers() override { task_.keep_helpers(task_.threads_for(most_staged_bytes_) - 1); }
+
   std::string pinning_failure() const override { return staging_.pinning_failure(); }
 
  private:
@@ -129,7 +129,7 @@ class CudaConverter final : public Converter {
     };
     std::optional<RowPass> pass;
     if (frame.staged_in) {
-      pass.emplace(threads_, in.planes[0].rows(), in.planes[0].shape.row_bytes() * in.count,
+      pass.emplace(task_, in.planes[0].rows(), in.planes[0].shape.row_bytes() * in.count,
                    std::cref(stage));
     }
     // Bands may need the same rows, which only the first of them uploads.
@@ -173,7 +173,7 @@ class CudaConverter final : public Converter {
     const OutputPlane gray =
         in_place ? frame.out : directed_as(frame.out, staging_.output().device.planes[0]);
     timer_.begin(&FrameTimes::kernel, stream);
-    launch_kernel(frame.conversion, in, gray, rows, stream);
+    check(launch_kernel(frame.conversion, in, gray, rows, stream), "cudaLaunchKernelEx");
     timer_.end(stream);
     if (!in_place) {
       timer_.begin(&FrameTimes::download, stream);
@@ -214,7 +214,7 @@ class CudaConverter final : public Converter {
       while (band < frame.bands.size() && has_happened(downloaded_[band])) {
         rows.end = frame.bands[band++].end;
       }
-      RowPass(threads_, rows, out.shape.row_bytes(), std::cref(copy)).finish_to(rows.end);
+      RowPass(task_, rows, out.shape.row_bytes(), std::cref(copy)).finish_to(rows.end);
     }
   }
 
@@ -228,7 +228,8 @@ class CudaConverter final : public Converter {
   }
 
   Context context_;
-  ThreadPool threads_;
+  ParallelTask task_;
+  std::size_t most_staged_bytes_;
   Bands one_band_;
   Bands pinned_bands_;
   Bands staged_bands_;
@@ -243,17 +244,19 @@ class CudaConverter final : public Converter {
 
 }  // namespace
 
-std::unique_ptr<Converter> make_cuda_converter(const Conversion& conversion, const Backend& backend,
-                                               std::atomic<std::uint64_t>& allocations) {
-  return std::make_unique<CudaConverter>(conversion, backend, allocations);
+std::unique_ptr<FrameConverter> make_cuda_converter(const Conversion& conversion,
+                                                    const Context& context, const Policy& policy,
+                                                    std::atomic<std::uint64_t>& allocations) {
+  return std::make_unique<CudaConverter>(conversion, context, policy, allocations);
 }
 
 void queue_conversion(const Conversion& conversion, const InputImage& in, OutputPlane out,
-                      int device_id, void* stream) try {
-  const ContextScope scope({device_id});
-  launch_kernel(conversion, in, out, out.rows(), static_cast<cudaStream_t>(stream));
+                      const Context& context, void* stream) try {
+  const ContextScope scope(context);
+  check(launch_kernel(conversion, in, out, out.rows(), static_cast<cudaStream_t>(stream)),
+        "cudaLaunchKernelEx");
 } catch (const std::runtime_error&) {
-  open_cuda_backend({device_id});  // Too slow to ask first, but it explains an unsuitable build.
+  open_gpu(context);  // Too slow to ask first, but it explains an unsuitable build.
   throw;
 }
 

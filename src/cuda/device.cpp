@@ -4,6 +4,7 @@
 
 #include "cuda/call.hpp"
 #include "cuda/kernel.hpp"
+#include "cuda/pointers.hpp"
 #include "cuda/resources.hpp"
 
 namespace cudagray {
@@ -30,9 +31,8 @@ int count_devices() {
     throw NoGpuError(
         NoGpuError::kWrongBuild,
         "the NVIDIA driver supports CUDA " + version_text(driver) +
-            " and this plugin was built with " + version_text(CUDART_VERSION) +
-            "; update the driver" +
-            (driver >= 12000 ? ", or rebuild the plugin with CUDA " + std::to_string(driver / 1000)
+            " and cudagray was built with " + version_text(CUDART_VERSION) + "; update the driver" +
+            (driver >= 12000 ? ", or rebuild cudagray with CUDA " + std::to_string(driver / 1000)
                              : "") +
             "; " + failure);
   }
@@ -53,7 +53,7 @@ void check_kernel(const cudaDeviceProp& device) {
   }
   const int architecture = device.major * 10 + device.minor;
   throw NoGpuError(NoGpuError::kWrongBuild,
-                   std::string("this plugin has no code for the ") + device.name +
+                   std::string("this build of cudagray has no code for the ") + device.name +
                        " (compute capability " + std::to_string(device.major) + "." +
                        std::to_string(device.minor) + "); rebuild it with " +
                        (architecture < 75 ? "CUDA 12 and " : "") +
@@ -63,7 +63,7 @@ void check_kernel(const cudaDeviceProp& device) {
 
 }  // namespace
 
-Backend open_cuda_backend(const Context& context) {
+Device open_gpu(const Context& context) {
   const int count = count_devices();
   if (context.device_id >= count) {
     throw std::runtime_error("CUDA device " + std::to_string(context.device_id) +
@@ -77,6 +77,30 @@ Backend open_cuda_backend(const Context& context) {
   check(cudaGetDeviceProperties(&properties, context.device_id), "cudaGetDeviceProperties");
   check_kernel(properties);
   return {current, properties.name};
+}
+
+// Each of these two may be a program's first CUDA call. Counting explains a missing or old driver.
+Context current_context() try {
+  Context context{0, ContextScope::current()};
+  check(cudaGetDevice(&context.device_id), "cudaGetDevice");
+  return context;
+} catch (const std::runtime_error&) {
+  count_devices();
+  throw;
+}
+
+std::optional<Context> context_of(const void* byte) try {
+  return holder_of(byte);
+} catch (const std::runtime_error&) {
+  count_devices();
+  throw;
+}
+
+bool is_capturing(const Context& context, void* stream) {
+  const ContextScope scope(context);
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(static_cast<cudaStream_t>(stream), &status), "cudaStreamIsCapturing");
+  return status != cudaStreamCaptureStatusNone;
 }
 
 }  // namespace cudagray

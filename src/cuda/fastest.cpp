@@ -1,33 +1,48 @@
 // `backend=fastest` with a GPU: two converters, and for each frame the one that suits its memory.
-#include "cuda/staging.hpp"
+#include "cpu/converter.hpp"
+#include "cuda/pointers.hpp"
+#include "cuda/resources.hpp"
 #include "cuda/uploading_converter.hpp"
 
 namespace cudagray {
 namespace {
 
-class FastestConverter final : public Converter {
+class FastestConverter final : public FrameConverter {
  public:
-  FastestConverter(const Conversion& conversion, const Backend& backend,
+  FastestConverter(const Conversion& conversion, const Context& context, const Policy& policy,
                    std::atomic<std::uint64_t>& allocations)
-      : context_(backend.context),
-        gpu_(make_cuda_converter(conversion, backend, allocations)),
-        cpu_(fastest_route(Memory::kPageable, conversion.out.location) == Route::kCpu
-                 ? make_cpu_converter(conversion, backend)
-                 : make_uploading_converter(conversion, backend)) {}
+      : context_(context),
+        gpu_(make_cuda_converter(conversion, context, policy, allocations)),
+        cpu_(conversion.out.on_host() ? std::make_unique<CpuConverter>(conversion, policy)
+                                      : make_uploading_converter(conversion, context, policy)) {}
 
   Route convert(const Conversion& conversion, const InputImage& in, const OutputImage& out,
                 int pad_to, FrameTimes* times) override {
-    const bool on_gpu = fastest_route(memory_of(in), conversion.out.location) == Route::kGpu;
-    return (on_gpu ? gpu_ : cpu_)->convert(conversion, in, out, pad_to, times);
+    return (route_for(conversion, in, out) == Route::kGpu ? gpu_ : cpu_)
+        ->convert(conversion, in, out, pad_to, times);
   }
 
   void wait_for(void* stream) override { gpu_->wait_for(stream); }
+
+  void keep_helpers() override {
+    gpu_->keep_helpers();
+    cpu_->keep_helpers();
+  }
 
   [[nodiscard]] std::string pinning_failure() const override {
     return (gpu_->pinning_failure().empty() ? cpu_ : gpu_)->pinning_failure();
   }
 
  private:
+  // The driver is slow to answer when many streams ask, so it is asked only what matters.
+  [[nodiscard]] Route route_for(const Conversion& conversion, const InputImage& in,
+                                const OutputImage& out) const {
+    const Memory from = memory_of(in);
+    const bool asks = from == Memory::kPinned && conversion.out.on_host();
+    const Memory to = conversion.out.on_host() ? Memory::kPageable : Memory::kDevice;
+    return fastest_route(conversion, from, asks ? memory_of({{out.planes[0]}}) : to);
+  }
+
   [[nodiscard]] Memory memory_of(const InputImage& in) const try {
     const ContextScope scope(context_);
     return std::ranges::all_of(in, is_pinned) ? Memory::kPinned : Memory::kPageable;
@@ -36,16 +51,16 @@ class FastestConverter final : public Converter {
   }
 
   Context context_;
-  std::unique_ptr<Converter> gpu_;
-  std::unique_ptr<Converter> cpu_;
+  std::unique_ptr<FrameConverter> gpu_;
+  std::unique_ptr<FrameConverter> cpu_;
 };
 
 }  // namespace
 
-std::unique_ptr<Converter> make_fastest_converter(const Conversion& conversion,
-                                                  const Backend& backend,
-                                                  std::atomic<std::uint64_t>& allocations) {
-  return std::make_unique<FastestConverter>(conversion, backend, allocations);
+std::unique_ptr<FrameConverter> make_fastest_converter(const Conversion& conversion,
+                                                       const Context& context, const Policy& policy,
+                                                       std::atomic<std::uint64_t>& allocations) {
+  return std::make_unique<FastestConverter>(conversion, context, policy, allocations);
 }
 
 }  // namespace cudagray

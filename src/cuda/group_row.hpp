@@ -125,13 +125,14 @@ __device__ void level_group(const Steps<Reader>& steps, std::uint32_t (&values)[
 
 // Calls `store` with the output's samples. Each choice is alike in all threads.
 template <int kPixels, typename Store>
-__device__ void write_group(const Writer& writer, std::uint32_t (&gray)[kPixels], Store store) {
+__device__ void write_group(const SampleWriter& writer, std::uint32_t (&gray)[kPixels],
+                            Store store) {
   if (writer.in_words) {
     return store(Packed<std::uint16_t, 2 * kPixels>::of(gray));
   }
   if (writer.limited) {
     for (std::uint32_t& value : gray) {
-      value = Writer::to_limited(value);
+      value = SampleWriter::to_limited(value);
     }
   }
   store(Packed<std::uint8_t, kPixels>::of(gray));

@@ -25,48 +25,50 @@ constexpr int kNarrowGroup = 4;  // Suits GStreamer's default stride at any widt
 // Each row is `groups` whole groups of pixels, then `singles` pixels. A thread takes one group or
 // one single: a thread that looped over a row's last pixels would hold up its whole warp.
 template <typename Reader>
-struct Job : Steps<Reader> {
+struct Arguments : Steps<Reader> {
   unsigned groups;
   unsigned singles;
   unsigned single_blocks;
 };
 
 template <int kPixels, typename Reader>
-__device__ void convert_single(const Job<Reader>& job, unsigned index) {
-  const int y = static_cast<int>(index / job.singles);
-  if (y < job.out.shape.height) {
-    job.convert_pixel(job.groups * kPixels + index % job.singles, y);
+__device__ void convert_single(const Arguments<Reader>& args, unsigned index) {
+  const int y = static_cast<int>(index / args.singles);
+  if (y < args.out.shape.height) {
+    args.convert_pixel(args.groups * kPixels + index % args.singles, y);
   }
 }
 
 // To each output row whose input begins at `top`.
 template <typename Reader, typename Samples>
-__device__ void store(const Job<Reader>& job, Samples samples, int top, unsigned group) {
-  const auto store_in = [&](int y) { reinterpret_cast<Samples*>(job.out.row(y))[group] = samples; };
+__device__ void store(const Arguments<Reader>& args, Samples samples, int top, unsigned group) {
+  const auto store_in = [&](int y) {
+    reinterpret_cast<Samples*>(args.out.row(y))[group] = samples;
+  };
   if constexpr (Reader::kMargin == 0) {
     store_in(top);
   } else {
-    const int y = top + Reader::kMargin + job.first_input_row - job.first_output_row;
-    const int last = job.out.shape.height - 1;
+    const int y = top + Reader::kMargin + args.first_input_row - args.first_output_row;
+    const int last = args.out.shape.height - 1;
     store_in(clamped(y, 0, last));
     if (top == 0 && y > 0) {
       store_in(0);
     }
-    if (top == job.last_top && y < last) {
+    if (top == args.last_top && y < last) {
       store_in(last);
     }
   }
 }
 
 template <int kPixels, typename Reader>
-__device__ void convert_group(const Job<Reader>& job, unsigned index) {
+__device__ void convert_group(const Arguments<Reader>& args, unsigned index) {
   using Row = GroupRow<Reader, kPixels>;
   constexpr int kRows = kGroupRows<Reader>;
   constexpr int kPlanes = Reader::kPlanes;
   constexpr int kMargin = Reader::kMargin;
-  const int top = static_cast<int>(index / job.groups * kRows);
-  const Group<Reader, kPixels> group(job, index % job.groups);
-  if (top > job.last_top) {
+  const int top = static_cast<int>(index / args.groups * kRows);
+  const Group<Reader, kPixels> group(args, index % args.groups);
+  if (top > args.last_top) {
     return;
   }
 
@@ -74,28 +76,28 @@ __device__ void convert_group(const Job<Reader>& job, unsigned index) {
   Row rows[kRows * kPlanes + 2 * kMargin];
   for (int row = 0; row < kRows * kPlanes + 2 * kMargin; ++row) {
     const int y = top + row / kPlanes;
-    const int bottom = job.last_top + 2 * kMargin;
-    rows[row].load(job.input_row(y < bottom ? y : bottom, row % kPlanes).bytes, group);
+    const int bottom = args.last_top + 2 * kMargin;
+    rows[row].load(args.input_row(y < bottom ? y : bottom, row % kPlanes).bytes, group);
   }
 #pragma unroll  // Or the rows would be indexed, and so leave the registers.
   for (int row = 0; row < kRows; ++row) {
     std::uint32_t values[kPixels];
-    read_group(job.read, &rows[row * kPlanes], row, group, values);  // Bayer's `top` is even.
-    if (top + row > job.last_top) {
+    read_group(args.read, &rows[row * kPlanes], row, group, values);  // Bayer's `top` is even.
+    if (top + row > args.last_top) {
       continue;
     }
-    level_group(job, values);
-    write_group(job.write, values,
-                [&](auto samples) { store(job, samples, top + row, group.index); });
+    level_group(args, values);
+    write_group(args.write, values,
+                [&](auto samples) { store(args, samples, top + row, group.index); });
   }
 }
 
 template <int kPixels, typename Reader>
-__global__ void gray_kernel(Job<Reader> job) {
-  if (blockIdx.x < job.single_blocks) {
-    convert_single<kPixels>(job, blockIdx.x * kBlockThreads + threadIdx.x);
+__global__ void gray_kernel(Arguments<Reader> args) {
+  if (blockIdx.x < args.single_blocks) {
+    convert_single<kPixels>(args, blockIdx.x * kBlockThreads + threadIdx.x);
   } else {
-    convert_group<kPixels>(job, (blockIdx.x - job.single_blocks) * kBlockThreads + threadIdx.x);
+    convert_group<kPixels>(args, (blockIdx.x - args.single_blocks) * kBlockThreads + threadIdx.x);
   }
 }
 
@@ -104,7 +106,7 @@ unsigned blocks_for(std::size_t threads_per_row, std::size_t rows) {
 }
 
 template <typename Reader>
-void launch(const Steps<Reader>& steps, bool scales, cudaStream_t stream) {
+cudaError_t launch(const Steps<Reader>& steps, bool scales, cudaStream_t stream) {
   constexpr int kWide = kWideGroup<Reader>;
   const PlaneShape shape = steps.out.shape;
   const bool is_wide = steps.out.is_aligned(std::min(kWide * shape.pixel_size, 16));
@@ -112,11 +114,11 @@ void launch(const Steps<Reader>& steps, bool scales, cudaStream_t stream) {
   const unsigned groups =
       !scales && has_fast_alignment(steps.in, steps.out) ? shape.width / pixels : 0;
   const unsigned singles = shape.width - groups * pixels;
-  const Job<Reader> job{steps, groups, singles, blocks_for(singles, shape.height)};
+  const Arguments<Reader> args{steps, groups, singles, blocks_for(singles, shape.height)};
   const unsigned group_blocks =
       blocks_for(groups, divide_up(steps.last_top + 1, kGroupRows<Reader>));
-  queue(is_wide ? gray_kernel<kWide, Reader> : gray_kernel<kNarrowGroup, Reader>,
-        job.single_blocks + group_blocks, kBlockThreads, job, stream);
+  return queue(is_wide ? gray_kernel<kWide, Reader> : gray_kernel<kNarrowGroup, Reader>,
+               args.single_blocks + group_blocks, kBlockThreads, args, stream);
 }
 
 }  // namespace
@@ -128,15 +130,18 @@ cudaError_t load_kernel() {
   return cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(kernel));
 }
 
-void launch_kernel(const Conversion& conversion, const InputImage& in, OutputPlane out,
-                   RowRange band, cudaStream_t stream) {
+cudaError_t launch_kernel(const Conversion& conversion, const InputImage& in, OutputPlane out,
+                          RowRange band, cudaStream_t stream) {
   out = out.part(band);
-  if (!conversion.averages()) {
-    with_steps(conversion, in, out, band,
-               [&](const auto& steps) { launch(steps, conversion.scales(), stream); });
-  } else if (!launch_square_kernel(conversion, in, out, band, stream)) {
-    launch_tile_kernel(conversion, in, out, band, stream);
+  if (conversion.averages()) {
+    const std::optional<cudaError_t> status =
+        launch_square_kernel(conversion, in, out, band, stream);
+    return status ? *status : launch_tile_kernel(conversion, in, out, band, stream);
   }
+  cudaError_t status = cudaSuccess;
+  with_steps(conversion, in, out, band,
+             [&](const auto& steps) { status = launch(steps, conversion.scales(), stream); });
+  return status;
 }
 
 }  // namespace cudagray

@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include "core/conversion.hpp"
+#include "pixel/turn.hpp"
 
 namespace cudagray {
 
@@ -14,12 +15,22 @@ inline bool has_fast_alignment(const InputImage& in, OutputPlane out) {
   return has_fast_alignment(in) && out.is_aligned(4UL * out.shape.pixel_size);
 }
 
+// The Python package has these in a shared library, which no exception may leave: each of its files
+// has a C++ runtime of its own.
+#pragma GCC visibility push(default)
+
 // Fails if the build has no code for the current device.
 cudaError_t load_kernel();
 
 // Queues one band of `out`. The planes are whole frames that the device can reach, and no byte
 // outside their rows is touched.
-void launch_kernel(const Conversion& conversion, const InputImage& in, OutputPlane out,
-                   RowRange band, cudaStream_t stream);
+[[nodiscard]] cudaError_t launch_kernel(const Conversion& conversion, const InputImage& in,
+                                        OutputPlane out, RowRange band, cudaStream_t stream);
+
+// For grey of one or two bytes. `out` has the turned shape.
+[[nodiscard]] cudaError_t launch_turn(InputPlane in, Turn turn, OutputPlane out,
+                                      cudaStream_t stream);
+
+#pragma GCC visibility pop
 
 }  // namespace cudagray

@@ -67,9 +67,10 @@ endif
 ccache = find_program('ccache', required: false)
 nvcc_command = [ccache.found() ? ccache : [], nvcc, nvcc_args,
                 '-I', meson.project_source_root() / 'src',
+                '-I', meson.project_source_root() / 'src/include',
                 '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 kernels = []
-foreach name : ['kernel', 'square_kernel', 'tile_kernel']
+foreach name : ['kernel', 'square_kernel', 'tile_kernel', 'turn_kernel']
   kernels += custom_target(name,
     input: name + '.cu',
     output: name + '.o',
@@ -78,8 +79,9 @@ foreach name : ['kernel', 'square_kernel', 'tile_kernel']
   )
 endforeach
 
-cuda_sources = files('converter.cpp', 'device.cpp', 'fastest.cpp', 'fence.cpp', 'resources.cpp',
-  'staging.cpp', 'transfer.cpp', 'transfer_plan.cpp', 'uploading_converter.cpp', 'waiter.cpp')
+cuda_sources = files('converter.cpp', 'device.cpp', 'fastest.cpp', 'fence.cpp', 'pointers.cpp',
+  'resources.cpp', 'staging.cpp', 'transfer.cpp', 'transfer_plan.cpp', 'uploading_converter.cpp',
+  'waiter.cpp')
 cuda_headers = declare_dependency(compile_args: cuda_include_args)
 cudart_dep = declare_dependency(
   dependencies: [

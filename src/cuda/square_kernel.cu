@@ -47,23 +47,23 @@ __global__ void square_kernel(Steps<Reader> steps) {
 
 }  // namespace
 
-bool launch_square_kernel(const Conversion& conversion, const InputImage& in, OutputPlane out,
-                          RowRange band, cudaStream_t stream) {
+std::optional<cudaError_t> launch_square_kernel(const Conversion& conversion, const InputImage& in,
+                                                OutputPlane out, RowRange band,
+                                                cudaStream_t stream) {
   if (out.shape.width % kOutputs != 0 || !has_fast_alignment(in, out)) {
-    return false;
+    return std::nullopt;
   }
   const std::size_t threads = std::size_t{1} * out.shape.width / kOutputs * out.shape.height;
-  bool queued = false;
+  std::optional<cudaError_t> status;
   with_whole_factor(conversion, [&]<int kFactor>(std::integral_constant<int, kFactor>) {
     with_steps(conversion, in, out, band, [&]<typename Reader>(const Steps<Reader>& steps) {
       if constexpr (kHasSquareKernel<Reader>) {
-        queue(square_kernel<kFactor, Reader>, divide_up(threads, kSquareThreads), kSquareThreads,
-              steps, stream);
-        queued = true;
+        status = queue(square_kernel<kFactor, Reader>, divide_up(threads, kSquareThreads),
+                       kSquareThreads, steps, stream);
       }
     });
   });
-  return queued;
+  return status;
 }
 
 }  // namespace cudagray

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "core/converter.hpp"
+#include "core/frame_converter.hpp"
 #include "cuda/call.hpp"
 #include "cuda/resources.hpp"
 

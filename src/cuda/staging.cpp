@@ -1,11 +1,5 @@
 #include "cuda/staging.hpp"
 
-#include <cuda.h>
-
-#include <array>
-
-#include "cuda/call.hpp"
-
 namespace cudagray {
 namespace {
 
@@ -29,14 +23,13 @@ OutputImage image_in(void* block, std::size_t offset, const ImageSpec& side) {
 
 }  // namespace
 
-Staging::Staging(const Conversion& conversion, const Backend& backend,
+Staging::Staging(const Conversion& conversion, const Context& context, const Policy& policy,
                  std::atomic<std::uint64_t>& allocations) {
-  const Context& context = backend.context;
   const ImageSpec& in = conversion.in;
   const ImageSpec& out = conversion.out;
   const std::size_t in_size = plane_size_for(in) * in.format->planes;
   const std::size_t out_size = plane_size_for(out);
-  const std::size_t pinned_in_size = backend.fastest ? 0 : in_size;
+  const std::size_t pinned_in_size = policy.is_fastest() ? 0 : in_size;
   const auto allocate = [&](DeviceMemory& frame, std::size_t size) {
     if (size != 0) {
       frame = make_device_memory(context, size);
@@ -53,26 +46,8 @@ Staging::Staging(const Conversion& conversion, const Backend& backend,
     pinning_failure_ = error.what();  // The driver can copy pageable memory itself, more slowly.
   }
   input_ = {image_in(device_input_.get(), 0, in),
-            image_in(backend.fastest ? nullptr : pinned_.get(), 0, in)};
+            image_in(policy.is_fastest() ? nullptr : pinned_.get(), 0, in)};
   output_ = {image_in(device_output_.get(), 0, out), image_in(pinned_.get(), pinned_in_size, out)};
-}
-
-// Only the driver says how far a pinned block reaches, and an application may pin part of a buffer.
-bool is_pinned(InputPlane plane) {
-  using Query = cudaError_t(unsigned, const CUpointer_attribute*, void* const*, const void*);
-  static Query* const query = driver_function<Query>("cuPointerGetAttributes", 7000);
-  constexpr std::array kAsked = {
-      CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
-      CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-  plane = plane.in_memory_order();
-  unsigned type = 0;
-  const std::uint8_t* on_device = nullptr;
-  const std::uint8_t* block = nullptr;
-  std::size_t size = 0;
-  void* const answers[] = {&type, &on_device, &block, &size};
-  check(query(kAsked.size(), kAsked.data(), answers, plane.data), "cuPointerGetAttributes");
-  return type == CU_MEMORYTYPE_HOST && on_device == plane.data &&
-         plane.row(plane.shape.height - 1) + plane.shape.row_bytes() <= block + size;
 }
 
 }  // namespace cudagray

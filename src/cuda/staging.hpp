@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/conversion.hpp"
+#include "core/policy.hpp"
 #include "cuda/resources.hpp"
 
 namespace cudagray {
@@ -22,7 +23,7 @@ class Staging {
   };
 
   // Adds one to `allocations` for each block of device memory that it gets.
-  Staging(const Conversion& conversion, const Backend& backend,
+  Staging(const Conversion& conversion, const Context& context, const Policy& policy,
           std::atomic<std::uint64_t>& allocations);
 
   [[nodiscard]] const Side& input() const { return input_; }
@@ -37,8 +38,5 @@ class Staging {
   Side input_;
   Side output_;
 };
-
-// Whether the current context's copies and kernels can reach this host frame at its address.
-bool is_pinned(InputPlane plane);
 
 }  // namespace cudagray

@@ -7,11 +7,10 @@ namespace cudagray {
 
 // Others may have queued work on a device frame in the default stream, and a blocking stream runs
 // after that. Host frames have no reason to wait for it.
-Stream make_stream_for(const Conversion& conversion, const Backend& backend) {
+Stream make_stream_for(const Conversion& conversion, const Context& context, const Policy& policy) {
   const bool on_host = conversion.in.on_host() && conversion.out.on_host();
-  return make_stream(backend.context, backend.waits_for_default_stream && !on_host
-                                          ? cudaStreamDefault
-                                          : cudaStreamNonBlocking);
+  return make_stream(context, policy.waits_for_default_stream && !on_host ? cudaStreamDefault
+                                                                          : cudaStreamNonBlocking);
 }
 
 void queue_copy(InputPlane from, OutputPlane to, cudaMemcpyKind direction, cudaStream_t stream) {

@@ -11,13 +11,13 @@
 namespace cudagray {
 namespace {
 
-class UploadingConverter final : public Converter {
+class UploadingConverter final : public FrameConverter {
  public:
-  UploadingConverter(const Conversion& conversion, const Backend& backend)
-      : context_(backend.context),
-        cpu_(conversion, backend),
+  UploadingConverter(const Conversion& conversion, const Context& context, const Policy& policy)
+      : context_(context),
+        cpu_(conversion, policy),
         bands_(gray_bands(conversion)),
-        stream_(make_stream_for(conversion, backend)),
+        stream_(make_stream_for(conversion, context, policy)),
         waiter_(context_),
         timer_(context_, bands_.size()) {
     const PlaneShape shape = conversion.out.shape();
@@ -35,10 +35,11 @@ class UploadingConverter final : public Converter {
                 int /*pad_to*/, FrameTimes* times) override {
     const TraceRange range("frame");
     const ContextScope scope(context_);
+    const OutputPlane gray = directed_as(out.planes[0], gray_);
     const auto upload = [&](RowRange band) {
       const TraceRange range("queue band");
       timer_.begin(&FrameTimes::upload, stream_.get());
-      queue_copy(gray_.part(band), out.planes[0].part(band), cudaMemcpyHostToDevice, stream_.get());
+      queue_copy(gray.part(band), out.planes[0].part(band), cudaMemcpyHostToDevice, stream_.get());
       timer_.end(stream_.get());
     };
     timer_.reset(times != nullptr);
@@ -46,7 +47,7 @@ class UploadingConverter final : public Converter {
     Clock::time_point converted;
     try {
       queue_neutral_chroma(out, stream_);
-      cpu_.convert_bands(conversion, in, {{gray_}}, 1, bands_, std::cref(upload));
+      cpu_.convert_bands(conversion, in, {{gray}}, 1, bands_, std::cref(upload));
       converted = Clock::now();
       const TraceRange range("wait");
       waiter_.expect(kGpuLatency + time_to_move(gray_.shape.bytes(), Location::kHost));
@@ -61,6 +62,8 @@ class UploadingConverter final : public Converter {
     }
     return Route::kCpuThenUpload;
   }
+
+  void keep_helpers() override { cpu_.keep_helpers(); }
 
   [[nodiscard]] std::string pinning_failure() const override { return pinning_failure_; }
 
@@ -78,9 +81,10 @@ class UploadingConverter final : public Converter {
 
 }  // namespace
 
-std::unique_ptr<Converter> make_uploading_converter(const Conversion& conversion,
-                                                    const Backend& backend) {
-  return std::make_unique<UploadingConverter>(conversion, backend);
+std::unique_ptr<FrameConverter> make_uploading_converter(const Conversion& conversion,
+                                                         const Context& context,
+                                                         const Policy& policy) {
+  return std::make_unique<UploadingConverter>(conversion, context, policy);
 }
 
 }  // namespace cudagray

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/converter.hpp"
+#include "core/frame_converter.hpp"
 #include "cuda/resources.hpp"
 
 namespace cudagray {

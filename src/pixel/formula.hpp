@@ -37,7 +37,7 @@ struct Steps {
   Levels level;
   Axis across;
   Axis down;
-  Writer write;
+  SampleWriter write;
   InputImage in;
   OutputPlane out;
   int first_input_row;  // Where each of those begins, in its whole frame.
@@ -123,7 +123,7 @@ void with_steps(Conversion conversion, const InputImage& in, OutputPlane out, Ro
                       .level = levels,
                       .across = Axis(conversion.in.width, conversion.out.width),
                       .down = Axis(conversion.in.height, conversion.out.height),
-                      .write = Writer(conversion.out),
+                      .write = SampleWriter(conversion.out),
                       .in = in.part(rows),
                       .out = out,
                       .first_input_row = rows.begin,

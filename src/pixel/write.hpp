@@ -11,11 +11,11 @@ inline constexpr std::uint8_t kNeutralChroma = 128;
 inline constexpr std::uint32_t kLimitedGain = 56284;
 inline constexpr std::uint32_t kLimitedBias = (16 << 16) + 0x8000;
 
-struct Writer {
+struct SampleWriter {
   bool in_words;
   bool limited;  // For bytes alone.
 
-  explicit Writer(const ImageSpec& out)
+  explicit SampleWriter(const ImageSpec& out)
       : in_words(out.format->depth > 8), limited(out.range == Range::kLimited) {}
 
   CUDAGRAY_HOST_DEVICE static std::uint32_t to_limited(std::uint32_t gray) {

@@ -9,7 +9,7 @@ struct Kind {
   const char* input;
   const char* output = "GRAY8";
 
-  const cudagray::Format& format() const { return *cudagray::find_format(input); }
+  const cudagray::PixelFormat& format() const { return *cudagray::find_format(input); }
   int bytes_read() const { return format().pixel_size * format().planes; }
   int bytes_written() const { return cudagray::find_format(output)->pixel_size; }
   bool is_bayer() const { return format().model == cudagray::ColorModel::kBayer; }
@@ -36,12 +36,21 @@ inline constexpr Kind kKinds[] = {{"RGB"},
 
 inline constexpr Kind kScaledKinds[] = {{"RGB"}, {"NV12"}, {"rggb"}, {"P010_10LE"}};
 
+// A library's call on the host. Like the element's pool, it takes turns between two outputs.
+template <typename Convert>
+Case call_case(const std::string& name, Size size, Ring& ring, const Convert& convert) {
+  return {name, [=, &ring, gray = std::vector<std::uint8_t>(2 * size.bytes(1)), i = 0]() mutable {
+            convert(ring.next_pixels(), &gray[(i ^= 1) * size.bytes(1)]);
+          }};
+}
+
 // These need CUDA.
 void measure_scaling_kernels(Kind kind, Size size, Size to, Column& column);
 Case upload_case(const std::string& name, std::size_t bytes, const std::shared_ptr<Ring>& pinned,
                  int queued = 1);
 void measure_kernels(Size size, Column& column);
 void add_launch_cases(Size size, Cases& cases);
+void add_library_device_cases(Size size, Cases& cases);
 void add_pcie_cases(Size size, Ring& pinned, Cases& cases);
 void add_textbook_case(Size size, Ring& pageable, Cases& cases);
 std::size_t free_device_memory();
@@ -50,6 +59,7 @@ std::size_t free_device_memory();
 void report_routes();
 void report_inference();
 void report_cameras(bool with_gpu);
+void report_library(bool with_gpu);
 // The second process of report_inference.
 void load_gpu_for_ever();
 

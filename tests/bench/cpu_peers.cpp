@@ -8,27 +8,19 @@
 
 #include "bench/cases.hpp"
 
-// Like the element's pool, it takes turns between two outputs.
-template <typename Convert>
-static Case peer_case(const std::string& name, Size size, Ring& ring, const Convert& convert) {
-  return {name, [=, &ring, gray = std::vector<std::uint8_t>(2 * size.bytes(1)), i = 0]() mutable {
-            convert(ring.next_pixels(), &gray[(i ^= 1) * size.bytes(1)]);
-          }};
-}
-
 void add_cpu_peers([[maybe_unused]] Size size, [[maybe_unused]] Ring& pageable,
                    [[maybe_unused]] Cases& cases) {
 #ifdef HAVE_LIBYUV
-  cases.push_back(peer_case("libyuv", size, pageable, [=](auto* in, auto* out) {
+  cases.push_back(call_case("libyuv", size, pageable, [=](auto* in, auto* out) {
     libyuv::RAWToJ400(in, size.width * 3, out, size.width, size.width, size.height);
   }));
-  cases.push_back(peer_case("libyuv, RGBx", size, pageable, [=](auto* in, auto* out) {
+  cases.push_back(call_case("libyuv, RGBx", size, pageable, [=](auto* in, auto* out) {
     libyuv::ARGBToJ400(in, size.width * 4, out, size.width, size.width, size.height);
   }));
 #endif
 #ifdef HAVE_OPENCV
   cv::setNumThreads(16);
-  cases.push_back(peer_case("OpenCV, 16 threads", size, pageable, [=](auto* in, auto* out) {
+  cases.push_back(call_case("OpenCV, 16 threads", size, pageable, [=](auto* in, auto* out) {
     cv::cvtColor(cv::Mat(size.height, size.width, CV_8UC3, const_cast<std::uint8_t*>(in)),
                  cv::Mat(size.height, size.width, CV_8UC1, out), cv::COLOR_RGB2GRAY);
   }));
@@ -42,7 +34,7 @@ void add_opencv_case([[maybe_unused]] Kind kind, [[maybe_unused]] Size size,
     return;
   }
   cases.push_back(
-      peer_case(kind.name() + ", OpenCV, 1 thread", size, pageable, [=](auto* in, auto* out) {
+      call_case(kind.name() + ", OpenCV, 1 thread", size, pageable, [=](auto* in, auto* out) {
         const cv::Mat from(size.height, size.width, kind.is_bayer() ? CV_8UC1 : CV_16UC1,
                            const_cast<std::uint8_t*>(in));
         cv::Mat to(size.height, size.width, CV_8UC1, out);
@@ -62,7 +54,7 @@ void add_opencv_scaling_case([[maybe_unused]] Kind kind, [[maybe_unused]] Size s
 #ifdef HAVE_OPENCV
   const cv::Mat gray(size.height, size.width, CV_8UC1);
   cases.push_back(
-      peer_case(kind.name() + ", OpenCV, 1 thread", to, pageable, [=](auto* in, auto* out) {
+      call_case(kind.name() + ", OpenCV, 1 thread", to, pageable, [=](auto* in, auto* out) {
         const cv::Mat from(size.height, size.width, CV_8UC(kind.bytes_read()),
                            const_cast<std::uint8_t*>(in));
         const cv::Mat small(to.height, to.width, CV_8UC1, out);

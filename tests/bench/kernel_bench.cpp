@@ -141,3 +141,15 @@ void add_launch_cases(Size size, Cases& cases) {
   cases.push_back({"NPP and sync", with_sync(rgb, stream, npp(rgb, stream))});
 #endif
 }
+
+void add_library_device_cases(Size size, Cases& cases) {
+  cudaStream_t stream = bench_stream();
+  const ImageSpec rgb = spec_of("RGB", size);
+  const auto convert = [=](InputPlane in, OutputPlane out) {
+    cudagray::convert({"RGB", size.width, size.height, in.data, in.stride, Location::kDevice},
+                      {"GRAY8", size.width, size.height, out.data, out.stride, Location::kDevice},
+                      {}, stream);
+  };
+  cases.push_back({"convert on the device, and sync", with_sync(rgb, stream, convert)});
+  add_launch_cases(size, cases);
+}

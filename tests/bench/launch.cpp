@@ -18,7 +18,7 @@ cudaStream_t bench_stream() {
 }
 
 ImageSpec spec_of(const char* format, Size size) {
-  const Format* row = find_format(format);
+  const PixelFormat* row = find_format(format);
   return {row, size.width, size.height,
           row->model == ColorModel::kYuv ? Range::kLimited : Range::kFull};
 }
@@ -30,7 +30,7 @@ Launch our_kernel_for(const Conversion& conversion, cudaStream_t stream) {
     for (int plane = 0; plane < image.count; ++plane) {
       image.planes[plane] = in.part({plane * input.height, (plane + 1) * input.height});
     }
-    launch_kernel(conversion, image, out, out.rows(), stream);
+    CHECK(launch_kernel(conversion, image, out, out.rows(), stream));
   };
 }
 

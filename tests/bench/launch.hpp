@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "bench/measure.hpp"
-#include "caps/formats.hpp"
+#include "core/formats.hpp"
 #include "cuda/call.hpp"
 
 #define CHECK(call) cudagray::check(call, #call)

@@ -1,4 +1,5 @@
-// Prints figures and their targets. Usage: bench [scaling | routes | inference | cameras]
+// Prints figures and their targets. Usage: bench [PART]
+// The parts are library, scaling, routes, inference and cameras.
 #include <optional>
 
 #include "bench/cases.hpp"
@@ -107,6 +108,8 @@ int main(int argc, char** argv) try {
     report_conversion(with_gpu);
   } else if (part == "scaling") {
     report_scaling(with_gpu);
+  } else if (part == "library") {
+    report_library(with_gpu);
   } else if (part == "cameras") {
     report_cameras(with_gpu);
   } else if (part != "routes" && part != "inference" && part != "load") {

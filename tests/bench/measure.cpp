@@ -26,7 +26,9 @@ void take_turn(const Case& test, std::chrono::milliseconds turn, Record& record)
 
   const std::clock_t cpu_start = std::clock();
   const Clock::time_point end = Clock::now() + turn;
-  for (Clock::time_point start = Clock::now(); start < end; start = Clock::now()) {
+  while (Clock::now() < end) {
+    std::this_thread::sleep_for(test.pause);
+    const Clock::time_point start = Clock::now();
     test.run();
     record.samples.push_back(
         std::chrono::duration<double, std::micro>(Clock::now() - start).count());

@@ -28,7 +28,8 @@ using Column = std::vector<Figure>;
 struct Case {
   std::string name;
   std::function<void()> run;
-  double frames = 1;  // That one run converts.
+  double frames = 1;                  // That one run converts.
+  std::chrono::milliseconds pause{};  // Before each run, and not timed.
 };
 
 using Cases = std::vector<Case>;

@@ -69,6 +69,10 @@ def host_rows(images: Any) -> None:
         row(f"NumPy, {label}", "`cvtColor`", ours, theirs, 1.5 if threads else 1)
         ours, theirs = microseconds(images, gray(n_threads=threads, size=(224, 224)), and_resize)
         row(f"NumPy to 224×224, {label}", "`cvtColor`, `resize`", ours, theirs, 3)
+    small = list(images.reshape(-1, 480, 640, 3))
+    for label, inputs in [("", small), (", one frame again and again", small[:1])]:
+        ours, theirs = microseconds(inputs, lambda image: cudagray.to_gray(image, "RGB"), cvt_color)
+        row(f"NumPy, 640×480{label}", "`cvtColor`", ours, theirs, 1)
     tiny = [images[0, :64, :64].copy()]
     ours, theirs = microseconds(tiny, lambda image: cudagray.to_gray(image, "RGB"), cvt_color)
     row("NumPy, 64×64", "`cvtColor`", ours, theirs, 1 / 3)

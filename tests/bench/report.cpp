@@ -70,6 +70,12 @@ constexpr Target kTargets[] = {
     {"GBR, pinned", "element, pinned", kAtMost, 1.1},
 };
 
+constexpr Target kLibraryTargets[] = {
+    {"convert", "cv::cvtColor", kAtMost, 1, kAll},
+    {"convert, after a pause", "cv::cvtColor, after a pause", kAtMost, 1, kAll},
+    {"convert on the device, and sync", "NPP and sync", kAtMost, 1, kAll},
+};
+
 // A bit for each of kScaledSizes.
 enum ScaledSizes { kWhole = 7, kTo540 = 4, kTo1440 = 8, kSmall = 48 };
 
@@ -169,3 +175,5 @@ void print_targets(const Table& times, const Table& memory) {
 }
 
 void print_scaling_targets(const Table& times) { print_ratios(kScalingTargets, times); }
+
+void print_library_targets(const Table& times) { print_ratios(kLibraryTargets, times); }

@@ -22,4 +22,5 @@ void print_figures(const char* title, const Table& table);
 // A miss is marked, and is no failure: the targets are an H100's.
 inline const char* verdict(bool met) { return met ? "" : " MISSED"; }
 void print_targets(const Table& times, const Table& memory);
+void print_library_targets(const Table& times);
 void print_scaling_targets(const Table& times);

@@ -3,6 +3,7 @@
 #include "support/conversion_of.hpp"
 #include "support/device_image.hpp"
 #include "support/frame_rig.hpp"
+#include "support/turns.hpp"
 
 using namespace cudagray;
 
@@ -43,10 +44,11 @@ GST_START_TEST(kernel_writes_its_rows_and_nothing_else) {
 
       const Conversion conversion =
           conversion_of(format, width, kHeight, rgb_or_yuv<std::string>("bt601", range), range);
-      launch_kernel(conversion,
-                    {{{in.input().data + from.offset, from.stride, conversion.in.shape()}}},
-                    {out.output().data + to.offset, to.stride, conversion.out.shape()},
-                    {0, kHeight}, stream.get());
+      check(launch_kernel(conversion,
+                          {{{in.input().data + from.offset, from.stride, conversion.in.shape()}}},
+                          {out.output().data + to.offset, to.stride, conversion.out.shape()},
+                          {0, kHeight}, stream.get()),
+            "the launch");
 
       copy(result.data(), out.input().data, kRoom, cudaMemcpyDeviceToHost, stream.get());
       Bytes expected = laid_out(
@@ -98,9 +100,10 @@ GST_START_TEST(each_kind_of_kernel_writes_its_band_and_nothing_else) {
         });
         Bytes result(1024, kCanary);
         copy(out.output().data, result.data(), result.size(), cudaMemcpyHostToDevice, stream.get());
-        launch_kernel(conversion, image,
-                      {out.output().data + to.offset, to.stride, conversion.out.shape()},
-                      {begin, end}, stream.get());
+        check(launch_kernel(conversion, image,
+                            {out.output().data + to.offset, to.stride, conversion.out.shape()},
+                            {begin, end}, stream.get()),
+              "the launch");
         copy(result.data(), out.input().data, result.size(), cudaMemcpyDeviceToHost, stream.get());
 
         const Frame band = part_of(reference_frame(frame, recipe), 0, begin, width, end - begin);
@@ -113,9 +116,28 @@ GST_START_TEST(each_kind_of_kernel_writes_its_band_and_nothing_else) {
 }
 GST_END_TEST
 
+GST_START_TEST(the_turn_kernel_makes_every_turn) {
+  fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);
+  const Stream stream = make_stream({0}, cudaStreamNonBlocking);
+  check_every_turn(__i__, [&](auto& tight, PlaneShape shape, Turn turn, Layout to, auto size) {
+    const DeviceImage in({int(tight.size()), 1, 1});
+    const DeviceImage out({int(size), 1, 1});
+    Bytes result(size, kCanary);
+    copy(in.output().data, tight.data(), tight.size(), cudaMemcpyHostToDevice, stream.get());
+    copy(out.output().data, result.data(), size, cudaMemcpyHostToDevice, stream.get());
+    check(launch_turn({in.input().data, std::ptrdiff_t(shape.row_bytes()), shape}, turn,
+                      {out.output().data + to.offset, to.stride, turn.of(shape)}, stream.get()),
+          "the launch");
+    copy(result.data(), out.input().data, size, cudaMemcpyDeviceToHost, stream.get());
+    return result;
+  });
+}
+GST_END_TEST
+
 static const Cases kCases("kernel", [](TCase* cases) {
   tcase_add_loop_test(cases, kernel_writes_its_rows_and_nothing_else, 0, 5);
   if (testing_rgb) {
+    tcase_add_loop_test(cases, the_turn_kernel_makes_every_turn, 1, 3);
     tcase_add_loop_test(cases, each_kind_of_kernel_writes_its_band_and_nothing_else, 0,
                         int(kEachKindOfFormat.size()));
   }

@@ -102,17 +102,17 @@ GST_START_TEST(fastest_takes_more_threads_for_more_work) {
 GST_END_TEST
 
 GST_START_TEST(automatic_threads_keep_to_the_size_the_cores_and_the_limit) {
-  fail_unless_equals_int(ThreadPool({0, 16, 8}).threads_for(1'000'000), 2);
-  fail_unless_equals_int(ThreadPool({0, 3, 8}).threads_for(25'000'000), 3);
-  fail_unless_equals_int(ThreadPool({0, 16, 8}).threads_for(25'000'000), 8);
-  fail_unless_equals_int(ThreadPool({0, 16}).threads_for(25'000'000), 4);
-  fail_unless_equals_int(ThreadPool({5, 1}).threads_for(1), 5);
+  fail_unless_equals_int(ParallelTask({0, 16, 8}).threads_for(1'000'000), 2);
+  fail_unless_equals_int(ParallelTask({0, 3, 8}).threads_for(25'000'000), 3);
+  fail_unless_equals_int(ParallelTask({0, 16, 8}).threads_for(25'000'000), 8);
+  fail_unless_equals_int(ParallelTask({0, 16}).threads_for(25'000'000), 4);
+  fail_unless_equals_int(ParallelTask({5, 1}).threads_for(1), 5);
 }
 GST_END_TEST
 
 GST_START_TEST(many_streams_share_the_helpers_and_the_cores) {
   stop_idle_pool_threads();
-  std::deque<ThreadPool> streams;
+  std::deque<ParallelTask> streams;
   const auto nothing = [](void*) noexcept {};
   while (streams.size() < 100) {  // One after the other, with 3 helpers each.
     streams.emplace_back(ThreadLimit{0, 4}).start(3, nothing, nullptr);
@@ -122,13 +122,13 @@ GST_START_TEST(many_streams_share_the_helpers_and_the_cores) {
 
   // All at once: the first has 4 cores, the second 2, and the others their own thread.
   std::atomic<int> helpers = 0;
-  for (ThreadPool& stream : streams) {
+  for (ParallelTask& stream : streams) {
     stream.start(
         3, [](void* count) noexcept { ++*static_cast<std::atomic<int>*>(count); }, &helpers);
   }
   wait_until([&] { return helpers >= 4; });
   stop_idle_pool_threads();
-  for (ThreadPool& stream : streams) {
+  for (ParallelTask& stream : streams) {
     stream.finish();
   }
   fail_unless_equals_int(helpers, 4);
@@ -150,7 +150,7 @@ GST_START_TEST(a_helper_is_scheduled_as_its_caller_is) {
     bool alike = false;
     std::jthread([&] {
       change();
-      ThreadPool pool({2});
+      ParallelTask pool({2});
       pool.start(
           1,
           [](void* promise) noexcept {

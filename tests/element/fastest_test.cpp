@@ -1,5 +1,5 @@
 // `backend=fastest` with a GPU: each frame's route, and the same bytes on all of them.
-#include "core/route.hpp"
+#include "support/fixed_pool.hpp"
 #include "support/frame_rig.hpp"
 #include "support/pinned.hpp"
 #include "support/pipeline.hpp"
@@ -10,16 +10,15 @@ static RouteCounts routes_of(const MemoryPath& path, guint64 frames) {
                                     : RouteCounts{.cpu_then_upload = frames};
 }
 
-GST_START_TEST(the_route_follows_the_memory) {
-  using namespace cudagray;
-  for (const auto& [from, to, route] :
-       {std::tuple{Memory::kPageable, Location::kHost, Route::kCpu},
-        {Memory::kPageable, Location::kDevice, Route::kCpuThenUpload},
-        {Memory::kPinned, Location::kHost, Route::kGpu},
-        {Memory::kPinned, Location::kDevice, Route::kGpu},
-        {Memory::kDevice, Location::kHost, Route::kGpu},
-        {Memory::kDevice, Location::kDevice, Route::kGpu}}) {
-    fail_unless(fastest_route(from, to) == route);
+// Downstream's pool decides the output's memory.
+GST_START_TEST(a_pinned_frame_for_a_pageable_pool_takes_the_cpu_unless_it_shrinks) {
+  for (const auto& [width, routes] : {std::pair{96, RouteCounts{.cpu = 1}}, {16, {.gpu = 1}}}) {
+    const Ref<GstBuffer> pageable = buffer_of(Bytes(1UL * width * width));
+    FrameRig rig({kSystemMemory, kSystemMemory, store_in_pinned_memory}, "backend=fastest",
+                 nullptr);
+    rig.downstream_allocation = [&](GstQuery* query) { offer_copies_of(pageable.get(), query); };
+    rig.check(random_frame("NV12", 96, 96), Recipe{}.at(width, width));
+    fail_unless(rig.frames_by_route() == routes);
   }
 }
 GST_END_TEST
@@ -117,7 +116,7 @@ static const Cases kCases("fastest", [](TCase* cases) {
     }
   }
   if (testing_rgb) {
-    tcase_add_test(cases, the_route_follows_the_memory);
+    tcase_add_test(cases, a_pinned_frame_for_a_pageable_pool_takes_the_cpu_unless_it_shrinks);
     tcase_add_test(cases, a_frame_that_passes_unchanged_takes_no_route);
   }
   tcase_add_test(cases, stock_sources_take_their_routes);

@@ -55,8 +55,12 @@ void collect_pointers(std::vector<const void*>& pointers, const Argument& argume
   if constexpr (std::is_pointer_v<Argument>) {
     pointers.push_back(argument);
   } else if constexpr (std::is_class_v<Argument>) {
-    for (const auto& plane : argument.in) {
-      pointers.push_back(plane.data);
+    if constexpr (requires { argument.in.data; }) {
+      pointers.push_back(argument.in.data);
+    } else {
+      for (const auto& plane : argument.in) {
+        pointers.push_back(plane.data);
+      }
     }
     pointers.push_back(argument.out.data);
   }

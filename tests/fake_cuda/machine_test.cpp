@@ -121,7 +121,7 @@ GST_START_TEST(each_backend_falls_back_warns_or_fails_by_its_own_rule) {
            {counting(cudaErrorInsufficientDriver, 11040), "driver supports CUDA 11.4"},
            {counting(cudaErrorInsufficientDriver, 11040), "; update the driver; "},
            {counting(cudaErrorInsufficientDriver, 12020),
-            "update the driver, or rebuild the plugin with CUDA 12"},
+            "update the driver, or rebuild cudagray with CUDA 12"},
            {loading(cudaErrorNoKernelImageForDevice), no_code},
            {loading(cudaErrorUnsupportedPtxVersion), no_code},
            {counting(cudaErrorSystemDriverMismatch, CUDART_VERSION), "cudaGetDeviceCount failed",

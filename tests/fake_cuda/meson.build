@@ -12,7 +12,7 @@ fake_cuda_dep = declare_dependency(
   dependencies: cuda_headers,
 )
 host_kernel = static_library('host-kernel',
-  'host_kernel.cpp', 'host_square_kernel.cpp', 'host_tile_kernel.cpp',
+  'host_kernel.cpp', 'host_square_kernel.cpp', 'host_tile_kernel.cpp', 'host_turn_kernel.cpp',
   # Unrolled and in registers, as nvcc has it. Otherwise it is six times as slow under ASan.
   cpp_args: cpp.get_supported_arguments('-Wno-unknown-pragmas',
     '--param=max-completely-peeled-insns=2000', '-fno-sanitize-address-use-after-scope'),
@@ -22,7 +22,8 @@ fake_cuda_element_dep = declare_dependency(
   dependencies: [element_dep, fake_cuda_dep],
 )
 
-fake_cuda_cases = files('faults_test.cpp', 'machine_test.cpp', 'wait_test.cpp', 'work_test.cpp')
+fake_cuda_cases = files('faults_test.cpp', 'library_test.cpp', 'machine_test.cpp', 'wait_test.cpp',
+  'work_test.cpp')
 if have_cuda_memory
   fake_cuda_cases += files('interop_test.cpp', 'upload_test.cpp')
   # Not a .so, or a GST_PLUGIN_PATH that covers the build tree would find it.

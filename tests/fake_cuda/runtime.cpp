@@ -94,19 +94,24 @@ cudaError_t set_context(void* context) {
              : make_current(context);
 }
 
-// Answers for pinned memory alone.
 cudaError_t get_attributes(unsigned count, const CUpointer_attribute* asked, void* const* answers,
                            const void* memory) {
   return call("cuPointerGetAttributes", [&] {
-    const Block* block = block_of(pinned_blocks, memory, 1);
+    const Block* pinned = block_of(pinned_blocks, memory, 1);
+    const Block* block = pinned != nullptr ? pinned : block_of(device_blocks, memory, 1);
     for (unsigned i = 0; block != nullptr && i < count; ++i) {
-      if (asked[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
-        *static_cast<unsigned*>(answers[i]) = CU_MEMORYTYPE_HOST;
-      } else if (asked[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE) {
-        *static_cast<std::size_t*>(answers[i]) = block->size;
-      } else {
-        *static_cast<const void**>(answers[i]) =
-            asked[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR ? block->start : memory;
+      const auto answer = [&](auto value) { std::memcpy(answers[i], &value, sizeof value); };
+      switch (asked[i]) {
+        case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+          answer(pinned != nullptr ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
+          break;
+        case CU_POINTER_ATTRIBUTE_CONTEXT: answer(block->context); break;
+        case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+          answer(static_cast<Context*>(block->context)->device);
+          break;
+        case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: answer(block->start); break;
+        case CU_POINTER_ATTRIBUTE_RANGE_SIZE: answer(block->size); break;
+        default: answer(memory);
       }
     }
     return cudaSuccess;
@@ -217,6 +222,10 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, const void*) {
   return call(__func__, [&] {
     return current() != nullptr ? machine.kernel_status : cudaErrorDeviceUninitialized;
   });
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  return call(__func__, [&] { return *device = current() ? current()->device : 0, cudaSuccess; });
 }
 
 cudaError_t cudaSetDevice(int device) {

@@ -173,6 +173,13 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
   });
 }
 
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  return call(__func__, [&] {
+    *status = cudaStreamCaptureStatusNone;
+    return resolve(stream) != nullptr ? cudaSuccess : cudaErrorInvalidResourceHandle;
+  });
+}
+
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
   return call(__func__,
               [&] { return append(stream, [mark = *event] { run_to(mark.stream, mark.place); }); });

@@ -1,6 +1,6 @@
 """Runs one of the example applications, and checks what it prints.
 
-Usage: embedding_test.py strided-frames|device-pointer [--needs-gpu] PROGRAM [GST_OPTION...]
+Usage: embedding_test.py strided-frames|device-pointer|library [--needs-gpu] PROGRAM [GST_OPTION...]
 """
 
 import random
@@ -41,11 +41,21 @@ def check_device_pointer(command):
         assert result.returncode == 1 and result.stderr and not result.stdout, result
 
 
+def check_library(command):
+    red, blue = bt601(bytes([255, 0, 0, 0, 0, 255]))
+    result = run(command, text=True)
+    assert result.stdout == f"host: {red} {blue}\ndevice: {red} {blue}\n", result
+
+
 def main(example, *command):
     if command[0] == "--needs-gpu":
         require_gpu()
         command = command[1:]
-    checks = {"strided-frames": check_strided_frames, "device-pointer": check_device_pointer}
+    checks = {
+        "strided-frames": check_strided_frames,
+        "device-pointer": check_device_pointer,
+        "library": check_library,
+    }
     checks[example]([Path(command[0]).resolve(), *command[1:]])
     print(example, "printed the right values")
 

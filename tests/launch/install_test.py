@@ -7,7 +7,8 @@ import shutil
 import unittest
 from pathlib import Path
 
-from new_user import NewUserTestCase
+from new_user import EXAMPLE, EXAMPLE_PRINTS, NewUserTestCase
+from support import code_in
 
 PLUGIN = "libgstcudagray.so"
 # For the builds that test only where files go, as nvcc is slow.
@@ -41,6 +42,8 @@ class InstallTest(NewUserTestCase):
         self.assert_both_elements_work()
         [plugin] = {path.resolve() for path in self.home.rglob(PLUGIN)}
         self.assert_self_contained(plugin)
+        self.use_library_in(self.home)
+        self.assert_library_works()
 
     def test_a_clone_installs_under_any_prefix(self):
         self.call("git", "clone", self.make_repository().as_uri(), "clone")
@@ -102,6 +105,16 @@ class InstallTest(NewUserTestCase):
         self.call("meson", "install", "-C", "build")
         shutil.rmtree(self.work)
         self.assert_both_elements_work()
+
+    def test_the_library_is_a_subproject_that_needs_no_gstreamer(self):
+        self.copy_source("subprojects/gst-cuda-gray")
+        (self.work / "example.cpp").write_text(EXAMPLE)
+        [usage] = [block for block in code_in("install.md", "meson") if "fallback" in block]
+        (self.work / "meson.build").write_text("project('application', 'cpp')\n" + usage)
+        log = self.call("meson", "setup", "build", f"-Dgst-cuda-gray:{ONE_ARCHITECTURE}")
+        self.assertNotRegex(log, "(?i)gstreamer|glib")
+        self.call("meson", "compile", "-C", "build")
+        self.assertEqual(self.call("build/example"), EXAMPLE_PRINTS)
 
 
 if __name__ == "__main__":

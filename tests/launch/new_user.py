@@ -2,11 +2,16 @@
 
 import os
 import random
+import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
-from support import ROOT, FolderTestCase, bt601, full_range, launch
+from support import ROOT, FolderTestCase, bt601, code_in, full_range, launch
+
+EXAMPLE = code_in("library.md", "cpp")[0]
+EXAMPLE_PRINTS = "host: {} {}\n".format(*bt601(bytes([255, 0, 0, 0, 0, 255])))
 
 
 class NewUserTestCase(FolderTestCase):
@@ -54,6 +59,23 @@ class NewUserTestCase(FolderTestCase):
         self.assertEqual(symbols, ["gst_plugin_cudagray_get_desc", "gst_plugin_cudagray_register"])
         self.assertNotRegex(self.call("ldd", plugin), r"\blib(cuda|nv|npp)|not found")
         self.assertNotIn(str(self.work), self.call("readelf", "--dynamic", plugin))
+
+    def use_library_in(self, root, prefix=None):
+        """Points pkg-config to it. `prefix` is for an install that is not where it was meant to be."""
+        [file] = root.rglob("cudagray.pc")
+        if prefix:
+            file.write_text(re.sub(r"(?m)^prefix=.*", f"prefix={prefix}", file.read_text()))
+        self.env["PKG_CONFIG_PATH"] = str(file.parent)
+
+    def build_program(self, source, *packages):
+        (self.work / "example.cpp").write_text(source)
+        flags = shlex.split(self.call("pkg-config", "--cflags", "--libs", "cudagray", *packages))
+        strict = [] if packages else ["-Wall", "-Wextra", "-Wconversion", "-Wpedantic", "-Werror"]
+        self.call("c++", "-std=c++17", *strict, "example.cpp", "-o", "example", *flags)
+        return self.work / "example"
+
+    def assert_library_works(self):
+        self.assertEqual(self.call(self.build_program(EXAMPLE)), EXAMPLE_PRINTS)
 
     def assert_command_works(self, command):
         """It gets no help to find its plugin. Returns what it printed."""

@@ -1,4 +1,4 @@
-"""Builds the Debian package from a copy of the working tree, and uses its files alone."""
+"""Builds the Debian packages from a copy of the working tree, and uses their files alone."""
 
 import re
 import shutil
@@ -19,6 +19,9 @@ class PackageTest(NewUserTestCase):
         [package] = self.work.glob("gst-cuda-gray_*.deb")
         root = self.folder / "root"
         self.call("dpkg", "--extract", package, root)
+        libraries = self.folder / "libraries"
+        for library in self.work.glob("libcudagray*.deb"):
+            self.call("dpkg", "--extract", library, libraries)
         shutil.rmtree(self.work / "source")
 
         command = root / "usr/bin/cudagray"
@@ -36,6 +39,10 @@ class PackageTest(NewUserTestCase):
         has_nvcc = subprocess.run(ROOT / "scripts/find-nvcc", check=False).returncode == 0
         sections = self.call("readelf", "--section-headers", plugin)
         self.assertEqual(bool(re.search(r"\.nv_fatbin", sections)), has_nvcc)
+
+        self.use_library_in(libraries, libraries / "usr")
+        self.env["LD_LIBRARY_PATH"] = str(next(libraries.rglob("libcudagray.so")).parent)
+        self.assert_library_works()
 
 
 if __name__ == "__main__":

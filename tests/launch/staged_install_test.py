@@ -3,17 +3,45 @@
 Usage: staged_install_test.py BUILD [UNITTEST_ARGUMENT...]
 """
 
+import re
+import subprocess
 import sys
 import unittest
 from pathlib import Path
 
-from new_user import NewUserTestCase
+from new_user import EXAMPLE, EXAMPLE_PRINTS, NewUserTestCase
+from support import code_in
+
+# The page's other blocks, in their order.
+WITH_OPENCV = """
+#include <cudagray/cudagray.hpp>
+#include <opencv2/core/cuda.hpp>
+#include <opencv2/imgproc.hpp>
+cv::Mat small(const cv::Mat& bgr) {{ {1} return gray; }}
+void on_device(const cv::cuda::GpuMat& bgr, cv::cuda::Stream& stream) {{ {2} }}
+void many(const unsigned char* luma, unsigned char* gray) {{ {3} }}
+int main() {{
+  cv::Mat whole(1100, 2000, CV_8UC3), expected;
+  cv::randu(whole, 0, 256);
+  const cv::Mat region = whole({{7, 9, 1920, 1080}});
+  cv::cvtColor(region, expected, cv::COLOR_BGR2GRAY);
+  cv::resize(expected, expected, {{640, 360}}, 0, 0, cv::INTER_AREA);
+  cv::Mat white(1080, 2048, CV_8UC1, 235), gray(360, 640, CV_8UC1, 0.0);
+  many(white.data, gray.data);
+  return cv::countNonZero(small(region) != expected) + cv::countNonZero(gray != 255) != 0;
+}}
+"""
 
 
 class StagedInstallTest(NewUserTestCase):
-    def test_the_command_and_the_plugin_work_where_they_are_put(self):
-        root = self.folder / "it's elsewhere"
+    def install(self, name="root"):
+        root = self.folder / name
         self.call("meson", "install", "-C", BUILD, "--no-rebuild", f"--destdir={root}")
+        self.use_library_in(root, root / "usr/local")
+        return root
+
+    def test_the_command_and_the_plugin_work_where_they_are_put(self):
+        root = self.install("it's elsewhere")
         [command] = root.rglob("bin/cudagray")
         [plugin] = [p for p in root.rglob("gstreamer-1.0/libgstcudagray.so") if not p.is_symlink()]
         self.assert_self_contained(plugin)
@@ -24,6 +52,49 @@ class StagedInstallTest(NewUserTestCase):
         self.assert_command_works(command)
         self.env["GST_PLUGIN_PATH"] = str(plugin.parent)
         self.assert_both_elements_work()
+
+    def test_each_package_holds_the_kernels_once(self):
+        root = self.install()
+        binaries = [path for path in root.rglob("*.so*") if not path.is_symlink()]
+        holders = [p.name for p in binaries if "turn_kernel" in p.read_text("latin-1")]
+        if not holders:
+            self.skipTest("this build has no CUDA")
+        self.assertEqual(
+            sorted(name.split(".")[0] for name in holders),
+            ["libcudagray", "libcudagray-kernels", "libgstcudagray"],
+        )
+
+    def test_the_library_exports_its_interface_and_needs_no_driver(self):
+        [library] = self.install().rglob("libcudagray.so")
+        names = self.call("nm", "--dynamic", "--defined-only", "--demangle", "-j", library)
+        self.assertEqual(
+            set(re.findall(r"(?m)^(?:cudagray::)?([^(\n]+)", names)),
+            {"convert"}
+            | {
+                f"Converter::{name}" for name in ["Converter", "~Converter", "operator=", "convert"]
+            },
+        )
+        self.assertNotRegex(self.call("ldd", library), r"\blib(cuda|nv|npp|glib|gst)|not found")
+        major, minor, _ = self.call("pkg-config", "--modversion", "cudagray").split(".")
+        self.assertIn(f"[libcudagray.so.{major}.{minor}]", self.call("readelf", "-d", library))
+
+    def test_the_example_builds_with_pkg_config_and_with_cmake(self):
+        self.install()
+        self.assert_library_works()
+        (self.work / "example.cpp").write_text(EXAMPLE)
+        (self.work / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.16)\nproject(example CXX)\n"
+            "add_executable(example example.cpp)\n" + code_in("library.md", "cmake")[0]
+        )
+        self.call("cmake", "-G", "Ninja", "-B", "build")
+        self.call("cmake", "--build", "build")
+        self.assertEqual(self.call("build/example"), EXAMPLE_PRINTS)
+
+    def test_a_mat_becomes_what_opencv_makes_of_it(self):
+        if subprocess.run(["pkg-config", "opencv4"], check=False).returncode != 0:
+            self.skipTest("OpenCV's headers are not installed")
+        self.install()
+        self.call(self.build_program(WITH_OPENCV.format(*code_in("library.md", "cpp")), "opencv4"))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -56,6 +57,11 @@ def bt601(rgb):
 def full_range(luma):
     levels = [min(max(math.floor((y - 16) * 255 / 219 + 0.5), 0), 255) for y in range(256)]
     return luma.translate(bytes(levels))
+
+
+def code_in(page, language):
+    """The blocks of that language in one of the docs."""
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", (ROOT / "docs" / page).read_text())
 
 
 def skip(reason):

@@ -16,8 +16,9 @@ test('python-gpu', py, args: [pytest, meson.current_source_dir(), '-m', 'gpu'],
      suite: ['python', 'gpu'], env: python_env, depends: package, timeout: 1200)
 
 if have_cuda_memory
-  fake_frames = shared_module('_frames', 'fake_nvdec.cpp', 'host_turn_kernel.cpp',
+  fake_frames = shared_module('_frames', 'fake_nvdec.cpp',
     name_prefix: '', name_suffix: 'fake',
+    link_with: host_kernel,
     dependencies: [frames_dep, fake_cuda_dep])
   test('python-fake-cuda', py, args: [pytest, files('fake_cuda_test.py')],
        suite: ['python', 'fake-cuda'],

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "caps/formats.hpp"
+#include "core/formats.hpp"
 #include "support/frames.hpp"
 
-inline const cudagray::Format* row_named(const std::string& name) {
-  const cudagray::Format* row = cudagray::find_format(name);
+inline const cudagray::PixelFormat* row_named(const std::string& name) {
+  const cudagray::PixelFormat* row = cudagray::find_format(name);
   g_assert(row != nullptr);
   return row;
 }

@@ -15,8 +15,9 @@ std::vector<std::string> offered_formats(const std::string& element, bool on_dev
             "Y444", "YUY2", "UYVY", "YVYU", "P010_10LE"};
   }
   std::vector<std::string> names;
-  for (const cudagray::Format& format : cudagray::kFormats) {
-    if (!on_device || format.device_pool != cudagray::DevicePool::kNone) {
+  for (const cudagray::PixelFormat& format : cudagray::kFormats) {
+    if (is_known_to_gstreamer(format) &&
+        (!on_device || device_pool_for(format) != cudagray::DevicePool::kNone)) {
       names.emplace_back(format.name);
     }
   }

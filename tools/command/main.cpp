@@ -61,9 +61,9 @@ void log_for_debugging(const char* domain, GLogLevelFlags, const char* text, gpo
   GST_WARNING("%s: %s", domain != nullptr ? domain : "", redact(text).c_str());
 }
 
-class Job {
+class Command {
  public:
-  explicit Job(const Options& options)
+  explicit Command(const CommandOptions& options)
       : options_(options),
         input_(options.input == "-" ? "standard input" : redact(options.input)),
         output_(options.output == "-" ? "standard output" : redact(options.output)),
@@ -170,7 +170,7 @@ class Job {
     }
   }
 
-  const Options& options_;
+  const CommandOptions& options_;
   std::string input_;
   std::string output_;
   Progress progress_;
@@ -189,16 +189,16 @@ int main(int argc, char** argv) try {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 
-  Options options = parse_options(argc, argv);
-  options.read.patience.interrupted = [] { return stop_signal != 0; };
+  CommandOptions options = parse_options(argc, argv);
+  options.read.timeout.interrupted = [] { return stop_signal != 0; };
   gst_init(nullptr, nullptr);
   g_log_set_default_handler(log_for_debugging, nullptr);
   load_plugin();
   check_properties(options.read);
-  auto job = std::make_unique<Job>(options);
-  const int status = job->run();
+  auto command = std::make_unique<Command>(options);
+  const int status = command->run();
   exit_soon(status);
-  job.reset();
+  command.reset();
   if (status > 128) {
     // So that a shell's loop ends too.
     std::signal(stop_signal, SIG_DFL);

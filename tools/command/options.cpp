@@ -3,7 +3,7 @@
 #include <iostream>
 #include <vector>
 
-#include "caps/frame_format.hpp"
+#include "core/limits.hpp"
 #include "reader/owners.hpp"
 #include "util/refs.hpp"
 
@@ -76,7 +76,7 @@ OutputType type_named(const std::string& name, const char* demand) {
   throw UsageError(demand, " png, jpg, pgm, mp4, mkv, webm or raw");
 }
 
-Options interpret(std::map<std::string, std::string> values, Options options) {
+CommandOptions interpret(std::map<std::string, std::string> values, CommandOptions options) {
   const auto take = [&](const char* name) { return values.extract(name); };
   if (const auto size = take("size")) {
     parse_size(size.mapped(), options.read);
@@ -85,7 +85,7 @@ Options interpret(std::map<std::string, std::string> values, Options options) {
     options.most_frames = number_of("frames", frames.mapped(), 1, INT64_MAX);
   }
   if (const auto timeout = take("timeout")) {
-    options.read.patience.seconds = int(number_of("timeout", timeout.mapped(), 0, 1'000'000));
+    options.read.timeout.seconds = int(number_of("timeout", timeout.mapped(), 0, 1'000'000));
   }
   if (const auto type = take("type")) {
     options.type = type_named(type.mapped(), "--type takes");
@@ -117,7 +117,7 @@ Options interpret(std::map<std::string, std::string> values, Options options) {
 
 }  // namespace
 
-Options parse_options(int argc, char** argv) {
+CommandOptions parse_options(int argc, char** argv) {
   gchar* texts[std::size(kValueOptions)] = {};
   gboolean quiet = FALSE;
   gboolean version = FALSE;
@@ -151,7 +151,7 @@ Options parse_options(int argc, char** argv) {
       values[kValueOptions[index].name] = take_text(texts[index]);
     }
   }
-  Options options;
+  CommandOptions options;
   options.input = names[0];
   options.output = names[1];
   options.quiet = quiet;

@@ -17,7 +17,7 @@ struct OutputType {
   bool holds_16_bits;
 };
 
-struct Options {
+struct CommandOptions {
   std::string input;
   std::string output;
   OutputType type{};
@@ -32,7 +32,7 @@ struct UsageError : Failure {
 };
 
 // Exits after --help and --version.
-Options parse_options(int argc, char** argv);
+CommandOptions parse_options(int argc, char** argv);
 
 // Needs cudatogray, which alone knows the values that its properties take.
 void check_properties(const ReadOptions& options);

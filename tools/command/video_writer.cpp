@@ -101,7 +101,7 @@ class Timeline {
 
 class VideoWriter : public Writer {
  public:
-  VideoWriter(const Options& options, bool is_recording)
+  VideoWriter(const CommandOptions& options, bool is_recording)
       : Writer(options.output), is_h264_(g_str_equal(options.type.name, "mp4")) {
     files_.emplace_back(options.output);
     source_ = pipeline_.add("appsrc", {{"format", "time"}, {"max-bytes", "0"}});
@@ -186,7 +186,7 @@ class VideoWriter : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> open_video_writer(const Options& options, bool is_recording) {
+std::unique_ptr<Writer> open_video_writer(const CommandOptions& options, bool is_recording) {
   return std::make_unique<VideoWriter>(options, is_recording);
 }
 

@@ -57,7 +57,7 @@ std::string encode(const TightFrame& frame, const std::string& type) {
 // Raw frames or pictures, one after another.
 class FrameWriter : public Writer {
  public:
-  explicit FrameWriter(const Options& options)
+  explicit FrameWriter(const CommandOptions& options)
       : Writer(options.output),
         type_(options.type),
         only_first_(type_.kind == OutputType::Kind::kPicture && options.output != "-") {
@@ -83,7 +83,7 @@ class FrameWriter : public Writer {
 // A picture for each frame. Those that would replace older ones wait for the end of the run.
 class SequenceWriter : public Writer {
  public:
-  SequenceWriter(const Options& options, NumberedName name)
+  SequenceWriter(const CommandOptions& options, NumberedName name)
       : Writer(options.output), type_(options.type.name), numbered_(std::move(name)) {
     const OutputFile can_be_written(numbered_.with(0));
   }
@@ -105,7 +105,7 @@ class SequenceWriter : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> Writer::open(const Options& options, const Input& input) {
+std::unique_ptr<Writer> Writer::open(const CommandOptions& options, const Input& input) {
   if (options.numbered) {
     for (const std::filesystem::path& file : options.numbered->existing()) {
       OutputFile::require_other_than(input.file.get(), file);

@@ -18,7 +18,7 @@ class Writer {
   };
 
   // Refuses an output that cannot be written, or that is the input, before any frame is read.
-  static std::unique_ptr<Writer> open(const Options& options, const Input& input);
+  static std::unique_ptr<Writer> open(const CommandOptions& options, const Input& input);
   virtual ~Writer() = default;
 
   virtual void write(GstSample* frame) = 0;
@@ -46,6 +46,6 @@ class Writer {
 };
 
 // A recording cannot be made again, so it must play wherever a failed write cuts it.
-std::unique_ptr<Writer> open_video_writer(const Options& options, bool is_recording);
+std::unique_ptr<Writer> open_video_writer(const CommandOptions& options, bool is_recording);
 
 }  // namespace cudagray

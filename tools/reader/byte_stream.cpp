@@ -16,8 +16,8 @@ ByteStream::ByteStream(const Input& input) {
   pipeline_.play();
 }
 
-bool ByteStream::read_more(const Patience& patience) {
-  const Ref<GstSample> sample = pipeline_.pull(sink_, patience);
+bool ByteStream::read_more(const Timeout& timeout) {
+  const Ref<GstSample> sample = pipeline_.pull(sink_, timeout);
   if (!sample) {
     ended_ = true;
     return false;
@@ -29,9 +29,9 @@ bool ByteStream::read_more(const Patience& patience) {
   return true;
 }
 
-bool ByteStream::hold(std::size_t count, const Patience& patience) {
+bool ByteStream::hold(std::size_t count, const Timeout& timeout) {
   while (held.size() < count) {
-    if (!read_more(patience)) {
+    if (!read_more(timeout)) {
       return false;
     }
   }

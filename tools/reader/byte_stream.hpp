@@ -11,9 +11,9 @@ class ByteStream {
   explicit ByteStream(const Input& input);
 
   // Appends what comes next to `held`. Returns false at the end.
-  bool read_more(const Patience& patience);
+  bool read_more(const Timeout& timeout);
   // Returns false if the stream ends before it holds that many.
-  bool hold(std::size_t count, const Patience& patience);
+  bool hold(std::size_t count, const Timeout& timeout);
   // Makes a read in another thread return.
   void close() { pipeline_.stop(); }
   [[nodiscard]] std::uint64_t total() const { return total_; }

@@ -3,8 +3,9 @@
 #include <glib.h>
 
 #include <cerrno>
+#include <stdexcept>
 
-#include "util/format_error.hpp"
+#include "core/text.hpp"
 
 namespace cudagray {
 

@@ -1,21 +1,50 @@
 #include "reader/gray_chain.hpp"
 
 #include <algorithm>
-#include <cmath>
 
+#include "caps/frame_format.hpp"
+#include "core/geometry.hpp"
+#include "cpu/rows.hpp"
 #include "reader/caps.hpp"
-#include "reader/retouch.hpp"
+#include "reader/deinterlace_flatten.hpp"
+#include "reader/errors.hpp"
 
 namespace cudagray {
 namespace {
 
-bool swaps_sides(GstVideoOrientationMethod orientation) {
-  return orientation == GST_VIDEO_ORIENTATION_90R || orientation == GST_VIDEO_ORIENTATION_90L ||
-         orientation == GST_VIDEO_ORIENTATION_UL_LR || orientation == GST_VIDEO_ORIENTATION_UR_LL;
-}
+// In GstVideoOrientationMethod's order: none, 90R, 180, 90L, HORIZ, VERT, UL_LR and UR_LL.
+constexpr Turn kTurnByOrientation[] = {{0},       {1},       {2},       {3},
+                                       {0, true}, {2, true}, {1, true}, {3, true}};
 
-// cudatogray refuses a side that is too long, and says so.
-int nearest_side(double pixels) { return int(std::clamp(std::round(pixels), 1.0, 1e9)); }
+// Of grey on the host, with any chroma.
+Ref<GstSample> turned(GstSample* sample, Turn turn) {
+  const GstVideoInfo in = info_of(sample);
+  const PlaneShape shape = turn.of(shape_of(in));
+  const Ref<GstCaps> caps(gst_caps_copy(gst_sample_get_caps(sample)));
+  gst_caps_set_simple(caps.get(), "width", G_TYPE_INT, shape.width, "height", G_TYPE_INT,
+                      shape.height, "pixel-aspect-ratio", GST_TYPE_FRACTION,
+                      turn.swaps_sides() ? in.par_d : in.par_n,
+                      turn.swaps_sides() ? in.par_n : in.par_d, nullptr);
+  GstVideoInfo out;
+  gst_video_info_from_caps(&out, caps.get());
+  auto* pixels = static_cast<std::uint8_t*>(g_malloc0(out.size));
+  const Ref<GstBuffer> buffer(gst_buffer_new_wrapped(pixels, out.size));
+  gst_buffer_copy_into(buffer.get(), gst_sample_get_buffer(sample),
+                       GstBufferCopyFlags(GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS), 0,
+                       -1);
+  GstVideoFrame frame;
+  if (!gst_video_frame_map(&frame, &in, gst_sample_get_buffer(sample), GST_MAP_READ)) {
+    throw Failure("a grey frame cannot be mapped");
+  }
+  for (int plane = 0; plane < int(GST_VIDEO_INFO_N_PLANES(&in)); ++plane) {
+    turn_rows({static_cast<std::uint8_t*>(frame.data[plane]), frame.info.stride[plane],
+               shape_of(in, plane)},
+              turn, {pixels + out.offset[plane], out.stride[plane], shape_of(out, plane)});
+  }
+  gst_video_frame_unmap(&frame);
+  return Ref<GstSample>(
+      gst_sample_new(buffer.get(), caps.get(), gst_sample_get_segment(sample), nullptr));
+}
 
 // For frames that are not yet turned. With a size asked for, pixels become square.
 Ref<GstCaps> gray_caps(const GstStructure* in, const ReadOptions& options, bool sideways) {
@@ -32,10 +61,9 @@ Ref<GstCaps> gray_caps(const GstStructure* in, const ReadOptions& options, bool 
     width = in_width;
     height = in_height;
   } else {
-    const double wide = double(in_width) * pixel_width;
-    const double high = double(in_height) * pixel_height;
-    width = width != 0 ? width : nearest_side(height * wide / high);
-    height = height != 0 ? height : nearest_side(width * high / wide);
+    const AspectRatio shape{double(in_width) * pixel_width, double(in_height) * pixel_height};
+    width = width != 0 ? width : shape.width_for(height);
+    height = height != 0 ? height : shape.height_for(width);
     pixel_width = pixel_height = 1;
   }
   Ref<GstCaps> caps(gst_caps_new_simple(
@@ -66,26 +94,15 @@ GrayChain::GrayChain(Pipeline& pipeline, const ReadOptions& options)
 
 Ref<GstPad> GrayChain::complete(const GstCaps* caps, GstVideoOrientationMethod orientation) {
   const GstStructure* in = gst_caps_get_structure(caps, 0);
-  g_object_set(filter_, "caps", gray_caps(in, options_, swaps_sides(orientation)).get(), nullptr);
-
-  // Turning comes last, when a frame is smallest.
-  if (options_.on_device) {
-    pending_turn_ = orientation;
-  }
-  if (orientation != pending_turn_) {
-    GstElement* flip = pipeline_.add("videoflip");
-    g_object_set(flip, "video-direction", orientation, nullptr);
-    Pipeline::link({filter_, flip, sink_});
-    gst_element_sync_state_with_parent(flip);
-  } else {
-    Pipeline::link({filter_, sink_});
-  }
+  turn_ = kTurnByOrientation[orientation];
+  g_object_set(filter_, "caps", gray_caps(in, options_, turn_.swaps_sides()).get(), nullptr);
+  Pipeline::link({filter_, sink_});
 
   Ref<GstPad> pad(gst_element_get_static_pad(gray_, "sink"));
   if (gst_structure_has_name(in, "video/x-bayer")) {
     return pad;
   }
-  retouch_frames_at(pad.get(), options_);
+  deinterlace_and_flatten_at(pad.get());
   // It does no work for a format that cudatogray takes.
   GstElement* convert = pipeline_.add("videoconvert", {{"dither", "none"}});
   // So that the decoder's thread, which copies each frame out, does not convert it too.
@@ -98,7 +115,7 @@ Ref<GstPad> GrayChain::complete(const GstCaps* caps, GstVideoOrientationMethod o
 }
 
 Ref<GstSample> GrayChain::pull() {
-  Ref<GstSample> frame = pipeline_.pull(sink_, options_.patience);
+  Ref<GstSample> frame = pipeline_.pull(sink_, options_.timeout);
   if (frame) {
     const GstBuffer* buffer = gst_sample_get_buffer(frame.get());
     reached_ = stream_time_of(frame.get());
@@ -109,8 +126,18 @@ Ref<GstSample> GrayChain::pull() {
     segment_end_ = GST_CLOCK_TIME_IS_VALID(segment->stop)
                        ? gst_segment_to_stream_time(segment, GST_FORMAT_TIME, segment->stop)
                        : segment->duration;
+    // Turning comes last, when a frame is smallest.
+    if (turn_ != pending_turn()) {
+      frame = turned(frame.get(), turn_);
+    }
   }
   return frame;
+}
+
+bool GrayChain::has_gpu() const {
+  g_autoptr(GstStructure) stats = nullptr;
+  g_object_get(gray_, "stats", &stats, nullptr);
+  return !says(stats, "backend", "cpu");
 }
 
 std::string GrayChain::backend() const {

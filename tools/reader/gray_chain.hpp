@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "pixel/turn.hpp"
 #include "reader/pipeline.hpp"
 
 namespace cudagray {
@@ -17,11 +18,12 @@ class GrayChain {
   Ref<GstPad> complete(const GstCaps* caps, GstVideoOrientationMethod orientation);
 
   Ref<GstSample> pull();
+  [[nodiscard]] bool has_gpu() const;
   // As in "cpu (CPU)": cudatogray's backend, and what has converted frames.
   [[nodiscard]] std::string backend() const;
   [[nodiscard]] std::optional<GstClockTimeDiff> time_left() const;
   [[nodiscard]] std::optional<double> share_done() const;
-  [[nodiscard]] GstVideoOrientationMethod pending_turn() const { return pending_turn_; }
+  [[nodiscard]] Turn pending_turn() const { return options_.on_device ? turn_ : Turn{}; }
 
  private:
   Pipeline& pipeline_;
@@ -29,7 +31,7 @@ class GrayChain {
   GstElement* gray_;
   GstElement* filter_;
   GstElement* sink_;
-  GstVideoOrientationMethod pending_turn_ = GST_VIDEO_ORIENTATION_IDENTITY;
+  Turn turn_;
   GstClockTime segment_end_ = GST_CLOCK_TIME_NONE;
   GstClockTime reached_ = GST_CLOCK_TIME_NONE;  // The end of the last frame, in stream time.
 };

@@ -12,7 +12,7 @@ constexpr struct {
     {"gstreamer1.0-plugins-base",
      " appsink appsrc uridecodebin videoconvert tcp application/ogg video/ogg video/x-theora "},
     {"gstreamer1.0-plugins-good",
-     " matroskamux mp4mux videoflip vp9enc webmmux http https rtsp rtspt rtsps udp v4l2"
+     " matroskamux mp4mux vp9enc webmmux http https rtsp rtspt rtsps udp v4l2"
      " application/x-3gp application/x-rtp image/jpeg image/png multipart/x-mixed-replace"
      " video/quicktime video/webm video/x-flv video/x-matroska video/x-msvideo video/x-vp8"
      " video/x-vp9 "},

@@ -5,7 +5,8 @@
 #include <mutex>
 #include <shared_mutex>
 
-#include "caps/frame_format.hpp"
+#include "core/limits.hpp"
+#include "cpu/rows.hpp"
 
 namespace cudagray {
 namespace {
@@ -163,22 +164,14 @@ void arrange_bands(Pixels& image, GstVideoFormat format) {
   }
 }
 
-void turn_upright(Pixels& image) {
-  if (vips_image_get_orientation(image.get()) != 1) {
-    // The file is read from top to bottom, and turning is not.
-    Pixels whole(vips_image_copy_memory(image.get()));
-    if (!whole) {
-      throw_vips_error();
-    }
-    image = std::move(whole);
-    apply(image, vips_autorot);
-  }
-}
+// By EXIF's number, from 1.
+constexpr Turn kTurnByOrientation[] = {{0},       {0, true}, {2},       {2, true},
+                                       {1, true}, {1},       {3, true}, {3}};
 
 Ref<GstSample> decode(Pixels image, GstClockTime duration, int frames_per_second) {
   check_limits(image);
   normalize(image);
-  turn_upright(image);
+  const Turn turn = kTurnByOrientation[vips_image_get_orientation(image.get()) - 1];
   const GstVideoFormat format = format_for(image);
   arrange_bands(image, format);
   std::size_t size = 0;
@@ -186,14 +179,25 @@ Ref<GstSample> decode(Pixels image, GstClockTime duration, int frames_per_second
   if (pixels == nullptr) {
     throw_vips_error();
   }
+  const PlaneShape stored{image->Xsize, image->Ysize, pixel_bytes(format)};
+  const PlaneShape shape = turn.of(stored);
+  const auto stride = int(shape.row_bytes());
+  if (turn != Turn{}) {
+    g_autofree void* unturned = std::exchange(pixels, g_try_malloc(size));
+    if (pixels == nullptr) {
+      throw Failure("there is not enough memory to turn it");
+    }
+    turn_rows({static_cast<std::uint8_t*>(unturned), int(stored.row_bytes()), stored}, turn,
+              {static_cast<std::uint8_t*>(pixels), stride, shape});
+  }
   const Ref<GstBuffer> buffer(gst_buffer_new_wrapped(pixels, size));
-  gst_buffer_add_video_meta(buffer.get(), GST_VIDEO_FRAME_FLAG_NONE, format, image->Xsize,
-                            image->Ysize)
-      ->stride[0] = image->Xsize * pixel_bytes(format);
+  gst_buffer_add_video_meta(buffer.get(), GST_VIDEO_FRAME_FLAG_NONE, format, shape.width,
+                            shape.height)
+      ->stride[0] = stride;
   GST_BUFFER_DURATION(buffer.get()) = duration;
   const Ref<GstCaps> caps(gst_caps_new_simple(
       "video/x-raw", "format", G_TYPE_STRING, gst_video_format_to_string(format), "width",
-      G_TYPE_INT, image->Xsize, "height", G_TYPE_INT, image->Ysize, "framerate", GST_TYPE_FRACTION,
+      G_TYPE_INT, shape.width, "height", G_TYPE_INT, shape.height, "framerate", GST_TYPE_FRACTION,
       frames_per_second, 1, nullptr));
   return Ref<GstSample>(gst_sample_new(buffer.get(), caps.get(), nullptr, nullptr));
 }

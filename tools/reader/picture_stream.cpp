@@ -1,6 +1,6 @@
 #include "reader/picture_stream.hpp"
 
-#include "caps/frame_format.hpp"
+#include "core/limits.hpp"
 #include "reader/container.hpp"
 #include "reader/pnm.hpp"
 
@@ -13,9 +13,9 @@ constexpr std::size_t kHeaderBytes = 1 << 20;
 constexpr std::size_t kNoEnd = SIZE_MAX;
 
 PictureStream::PictureStream(const Input& input, ByteStream& bytes, const std::string& type,
-                             const Patience& patience)
+                             const Timeout& timeout)
     : bytes_(bytes),
-      patience_(patience),
+      timeout_(timeout),
       find_end_(type == "image/jpeg"        ? &PictureStream::end_of_jpeg
                 : type == "image/png"       ? &PictureStream::end_of_png
                 : PnmHeader::in(bytes.held) ? &PictureStream::end_of_pnm
@@ -51,7 +51,7 @@ bool PictureStream::hold(std::size_t count) {
     if (before > kMostFrameBytes) {
       throw Failure("a picture's file may have at most 2 GiB");
     }
-    if (!bytes_.read_more(patience_)) {
+    if (!bytes_.read_more(timeout_)) {
       return false;
     }
     if (before < kHeaderBytes && bytes_.held.size() >= kHeaderBytes) {

@@ -12,7 +12,7 @@ class PictureStream {
  public:
   // `bytes` are those of `input`, and `type` is GStreamer's name for them.
   PictureStream(const Input& input, ByteStream& bytes, const std::string& type,
-                const Patience& patience);
+                const Timeout& timeout);
 
   Ref<GstSample> next();
 
@@ -25,7 +25,7 @@ class PictureStream {
   bool another_follows();
 
   ByteStream& bytes_;
-  const Patience& patience_;
+  const Timeout& timeout_;
   std::size_t (PictureStream::*find_end_)();
   std::string signature_;  // Of the next file; empty if none can follow.
   std::optional<Picture> picture_;

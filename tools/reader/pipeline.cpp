@@ -128,10 +128,10 @@ void Pipeline::stop() {
 }
 
 // Polls are counted, not timed, so that time for which the process was suspended is no silence.
-Ref<GstSample> Pipeline::pull(GstElement* appsink, const Patience& patience) {
+Ref<GstSample> Pipeline::pull(GstElement* appsink, const Timeout& timeout) {
   GstAppSink* sink = GST_APP_SINK(appsink);
   for (long polls = 1;; ++polls) {
-    if (patience.interrupted()) {
+    if (timeout.interrupted()) {
       throw Interrupted();
     }
     if (Ref<GstSample> sample{gst_app_sink_try_pull_sample(sink, GST_SECOND / kPollsPerSecond)}) {
@@ -146,8 +146,8 @@ Ref<GstSample> Pipeline::pull(GstElement* appsink, const Patience& patience) {
     }
     if (worked_.exchange(false) || loading_ > 0) {
       polls = 0;
-    } else if (polls == long{patience.seconds} * kPollsPerSecond) {
-      throw Failure("no frame came for ", patience.seconds, " s");
+    } else if (polls == long{timeout.seconds} * kPollsPerSecond) {
+      throw Failure("no frame came for ", timeout.seconds, " s");
     }
   }
 }

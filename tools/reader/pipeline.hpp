@@ -31,7 +31,7 @@ class Pipeline {
   void stop();
 
   // The next sample, or none at the end. Samples that came before an error are given before it.
-  Ref<GstSample> pull(GstElement* appsink, const Patience& patience);
+  Ref<GstSample> pull(GstElement* appsink, const Timeout& timeout);
   // Throws the first error, if there has been one.
   void check() const;
   [[nodiscard]] bool has_ended() const { return ended_; }

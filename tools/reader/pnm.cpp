@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "caps/frame_format.hpp"
+#include "core/limits.hpp"
 
 namespace cudagray {
 

@@ -11,7 +11,7 @@ namespace cudagray {
 // An element's, by name and as text.
 using Properties = std::map<std::string, std::string>;
 
-struct Patience {
+struct Timeout {
   int seconds = 10;  // For which the input may be silent; 0 is for ever.
   std::function<bool()> interrupted = [] { return false; };
 };
@@ -24,7 +24,7 @@ struct ReadOptions {
   Properties properties;  // cudatogray's.
   // Frames are then CUDAMemory of the GPU's primary context, and not yet upright.
   bool on_device = false;
-  Patience patience;
+  Timeout timeout;
 
   [[nodiscard]] bool sets(const std::string& property, const std::string& value) const {
     return properties.contains(property) && properties.at(property) == value;

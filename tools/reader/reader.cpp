@@ -55,7 +55,7 @@ class Reader::Source {
  private:
   void open_bytes() {
     bytes = std::make_unique<ByteStream>(input);
-    bytes->hold(Container::kHeadBytes, options.patience);
+    bytes->hold(Container::kHeadBytes, options.timeout);
     if (bytes->held.empty()) {
       throw Failure("it is empty");
     }
@@ -64,7 +64,7 @@ class Reader::Source {
     // GStreamer does not know every kind of BMP, PNM or TIFF.
     if (container.type.starts_with("image/") ||
         (container.type.empty() && Picture::is_known(head))) {
-      pictures = std::make_unique<PictureStream>(input, *bytes, container.type, options.patience);
+      pictures = std::make_unique<PictureStream>(input, *bytes, container.type, options.timeout);
       return;
     }
     if (container.type == "application/x-gst-av-nut") {
@@ -91,7 +91,7 @@ class Reader::Source {
 
   void copy_to_temporary_file() {
     Input copy = Input::temporary();
-    for (; bytes->hold(1, options.patience); bytes->held.clear()) {
+    for (; bytes->hold(1, options.timeout); bytes->held.clear()) {
       if (!write_all(copy.file.get(), bytes->held)) {
         throw Failure("this kind of video needs a copy in ", g_get_tmp_dir(),
                       " to be read from a pipe: ", system_cause());
@@ -141,7 +141,7 @@ class Reader::Source {
       if (decoder->found_picture()) {
         stop();
         bytes = std::make_unique<ByteStream>(input);
-        pictures = std::make_unique<PictureStream>(input, *bytes, "", options.patience);
+        pictures = std::make_unique<PictureStream>(input, *bytes, "", options.timeout);
         return;
       }
       if (input.kind == Input::Kind::kFile) {
@@ -191,7 +191,7 @@ class Reader::Source {
       pipeline->play();
     }
     gst_app_src_set_caps(appsrc, caps);
-    // With the only reference, the chain can retouch it in place.
+    // With the only reference, the chain can flatten it in place.
     GstBuffer* buffer = gst_buffer_ref(gst_sample_get_buffer(picture.get()));
     picture.reset();
     GST_BUFFER_PTS(buffer) = picture_time;
@@ -233,7 +233,9 @@ bool Reader::may_be_endless() const {
   return is_live() || (!is_file() && !is_pipeline && !share_done());
 }
 
-GstVideoOrientationMethod Reader::pending_turn() const { return source_->chain->pending_turn(); }
+Turn Reader::pending_turn() const { return source_->chain->pending_turn(); }
+
+bool Reader::has_gpu() const { return source_->chain->has_gpu(); }
 
 std::string Reader::backend() const { return source_->chain->backend(); }
 

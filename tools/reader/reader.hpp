@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 
+#include "pixel/turn.hpp"
 #include "reader/input.hpp"
 #include "reader/read_options.hpp"
 #include "util/refs.hpp"
@@ -32,8 +33,10 @@ class Reader {
   [[nodiscard]] bool is_live() const;
   // Those, and a pipe or a URI that states no duration.
   [[nodiscard]] bool may_be_endless() const;
-  // What is left to do to a frame on the device, which no stock element can turn.
-  [[nodiscard]] GstVideoOrientationMethod pending_turn() const;
+  // What is left to do to a frame on the device, whose memory is the caller's to provide.
+  [[nodiscard]] Turn pending_turn() const;
+  // Whether a GPU can reach the frames.
+  [[nodiscard]] bool has_gpu() const;
   [[nodiscard]] std::string backend() const;
   [[nodiscard]] std::set<std::string> warnings() const;
 

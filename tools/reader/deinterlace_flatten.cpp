@@ -1,8 +1,9 @@
-#include "reader/retouch.hpp"
+#include "reader/deinterlace_flatten.hpp"
 
 #include <algorithm>
 #include <bit>
 
+#include "caps/frame_format.hpp"
 #include "util/refs.hpp"
 
 namespace cudagray {
@@ -49,8 +50,8 @@ void deinterlace(const Samples<Sample> samples, int width, int height) {
 }
 
 template <typename Sample>
-void lay_over(const Samples<Sample> samples, const Samples<Sample> alpha, int width, int height,
-              unsigned opaque, unsigned white) {
+void flatten(const Samples<Sample> samples, const Samples<Sample> alpha, int width, int height,
+             unsigned opaque, unsigned white) {
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) {
       if (const unsigned ink = alpha.get(x, y); ink < opaque) {
@@ -62,15 +63,15 @@ void lay_over(const Samples<Sample> samples, const Samples<Sample> alpha, int wi
 
 // Chroma is left alone, as nothing reads it.
 template <typename Sample>
-void retouch(const GstVideoFrame& frame, bool interlaced, bool limited) {
+void deinterlace_and_flatten(const GstVideoFrame& frame, bool interlaced, bool limited) {
   const GstVideoInfo& info = frame.info;
   const int bits = GST_VIDEO_INFO_COMP_DEPTH(&info, 0);
   const unsigned most = (1U << bits) - 1;
   for (int component = 0; component < (GST_VIDEO_INFO_IS_RGB(&info) ? 3 : 1); ++component) {
     const Samples<Sample> samples(frame, component);
     if (GST_VIDEO_INFO_HAS_ALPHA(&info)) {
-      lay_over(samples, {frame, GST_VIDEO_COMP_A}, info.width, info.height, most,
-               limited ? 235U << (bits - 8) : most);
+      flatten(samples, {frame, GST_VIDEO_COMP_A}, info.width, info.height, most,
+              limited ? 235U << (bits - 8) : most);
     }
     if (interlaced) {
       deinterlace(samples, info.width, info.height);
@@ -78,8 +79,7 @@ void retouch(const GstVideoFrame& frame, bool interlaced, bool limited) {
   }
 }
 
-GstPadProbeReturn retouch_frame(GstPad* pad, GstPadProbeInfo* probe, gpointer data) {
-  const auto& options = *static_cast<const ReadOptions*>(data);
+GstPadProbeReturn on_frame(GstPad* pad, GstPadProbeInfo* probe, gpointer) {
   const Ref<GstCaps> caps(gst_pad_get_current_caps(pad));
   GstVideoInfo info;
   if (!caps || !gst_video_info_from_caps(&info, caps.get())) {
@@ -97,11 +97,15 @@ GstPadProbeReturn retouch_frame(GstPad* pad, GstPadProbeInfo* probe, gpointer da
   // cudatogray refuses a frame that cannot be mapped, and says why.
   if (gst_video_frame_map(&frame, &info, buffer,
                           GstMapFlags(int{GST_MAP_READWRITE} | GST_VIDEO_FRAME_MAP_FLAG_NO_REF))) {
-    const bool limited = options.sets("input-range", "limited") ||
-                         (!options.sets("input-range", "full") &&
-                          info.colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235);
-    (GST_VIDEO_INFO_COMP_DEPTH(&info, 0) > 8 ? retouch<guint16>
-                                             : retouch<guint8>)(frame, interlaced, limited);
+    gint asked = 0;
+    g_object_get(GST_PAD_PARENT(pad), "input-range", &asked, nullptr);
+    const bool limited =
+        resolve_range(InputRange(asked), stated_range(info.colorimetry),
+                      GST_VIDEO_INFO_IS_YUV(&info) ? ColorModel::kYuv : ColorModel::kRgb) ==
+        Range::kLimited;
+    (GST_VIDEO_INFO_COMP_DEPTH(&info, 0) > 8
+         ? deinterlace_and_flatten<guint16>
+         : deinterlace_and_flatten<guint8>)(frame, interlaced, limited);
     gst_video_frame_unmap(&frame);
   }
   return GST_PAD_PROBE_OK;
@@ -109,9 +113,8 @@ GstPadProbeReturn retouch_frame(GstPad* pad, GstPadProbeInfo* probe, gpointer da
 
 }  // namespace
 
-void retouch_frames_at(GstPad* pad, const ReadOptions& options) {
-  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, retouch_frame,
-                    const_cast<ReadOptions*>(&options), nullptr);
+void deinterlace_and_flatten_at(GstPad* pad) {
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, on_frame, nullptr, nullptr);
 }
 
 }  // namespace cudagray

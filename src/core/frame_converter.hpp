@@ -5,8 +5,8 @@
 #include <memory>
 #include <string>
 
-#include "core/backend.hpp"
 #include "core/conversion.hpp"
+#include "core/policy.hpp"
 #include "core/route.hpp"
 
 namespace cudagray {
@@ -21,10 +21,11 @@ struct FrameTimes {
   std::chrono::nanoseconds total{};  // The caller's to fill.
 };
 
+// What the element, Python and the public Converter all convert with. It trusts its images.
 // Construction allocates all that its frames will need. Failures are exceptions.
-class Converter {
+class FrameConverter {
  public:
-  virtual ~Converter() = default;
+  virtual ~FrameConverter() = default;
 
   // `conversion` must need the memory of the one that the converter was made for, though if that
   // one scales, its input may be cropped. When this returns, or throws, no queued work still
@@ -36,25 +37,25 @@ class Converter {
   // Waits for what others have queued on a CUstream of its context. Null is the default stream.
   virtual void wait_for(void* /*stream*/) {}
 
+  // Starts the helper threads that frames will want, and keeps them, so that no frame starts one.
+  virtual void keep_helpers() = 0;
+
   // Why it lacks the pinned memory that it wanted, and so is slower. Empty if it does not.
   [[nodiscard]] virtual std::string pinning_failure() const { return {}; }
 };
 
-// For frames on the host alone.
-std::unique_ptr<Converter> make_cpu_converter(const Conversion& conversion, const Backend& backend);
+// `make_converter` chooses among these two and the CPU's. The second is for input on the host, and
+// gives each frame its `fastest_route`.
+std::unique_ptr<FrameConverter> make_cuda_converter(const Conversion& conversion,
+                                                    const Context& context, const Policy& policy,
+                                                    std::atomic<std::uint64_t>& allocations);
+std::unique_ptr<FrameConverter> make_fastest_converter(const Conversion& conversion,
+                                                       const Context& context, const Policy& policy,
+                                                       std::atomic<std::uint64_t>& allocations);
 
-// Frames on the device must belong to its context. Each cudaMalloc adds one to `allocations`.
-std::unique_ptr<Converter> make_cuda_converter(const Conversion& conversion, const Backend& backend,
-                                               std::atomic<std::uint64_t>& allocations);
-
-// Likewise, for input on the host. Each frame takes its `fastest_route`.
-std::unique_ptr<Converter> make_fastest_converter(const Conversion& conversion,
-                                                  const Backend& backend,
-                                                  std::atomic<std::uint64_t>& allocations);
-
-// Only queues, on a CUstream of the device's primary context, which may be capturing a graph. Both
-// images are on that device, and the output is grey.
+// Only queues, on a CUstream that may be capturing a graph. Both images are on the context's
+// device, and the output is grey.
 void queue_conversion(const Conversion& conversion, const InputImage& in, OutputPlane out,
-                      int device_id, void* stream);
+                      const Context& context, void* stream);
 
 }  // namespace cudagray

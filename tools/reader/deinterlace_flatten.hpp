@@ -2,12 +2,12 @@
 // GStreamer's `deinterlace` takes no grey or deep frames, and its `compositor` retimes them.
 #pragma once
 
-#include "reader/read_options.hpp"
+#include <gst/gst.h>
 
 namespace cudagray {
 
-// From now on, frames that pass the pad are deinterlaced and laid over white, if they need it.
-// `options` must outlive the stream.
-void retouch_frames_at(GstPad* pad, const ReadOptions& options);
+// From now on, frames that reach cudatogray's sink pad are deinterlaced and laid over white, if
+// they need it.
+void deinterlace_and_flatten_at(GstPad* pad);
 
 }  // namespace cudagray

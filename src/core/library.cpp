@@ -1,0 +1,124 @@
+// cudagray.hpp: checked views go to the converter that suits their locations.
+#include <pthread.h>
+
+#include "core/choice.hpp"
+#include "core/cores.hpp"
+#include "core/views.hpp"
+
+namespace cudagray {
+namespace {
+
+// The caller waits for the frame, so it is worth more threads than one in a pipeline.
+constexpr unsigned kMostAutomaticThreads = 8;
+
+// Counting reads several files. A forked worker may have been given other cores.
+unsigned cores_of_this_thread() {
+  static thread_local unsigned cores = 0;
+  [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { cores = 0; });
+  return cores != 0 ? cores : cores = usable_cores();
+}
+
+// What the memory leaves open is the calling thread's to settle, as in CUDA's own libraries.
+Context settled(const Context& context) {
+  if (context.handle != nullptr) {
+    return context;
+  }
+  const Context current = current_context();
+  return context.device_id == kAnyDevice || context.device_id == current.device_id ? current
+                                                                                   : context;
+}
+
+bool is_all_on_device(const Conversion& conversion) {
+  return !conversion.in.on_host() && !conversion.out.on_host();
+}
+
+bool crosses_pcie(const Conversion& conversion) {
+  return conversion.in.location != conversion.out.location;
+}
+
+// Before any call that would spoil the capture.
+void refuse_capture(const Conversion& conversion, const Context& context, void* stream) {
+  if (crosses_pcie(conversion) && is_capturing(context, stream)) {
+    throw std::invalid_argument("a stream that is capturing needs both views on the device");
+  }
+}
+
+// Both views on the device need none. Both on the host stay there, and never start CUDA.
+class Resources {
+ public:
+  Resources(const Conversion& conversion, const Options& options, const Context& holder) {
+    if (is_all_on_device(conversion)) {
+      return;
+    }
+    const Policy policy{.backend = Backend::kFastest,
+                        .threads = {static_cast<unsigned>(options.n_threads),
+                                    cores_of_this_thread(), kMostAutomaticThreads},
+                        .waits_for_default_stream = false};
+    const Device device = crosses_pcie(conversion) ? open_gpu(settled(holder)) : Device{};
+    std::atomic<std::uint64_t> allocations = 0;
+    context_ = device.context;
+    converter_ = make_converter(conversion, device, policy, allocations, nullptr);
+  }
+
+  void keep_helpers() {
+    if (converter_) {
+      converter_->keep_helpers();
+    }
+  }
+
+  void convert(const Conversion& conversion, const Images& images, void* stream) {
+    if (!converter_) {
+      queue_conversion(conversion, images.in, images.out.planes[0], settled(images.context),
+                       stream);
+      return;
+    }
+    refuse_capture(conversion, common_context(context_, images.context), stream);
+    converter_->wait_for(stream);
+    converter_->convert(conversion, images.in, images.out, 1, nullptr);
+  }
+
+ private:
+  Context context_;
+  std::unique_ptr<FrameConverter> converter_;
+};
+
+}  // namespace
+
+void convert(const InputView& in, const OutputView& out, const Options& options, void* stream) {
+  const Conversion conversion = conversion_for(in, out, options);
+  const Images images(conversion, in, out, stream);
+  if (crosses_pcie(conversion)) {
+    refuse_capture(conversion, settled(images.context), stream);
+  }
+  Resources(conversion, options, images.context).convert(conversion, images, stream);
+}
+
+struct Converter::State {
+  Conversion conversion;
+  Resources resources;
+};
+
+Converter::Converter(const InputView& in, const OutputView& out, const Options& options) {
+  const Conversion conversion = conversion_for(in, out, options);
+  const InputView on_device = conversion.in.on_host() ? InputView(out) : in;
+  Context holder;
+  if (on_device.location == Location::kDevice && on_device.planes[0] != nullptr) {
+    holder = context_of(on_device.planes[0]).value_or(holder);
+  }
+  if (is_all_on_device(conversion)) {
+    open_gpu(settled(holder));  // So that a GPU which cannot serve fails this, and not a frame.
+  }
+  state_ = std::make_unique<State>(State{conversion, {conversion, options, holder}});
+  state_->resources.keep_helpers();
+}
+
+Converter::Converter(Converter&& other) noexcept = default;
+Converter& Converter::operator=(Converter&& other) noexcept = default;
+Converter::~Converter() = default;
+
+void Converter::convert(const InputView& in, const OutputView& out, void* stream) {
+  const Conversion& conversion = state_->conversion;
+  state_->resources.convert(conversion, {conversion, in, out, stream}, stream);
+}
+
+}  // namespace cudagray

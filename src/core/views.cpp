@@ -1,0 +1,173 @@
+#include "core/views.hpp"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "core/formats.hpp"
+#include "core/limits.hpp"
+
+namespace cudagray {
+namespace {
+
+constexpr const char* kInput = "the input";
+constexpr const char* kOutput = "the output";
+constexpr const char* kModelNames[] = {"RGB", "YUV", "mono", "Bayer"};
+
+[[noreturn]] void refuse(const auto&... parts) { throw std::invalid_argument(text_of(parts...)); }
+
+void check_range(const char* name, auto value, auto least, auto most) {
+  if (value < least || value > most) {
+    refuse(name, " must be from ", static_cast<int>(least), " to ", static_cast<int>(most),
+           ", not ", static_cast<int>(value));
+  }
+}
+
+ImageSpec spec_of(const char* name, const InputView& view, const PixelFormat& format) {
+  check_size(name, format, view.width, view.height);
+  check_range("a location", view.location, Location::kHost, Location::kDevice);
+  return {&format, view.width, view.height, Range::kFull, view.location};
+}
+
+std::string describe(std::string_view format, int width, int height, Location location) {
+  return text_of(width, "x", height, " ", format, " on the ",
+                 location == Location::kHost ? "host" : "device");
+}
+
+OutputImage image_of(const char* name, const InputView& view, const ImageSpec& spec) {
+  if (view.format != spec.format->name || view.width != spec.width || view.height != spec.height ||
+      view.location != spec.location) {
+    refuse(name, " must be ", describe(spec.format->name, spec.width, spec.height, spec.location),
+           ", as the converter was built for that, not ",
+           describe(view.format, view.width, view.height, view.location));
+  }
+  OutputImage image{{}, spec.format->planes};
+  const auto row_bytes = static_cast<std::ptrdiff_t>(spec.shape().row_bytes());
+  for (int plane = 0; plane < image.count; ++plane) {
+    if (view.planes[plane] == nullptr) {
+      refuse(name, " needs a pointer to ", image.count > 1 ? "each of its 3 planes" : "its top row",
+             ", not null");
+    }
+    // One row has no stride to speak of.
+    const std::ptrdiff_t stride = spec.height > 1 ? view.strides[plane] : row_bytes;
+    image.planes[plane] = {static_cast<std::uint8_t*>(const_cast<void*>(view.planes[plane])),
+                           stride, spec.shape()};
+    if (!has_room_for_rows(image.planes[plane])) {
+      refuse(name, " needs a stride of ", row_bytes, " to ", kLongestStride, " bytes for rows of ",
+             spec.width, " ", view.format, " pixels, not ", stride);
+    }
+  }
+  return image;
+}
+
+// Exact, so that two parts of one picture may lie side by side.
+bool share_a_byte(InputPlane one, InputPlane other) {
+  one = one.in_memory_order();
+  other = other.in_memory_order();
+  const auto offset = static_cast<std::ptrdiff_t>(reinterpret_cast<std::uintptr_t>(other.data) -
+                                                  reinterpret_cast<std::uintptr_t>(one.data));
+  const auto one_row = static_cast<std::ptrdiff_t>(one.shape.row_bytes());
+  const auto other_row = static_cast<std::ptrdiff_t>(other.shape.row_bytes());
+  if (offset >= one.stride * one.shape.height || offset <= -other.stride * other.shape.height) {
+    return false;
+  }
+  for (int y = 0; y < other.shape.height; ++y) {
+    const std::ptrdiff_t first = offset + y * other.stride;
+    const std::ptrdiff_t last = first + other_row - 1;
+    const auto last_row_begun = std::min<std::ptrdiff_t>(last / one.stride, one.shape.height - 1);
+    if (last >= 0 && last_row_begun * one.stride + one_row > first) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// To ask CUDA would start it. This has the kernel compare the word, and wake and move no waiter.
+bool host_can_read(const void* byte) {
+  const std::uintptr_t word = reinterpret_cast<std::uintptr_t>(byte) & ~3UL;
+  return syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, word, 0) != -1 ||
+         errno != EFAULT;
+}
+
+// Returns the context that holds the image, if any does.
+Context check_location(const char* name, const InputImage& image, Location location, void* stream) {
+  Context found;
+  for (InputPlane plane : image) {
+    plane = plane.in_memory_order();
+    const void* first = plane.data;
+    if (location == Location::kHost) {
+      if (!host_can_read(first)) {
+        refuse(name, " must be memory of the host, which cannot read ", first,
+               "; a device pointer needs Location::kDevice");
+      }
+      continue;
+    }
+    const void* last = plane.row(plane.shape.height - 1) + plane.shape.row_bytes() - 1;
+    const std::optional<Context> holder = context_of(first);
+    // What a graph allocates has no memory until the graph runs.
+    const bool is_to_come =
+        !holder && !host_can_read(first) && is_capturing(current_context(), stream);
+    if (!is_to_come && !(holder && context_of(last))) {
+      refuse(name, " must be memory of the device from ", first, " to ", last,
+             holder ? ", but its allocation ends sooner"
+                    : ", but CUDA does not know it; a host pointer needs Location::kHost");
+    }
+    found = common_context(found, holder.value_or(Context{}));
+  }
+  return found;
+}
+
+}  // namespace
+
+Conversion conversion_for(const InputView& in, const OutputView& out, const Options& options) {
+  const PixelFormat& from = format_named(in.format);
+  if (out.format != kGray8.name && out.format != kGray16.name) {
+    refuse("the output's format must be GRAY8 or GRAY16_LE, not '", out.format, "'");
+  }
+  check_range("method", options.method, Method::kBt601, Method::kVideoconvert);
+  check_range("scale_method", options.scale_method, ScaleMethod::kArea, ScaleMethod::kNearest);
+  check_range("input_range", options.input_range, InputRange::kAuto, InputRange::kLimited);
+  check_range("n_threads", options.n_threads, 0, kMostThreads);
+  Conversion conversion{.in = spec_of(kInput, in, from),
+                        .out = spec_of(kOutput, out, out.format == kGray8.name ? kGray8 : kGray16),
+                        .method = options.method,
+                        .significant_bits = options.significant_bits,
+                        .scale_method = options.scale_method};
+  conversion.in.range = resolve_range(options.input_range, std::nullopt, from.model);
+  if (options.significant_bits != 0) {
+    check_range("significant_bits", options.significant_bits, 8, 16);
+    if (!conversion.takes_significant_bits()) {
+      refuse("significant_bits is for 16-bit mono and Bayer, not for ", from.depth, "-bit ",
+             kModelNames[static_cast<int>(from.model)]);
+    }
+  }
+  return conversion;
+}
+
+Images::Images(const Conversion& conversion, const InputView& from, const OutputView& to,
+               void* stream)
+    : in(image_of(kInput, from, conversion.in)), out(image_of(kOutput, to, conversion.out)) {
+  if (std::ranges::any_of(in, [&](InputPlane one) { return share_a_byte(one, out.planes[0]); })) {
+    refuse("the output must not overlap the input");
+  }
+  context = check_location(kInput, in, from.location, stream);
+  context = common_context(context, check_location(kOutput, out, to.location, stream));
+}
+
+Context common_context(const Context& first, const Context& second) {
+  const Context common{first.device_id != kAnyDevice ? first.device_id : second.device_id,
+                       first.handle != nullptr ? first.handle : second.handle};
+  if (second.device_id != kAnyDevice && second.device_id != common.device_id) {
+    refuse("a conversion must keep to one GPU, but this one is on CUDA devices ", first.device_id,
+           " and ", second.device_id);
+  }
+  if (second.handle != nullptr && second.handle != common.handle) {
+    refuse("a conversion must keep to one CUDA context, but this one is in ", first.handle, " and ",
+           second.handle);
+  }
+  return common;
+}
+
+}  // namespace cudagray

@@ -1,0 +1,37 @@
+#include <cstring>
+
+#include "cpu/rows.hpp"
+
+namespace cudagray {
+
+// A quarter turn reads down the input's columns, so it keeps to tiles whose rows stay in the cache.
+static void turn_tiles(TurnedPlane in, OutputPlane out, auto pixel_size) {
+  constexpr int kTileSide = 64;
+  const PlaneShape shape = out.shape;
+  for (int top = 0; top < shape.height; top += kTileSide) {
+    for (int left = 0; left < shape.width; left += kTileSide) {
+      const int right = std::min(left + kTileSide, shape.width);
+      for (int y = top; y < std::min(top + kTileSide, shape.height); ++y) {
+        for (int x = left; x < right; ++x) {
+          std::memcpy(out.row(y) + std::size_t{1} * x * pixel_size, in.at(x, y), pixel_size);
+        }
+      }
+    }
+  }
+}
+
+// A size that is a constant makes each memcpy a plain move.
+template <int... kSizes>
+static void turn_pixels(TurnedPlane in, OutputPlane out) {
+  const int size = out.shape.pixel_size;
+  if (!((size == kSizes && (turn_tiles(in, out, std::integral_constant<int, kSizes>()), true)) ||
+        ...)) {
+    turn_tiles(in, out, size);
+  }
+}
+
+void turn_rows(InputPlane in, Turn turn, OutputPlane out) {
+  turn_pixels<1, 2, 3, 4>({in, turn}, out);
+}
+
+}  // namespace cudagray

@@ -1,0 +1,104 @@
+// libcudagray: RGB, YUV, mono or Bayer to grey at any size, with the same bytes on the CPU and the
+// GPU. This header needs C++17.
+//
+// Errors. A bad view or option throws std::invalid_argument before any pixel is touched. A GPU that
+// is missing or fails throws std::runtime_error.
+//
+// Threads. Any threads may call `convert` at once, and share inputs. A Converter serves one thread
+// at a time, which may be another for each call.
+//
+// The ABI is not yet stable: each minor version has a soname of its own.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+#define CUDAGRAY_API __attribute__((visibility("default")))
+
+namespace cudagray {
+
+enum class Location { kHost, kDevice };
+
+// An image in memory that the caller owns. Of planar YUV, it holds the luma alone.
+template <typename Void>
+struct View {
+  // A stride may have any type that converts to a number, as cv::Mat's `step` does.
+  template <typename Stride>
+  View(std::string_view name, int columns, int rows, Void* top_row, const Stride& stride,
+       Location where = Location::kHost)
+      : View(name, columns, rows, {top_row, nullptr, nullptr}, stride, where) {}
+
+  // For planar RGB, with the planes in the order of the format's name.
+  template <typename Stride>
+  View(std::string_view name, int columns, int rows, std::array<Void*, 3> top_rows,
+       const Stride& stride, Location where = Location::kHost)
+      : format(name), width(columns), height(rows), location(where), planes(top_rows) {
+    strides.fill(static_cast<std::ptrdiff_t>(stride));
+  }
+
+  // One call's output may be the next one's input.
+  template <typename Other>
+  View(const View<Other>& other)
+      : format(other.format),
+        width(other.width),
+        height(other.height),
+        location(other.location),
+        planes{other.planes[0], other.planes[1], other.planes[2]},
+        strides(other.strides) {}
+
+  std::string_view format;  // GStreamer's name, such as "BGR", "NV12", "rggb" or "GRAY8".
+  int width;
+  int height;
+  Location location;
+  std::array<Void*, 3> planes;
+  std::array<std::ptrdiff_t, 3> strides{};  // In bytes. Negative where rows are stored bottom-up.
+};
+
+using InputView = View<const void>;
+using OutputView = View<void>;  // "GRAY8" or "GRAY16_LE", in full range.
+
+enum class Method { kBt601, kBt709, kAverage, kVideoconvert };
+enum class ScaleMethod { kArea, kNearest };
+enum class InputRange { kAuto, kFull, kLimited };
+
+struct Options {
+  Method method = Method::kBt601;  // The weights of RGB. These are OpenCV's.
+  ScaleMethod scale_method = ScaleMethod::kArea;
+  InputRange input_range = InputRange::kAuto;  // Limited for YUV, and full for the rest.
+  int significant_bits = 0;                    // Of 16-bit mono or Bayer: 8 to 16, or 0 for all.
+  int n_threads = 0;  // On the CPU, the caller's included. 0 picks a number by the size.
+};
+
+// Converts `in` to the size and depth of `out`, which must share no byte with it.
+//
+// If both are on the host, the CPU converts, and CUDA is not started.
+// If both are on the device, the work is only queued on `stream`, which may be capturing a graph.
+// With one on each side, the call waits for `stream`, converts, and returns when `out` is complete.
+//
+// `stream` is a cudaStream_t of the GPU that holds the views. Null is its default stream.
+CUDAGRAY_API void convert(const InputView& in, const OutputView& out, const Options& options = {},
+                          void* stream = nullptr);
+
+// Does what `convert` does for a series of frames, and allocates nothing for any of them.
+class Converter {
+ public:
+  // Takes the views' formats, sizes and locations, so their pointers may be null. With one view on
+  // each side, the converter belongs to the GPU that holds the device's, or else the current one.
+  CUDAGRAY_API Converter(const InputView& in, const OutputView& out, const Options& options = {});
+  // A converter that was moved from may only be assigned to or destroyed.
+  CUDAGRAY_API Converter(Converter&& other) noexcept;
+  CUDAGRAY_API Converter& operator=(Converter&& other) noexcept;
+  // Work that it has queued does not need it.
+  CUDAGRAY_API ~Converter();
+
+  // The views must have those formats, sizes and locations. Pointers and strides may change.
+  CUDAGRAY_API void convert(const InputView& in, const OutputView& out, void* stream = nullptr);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace cudagray
