@@ -18,16 +18,19 @@ class FastestConverter final : public FrameConverter {
 
   Route convert(const Conversion& conversion, const InputImage& in, const OutputImage& out,
                 int pad_to, FrameTimes* times) override {
-    return (route_for(conversion, in, out) == Route::kGpu ? gpu_ : cpu_)
-        ->convert(conversion, in, out, pad_to, times);
+    const std::optional<Route> known = route_for(conversion, in, out);
+    const Clock::time_point start = known ? Clock::time_point() : Clock::now();
+    FrameConverter& chosen = known.value_or(trial_.next()) == Route::kGpu ? *gpu_ : *cpu_;
+    const Route route = chosen.convert(conversion, in, out, pad_to, times);
+    if (!known) {
+      trial_.record(Clock::now() - start);
+    }
+    return route;
   }
 
   void wait_for(void* stream) override { gpu_->wait_for(stream); }
 
-  void keep_helpers() override {
-    gpu_->keep_helpers();
-    cpu_->keep_helpers();
-  }
+  void keep_helpers() override { cpu_->keep_helpers(); }
 
   [[nodiscard]] std::string pinning_failure() const override {
     return (gpu_->pinning_failure().empty() ? cpu_ : gpu_)->pinning_failure();
@@ -35,12 +38,12 @@ class FastestConverter final : public FrameConverter {
 
  private:
   // The driver is slow to answer when many streams ask, so it is asked only what matters.
-  [[nodiscard]] Route route_for(const Conversion& conversion, const InputImage& in,
-                                const OutputImage& out) const {
+  [[nodiscard]] std::optional<Route> route_for(const Conversion& conversion, const InputImage& in,
+                                               const OutputImage& out) const {
     const Memory from = memory_of(in);
     const bool asks = from == Memory::kPinned && conversion.out.on_host();
     const Memory to = conversion.out.on_host() ? Memory::kPageable : Memory::kDevice;
-    return fastest_route(conversion, from, asks ? memory_of({{out.planes[0]}}) : to);
+    return fastest_route(from, asks ? memory_of({{out.planes[0]}}) : to);
   }
 
   [[nodiscard]] Memory memory_of(const InputImage& in) const try {
@@ -53,6 +56,7 @@ class FastestConverter final : public FrameConverter {
   Context context_;
   std::unique_ptr<FrameConverter> gpu_;
   std::unique_ptr<FrameConverter> cpu_;
+  RouteTrial trial_;
 };
 
 }  // namespace

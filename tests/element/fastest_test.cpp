@@ -1,4 +1,5 @@
 // `backend=fastest` with a GPU: each frame's route, and the same bytes on all of them.
+#include "core/route.hpp"
 #include "support/fixed_pool.hpp"
 #include "support/frame_rig.hpp"
 #include "support/pinned.hpp"
@@ -10,15 +11,33 @@ static RouteCounts routes_of(const MemoryPath& path, guint64 frames) {
                                     : RouteCounts{.cpu_then_upload = frames};
 }
 
-// Downstream's pool decides the output's memory.
-GST_START_TEST(a_pinned_frame_for_a_pageable_pool_takes_the_cpu_unless_it_shrinks) {
-  for (const auto& [width, routes] : {std::pair{96, RouteCounts{.cpu = 1}}, {16, {.gpu = 1}}}) {
-    const Ref<GstBuffer> pageable = buffer_of(Bytes(1UL * width * width));
-    FrameRig rig({kSystemMemory, kSystemMemory, store_in_pinned_memory}, "backend=fastest",
-                 nullptr);
-    rig.downstream_allocation = [&](GstQuery* query) { offer_copies_of(pageable.get(), query); };
-    rig.check(random_frame("NV12", 96, 96), Recipe{}.at(width, width));
-    fail_unless(rig.frames_by_route() == routes);
+GST_START_TEST(pinned_frames_for_a_pageable_pool_try_both_routes) {
+  const Ref<GstBuffer> pageable = buffer_of(Bytes(96UL * 96));
+  FrameRig rig({kSystemMemory, kSystemMemory, store_in_pinned_memory}, "backend=fastest", nullptr);
+  rig.downstream_allocation = [&](GstQuery* query) { offer_copies_of(pageable.get(), query); };
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    rig.check(random_frame("NV12", 96, 96, seed));
+  }
+  fail_unless(rig.frames_by_route() == (RouteCounts{.gpu = 4, .cpu = 4}));
+}
+GST_END_TEST
+
+// The times are made up. Every fifth frame meets a busy spell.
+GST_START_TEST(a_trial_follows_the_faster_route_as_that_changes) {
+  using cudagray::Route;
+  cudagray::RouteTrial trial;
+  for (const auto& [gpu, cpu, best] : {std::tuple{300, 90, Route::kCpu},
+                                       {90, 300, Route::kGpu},
+                                       {100, 88, Route::kCpu},
+                                       {100, 98, Route::kGpu}}) {
+    int on_the_other = 0;
+    for (int frame = 0; frame < 3 * 1024; ++frame) {
+      const Route route = trial.next();
+      on_the_other += frame >= 2 * 1024 && route != best ? 1 : 0;
+      trial.record(std::chrono::microseconds((route == Route::kGpu ? gpu : cpu) +
+                                             (frame % 5 == 0 ? 999 : 0)));
+    }
+    fail_unless_equals_int(on_the_other, 4);
   }
 }
 GST_END_TEST
@@ -116,7 +135,8 @@ static const Cases kCases("fastest", [](TCase* cases) {
     }
   }
   if (testing_rgb) {
-    tcase_add_test(cases, a_pinned_frame_for_a_pageable_pool_takes_the_cpu_unless_it_shrinks);
+    tcase_add_test(cases, pinned_frames_for_a_pageable_pool_try_both_routes);
+    tcase_add_test(cases, a_trial_follows_the_faster_route_as_that_changes);
     tcase_add_test(cases, a_frame_that_passes_unchanged_takes_no_route);
   }
   tcase_add_test(cases, stock_sources_take_their_routes);
