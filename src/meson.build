@@ -31,7 +31,8 @@ version_parts = meson.project_version().split('.')
 libcudagray = shared_library('cudagray',
   link_whole: core,
   dependencies: cuda_dep,
-  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  # Helper threads outlive a dlclose, so their code must too.
+  link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',
   version: meson.project_version(),
   soversion: '@0@.@1@'.format(version_parts[0], version_parts[1]),

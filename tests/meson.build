@@ -77,7 +77,7 @@ suites = {
   'cpu': executable('cpu-suite', 'cpu_suite.cpp', 'core/simd_test.cpp',
     'core/thread_count_test.cpp', 'core/turn_test.cpp', 'element/fork_test.cpp',
     'element/large_test.cpp', 'element/no_gpu_test.cpp', 'library/host_test.cpp',
-    'library/threads_test.cpp', 'media/redact_test.cpp', media_sources,
+    'library/process_test.cpp', 'library/threads_test.cpp', 'media/redact_test.cpp', media_sources,
     cpp_pch: cases_pch, dependencies: [suite_dep, core_dep, cuda_dep, highway],
     override_options: quick_to_compile),
   'gpu': executable('gpu-suite', 'gpu_suite.cpp', 'element/large_test.cpp',

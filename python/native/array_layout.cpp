@@ -175,8 +175,8 @@ std::pair<const std::uint8_t*, const std::uint8_t*> bounds_of(const Array& array
 
 OutputView Batch::view(std::int64_t index, std::int64_t images) const {
   const OutputPlane& plane = first.planes[0];
-  OutputView view(format->name, plane.shape.width, static_cast<int>(plane.shape.height * images),
-                  nullptr, plane.stride, location);
+  OutputView view(format->name, plane.shape.width, plane.shape.height * images, nullptr,
+                  plane.stride, location);
   std::ranges::transform(first, view.planes.begin(),
                          [&](OutputPlane each) { return each.data + index * stride; });
   return view;

@@ -100,7 +100,7 @@ class ArrayConversion {
     for (std::int64_t first = 0; first < in_.count; first += step) {
       const std::int64_t count = std::min(step, in_.count - first);
       convert(in_.view(first, count), out.view(first, count), options,
-              reinterpret_cast<void*>(stream));
+              reinterpret_cast<CUstream_st*>(stream));
     }
     return true;
   }

@@ -12,10 +12,11 @@ namespace {
 constexpr unsigned kMostAutomaticThreads = 8;
 
 // Counting reads several files. A forked worker may have been given other cores.
+thread_local unsigned counted_cores = 0;
+[[maybe_unused]] const int kOnFork = pthread_atfork(nullptr, nullptr, [] { counted_cores = 0; });
+
 unsigned cores_of_this_thread() {
-  static thread_local unsigned cores = 0;
-  [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { cores = 0; });
-  return cores != 0 ? cores : cores = usable_cores();
+  return counted_cores != 0 ? counted_cores : counted_cores = usable_cores();
 }
 
 // What the memory leaves open is the calling thread's to settle, as in CUDA's own libraries.
@@ -84,7 +85,8 @@ class Resources {
 
 }  // namespace
 
-void convert(const InputView& in, const OutputView& out, const Options& options, void* stream) {
+void convert(const InputView& in, const OutputView& out, const Options& options,
+             CUstream_st* stream) {
   const Conversion conversion = conversion_for(in, out, options);
   const Images images(conversion, in, out, stream);
   if (crosses_pcie(conversion)) {
@@ -116,7 +118,7 @@ Converter::Converter(Converter&& other) noexcept = default;
 Converter& Converter::operator=(Converter&& other) noexcept = default;
 Converter::~Converter() = default;
 
-void Converter::convert(const InputView& in, const OutputView& out, void* stream) {
+void Converter::convert(const InputView& in, const OutputView& out, CUstream_st* stream) {
   const Conversion& conversion = state_->conversion;
   state_->resources.convert(conversion, {conversion, in, out, stream}, stream);
 }

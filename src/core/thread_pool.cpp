@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <csignal>
 #include <list>
 #include <mutex>
 #include <thread>
@@ -25,10 +26,25 @@ constexpr std::size_t kBytesWorthAThread = 400'000;
 constexpr std::chrono::milliseconds kLongestIdle(500);
 
 // This thread's latest task. If the next follows at once, the thread is converting in a loop.
-thread_local struct {
-  ThreadPool* pool = nullptr;
+constinit thread_local struct {
+  ThreadPool* pool = nullptr;  // Null if it was not this thread's own.
   Clock::time_point end;
 } latest;
+
+// So that signals go to the application's threads. A fault's cannot wait.
+struct SignalsBlocked {
+  SignalsBlocked() {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
+      sigdelset(&blocked, fault);
+    }
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  }
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+
+  sigset_t before;
+};
 
 }  // namespace
 
@@ -48,24 +64,6 @@ struct ParallelTask::State {
 struct ThreadPool {
   using Task = std::shared_ptr<ParallelTask::State>;
   using Condition = std::shared_ptr<std::condition_variable>;
-
-  static ThreadPool& of_this_thread() {
-    struct Pools {
-      std::mutex mutex;
-      std::list<ThreadPool> all;
-    };
-    // Never destroyed, as helpers may outlive `main`. A forked child makes its own in the same
-    // place: the threads are gone, and one may have taken a lock along.
-    static Pools* const pools = new Pools;
-    [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] {
-      std::construct_at(pools);
-      latest = {};
-    });
-    const Scheduling ours = Scheduling::of_this_thread();
-    const std::lock_guard lock(pools->mutex);
-    const auto found = std::ranges::find(pools->all, ours, &ThreadPool::scheduling);
-    return found != pools->all.end() ? *found : pools->all.emplace_back(ours);
-  }
 
   explicit ThreadPool(const Scheduling& callers) : scheduling(callers) {}
 
@@ -105,17 +103,22 @@ struct ThreadPool {
       }
       idle.push_back(condition);
       condition->wait_for(lock, kLongestIdle);
-      is_needed = std::erase(idle, condition) == 0 || !open_tasks.empty() || keepers > 0;
+      is_needed = std::erase(idle, condition) == 0 || !open_tasks.empty() ||
+                  threads <= std::min<int>(helpers_kept, most_kept);
     }
     --threads;
   }
 
-  void add_helper() {
-    idle.reserve(threads + 1);  // So that no helper has to allocate.
-    std::thread thread(&ThreadPool::help, this, std::make_shared<std::condition_variable>());
-    pthread_setname_np(thread.native_handle(), "pool-cudagray");
-    thread.detach();
-    ++threads;
+  // The lists get room too, so that no helper and no task that keeps helpers has to allocate.
+  void grow_to(int helpers) {
+    open_tasks.reserve(tasks + helpers_kept);
+    for (; threads < helpers; ++threads) {
+      idle.reserve(threads + 1);
+      const SignalsBlocked inherited;
+      std::thread thread(&ThreadPool::help, this, std::make_shared<std::condition_variable>());
+      pthread_setname_np(thread.native_handle(), "pool-cudagray");
+      thread.detach();
+    }
   }
 
   // It notifies outside the lock, which the helper needs as soon as it wakes.
@@ -132,7 +135,7 @@ struct ThreadPool {
   }
 
   const Scheduling scheduling;
-  std::atomic<int> keepers = 0;  // Needs no lock, which may be held for ever in a forked child.
+  std::atomic<int> helpers_kept = 0;  // Falls without the lock, which a fork can leave held.
   std::atomic<bool> has_open_tasks = false;
   std::mutex mutex;
   std::vector<Task> open_tasks;
@@ -140,13 +143,41 @@ struct ThreadPool {
   int threads = 0;
   int tasks = 0;
   int helpers_wanted = 0;  // By those tasks.
+  int most_kept = 0;       // However many tasks keep helpers, the cores need no more.
 };
+
+namespace {
+
+struct Pools {
+  std::mutex mutex;
+  std::list<ThreadPool> all;
+};
+
+// Never destroyed, as helpers may outlive `main`. A forked child makes its own in the same place:
+// the threads are gone, and one may have taken a lock along. That holds for the lock of a
+// function's static too, so these are made when the library is loaded.
+Pools* const pools = new Pools;  // NOLINT(bugprone-throwing-static-initialization)
+unsigned forks = 0;
+[[maybe_unused]] const int kOnFork = pthread_atfork(nullptr, nullptr, [] {
+  std::construct_at(pools);
+  latest = {};
+  ++forks;
+});
+
+ThreadPool& pool_of_this_thread() {
+  const Scheduling ours = Scheduling::of_this_thread();
+  const std::lock_guard lock(pools->mutex);
+  const auto found = std::ranges::find(pools->all, ours, &ThreadPool::scheduling);
+  return found != pools->all.end() ? *found : pools->all.emplace_back(ours);
+}
+
+}  // namespace
 
 ParallelTask::ParallelTask(ThreadLimit limit) : limit_(limit), state_(std::make_shared<State>()) {}
 
 ParallelTask::~ParallelTask() {
-  if (kept_ != nullptr) {
-    --kept_->keepers;
+  if (kept_in_ != nullptr) {
+    kept_in_->helpers_kept -= helpers_kept_;
   }
 }
 
@@ -157,12 +188,19 @@ int ParallelTask::threads_for(std::size_t bytes) const {
 }
 
 void ParallelTask::keep_helpers(int helpers) {
-  if (helpers > 0 && kept_ == nullptr) {
-    kept_ = &ThreadPool::of_this_thread();
-    ++kept_->keepers;
-    start(
-        helpers, [](void*) noexcept {}, nullptr);
-    finish();
+  if (helpers == 0) {
+    return;
+  }
+  ThreadPool& pool = pool_of_this_thread();
+  const std::unique_lock lock = pool.locked();
+  kept_in_ = &pool;
+  forks_when_kept_ = forks;
+  pool.helpers_kept += helpers_kept_ = helpers;
+  pool.most_kept = std::max({pool.most_kept, helpers, static_cast<int>(limit_.cores) - 1});
+  try {
+    pool.grow_to(std::min<int>(pool.helpers_kept, pool.most_kept));
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+    // The caller works with the helpers that there are.
   }
 }
 
@@ -173,8 +211,13 @@ void ParallelTask::start(int helpers, Function function, void* data) noexcept {
   int sleepers_wanted = 0;
   try {
     // To ask how this thread is scheduled takes four system calls.
-    const bool is_in_a_loop = latest.pool != nullptr && Clock::now() - latest.end < kLongestSpin;
-    pool_ = is_in_a_loop ? latest.pool : &ThreadPool::of_this_thread();
+    const bool is_in_a_loop = Clock::now() - latest.end < kLongestSpin;
+    if (kept_in_ != nullptr && forks_when_kept_ != forks) {
+      keep_helpers(helpers_kept_);
+    }
+    pool_ = kept_in_ != nullptr                      ? kept_in_
+            : is_in_a_loop && latest.pool != nullptr ? latest.pool
+                                                     : &pool_of_this_thread();
     ThreadPool& pool = *pool_;
     const std::unique_lock lock = pool.locked();
     // Among many streams, a helper would only take a core from another's frame.
@@ -192,8 +235,8 @@ void ParallelTask::start(int helpers, Function function, void* data) noexcept {
     // Those that are awake look for a task before they sleep.
     const int awake = pool.threads - static_cast<int>(pool.idle.size());
     sleepers_wanted = std::min(helpers, pool.helpers_wanted - awake);
-    while (pool.threads < pool.helpers_wanted) {
-      pool.add_helper();
+    if (kept_in_ == nullptr) {
+      pool.grow_to(pool.helpers_wanted);
     }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // The caller works with the helpers that there are.
@@ -217,7 +260,7 @@ void ParallelTask::finish() noexcept {
   while (const int inside = state_->inside) {
     state_->inside.wait(inside);
   }
-  latest = {pool, Clock::now()};
+  latest = {kept_in_ == nullptr ? pool : nullptr, Clock::now()};
 }
 
 }  // namespace cudagray

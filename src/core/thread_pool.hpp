@@ -28,7 +28,8 @@ class ParallelTask {
   // How many threads should share a frame of this size, the caller's included.
   [[nodiscard]] int threads_for(std::size_t bytes) const;
 
-  // Starts that many helpers now, and keeps the pool's from ending for as long as this lives.
+  // Starts helpers in this thread's pool, and keeps them for as long as this lives. From then on
+  // the task uses that pool, from any thread, and allocates nothing until a fork.
   void keep_helpers(int helpers);
 
   // Returns at once. Helpers may come late or never, so the caller must be able to work alone. An
@@ -44,7 +45,9 @@ class ParallelTask {
 
   ThreadLimit limit_;
   ThreadPool* pool_ = nullptr;  // While it has been asked for help.
-  ThreadPool* kept_ = nullptr;
+  ThreadPool* kept_in_ = nullptr;
+  int helpers_kept_ = 0;
+  unsigned forks_when_kept_ = 0;
   std::shared_ptr<State> state_;  // A helper that is leaving it may outlast this task.
 };
 

@@ -28,20 +28,26 @@ void check_range(const char* name, auto value, auto least, auto most) {
 ImageSpec spec_of(const char* name, const InputView& view, const PixelFormat& format) {
   check_size(name, format, view.width, view.height);
   check_range("a location", view.location, Location::kHost, Location::kDevice);
-  return {&format, view.width, view.height, Range::kFull, view.location};
+  return {&format, static_cast<int>(view.width), static_cast<int>(view.height), Range::kFull,
+          view.location};
 }
 
-std::string describe(std::string_view format, int width, int height, Location location) {
+std::string describe(const char* format, std::int64_t width, std::int64_t height,
+                     Location location) {
   return text_of(width, "x", height, " ", format, " on the ",
                  location == Location::kHost ? "host" : "device");
 }
 
 OutputImage image_of(const char* name, const InputView& view, const ImageSpec& spec) {
-  if (view.format != spec.format->name || view.width != spec.width || view.height != spec.height ||
-      view.location != spec.location) {
+  if (std::string_view(view.format) != spec.format->name || view.width != spec.width ||
+      view.height != spec.height || view.location != spec.location) {
     refuse(name, " must be ", describe(spec.format->name, spec.width, spec.height, spec.location),
            ", as the converter was built for that, not ",
            describe(view.format, view.width, view.height, view.location));
+  }
+  if (view.pixel_size != 0 && std::cmp_not_equal(view.pixel_size, spec.format->pixel_size)) {
+    refuse(name, " needs ", spec.format->pixel_size, "-byte pixels for ", view.format, ", not ",
+           view.pixel_size, "-byte ones");
   }
   OutputImage image{{}, spec.format->planes};
   const auto row_bytes = static_cast<std::ptrdiff_t>(spec.shape().row_bytes());
@@ -100,7 +106,7 @@ Context check_location(const char* name, const InputImage& image, Location locat
     if (location == Location::kHost) {
       if (!host_can_read(first)) {
         refuse(name, " must be memory of the host, which cannot read ", first,
-               "; a device pointer needs Location::kDevice");
+               "; a device pointer needs Location::kDevice, and a negative stride the top row");
       }
       continue;
     }
@@ -123,7 +129,8 @@ Context check_location(const char* name, const InputImage& image, Location locat
 
 Conversion conversion_for(const InputView& in, const OutputView& out, const Options& options) {
   const PixelFormat& from = format_named(in.format);
-  if (out.format != kGray8.name && out.format != kGray16.name) {
+  const std::string_view gray = out.format;
+  if (gray != kGray8.name && gray != kGray16.name) {
     refuse("the output's format must be GRAY8 or GRAY16_LE, not '", out.format, "'");
   }
   check_range("method", options.method, Method::kBt601, Method::kVideoconvert);
@@ -131,7 +138,7 @@ Conversion conversion_for(const InputView& in, const OutputView& out, const Opti
   check_range("input_range", options.input_range, InputRange::kAuto, InputRange::kLimited);
   check_range("n_threads", options.n_threads, 0, kMostThreads);
   Conversion conversion{.in = spec_of(kInput, in, from),
-                        .out = spec_of(kOutput, out, out.format == kGray8.name ? kGray8 : kGray16),
+                        .out = spec_of(kOutput, out, gray == kGray8.name ? kGray8 : kGray16),
                         .method = options.method,
                         .significant_bits = options.significant_bits,
                         .scale_method = options.scale_method};

@@ -18,7 +18,7 @@ WITH_OPENCV = """
 #include <opencv2/core/cuda.hpp>
 #include <opencv2/imgproc.hpp>
 cv::Mat small(const cv::Mat& bgr) {{ {1} return gray; }}
-void on_device(const cv::cuda::GpuMat& bgr, cv::cuda::Stream& stream) {{ {2} }}
+void on_device(const cv::cuda::GpuMat& bgr, CUstream_st* stream) {{ {2} }}
 void many(const unsigned char* luma, unsigned char* gray) {{ {3} }}
 int main() {{
   cv::Mat whole(1100, 2000, CV_8UC3), expected;
@@ -30,6 +30,28 @@ int main() {{
   many(white.data, gray.data);
   return cv::countNonZero(small(region) != expected) + cv::countNonZero(gray != 255) != 0;
 }}
+"""
+
+FORKS_DURING_THE_FIRST_CALL = """
+#include <cudagray/cudagray.hpp>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <thread>
+bool converts() {
+  static unsigned char in[1024][1024] = {{7}}, out[1024][1024];
+  cudagray::convert({"GRAY8", 1024, 1024, in, 1024}, {"GRAY8", 1024, 1024, out, 1024});
+  return out[0][0] == 7;
+}
+int main() {
+  std::thread first([] { usleep(300); converts(); });
+  for (int i = 0; i < 20; ++i) {
+    if (fork() == 0) { alarm(20); _exit(converts() ? 0 : 1); }
+  }
+  first.join();
+  int failures = 0;
+  for (int status = 0; wait(&status) > 0;) failures += status != 0;
+  return failures;
+}
 """
 
 
@@ -64,6 +86,16 @@ class StagedInstallTest(NewUserTestCase):
             ["libcudagray", "libcudagray-kernels", "libgstcudagray"],
         )
 
+    def test_the_python_package_finds_its_own_libraries(self):
+        [module] = self.install().rglob("cudagray/__init__.py")
+        self.env["PYTHONPATH"] = str(module.parents[1])
+        program = (
+            "import cudagray, numpy\n"
+            "[frame] = cudagray.frames(pipeline='videotestsrc pattern=white num-buffers=1')\n"
+            "print(cudagray.to_gray(numpy.asarray(frame), 'GRAY8', size=(1, 1)))"
+        )
+        self.assertEqual(self.call(sys.executable, "-c", program), "[[255]]\n")
+
     def test_the_library_exports_its_interface_and_needs_no_driver(self):
         [library] = self.install().rglob("libcudagray.so")
         names = self.call("nm", "--dynamic", "--defined-only", "--demangle", "-j", library)
@@ -89,6 +121,13 @@ class StagedInstallTest(NewUserTestCase):
         self.call("cmake", "-G", "Ninja", "-B", "build")
         self.call("cmake", "--build", "build")
         self.assertEqual(self.call("build/example"), EXAMPLE_PRINTS)
+
+    def test_a_host_may_fork_at_any_time_and_unload_the_library(self):
+        [library] = self.install().rglob("libcudagray.so")
+        self.assertIn("NODELETE", self.call("readelf", "--dynamic", library))
+        program = self.build_program(FORKS_DURING_THE_FIRST_CALL)
+        for _ in range(10):
+            self.call(program)
 
     def test_a_mat_becomes_what_opencv_makes_of_it(self):
         if subprocess.run(["pkg-config", "opencv4"], check=False).returncode != 0:

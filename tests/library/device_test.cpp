@@ -71,7 +71,7 @@ GST_START_TEST(each_pair_of_places_follows_the_stream_and_gives_the_same_bytes) 
     const Recipe recipe = turn % 3 == 0   ? plain
                           : turn % 3 == 1 ? plain.at(66, 21)
                                           : plain.at(47, 50);
-    std::optional<Converter> converter;
+    std::unique_ptr<Converter> converter;
     for (unsigned seed = 0; seed < 3; ++seed) {
       const Frame frame = random_frame(format, 132, 42, seed);
       const Frame gray = reference_frame(frame, recipe);
@@ -87,7 +87,7 @@ GST_START_TEST(each_pair_of_places_follows_the_stream_and_gives_the_same_bytes) 
       const OutputView out = view_of(gray, result.data(), to, result.location());
       if (seed == 0) {
         cudagray::convert(in, out, options_of(recipe), stream.get());
-        converter.emplace(in, out, options_of(recipe));
+        converter = std::make_unique<Converter>(in, out, options_of(recipe));
       } else {
         converter->convert(in, out, stream.get());
       }

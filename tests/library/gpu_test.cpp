@@ -25,8 +25,9 @@ OutputView gray_at(void* pixels, Location location = Location::kDevice) {
 void expect_converts(void* in, const void* out, cudaStream_t stream, unsigned seed,
                      const std::function<void()>& queue) {
   const Frame frame = random_frame("RGB", kWidth, kHeight, seed);
+  const Bytes pixels = frame.tight();
   Bytes result(30UL * 20);
-  check(cudaMemcpyAsync(in, frame.tight().data(), kBytes, cudaMemcpyDefault, stream), "the fill");
+  check(cudaMemcpyAsync(in, pixels.data(), kBytes, cudaMemcpyDefault, stream), "the fill");
   queue();
   check(cudaStreamSynchronize(stream), "the sync");
   check(cudaMemcpy(result.data(), out, result.size(), cudaMemcpyDefault), "the download");
@@ -93,6 +94,17 @@ GST_START_TEST(each_kind_of_memory_is_taken_where_it_can_be_reached) {
     }
   }
   Bytes host(kBytes);
+  for (void* block : {plain, pooled, managed, pinned}) {
+    expect_converts(block, host.data(), stream, ++seed, [&] {
+      cudagray::convert(rgb_at(block), gray_at(host.data(), Location::kHost), {}, stream);
+    });
+    for (void* in : {static_cast<void*>(host.data()), managed, pinned}) {
+      void* out = static_cast<char*>(block) + kBytes;
+      expect_converts(in, out, stream, ++seed, [&] {
+        cudagray::convert(rgb_at(in, Location::kHost), gray_at(out), {}, stream);
+      });
+    }
+  }
   for (void* in : {plain, pooled}) {
     expect_throws(
         [&] {

@@ -22,7 +22,7 @@ GST_START_TEST(every_format_converts_at_once_and_through_a_converter) {
       recipe = recipe.at(int(dice.between(1, 200)), int(dice.between(1, 50)),
                          dice.one_in(3) ? "nearest" : "area");
     }
-    std::optional<Converter> converter;
+    std::unique_ptr<Converter> converter;
     for (unsigned turn = 0; turn < 3; ++turn) {
       const Frame frame = random_frame(format, width, height, turn);
       const Frame gray = reference_frame(frame, recipe);
@@ -36,7 +36,7 @@ GST_START_TEST(every_format_converts_at_once_and_through_a_converter) {
       const OutputView out = view_of(gray, result.data(), to);
       if (turn == 0) {
         cudagray::convert(in, out, options_of(recipe));
-        converter = Converter(in, out, options_of(recipe));
+        converter = std::make_unique<Converter>(in, out, options_of(recipe));
       } else {
         converter->convert(in, out);
       }
@@ -72,6 +72,12 @@ GST_START_TEST(bad_views_and_options_are_refused_before_a_pixel_is_touched) {
   const InputView rgb("RGB", 8, 4, base, 24);
   const OutputView gray("GRAY8", 8, 4, base + 1000, 8);
   const InputView deep("GRAY16_LE", 8, 4, base, 16);
+  struct Mat {
+    int cols, rows;
+    std::uint8_t* data;
+    std::size_t step;
+    [[nodiscard]] std::size_t elemSize() const { return step / cols; }
+  };
   struct Row {
     InputView in;
     OutputView out;
@@ -80,6 +86,9 @@ GST_START_TEST(bad_views_and_options_are_refused_before_a_pixel_is_touched) {
   };
   for (const Row& row : {
            Row{{"rgb", 8, 4, base, 24}, gray, "such as RGB, BGR"},
+           {{"BGR", Mat{8, 4, base, 48}}, gray, "needs 3-byte pixels for BGR, not 6-byte ones"},
+           {rgb, {"GRAY8", Mat{8, 4, base + 1000, 32}}, "the output needs 1-byte pixels"},
+           {{"GRAY8", (1L << 32) + 8, 4, base, 8}, gray, "not 4294967304x4"},
            {rgb, {"NV12", 8, 4, base + 1000, 8}, "must be GRAY8 or GRAY16_LE, not 'NV12'"},
            {{"RGB", 8, 4, nullptr, 24}, gray, "the input needs a pointer to its top row"},
            {{"RGBP", 8, 4, base, 8}, gray, "the input needs a pointer to each of its 3 planes"},

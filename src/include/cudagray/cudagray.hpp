@@ -12,10 +12,15 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <stdexcept>
 #include <string_view>
+#include <type_traits>
 
 #define CUDAGRAY_API __attribute__((visibility("default")))
+
+struct CUstream_st;  // What a cudaStream_t or a CUstream points to.
 
 namespace cudagray {
 
@@ -24,36 +29,44 @@ enum class Location { kHost, kDevice };
 // An image in memory that the caller owns. Of planar YUV, it holds the luma alone.
 template <typename Void>
 struct View {
-  // A stride may have any type that converts to a number, as cv::Mat's `step` does.
   template <typename Stride>
-  View(std::string_view name, int columns, int rows, Void* top_row, const Stride& stride,
-       Location where = Location::kHost)
+  View(std::string_view name, std::int64_t columns, std::int64_t rows, Void* top_row,
+       const Stride& stride, Location where = Location::kHost)
       : View(name, columns, rows, {top_row, nullptr, nullptr}, stride, where) {}
 
   // For planar RGB, with the planes in the order of the format's name.
   template <typename Stride>
-  View(std::string_view name, int columns, int rows, std::array<Void*, 3> top_rows,
-       const Stride& stride, Location where = Location::kHost)
-      : format(name), width(columns), height(rows), location(where), planes(top_rows) {
+  View(std::string_view name, std::int64_t columns, std::int64_t rows,
+       std::array<Void*, 3> top_rows, const Stride& stride, Location where = Location::kHost)
+      : width(columns), height(rows), location(where), planes(top_rows) {
+    static_assert(std::is_convertible_v<const Stride&, std::ptrdiff_t>, "a stride is a number");
+    name.copy(format, sizeof format - 1);
     strides.fill(static_cast<std::ptrdiff_t>(stride));
+  }
+
+  // Of a cv::Mat or a cv::cuda::GpuMat, or anything else that has these members.
+  template <typename Mat>
+  View(std::string_view name, const Mat& mat, Location where = Location::kHost)
+      : View(name, mat.cols, mat.rows, mat.data, mat.step, where) {
+    pixel_size = mat.data != nullptr ? mat.elemSize() : 0;
   }
 
   // One call's output may be the next one's input.
   template <typename Other>
   View(const View<Other>& other)
-      : format(other.format),
-        width(other.width),
-        height(other.height),
-        location(other.location),
-        planes{other.planes[0], other.planes[1], other.planes[2]},
-        strides(other.strides) {}
+      : View(other.format, other.width, other.height,
+             {other.planes[0], other.planes[1], other.planes[2]}, 0, other.location) {
+    strides = other.strides;
+    pixel_size = other.pixel_size;
+  }
 
-  std::string_view format;  // GStreamer's name, such as "BGR", "NV12", "rggb" or "GRAY8".
-  int width;
-  int height;
+  char format[16] = {};  // GStreamer's name, such as "BGR", "NV12", "rggb" or "GRAY8".
+  std::int64_t width;
+  std::int64_t height;
   Location location;
   std::array<Void*, 3> planes;
   std::array<std::ptrdiff_t, 3> strides{};  // In bytes. Negative where rows are stored bottom-up.
+  std::size_t pixel_size = 0;  // In bytes, in one plane. Unless it is 0, it must be the format's.
 };
 
 using InputView = View<const void>;
@@ -77,11 +90,12 @@ struct Options {
 // If both are on the device, the work is only queued on `stream`, which may be capturing a graph.
 // With one on each side, the call waits for `stream`, converts, and returns when `out` is complete.
 //
-// `stream` is a cudaStream_t of the GPU that holds the views. Null is its default stream.
+// `stream` must be of the GPU that holds the views. Null is its default stream.
 CUDAGRAY_API void convert(const InputView& in, const OutputView& out, const Options& options = {},
-                          void* stream = nullptr);
+                          CUstream_st* stream = nullptr);
 
-// Does what `convert` does for a series of frames, and allocates nothing for any of them.
+// Does what `convert` does for a series of frames, and allocates nothing for any of them. Its
+// helper threads start when it is built, and are scheduled as the thread that builds it is.
 class Converter {
  public:
   // Takes the views' formats, sizes and locations, so their pointers may be null. With one view on
@@ -94,7 +108,8 @@ class Converter {
   CUDAGRAY_API ~Converter();
 
   // The views must have those formats, sizes and locations. Pointers and strides may change.
-  CUDAGRAY_API void convert(const InputView& in, const OutputView& out, void* stream = nullptr);
+  CUDAGRAY_API void convert(const InputView& in, const OutputView& out,
+                            CUstream_st* stream = nullptr);
 
  private:
   struct State;
