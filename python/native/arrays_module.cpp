@@ -4,6 +4,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include "core/formats.hpp"
+#include "core/library.hpp"
 #include "core/limits.hpp"
 #include "native/array_layout.hpp"
 #include "native/gil.hpp"
@@ -100,7 +101,7 @@ class ArrayConversion {
     for (std::int64_t first = 0; first < in_.count; first += step) {
       const std::int64_t count = std::min(step, in_.count - first);
       convert(in_.view(first, count), out.view(first, count), options,
-              reinterpret_cast<CUstream_st*>(stream));
+              reinterpret_cast<CUstream_st*>(stream), HostPointers::kTrust);
     }
     return true;
   }

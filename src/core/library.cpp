@@ -1,9 +1,10 @@
 // cudagray.hpp: checked views go to the converter that suits their locations.
+#include "core/library.hpp"
+
 #include <pthread.h>
 
 #include "core/choice.hpp"
 #include "core/cores.hpp"
-#include "core/views.hpp"
 
 namespace cudagray {
 namespace {
@@ -87,8 +88,13 @@ class Resources {
 
 void convert(const InputView& in, const OutputView& out, const Options& options,
              CUstream_st* stream) {
+  convert(in, out, options, stream, HostPointers::kProbe);
+}
+
+void convert(const InputView& in, const OutputView& out, const Options& options,
+             CUstream_st* stream, HostPointers host_pointers) {
   const Conversion conversion = conversion_for(in, out, options);
-  const Images images(conversion, in, out, stream);
+  const Images images(conversion, in, out, stream, host_pointers);
   if (crosses_pcie(conversion)) {
     refuse_capture(conversion, settled(images.context), stream);
   }

@@ -154,10 +154,14 @@ Conversion conversion_for(const InputView& in, const OutputView& out, const Opti
 }
 
 Images::Images(const Conversion& conversion, const InputView& from, const OutputView& to,
-               void* stream)
+               void* stream, HostPointers host_pointers)
     : in(image_of(kInput, from, conversion.in)), out(image_of(kOutput, to, conversion.out)) {
   if (std::ranges::any_of(in, [&](InputPlane one) { return share_a_byte(one, out.planes[0]); })) {
     refuse("the output must not overlap the input");
+  }
+  if (host_pointers == HostPointers::kTrust && conversion.in.on_host() &&
+      conversion.out.on_host()) {
+    return;
   }
   context = check_location(kInput, in, from.location, stream);
   context = common_context(context, check_location(kOutput, out, to.location, stream));

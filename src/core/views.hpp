@@ -9,9 +9,13 @@ namespace cudagray {
 // Looks at no pointer and no stride.
 Conversion conversion_for(const InputView& in, const OutputView& out, const Options& options);
 
+// To find out whether the host can read a view takes a system call, and so as long as a tiny frame.
+enum class HostPointers { kProbe, kTrust };
+
 // The views of one call, which are known to suit their conversion.
 struct Images {
-  Images(const Conversion& conversion, const InputView& from, const OutputView& to, void* stream);
+  Images(const Conversion& conversion, const InputView& from, const OutputView& to, void* stream,
+         HostPointers host_pointers = HostPointers::kProbe);
 
   InputImage in;
   OutputImage out;

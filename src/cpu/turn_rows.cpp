@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <cstring>
 
 #include "cpu/rows.hpp"
@@ -8,10 +9,12 @@ namespace cudagray {
 static void turn_tiles(TurnedPlane in, OutputPlane out, auto pixel_size) {
   constexpr int kTileSide = 64;
   const PlaneShape shape = out.shape;
+  const int tile_width = std::abs(in.across) == pixel_size ? shape.width : kTileSide;
   for (int top = 0; top < shape.height; top += kTileSide) {
-    for (int left = 0; left < shape.width; left += kTileSide) {
-      const int right = std::min(left + kTileSide, shape.width);
+    for (int left = 0; left < shape.width; left += tile_width) {
+      const int right = std::min(left + tile_width, shape.width);
       for (int y = top; y < std::min(top + kTileSide, shape.height); ++y) {
+#pragma GCC unroll 8
         for (int x = left; x < right; ++x) {
           std::memcpy(out.row(y) + std::size_t{1} * x * pixel_size, in.at(x, y), pixel_size);
         }
