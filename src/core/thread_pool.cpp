@@ -29,7 +29,7 @@ constexpr std::chrono::milliseconds kLongestIdle(500);
 constinit thread_local struct {
   ThreadPool* pool = nullptr;  // Null if it was not this thread's own.
   Clock::time_point end;
-} latest;
+} latest;  // NOLINT(bugprone-throwing-static-initialization): it is constant.
 
 // So that signals go to the application's threads. A fault's cannot wait.
 struct SignalsBlocked {
@@ -158,11 +158,13 @@ struct Pools {
 // function's static too, so these are made when the library is loaded.
 Pools* const pools = new Pools;  // NOLINT(bugprone-throwing-static-initialization)
 unsigned forks = 0;
-[[maybe_unused]] const int kOnFork = pthread_atfork(nullptr, nullptr, [] {
+
+void start_afresh() {
   std::construct_at(pools);
   latest = {};
   ++forks;
-});
+}
+[[maybe_unused]] const int kOnFork = pthread_atfork(nullptr, nullptr, start_afresh);
 
 ThreadPool& pool_of_this_thread() {
   const Scheduling ours = Scheduling::of_this_thread();
