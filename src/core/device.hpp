@@ -40,9 +40,14 @@ Device open_gpu(const Context& context);
 // The calling thread's, or with none the first device's primary context.
 Context current_context();
 
-// The context that holds this byte. Memory from CUDA's pools has a device and no handle, and pinned
-// memory has neither. None if CUDA does not know the address.
-std::optional<Context> context_of(const void* byte);
+struct Allocation {
+  // Memory from CUDA's pools has a device and no handle, and pinned memory has neither.
+  Context context;
+  const void* end;
+};
+
+// The one that holds this byte. None if CUDA does not know the address.
+std::optional<Allocation> allocation_at(const void* byte);
 
 // Whether a CUstream of that context is capturing a graph.
 bool is_capturing(const Context& context, void* stream);

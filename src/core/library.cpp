@@ -111,7 +111,7 @@ Converter::Converter(const InputView& in, const OutputView& out, const Options& 
   const InputView on_device = conversion.in.on_host() ? InputView(out) : in;
   Context holder;
   if (on_device.location == Location::kDevice && on_device.planes[0] != nullptr) {
-    holder = context_of(on_device.planes[0]).value_or(holder);
+    holder = allocation_at(on_device.planes[0]).value_or(Allocation{}).context;
   }
   if (is_all_on_device(conversion)) {
     open_gpu(settled(holder));  // So that a GPU which cannot serve fails this, and not a frame.

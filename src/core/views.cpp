@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <functional>
 
 #include "core/formats.hpp"
 #include "core/limits.hpp"
@@ -111,16 +112,17 @@ Context check_location(const char* name, const InputImage& image, Location locat
       continue;
     }
     const void* last = plane.row(plane.shape.height - 1) + plane.shape.row_bytes() - 1;
-    const std::optional<Context> holder = context_of(first);
-    // What a graph allocates has no memory until the graph runs.
-    const bool is_to_come =
-        !holder && !host_can_read(first) && is_capturing(current_context(), stream);
-    if (!is_to_come && !(holder && context_of(last))) {
+    const std::optional<Allocation> block = allocation_at(first);
+    // Mapped blocks may adjoin. What a graph allocates has no memory until the graph runs.
+    const bool is_reachable =
+        block ? std::less()(last, block->end) || allocation_at(last)
+              : !host_can_read(first) && is_capturing(current_context(), stream);
+    if (!is_reachable) {
       refuse(name, " must be memory of the device from ", first, " to ", last,
-             holder ? ", but its allocation ends sooner"
-                    : ", but CUDA does not know it; a host pointer needs Location::kHost");
+             block ? ", but its allocation ends sooner"
+                   : ", but CUDA does not know it; a host pointer needs Location::kHost");
     }
-    found = common_context(found, holder.value_or(Context{}));
+    found = block ? common_context(found, block->context) : found;
   }
   return found;
 }

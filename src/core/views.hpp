@@ -19,7 +19,7 @@ struct Images {
 
   InputImage in;
   OutputImage out;
-  Context context;  // Of those on the device, as far as `context_of` tells.
+  Context context;  // Of those on the device, as far as `allocation_at` tells.
 };
 
 // The one context that both name, each of which may leave its handle or its device open.

@@ -9,7 +9,7 @@ namespace cudagray {
 
 Device open_gpu(const Context&) { fail(); }
 Context current_context() { fail(); }
-std::optional<Context> context_of(const void*) { fail(); }
+std::optional<Allocation> allocation_at(const void*) { fail(); }
 bool is_capturing(const Context&, void*) { fail(); }
 std::shared_ptr<void> allocate_pinned(const Context&, std::size_t) { fail(); }
 std::unique_ptr<FrameConverter> make_cuda_converter(const Conversion&, const Context&,

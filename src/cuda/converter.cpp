@@ -252,7 +252,10 @@ std::unique_ptr<FrameConverter> make_cuda_converter(const Conversion& conversion
 
 void queue_conversion(const Conversion& conversion, const InputImage& in, OutputPlane out,
                       const Context& context, void* stream) try {
-  const ContextScope scope(context);
+  std::optional<ContextScope> scope;  // Seldom needed, and a small frame's launch would feel it.
+  if (context.handle == nullptr || context.handle != ContextScope::current()) {
+    scope.emplace(context);
+  }
   check(launch_kernel(conversion, in, out, out.rows(), static_cast<cudaStream_t>(stream)),
         "cudaLaunchKernelEx");
 } catch (const std::runtime_error&) {

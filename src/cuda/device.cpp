@@ -89,8 +89,8 @@ Context current_context() try {
   throw;
 }
 
-std::optional<Context> context_of(const void* byte) try {
-  return holder_of(byte);
+std::optional<Allocation> allocation_at(const void* byte) try {
+  return query_allocation(byte);
 } catch (const std::runtime_error&) {
   count_devices();
   throw;

@@ -30,17 +30,20 @@ bool is_pinned(InputPlane plane) {
          plane.row(plane.shape.height - 1) + plane.shape.row_bytes() <= block + size;
 }
 
-std::optional<Context> holder_of(const void* byte) {
+std::optional<Allocation> query_allocation(const void* byte) {
   unsigned type = 0;
   Context context;
+  const std::uint8_t* start = nullptr;
+  std::size_t size = 0;
   ask(byte,
       {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-       CU_POINTER_ATTRIBUTE_CONTEXT},
-      {&type, &context.device_id, &context.handle});
+       CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+       CU_POINTER_ATTRIBUTE_RANGE_SIZE},
+      {&type, &context.device_id, &context.handle, &start, &size});
   if (type == 0) {
     return std::nullopt;
   }
-  return type == CU_MEMORYTYPE_HOST ? Context{} : context;
+  return Allocation{type == CU_MEMORYTYPE_HOST ? Context{} : context, start + size};
 }
 
 }  // namespace cudagray

@@ -11,7 +11,7 @@ namespace cudagray {
 // Whether the current context's copies and kernels can reach this host frame at its address.
 bool is_pinned(InputPlane plane);
 
-// `context_of`, with no word on why there may be no driver.
-std::optional<Context> holder_of(const void* byte);
+// `allocation_at`, with no word on why there may be no driver.
+std::optional<Allocation> query_allocation(const void* byte);
 
 }  // namespace cudagray

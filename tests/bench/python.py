@@ -120,7 +120,8 @@ def has_gpu() -> bool:
 
 
 def arrays() -> None:
-    print("| 4K RGB | `to_gray`, µs | peer | peer, µs | times as fast | target |")
+    title = "RGB, at 4K unless it says otherwise"
+    print(f"| {title} | `to_gray`, µs | peer | peer, µs | times as fast | target |")
     print("|---|---:|---|---:|---:|---:|")
     images = np.random.default_rng(1).integers(0, 256, (ROTATED_FRAMES, *FRAME), np.uint8)
     host_rows(images)
