@@ -23,18 +23,18 @@ static void turn_tiles(TurnedPlane in, OutputPlane out, auto pixel_size) {
   }
 }
 
-// A size that is a constant makes each memcpy a plain move.
-template <int... kSizes>
-static void turn_pixels(TurnedPlane in, OutputPlane out) {
-  const int size = out.shape.pixel_size;
-  if (!((size == kSizes && (turn_tiles(in, out, std::integral_constant<int, kSizes>()), true)) ||
-        ...)) {
-    turn_tiles(in, out, size);
-  }
-}
+template <int kSize>
+constexpr std::integral_constant<int, kSize> kConstant;
 
 void turn_rows(InputPlane in, Turn turn, OutputPlane out) {
-  turn_pixels<1, 2, 3, 4>({in, turn}, out);
+  const TurnedPlane turned(in, turn);
+  switch (out.shape.pixel_size) {  // A size that is a constant makes each memcpy a plain move.
+    case 1: return turn_tiles(turned, out, kConstant<1>);
+    case 2: return turn_tiles(turned, out, kConstant<2>);
+    case 3: return turn_tiles(turned, out, kConstant<3>);
+    case 4: return turn_tiles(turned, out, kConstant<4>);
+    default: return turn_tiles(turned, out, out.shape.pixel_size);
+  }
 }
 
 }  // namespace cudagray

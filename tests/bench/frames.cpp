@@ -36,9 +36,7 @@ Harness make_harness(const Setup& setup, Size size) {
     gst_pad_add_probe(
         harness->sinkpad,
         GstPadProbeType(GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH),
-        offer_pageable_pool,
-        gst_buffer_new_allocate(nullptr, std::max(size.bytes(1), setup.scaled_to.bytes(1)),
-                                nullptr),
+        offer_pageable_pool, gst_buffer_new_allocate(nullptr, size.bytes(1), nullptr),
         reinterpret_cast<GDestroyNotify>(gst_mini_object_unref));
   }
   gst_harness_set_caps_str(harness.get(), setup.input_caps(size).c_str(),

@@ -19,8 +19,7 @@ cudaStream_t bench_stream() {
 
 ImageSpec spec_of(const char* format, Size size) {
   const PixelFormat* row = find_format(format);
-  return {row, size.width, size.height,
-          row->model == ColorModel::kYuv ? Range::kLimited : Range::kFull};
+  return {row, size.width, size.height, resolve_range(InputRange::kAuto, std::nullopt, row->model)};
 }
 
 Launch our_kernel_for(const Conversion& conversion, cudaStream_t stream) {

@@ -165,13 +165,12 @@ void arrange_bands(Pixels& image, GstVideoFormat format) {
 }
 
 // By EXIF's number, from 1.
-constexpr Turn kTurnByOrientation[] = {{0},       {0, true}, {2},       {2, true},
-                                       {1, true}, {1},       {3, true}, {3}};
+constexpr Turn kTurnByExif[] = {{0}, {0, true}, {2}, {2, true}, {1, true}, {1}, {3, true}, {3}};
 
 Ref<GstSample> decode(Pixels image, GstClockTime duration, int frames_per_second) {
   check_limits(image);
   normalize(image);
-  const Turn turn = kTurnByOrientation[vips_image_get_orientation(image.get()) - 1];
+  const Turn turn = kTurnByExif[vips_image_get_orientation(image.get()) - 1];
   const GstVideoFormat format = format_for(image);
   arrange_bands(image, format);
   std::size_t size = 0;
