@@ -35,6 +35,7 @@ gst_deps = [
 gst_app = dependency('gstreamer-app-1.0', version: gst_version, include_type: 'system')
 
 subdir('gst')
+subdir('src/media')
 subdir('tools')
 if get_option('python')
   subdir('python')

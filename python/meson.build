@@ -29,19 +29,24 @@ module_dep = declare_dependency(
 
 arrays_sources = files('native/array_layout.cpp', 'native/arrays_module.cpp')
 frames_code = static_library('frames', 'native/frame_queue.cpp', 'native/frames_module.cpp',
-  have_cuda ? 'native/gpu_frames.cpp' : 'native/absent.cpp',
-  cpp_args: '-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory),
-  dependencies: [module_dep, reader_dep, cuda_headers],
+  'native/pipeline_source.cpp', have_cuda ? 'native/gpu_frames.cpp' : 'native/absent.cpp',
+  dependencies: [module_dep, media_dep, cuda_headers],
   gnu_symbol_visibility: 'hidden',
   override_options: ['optimization=1'],
 )
 frames_dep = declare_dependency(
   link_whole: frames_code,
-  dependencies: [module_dep, reader_dep],
+  dependencies: [module_dep, media_dep],
   # We keep the unwinder that is linked in. libvips' C++ libraries must find libgcc's before the one
   # that GStreamer brings: see docs/install.md.
   link_args: own_runtime.length() == 0 ? [] : [
     '-Wl,--push-state,--no-as-needed,-lgcc_eh,-l:libgcc_s.so.1,--pop-state'],
+)
+pipeline_dep = declare_dependency(
+  sources: files('native/pipeline.cpp'),
+  compile_args: '-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory),
+  include_directories: ['.', '../gst', core_include],
+  dependencies: [gst_deps, gst_app],
 )
 
 subdir('cudagray')

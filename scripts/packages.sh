@@ -11,6 +11,7 @@ libhwy-dev                        |Highway, with headers               |pkg-conf
 libgstreamer1.0-dev               |GStreamer, with headers             |pkg-config gstreamer-1.0
 libgstreamer-plugins-base1.0-dev  |gst-plugins-base, with headers      |pkg-config gstreamer-video-1.0
 libgstreamer-plugins-bad1.0-dev   |gst-plugins-bad, with headers       |pkg-config gstreamer-cuda-1.0
+libavdevice-dev                   |FFmpeg, with headers                |pkg-config libavdevice libswscale
 libvips-dev                       |libvips, with headers               |pkg-config vips
 gstreamer1.0-tools                |gst-launch-1.0                      |command -v gst-launch-1.0
 gstreamer1.0-plugins-base         |gst-plugins-base                    |has_element decodebin
@@ -38,6 +39,7 @@ libapriltag-dev                   |AprilTag, with headers              |pkg-conf
 libopencv-dev                     |OpenCV, with headers                |pkg-config opencv4
 libyuv-dev                        |libyuv, with headers                |test -e /usr/include/libyuv.h
 lintian                           |Lintian                             |command -v lintian
+openssl                           |OpenSSL                             |command -v openssl
 qemu-user                         |QEMU, user mode                     |command -v qemu-aarch64
 qrencode                          |qrencode                            |command -v qrencode
 shellcheck                        |ShellCheck                          |command -v shellcheck

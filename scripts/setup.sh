@@ -13,8 +13,7 @@ source "$root/scripts/packages.sh"
 
 # shellcheck disable=SC2034  # For scripts/demo and scripts/test.
 demo_packages=(
-  libvips-dev gstreamer1.0-plugins-good gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly
-  gstreamer1.0-libav
+  libavdevice-dev libvips-dev gstreamer1.0-plugins-good
 )
 # GStreamer's CUDA library, for CUDAMemory. It brings in many packages, and is of no use without nvcc.
 if "$root/scripts/find-nvcc" >/dev/null; then
@@ -23,7 +22,8 @@ fi
 # Meson compiles through ccache wherever it finds it.
 # shellcheck disable=SC2034  # For scripts/test.
 test_packages=(
-  "${demo_packages[@]}" ccache ffmpeg gir1.2-gst-rtsp-server-1.0 gstreamer1.0-x libapriltag-dev
+  "${demo_packages[@]}" ccache ffmpeg gir1.2-gst-rtsp-server-1.0 gstreamer1.0-libav
+  gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly gstreamer1.0-x libapriltag-dev openssl
   python3-dev qrencode time
 )
 

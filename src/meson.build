@@ -50,5 +50,3 @@ import('pkgconfig').generate(
               get_option('prefix') == '/usr' ? [] : '-Xlinker -rpath=${libdir}'],
 )
 
-# For whatever reads files and streams. The plugin does not.
-media_sources = files('media/redact.cpp')

@@ -1,7 +1,19 @@
 from typing import Any
 
-HAS_CUDA_MEMORY: bool
+class Options: ...
 
+def options(
+    size: tuple[int, int],
+    deep: bool,
+    formula: tuple[int, int, int, int],
+    n_threads: int,
+    backend: int,
+    device_id: int | None,
+    timeout: int,
+    latest: bool,
+    keep_going: bool,
+) -> Options: ...
+def show_log() -> None: ...
 def redact(text: bytes, /) -> str: ...
 
 class Pixels:
@@ -14,20 +26,9 @@ class Source:
     class Failure(Exception): ...
 
     def __init__(
-        self,
-        plugin: bytes,
-        name: bytes,
-        is_pipeline: bool,
-        width: int,
-        height: int,
-        deep: bool,
-        on_device: bool,
-        properties: dict[str, str],
-        timeout: int,
-        latest: bool,
-        /,
+        self, name: bytes, pipeline: tuple[bytes, bytes] | None, options: Options, /
     ) -> None: ...
     def take(self) -> tuple[Pixels, int, int, float | None] | None: ...
     def has_ended(self) -> bool: ...
-    def warnings(self) -> list[str]: ...
+    def take_warnings(self) -> list[str]: ...
     def stop(self) -> bool: ...

@@ -14,6 +14,8 @@ ScaleMethod = Literal["area", "nearest"]
 InputRange = Literal["auto", "full", "limited"]
 Backend = Literal["auto", "cuda", "cpu", "fastest"]
 
+Errors = Literal["raise", "warn"]
+
 
 def choice(name: str, value: object, choices: object) -> int:
     """The value's place among a Literal's."""

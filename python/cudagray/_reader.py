@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ._arrays import MOST_THREADS
 from ._options import (
     Backend,
+    Errors,
     InputRange,
     Method,
     ScaleMethod,
@@ -28,6 +29,7 @@ from ._options import (
 if TYPE_CHECKING:
     from ._frames import Pixels, Source
 
+PIPELINE_LIBRARY = Path(__file__).with_name("libcudagray-pipeline.so")
 PLUGIN = Path(__file__).with_name("libgstcudagray.so")
 DLPACK_HOST = (1, 0)
 DLPACK_DEFAULT_STREAMS = (None, -1, 1)
@@ -99,14 +101,20 @@ class Frame:
         )
 
 
-def _stop(source: "Source") -> None:
+def _warn(source: "Source", name: str) -> None:
+    for text in source.take_warnings():
+        warnings.warn(f"{name}: {text}", RuntimeWarning, stacklevel=3)
+
+
+def _stop(source: "Source", name: str) -> None:
     deadline = time.monotonic() + LONGEST_STOP
     while not source.stop():
         if time.monotonic() > deadline:
             warnings.warn(
                 "a source does not stop, and is left behind", RuntimeWarning, stacklevel=2
             )
-            return
+            break
+    _warn(source, name)
 
 
 class Frames:
@@ -122,12 +130,13 @@ class Frames:
         self._dtype = dtype
         self._device = device
         self._was_closed = False
-        self._stop = weakref.finalize(self, _stop, source)
+        self._stop = weakref.finalize(self, _stop, source, name)
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Frame:
+        _warn(self._source, self._name)  # First, so that one which is made an error loses no frame.
         try:
             while (taken := self._source.take()) is None and not self._source.has_ended():
                 pass
@@ -138,9 +147,8 @@ class Frames:
             pixels, height, width, timestamp = taken
             return Frame(pixels, (height, width), self._dtype, self._device, timestamp)
         if self._stop.alive:
+            _warn(self._source, self._name)
             self.close()
-            for text in self._source.warnings():
-                warnings.warn(f"{self._name}: {text}", RuntimeWarning, stacklevel=2)
         elif not self._was_closed and threading.current_thread() is not threading.main_thread():
             # The interpreter is exiting. A daemon that took this for the end might open the next.
             raise SystemExit
@@ -180,6 +188,7 @@ def frames(
     device: object = "cpu",
     latest: bool = False,
     timeout: float | None = 10,
+    errors: Errors = "raise",
     method: Method = "bt601",
     scale_method: ScaleMethod = "area",
     input_range: InputRange = "auto",
@@ -199,7 +208,8 @@ def frames(
     so that CUDA is not started, and "fastest" for frames on a GPU.
 
     A file that cannot be opened raises OSError. Other failures raise SourceError, most of them from
-    the loop.
+    the loop. A video that is cut or damaged first gives every frame that can be had, and with
+    `errors="warn"` that is only a RuntimeWarning.
     """
     given = pipeline if source is None else source
     if given is None or (source is not None and pipeline is not None):
@@ -207,44 +217,31 @@ def frames(
     encoded = os.fsencode(given)
     if b"\0" in encoded:
         raise ValueError("a source or a pipeline cannot hold a null character")
-    width, height = sides(size, may_follow_shape=True)
     deep = dtype is not None and is_deep(dtype)
     gpu = _gpu_named(device)
     backend = backend or ("cpu" if gpu is None else "fastest")
-    choice("backend", backend, Backend)
     if gpu is not None and backend == "cpu":
         raise ValueError(f"backend='cpu' gives no frames on {device}")
-    *_, significant_bits = formula(method, scale_method, input_range, significant_bits)
-    properties = {
-        "method": method,
-        "scale-method": scale_method,
-        "input-range": input_range,
-        "significant-bits": str(significant_bits),
-        "backend": backend,
-        "n-threads": str(whole_number("n_threads", n_threads, 0, MOST_THREADS)),
-    } | ({} if gpu is None else {"cuda-device-id": str(gpu)})
-    seconds = _whole_seconds(timeout)
 
-    from . import _frames  # Not before it is needed, as it loads GStreamer and libvips.
+    from . import _frames  # Not before it is needed, as it loads FFmpeg and libvips.
 
+    options = _frames.options(
+        size=sides(size, may_follow_shape=True),
+        deep=deep,
+        formula=formula(method, scale_method, input_range, significant_bits),
+        n_threads=whole_number("n_threads", n_threads, 0, MOST_THREADS),
+        backend=choice("backend", backend, Backend),
+        device_id=gpu,
+        timeout=_whole_seconds(timeout),
+        latest=bool(latest),
+        keep_going=bool(choice("errors", errors, Errors)),
+    )
+    if os.environ.get("CUDAGRAY_VERBOSE") == "1":
+        _frames.show_log()
     name = "the pipeline" if source is None else repr(_frames.redact(encoded))
-    if gpu is not None and not _frames.HAS_CUDA_MEMORY:
-        raise SourceError(
-            f"frames on {device} need a package that was built with nvcc and gstreamer-cuda-1.0"
-        )
+    files = (os.fsencode(PIPELINE_LIBRARY), os.fsencode(PLUGIN)) if source is None else None
     try:
-        opened = _frames.Source(
-            os.fsencode(PLUGIN),
-            encoded,
-            source is None,
-            width,
-            height,
-            deep,
-            gpu is not None,
-            properties,
-            seconds,
-            bool(latest),
-        )
+        opened = _frames.Source(encoded, files, options)
     except OSError as error:
         error.filename = _frames.redact(encoded)
         raise

@@ -24,6 +24,11 @@ package += shared_module('cudagray', plugin_source,
   dependencies: [element_dep, package_cuda],
   link_args: plugin_link_args,
   install: true, install_dir: package_dir, install_rpath: '$ORIGIN', install_tag: 'python-runtime')
+package += shared_module('cudagray-pipeline',
+  dependencies: pipeline_dep,
+  link_args: module_link_args,
+  override_options: ['optimization=1'],
+  install: true, install_dir: package_dir, install_tag: 'python-runtime')
 package += py.extension_module('_arrays', arrays_sources,
   cpp_args: plugin_args,
   dependencies: [module_dep, package_cuda],

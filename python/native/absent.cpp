@@ -1,5 +1,7 @@
 // Takes the place of gpu_frames.cpp in a build without nvcc.
-#include "native/frame.hpp"
+#include "native/gpu_frames.hpp"
+
+#include <stdexcept>
 
 namespace cudagray {
 

@@ -3,8 +3,8 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "native/frame.hpp"
-#include "reader/reader.hpp"
+#include "media/reader.hpp"
+#include "native/gpu_frames.hpp"
 
 namespace cudagray {
 
@@ -12,30 +12,39 @@ namespace cudagray {
 // for signals between them, and a source that hangs cannot take the interpreter with it.
 class FrameQueue {
  public:
+  using OpenReader = std::function<std::unique_ptr<Reader>(const ReadOptions&)>;
+
+  struct Item {
+    Frame frame;
+    GpuFrames* lender = nullptr;        // Of a frame on a GPU, which keeps it alive.
+    std::optional<std::string> damage;  // In the frames up to this one.
+  };
+
   // With `latest`, a live source's frame takes the place of one that is still waiting.
-  static std::shared_ptr<FrameQueue> start(Input input, ReadOptions options, bool latest);
+  static std::shared_ptr<FrameQueue> start(OpenReader open, ReadOptions options);
 
   // Waits a moment for a frame. Throws the source's failure, after the frames that came before it.
-  std::optional<Frame> take();
+  std::optional<Item> take();
   [[nodiscard]] bool has_ended() const;
-  // Complete when the source has ended.
-  [[nodiscard]] std::set<std::string> warnings() const;
+  // After `stop`, they include any damage in the frames that were taken, unless `take` has told it.
+  std::vector<std::string> take_warnings();
 
   // Asks the source to stop, waits a moment, and returns whether it has.
   bool stop();
 
  private:
-  void read(Input input, const ReadOptions& options, bool latest) noexcept;
-  void copy_frames(Reader& reader, const ReadOptions& options, bool latest);
-  void put(Frame frame, bool replaces);
+  void read(OpenReader open, const ReadOptions& options) noexcept;
+  void put(Item item, bool replaces);
+  void pass_on_warnings(Reader& reader);
   void change(auto edit);
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::optional<Frame> waiting_;
+  std::optional<Item> waiting_;
   std::shared_ptr<GpuFrames> gpu_;
   std::exception_ptr failure_;
-  std::set<std::string> warnings_;
+  std::vector<std::string> warnings_;
+  std::optional<std::string> untold_damage_;
   std::atomic<bool> stopping_ = false;
   bool ended_ = false;
   bool stopped_ = false;

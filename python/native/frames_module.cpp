@@ -1,71 +1,61 @@
 // cudagray._frames: the command's Reader, with its frames as DLPack arrays.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
-#include <nanobind/stl/map.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/unique_ptr.h>
 
 #include "media/redact.hpp"
+#include "media/video/log.hpp"
 #include "native/frame_queue.hpp"
 #include "native/gil.hpp"
-#include "reader/errors.hpp"
+#include "native/pipeline_source.hpp"
 
 namespace nb = nanobind;
 
 namespace cudagray {
 namespace {
 
-// A forked child has none of the threads of GStreamer, GLib and libvips, and perhaps their locks.
-std::atomic<pid_t> started_in = 0;
+// A forked child has none of its parent's threads, and perhaps their locks.
+class Maker {
+ public:
+  [[nodiscard]] bool is_elsewhere() const { return process_ != getpid(); }
 
-bool is_forked() { return started_in != 0 && started_in != getpid(); }
+  void require_here() const {
+    if (is_elsewhere()) {
+      throw Failure("it was opened before this process was forked; call frames() in the worker");
+    }
+  }
 
-void refuse_if_forked() {
-  if (is_forked()) {
-    throw Failure(
-        "this process was forked from one that had called frames(), and GStreamer does not survive "
-        "that; start workers with the 'spawn' or 'forkserver' method");
-  }
-}
-
-// The package's own, unless the application has loaded one already.
-void start_gstreamer(const std::string& plugin) {
-  refuse_if_forked();
-  started_in = getpid();
-  static std::mutex loading;  // The type is there before the elements are.
-  const std::lock_guard lock(loading);
-  g_autoptr(GError) error = nullptr;
-  if (!gst_init_check(nullptr, nullptr, &error)) {
-    throw Failure("GStreamer does not start: ", error->message);
-  }
-  if (g_type_from_name("GstCudaGrayFilter") == 0 &&
-      !Ref<GstPlugin>(gst_plugin_load_file(plugin.c_str(), &error))) {
-    throw Failure("cannot load the plugin: ", error->message);
-  }
-}
+ private:
+  pid_t process_ = getpid();
+};
 
 // A file's name need not be UTF-8.
 nb::object redacted(std::string_view text) {
   return nb::steal(PyUnicode_DecodeFSDefault(redact(text).c_str()));
 }
 
-// The core reports CUDA's failures as plain errors, and only our own types are translated.
+// The core reports its failures as standard errors, and only our own types are translated.
 auto without_gil(auto work) try {
   const WithoutGil unlocked;
   return work();
 } catch (const Failure&) {
   throw;
-} catch (const std::runtime_error& error) {
+} catch (const std::exception& error) {
   throw Failure(error.what());
 }
 
 // Owns a frame, for the arrays that view it.
 class Pixels {
  public:
-  explicit Pixels(Frame frame) : frame_(std::make_unique<Frame>(std::move(frame))) {}
+  Pixels(Frame frame, GpuFrames* lender)
+      : frame_(std::make_unique<Frame>(std::move(frame))), lender_(lender) {}
   Pixels(const Pixels&) = delete;
   ~Pixels() {
-    if (is_forked()) {
+    if (maker_.is_elsewhere()) {
       std::ignore = frame_.release();
     } else {
       const WithoutGil unlocked;  // It may wait for the GPU.
@@ -73,7 +63,9 @@ class Pixels {
     }
   }
 
-  static nb::object of(Frame frame) { return nb::cast(std::make_unique<Pixels>(std::move(frame))); }
+  static nb::object of(Frame frame, GpuFrames* lender) {
+    return nb::cast(std::make_unique<Pixels>(std::move(frame), lender));
+  }
 
   nb::object view() {
     const OutputPlane& plane = frame_->plane;
@@ -90,52 +82,55 @@ class Pixels {
   // Of a frame on a GPU.
   [[nodiscard]] nb::object copy(bool to_host, std::uintptr_t stream) const {
     return of(without_gil([&] {
-      refuse_if_forked();
-      return frame_->lender->copied(*frame_, to_host ? Location::kHost : Location::kDevice,
-                                    reinterpret_cast<void*>(stream));
-    }));
+                maker_.require_here();
+                return lender_->copied(*frame_, to_host ? Location::kHost : Location::kDevice,
+                                       reinterpret_cast<void*>(stream));
+              }),
+              to_host ? nullptr : lender_);
   }
 
  private:
+  Maker maker_;
   std::unique_ptr<Frame> frame_;
+  GpuFrames* lender_;
 };
 
 // The caller must stop it.
-class Source {
+class QueuedSource {
  public:
-  Source(const nb::bytes& plugin, const nb::bytes& name, bool is_pipeline, int width, int height,
-         bool deep, bool on_device, Properties properties, int timeout, bool latest) {
-    const std::string plugin_path(plugin.c_str());
+  // `pipeline` holds the files of the library and of the plugin, if `name` is a pipeline.
+  QueuedSource(const nb::bytes& name,
+               const std::optional<std::pair<nb::bytes, nb::bytes>>& pipeline,
+               const ReadOptions& options) {
     const std::string text(name.c_str());
-    queue_ = without_gil([&] {
-      start_gstreamer(plugin_path);
-      return FrameQueue::start(
-          is_pipeline ? Input{Input::Kind::kPipeline, Descriptor(), text} : Input::open(text),
-          {.width = width,
-           .height = height,
-           .format = deep ? GST_VIDEO_FORMAT_GRAY16_LE : GST_VIDEO_FORMAT_GRAY8,
-           .properties = std::move(properties),
-           .on_device = on_device,
-           .timeout = {.seconds = timeout}},
-          latest);
-    });
+    FrameQueue::OpenReader open;
+    if (pipeline) {
+      open = [text, files = PipelineFiles{pipeline->first.c_str(), pipeline->second.c_str()}](
+                 const ReadOptions& options) { return read_pipeline(files, text, options); };
+    } else {
+      open = [input = without_gil([&] { return std::make_shared<Input>(Input::open(text)); })](
+                 const ReadOptions& options) { return std::make_unique<Reader>(*input, options); };
+    }
+    queue_ = without_gil([&] { return FrameQueue::start(std::move(open), options); });
   }
 
   nb::object take() {
-    refuse_if_forked();
-    const std::optional<Frame> frame = without_gil([&] { return queue_->take(); });
-    if (!frame) {
+    maker_.require_here();
+    const std::optional<FrameQueue::Item> item = without_gil([&] { return queue_->take(); });
+    if (!item) {
       return nb::none();
     }
-    return nb::make_tuple(Pixels::of(*frame), frame->plane.shape.height, frame->plane.shape.width,
-                          frame->timestamp ? nb::cast(*frame->timestamp) : nb::none());
+    const Frame& frame = item->frame;
+    return nb::make_tuple(Pixels::of(frame, item->lender), frame.plane.shape.height,
+                          frame.plane.shape.width, frame.timing.timestamp);
   }
 
   [[nodiscard]] bool has_ended() const { return queue_->has_ended(); }
 
-  [[nodiscard]] nb::list warnings() const {
+  nb::list take_warnings() {
     nb::list texts;
-    for (const std::string& text : queue_->warnings()) {
+    for (const std::string& text :
+         maker_.is_elsewhere() ? std::vector<std::string>() : queue_->take_warnings()) {
       texts.append(redacted(text));
     }
     return texts;
@@ -143,12 +138,31 @@ class Source {
 
   bool stop() {
     const WithoutGil unlocked;
-    return is_forked() || queue_->stop();
+    return maker_.is_elsewhere() || queue_->stop();
   }
 
  private:
+  Maker maker_;
   std::shared_ptr<FrameQueue> queue_;
 };
+
+// The numbers are places in the enumerations.
+ReadOptions make_options(std::pair<int, int> size, bool deep, std::array<int, 4> formula,
+                         int n_threads, int backend, std::optional<int> device_id, int timeout,
+                         bool latest, bool keep_going) {
+  const auto [method, scale_method, input_range, significant_bits] = formula;
+  return {{Method(method), ScaleMethod(scale_method), InputRange(input_range), significant_bits,
+           n_threads},
+          size.first,
+          size.second,
+          deep,
+          Range::kFull,
+          Backend(backend),
+          device_id,
+          latest,
+          keep_going,
+          {.seconds = timeout}};
+}
 
 void translate(const std::exception_ptr& error, void* failure_type) {
   try {
@@ -172,18 +186,23 @@ NB_MODULE(_frames, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::set_leak_warnings(false);  // A daemon thread may hold a source at exit.
   PyObject* failure = PyErr_NewException("cudagray._frames.Failure", nullptr, nullptr);
   nb::register_exception_translator(translate, failure);
-  module.attr("HAS_CUDA_MEMORY") = HAVE_CUDA_MEMORY;
   module.def("redact", [](const nb::bytes& text) { return redacted({text.c_str(), text.size()}); });
   nb::class_<Pixels>(module, "Pixels")
       .def("view", &Pixels::view)
       .def("copy", &Pixels::copy)
       .attr("Failure") = nb::handle(failure);
-  nb::class_<Source>(module, "Source")
-      .def(nb::init<const nb::bytes&, const nb::bytes&, bool, int, int, bool, bool, Properties, int,
-                    bool>())
-      .def("take", &Source::take)
-      .def("has_ended", &Source::has_ended)
-      .def("warnings", &Source::warnings)
-      .def("stop", &Source::stop)
+  module.def("show_log", show_log);
+  const nb::class_<ReadOptions> options(module, "Options");
+  module.def("options", make_options, nb::arg("size"), nb::arg("deep"), nb::arg("formula"),
+             nb::arg("n_threads"), nb::arg("backend"), nb::arg("device_id").none(),
+             nb::arg("timeout"), nb::arg("latest"), nb::arg("keep_going"));
+  nb::class_<QueuedSource>(module, "Source")
+      .def(nb::init<const nb::bytes&, const std::optional<std::pair<nb::bytes, nb::bytes>>&,
+                    const ReadOptions&>(),
+           nb::arg(), nb::arg().none(), nb::arg())
+      .def("take", &QueuedSource::take)
+      .def("has_ended", &QueuedSource::has_ended)
+      .def("take_warnings", &QueuedSource::take_warnings)
+      .def("stop", &QueuedSource::stop)
       .attr("Failure") = nb::handle(failure);
 }

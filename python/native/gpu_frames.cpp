@@ -1,17 +1,15 @@
 // GpuFrames, for a build with CUDA.
-#include <gst/gst.h>
+#include "native/gpu_frames.hpp"
 
+#include <atomic>
 #include <mutex>
 #include <utility>
 #include <vector>
 
 #include "cuda/call.hpp"
 #include "cuda/fence.hpp"
-#include "cuda/kernel.hpp"
 #include "cuda/transfer.hpp"
-#include "cuda/transfer_plan.hpp"
-#include "cuda/waiter.hpp"
-#include "native/frame.hpp"
+#include "media/frame_pool.hpp"
 
 namespace cudagray {
 namespace {
@@ -21,24 +19,7 @@ constexpr int kFramesToAFence = 8;
 
 class CudaFrames final : public GpuFrames {
  public:
-  explicit CudaFrames(int device_id)
-      : context_{device_id},
-        stream_(make_stream(context_, cudaStreamNonBlocking)),
-        waiter_(context_),
-        fence_(context_) {}
-
-  Frame turned(const Frame& frame, Turn turn) override {
-    const PlaneShape shape = turn.of(frame.plane.shape);
-    Frame upright = frame;
-    upright.owner = take_spare(shape.bytes());
-    upright.plane = {static_cast<std::uint8_t*>(upright.owner.get()),
-                     static_cast<std::ptrdiff_t>(shape.row_bytes()), shape};
-    const ContextScope scope(context_);
-    check(launch_turn(frame.plane, turn, upright.plane, stream_.get()), "cudaLaunchKernelEx");
-    waiter_.expect(kGpuLatency);
-    waiter_.wait(stream_.get());
-    return upright;
-  }
+  explicit CudaFrames(int device_id) : context_{device_id}, fence_(context_) {}
 
   Frame copied(const Frame& frame, Location to, void* stream) override {
     collect();
@@ -46,9 +27,9 @@ class CudaFrames final : public GpuFrames {
     const bool to_host = to == Location::kHost;
     Frame copy{.plane = {nullptr, static_cast<std::ptrdiff_t>(shape.row_bytes()), shape},
                .device_id = to_host ? std::nullopt : frame.device_id,
-               .timestamp = frame.timestamp,
+               .timing = frame.timing,
                .owner = to_host ? std::make_unique<std::uint8_t[]>(shape.bytes())
-                                : take_spare(shape.bytes())};
+                                : take_block(shape.bytes())};
     copy.plane.data = static_cast<std::uint8_t*>(copy.owner.get());
     const ContextScope scope(context_);
     auto* const queue = static_cast<cudaStream_t>(stream);
@@ -59,7 +40,6 @@ class CudaFrames final : public GpuFrames {
   }
 
   Frame lend(Frame frame) override {
-    frame.lender = this;
     frame.owner = {nullptr, [this, alive = shared_from_this(), owner = frame.owner](void*) mutable {
                      take_back(std::move(owner));
                    }};
@@ -71,28 +51,18 @@ class CudaFrames final : public GpuFrames {
   void close() override {
     closed_ = true;
     release_all();
+    const std::lock_guard lock(fence_mutex_);
+    copies_ = {};
   }
 
  private:
   using Owners = std::vector<std::shared_ptr<void>>;
 
   // A source's frames all have one size.
-  std::shared_ptr<void> take_spare(std::size_t size) {
-    std::unique_lock lock(lists_mutex_);
-    DeviceMemory memory(nullptr, {});
-    if (!spares_.empty()) {
-      memory = std::move(spares_.back());
-      spares_.pop_back();
-    }
-    lock.unlock();
-    const auto block = std::make_shared<DeviceMemory>(memory ? std::move(memory)
-                                                             : make_device_memory(context_, size));
-    return {block->get(), [this, alive = shared_from_this(), block](void*) {
-              const std::lock_guard lock(lists_mutex_);
-              if (!closed_) {
-                spares_.push_back(std::move(*block));
-              }
-            }};
+  std::shared_ptr<void> take_block(std::size_t size) {
+    const std::lock_guard lock(fence_mutex_);
+    const auto allocate = [&]() -> FramePool::Block { return make_device_memory(context_, size); };
+    return closed_ ? allocate() : copies_.take(allocate);
   }
 
   // While the source is open this makes no CUDA call, as it can come within a graph's capture.
@@ -128,22 +98,20 @@ class CudaFrames final : public GpuFrames {
   void release_all() noexcept try {
     release(0);
     release(0);
-  } catch (const std::exception& error) {
-    GST_WARNING("keeping frames that the GPU may be using: %s", error.what());
+  } catch (const std::exception&) {
+    return;  // The GPU may be using the frames, so they are kept.
   }
 
   Context context_;
-  Stream stream_;
-  Waiter waiter_;
   std::atomic<bool> closed_ = false;
 
   std::mutex fence_mutex_;  // Taken first.
   Fence fence_;
   Owners fenced_;
+  FramePool copies_;
 
   std::mutex lists_mutex_;
   Owners dropped_;
-  std::vector<DeviceMemory> spares_;
 };
 
 }  // namespace

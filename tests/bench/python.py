@@ -1,8 +1,10 @@
-"""The Python package beside OpenCV and torchvision. Prints Markdown tables.
+"""The Python package beside OpenCV, PyAV and torchvision. Prints Markdown tables.
 
 Usage: python.py [arrays] [frames]
 """
 
+import collections
+import functools
 import importlib.util
 import itertools
 import os
@@ -14,6 +16,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import av
 import cudagray
 import cv2
 import numpy as np
@@ -24,9 +27,16 @@ ROTATED_FRAMES = 16  # 400 MB, so that no cache holds them.
 TURN_SECONDS = 0.03
 TURNS = 12
 VIDEO_ROUNDS = 3
+FIRST_ROUNDS = 31
+CLIP_FRAMES = 60
 CLIP = "testsrc2=s=1920x1080:r=30:d=2,noise=c0s=6:c0f=t"
-H264 = "-preset veryfast -b:v 8M -pix_fmt yuv420p -colorspace 1 -color_primaries 1 -color_trc 1"
+H264 = "-preset veryfast -b:v 8M -pix_fmt yuv420p"
 SMALL = (640, 360)
+CUDA_START = (
+    "import ctypes; cuda = ctypes.CDLL('libcuda.so.1'); assert cuda.cuInit(0) == 0;"
+    " assert cuda.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), 0) == 0"
+)
+FIRST_ON_GPU = "import cudagray; next(source := cudagray.frames('short.mp4', device='cuda'))"
 
 
 def microseconds(inputs: Iterable[Any], *works: Work) -> list[float]:
@@ -129,55 +139,83 @@ def arrays() -> None:
         device_rows(images)
 
 
-def rate(frames: Iterator[object]) -> float:
-    """From the first frame to the last."""
-    times = [time.perf_counter() for _ in frames]
-    return (len(times) - 1) / (times[-1] - times[0])
+def ffmpeg(arguments: str) -> None:
+    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *arguments.split()], check=True)
 
 
-def decoded_alone(decoder: str) -> Iterator[object]:
-    """The sink's own log has a line for each frame."""
-    line = f"filesrc location=in.mp4 ! qtdemux ! h264parse ! {decoder} ! queue ! fakesink"
-    env = os.environ | {"GST_DEBUG": "basesink:5", "GST_DEBUG_NO_COLOR": "1"}
-    command = ["gst-launch-1.0", "-q", *line.split()]
-    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:
-        yield from (text for text in process.stderr or [] if "rendering object" in text)
+def median_seconds(rounds: int, *works: Callable[[], object]) -> list[float]:
+    """They take turns. What each returns is dropped outside its time."""
+
+    def seconds(work: Callable[[], object]) -> float:
+        start = time.perf_counter()
+        _result = work()
+        return time.perf_counter() - start
+
+    times = [[seconds(work) for work in works] for _ in range(rounds)]
+    return [statistics.median(own) for own in zip(*times)]
 
 
-def captured() -> Iterator[object]:
-    capture = cv2.VideoCapture("in.mp4")
+def with_pyav(path: str) -> Iterator[object]:
+    """Decoding alone."""
+    with av.open(path) as container:
+        container.streams.video[0].thread_type = "AUTO"
+        yield from container.decode(video=0)
+
+
+def with_opencv(path: str) -> Iterator[object]:
+    capture = cv2.VideoCapture(path)
     while (read := capture.read())[0]:
         gray = cv2.cvtColor(read[1], cv2.COLOR_BGR2GRAY)
         yield cv2.resize(gray, SMALL, interpolation=cv2.INTER_AREA)
 
 
+def with_frames(path: str, device: str = "cpu") -> Iterator[object]:
+    take = np.asarray if device == "cpu" else importlib.import_module("torch").from_dlpack
+    return map(take, cudagray.frames(path, size=SMALL, device=device))
+
+
+def seconds_of_a_new_process(statement: str) -> float:
+    program = (
+        f"import time, numpy; t = time.perf_counter(); {statement}; print(time.perf_counter() - t)"
+    )
+    return float(subprocess.check_output([sys.executable, "-c", program]))
+
+
 def frames() -> None:
-    print("| 1080p H.264 to 640×360, frames a second | decoder alone | `frames()` | OpenCV |")
-    print("|---|---:|---:|---:|")
     repeats = 6 * min(len(os.sched_getaffinity(0)), 6)
-    for arguments in [
-        f"-f lavfi -i {CLIP} {H264} clip.mp4",
-        f"-stream_loop {repeats - 1} -i clip.mp4 -c copy in.mp4",
-    ]:
-        subprocess.run(["ffmpeg", "-v", "error", *arguments.split()], check=True)
-    routes: dict[str, tuple[str, Work]] = {"cpu": ("avdec_h264 direct-rendering=false", np.asarray)}
+    ffmpeg(f"-f lavfi -i {CLIP} {H264} clip.mp4")
+    ffmpeg(f"-stream_loop {repeats - 1} -i clip.mp4 -c copy long.mp4")
+    ffmpeg("-i clip.mp4 -s 640x360 -pix_fmt yuv420p short.mp4")
+    readers: list[Callable[[str], Iterator[object]]] = [with_frames, with_pyav, with_opencv]
     if has_gpu():
-        nvdec = "nvh264dec ! video/x-raw(memory:CUDAMemory)"
-        routes["cuda"] = (nvdec, importlib.import_module("torch").from_dlpack)
-    for device, (decoder, take) in routes.items():
-        rounds = [
-            (
-                rate(decoded_alone(decoder)),
-                rate(map(take, cudagray.frames("in.mp4", size=SMALL, device=device))),
-                rate(captured()) if device == "cpu" else 0,
-            )
-            for _ in range(VIDEO_ROUNDS)
-        ]
-        alone, ours, peer = map(statistics.median, zip(*rounds))
-        share = f"{ours / alone:.0%}" + (" MISSED" if ours / alone < 0.9 else "")
-        theirs = f"{peer:.0f} " if peer else ""
-        name = decoder.split()[0]
-        print(f"| `{name}` | {alone:.0f} | {ours:.0f} ({share}) | {theirs}|", flush=True)
+        readers.append(functools.partial(with_frames, device="cuda"))
+
+    def whole(read: Callable[[str], Iterator[object]]) -> object:
+        return collections.deque(read("long.mp4"), 0)
+
+    def first(read: Callable[[str], Iterator[object]]) -> object:
+        return next(source := read("short.mp4")), source
+
+    totals = median_seconds(VIDEO_ROUNDS, *(functools.partial(whole, read) for read in readers))
+    firsts = median_seconds(FIRST_ROUNDS, *(functools.partial(first, read) for read in readers))
+    names = ["`frames()`", "PyAV, decoding alone", "OpenCV", '`frames(device="cuda")`']
+    print(
+        "| H.264 to 640×360 | a file of 1080p, frames a second | a short file's first frame, ms |"
+    )
+    print("|---|---:|---:|")
+    for name, total, first_frame in zip(names, totals, firsts):
+        slow = " MISSED" * (name == names[0] and totals[1] / total < 0.95)
+        late = " MISSED" * (name == names[0] and first_frame > firsts[2])
+        print(
+            f"| {name} | {CLIP_FRAMES * repeats / total:.0f}{slow} | {first_frame * 1e3:.1f}{late} |"
+        )
+    if has_gpu():
+        rounds = [list(map(seconds_of_a_new_process, [CUDA_START, FIRST_ON_GPU])) for _ in range(5)]
+        cuda, ours = map(statistics.median, zip(*rounds))
+        missed = " MISSED" * (ours - cuda > 0.4)
+        print(
+            f"\nA new process starts CUDA in {cuda:.2f} s, and has a first frame in {ours:.2f} s.{missed}"
+        )
 
 
 if __name__ == "__main__":

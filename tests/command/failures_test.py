@@ -47,7 +47,6 @@ class FullDiskTest(CommandTestCase):
     def setUp(self):
         super().setUp()
         self.video = self.get(self.make("in.mkv", FRAMES, "-c:v ffv1"))
-        self.convert("in.mkv", "-")  # GStreamer writes its registry now, while it can.
 
     def test_a_file_leaves_the_output_as_it_was(self):
         self.make("in.mkv", np.concatenate([counting(1), noise(9, 48, 64)]), "-c:v ffv1")

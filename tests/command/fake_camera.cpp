@@ -1,13 +1,16 @@
-// Preloaded, this makes /dev/zero a V4L2 camera of 80x32 pixels, for GStreamer's own v4l2src.
+// Preloaded, this makes /dev/zero a V4L2 camera of 80x32 pixels, for FFmpeg and for v4l2src.
 // CAMERA_FOURCC is its one format, and the file CAMERA_FRAME holds its every frame.
 #include <fcntl.h>
 #include <linux/videodev2.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
+#include <deque>
+#include <mutex>
 
 namespace {
 
@@ -29,6 +32,31 @@ bool is_camera(int file) {
          opened.st_rdev == zero.st_rdev;
 }
 
+constexpr unsigned kBuffers = 4;
+
+// Returns false if none is queued. Frames come at 25 a second by their times, and at once in fact.
+bool exchange_buffer(unsigned request, v4l2_buffer& buffer, unsigned size) {
+  static std::mutex mutex;
+  static std::deque<unsigned> queued;
+  static unsigned frames = 0;
+  const std::lock_guard lock(mutex);
+  if (request == VIDIOC_QBUF) {
+    queued.push_back(buffer.index);
+  } else if (request == VIDIOC_DQBUF) {
+    if (queued.empty() || std::getenv("CAMERA_IS_SILENT") != nullptr) {
+      return false;
+    }
+    buffer.index = queued.front();
+    queued.pop_front();
+    buffer.timestamp = {1 + frames / 25, frames % 25 * 40'000L};
+    buffer.sequence = frames++;
+    buffer.field = V4L2_FIELD_NONE;
+  }
+  buffer.length = buffer.bytesused = size;
+  buffer.m.offset = 0;
+  return true;
+}
+
 // Returns false for a request that it does not know, or an index past the first.
 bool answer(unsigned request, void* argument) {
   const char* name = setting("CAMERA_FOURCC");
@@ -37,7 +65,7 @@ bool answer(unsigned request, void* argument) {
   switch (request) {
     case VIDIOC_QUERYCAP:
       static_cast<v4l2_capability*>(argument)->capabilities =
-          V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_READWRITE;
+          V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_STREAMING;
       return true;
     case VIDIOC_ENUMINPUT: return static_cast<v4l2_input*>(argument)->index == 0;
     case VIDIOC_ENUM_FMT:
@@ -61,6 +89,18 @@ bool answer(unsigned request, void* argument) {
       format.colorspace = V4L2_COLORSPACE_SRGB;
       return true;
     }
+    case VIDIOC_REQBUFS: {
+      auto& asked = *static_cast<v4l2_requestbuffers*>(argument);
+      asked.count = asked.count > 0 ? kBuffers : 0;
+      return asked.memory == V4L2_MEMORY_MMAP;
+    }
+    case VIDIOC_QUERYBUF:
+    case VIDIOC_QBUF:
+    case VIDIOC_DQBUF:
+      return exchange_buffer(request, *static_cast<v4l2_buffer*>(argument), row * kHeight);
+    case VIDIOC_G_INPUT: *static_cast<int*>(argument) = 0; return true;
+    case VIDIOC_STREAMON:
+    case VIDIOC_STREAMOFF: return true;
     default: return false;
   }
 }
@@ -72,16 +112,18 @@ extern "C" int ioctl(int file, unsigned long request, void* argument) {
     return int(syscall(SYS_ioctl, file, request, argument));
   }
   const bool answered = answer(unsigned(request), argument);
-  errno = EINVAL;
+  errno = unsigned(request) == VIDIOC_DQBUF ? EAGAIN : EINVAL;
   return answered ? 0 : -1;
 }
 
-extern "C" ssize_t read(int fd, void* buf, size_t nbytes) {
-  if (!is_camera(fd)) {
-    return syscall(SYS_read, fd, buf, nbytes);
+// Every buffer is the one file.
+extern "C" void* mmap64(void* addr, size_t len, int prot, int flags, int fd,
+                        off_t offset) noexcept {
+  const int frame = is_camera(fd) ? open(setting("CAMERA_FRAME"), O_RDONLY) : -1;
+  const long mapped = frame >= 0 ? syscall(SYS_mmap, addr, len, prot, MAP_PRIVATE, frame, 0)
+                                 : syscall(SYS_mmap, addr, len, prot, flags, fd, offset);
+  if (frame >= 0) {
+    close(frame);
   }
-  const int frame = open(setting("CAMERA_FRAME"), O_RDONLY);
-  const ssize_t count = syscall(SYS_read, frame, buf, nbytes);
-  close(frame);
-  return count;
+  return reinterpret_cast<void*>(mapped);
 }

@@ -36,6 +36,19 @@ def gray_of(rgb):
     return (rgb.astype(np.int64) @ [9798, 19235, 3735] + 16384) >> 15
 
 
+def rescaled(values, white, most=255):
+    return (values.astype(np.int64) * most * 2 + white) // (white * 2)
+
+
+def over_white(pixels, most=255):
+    color, alpha = pixels[..., :-1].astype(np.int64), pixels[..., -1:].astype(np.int64)
+    return (color * alpha + most * (most - alpha) + most // 2) // most
+
+
+def is_sanitized():
+    return "asan" in os.environ.get("LD_PRELOAD", "")
+
+
 def encoded(pixels, kind, **options):
     file = io.BytesIO()
     picture = pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
@@ -144,6 +157,4 @@ class CommandTestCase(FolderTestCase):
         report = self.folder / "peak"
         run = self.run_command(*arguments, prefix=["time", "-qf%M", "-o", report], **options)
         # A sanitizer's own memory would swamp the figure.
-        return run, 0 if "asan" in os.environ.get("LD_PRELOAD", "") else int(
-            report.read_text()
-        ) / 1e3
+        return run, 0 if is_sanitized() else int(report.read_text()) / 1e3

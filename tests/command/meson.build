@@ -2,19 +2,17 @@ if not command.found()
   subdir_done()
 endif
 
-# Neither is a .so, or a GST_PLUGIN_PATH that covers the build tree would load it.
+# It is no .so, or a GST_PLUGIN_PATH that covers the build tree would load it.
 fake_camera = shared_module('fake-camera', 'fake_camera.cpp', name_suffix: 'test',
   override_options: ['b_sanitize=none'])
-slow_plugin = shared_module('slow-plugin', 'slow_plugin.cpp', name_suffix: 'test',
-  dependencies: gst_deps, override_options: ['b_sanitize=none'])
 command_env = test_env + {
   'CUDAGRAY': command.full_path(),
   'PYTHONPATH': meson.current_source_dir() / '../launch',
 }
-helpers = {'sources': [fake_camera, slow_plugin], 'scripts': [fake_camera]}
-foreach name : ['videos', 'outputs', 'failures', 'pictures', 'sources', 'scripts']
+helpers = {'sources': [fake_camera], 'scripts': [fake_camera]}
+foreach name : ['videos', 'damage', 'outputs', 'failures', 'pictures', 'sources', 'scripts']
   test('command-' + name, python,
        args: [files(name + '_test.py'), helpers.get(name, [])],
        suite: ['command', 'pipelines', 'launch'] + (name in ['outputs', 'scripts'] ? ['slowest'] : []),
-       env: command_env, depends: command, timeout: 600, priority: 1)
+       env: command_env, depends: [command, plugin], timeout: 600, priority: 1)
 endforeach

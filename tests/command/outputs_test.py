@@ -4,6 +4,7 @@ import itertools
 import os
 import pty
 import re
+import select
 import signal
 import subprocess
 import unittest
@@ -51,7 +52,7 @@ class OptionsTest(CommandTestCase):
             with self.subTest(arguments):
                 self.assert_refused(error, *arguments.split(), status=2)
 
-    def test_properties_reach_the_element(self):
+    def test_options_reach_the_conversion(self):
         rgb = noise(8, 12, 3)
         self.put("in", encoded(rgb, "png"))
         for options, expected in {
@@ -77,14 +78,21 @@ class OptionsTest(CommandTestCase):
         screen, terminal = pty.openpty()
         self.addCleanup(os.close, screen)
         self.addCleanup(os.close, terminal)
-        with self.running("testbin://video,is-live=true", "out.raw", stderr=terminal):
-            self.assertRegex(os.read(screen, 999), rb"\r\d+ frames? of 320x240, .* frames/s")
-        with self.running("testbin://video", "-", stdout=terminal) as process:
+        frame = encoded(GRAY, "ppm")
+        with self.running(
+            "-", "out.raw", stdin=subprocess.PIPE, stderr=terminal, bufsize=0
+        ) as process:
+            self.wait_for(
+                lambda: process.stdin.write(frame) and select.select([screen], [], [], 0)[0]
+            )
+            self.assertRegex(os.read(screen, 999), rb"\r\d+ frames? of 13x7, .* frames/s")
+        with self.running(self.put("in", frame), "-", stdout=terminal) as process:
             self.assertIn(b"cannot write standard output: it is a terminal", process.stderr.read())
 
-    def test_it_finds_its_plugin_with_no_search_path(self):
-        env = os.environ | {"GST_PLUGIN_PATH": "", "GST_REGISTRY": str(self.folder / "registry")}
-        self.assert_near(self.frames(self.put("in", encoded(GRAY, "png")), env=env)[0], GRAY)
+    def test_verbose_shows_the_libraries_log(self):
+        self.make("in.mp4", counting(3), f"{H264} -pix_fmt yuv420p")
+        self.assertIn(b"decoding h264 on the CPU", self.convert("-v", "in.mp4", "-").stderr)
+        self.assertIn(b"[libx264] ", self.convert("-v", "in.mp4", "out.mp4").stderr)
 
 
 class OutputsTest(CommandTestCase):
@@ -135,17 +143,17 @@ class OutputsTest(CommandTestCase):
                 self.put(output, run.stdout)
                 self.assert_near(self.played(output), counting(40), 2)
 
+    def test_a_video_may_be_tiny(self):
+        for output in VIDEOS:
+            self.convert("--size=1x1", self.put("in", encoded(counting(9)[8], "png")), output)
+            self.assert_near(self.played(output), np.array([[[80]]]), 2)
+
     def test_frames_that_compress_badly_are_all_kept(self):
         self.make("in.mkv", noise(30, 240, 320), "-c:v ffv1")
         for output in VIDEOS:
             with self.subTest(output):
                 self.convert("in.mkv", output)
                 self.assertEqual(len(self.played(output)), 30)
-
-    def test_a_video_too_small_for_its_muxer_is_an_error(self):
-        self.put("in", encoded(GRAY, "png"))
-        for output in VIDEOS:
-            self.assert_refused(f"cannot write {output}: .* 16 pixels a side.*", "in", output)
 
     def test_videos_have_standard_levels_no_color_and_the_same_times(self):
         clip = np.stack([np.repeat([[0, 255]] * 48, 32, axis=1).astype(np.uint8)] * 5)
@@ -161,7 +169,9 @@ class OutputsTest(CommandTestCase):
                 )
 
     def test_any_name_is_only_a_name(self):
-        for name, locale in [(name, "C.UTF-8") for name in NAMES] + [(NAMES[0], "C")]:
+        for name, locale in [(name, "C.UTF-8") for name in [*NAMES, "concat:a", "a:b.mp4"]] + [
+            (NAMES[0], "C")
+        ]:
             with self.subTest(name=name, locale=locale):
                 self.put(name, encoded(BARS, "png"))
                 env = os.environ | {"LC_ALL": locale}
@@ -186,8 +196,8 @@ class OutputsTest(CommandTestCase):
         for arguments, error in {
             "missing out.png": "read missing: no such file",
             "folder.png out.png": "read folder.png: it is a directory",
-            "odd://x out.png": "read odd://x: no element reads odd://",
-            "odd://me:p%@ss@x?t=1 -": r"read odd://\*+@x\?t=\*+: no element reads odd://",
+            "odd://x out.png": "read odd://x: odd is not a supported scheme.*",
+            "odd://me:p%@ss@x?t=1 -": r"read odd://\*+@x\?t=\*+: odd is not a supported scheme.*",
             "in odd://me:secret@x/o.mp4": r"write odd://\*+@x/o.mp4: no such directory",
             "in no/out.mp4": "write no/out.mp4: no such directory",
             "in no/%05d.png": "write no/%05d.png: no such directory",
@@ -240,14 +250,6 @@ class InterruptTest(CommandTestCase):
             process.stdout.read(1)  # The rest of the frame fills the pipe.
             self.wait_for(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None)
         self.assertEqual(process.returncode, -signal.SIGINT)
-
-    def test_it_is_the_normal_end_of_a_live_source(self):
-        self.put("out.mp4", b"old")
-        with self.running("testbin://video,is-live=true,pattern=white", "out.mp4") as process:
-            self.wait_for_draft()
-            process.send_signal(signal.SIGINT)
-            self.assertEqual(process.wait(LIMIT), 0)
-        self.assertGreaterEqual(self.played("out.mp4").min(), 253)
 
 
 if __name__ == "__main__":

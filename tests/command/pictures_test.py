@@ -6,21 +6,12 @@ import unittest
 import zlib
 
 import numpy as np
-from harness import BARS, CommandTestCase, counting, encoded, gray_of, noise
+from harness import BARS, CommandTestCase, counting, encoded, gray_of, noise, over_white, rescaled
 from PIL import Image, ImageOps
 
 GRAY, RGB, RGBA = noise(7, 13), noise(7, 13, 3), noise(7, 13, 4)
 DEEP, DEEP_RGBA = noise(7, 13, dtype=np.uint16), noise(7, 13, 4, dtype=np.uint16)
 PALETTE = Image.fromarray(RGB).quantize(16)
-
-
-def rescaled(values, white, most=255):
-    return (values.astype(np.int64) * most * 2 + white) // (white * 2)
-
-
-def over_white(pixels, most=255):
-    color, alpha = pixels[..., :-1].astype(np.int64), pixels[..., -1:].astype(np.int64)
-    return (color * alpha + most * (most - alpha) + most // 2) // most
 
 
 def png(width, height, bits, color_type, rows=b"", **chunks):
@@ -57,7 +48,7 @@ def tiff_with_extra_samples(pixels, colors):
 
 
 def bmp_with_header_of_56_bytes():
-    """Photoshop writes it, and GStreamer does not know it."""
+    """As Photoshop writes it."""
     usual = encoded(RGB, "bmp")
     sizes = struct.pack("<IIII", len(usual) + 16, 0, 54 + 16, 56)
     return b"BM" + sizes + usual[18:54] + bytes(16) + usual[54:]

@@ -62,7 +62,7 @@ class ScriptsTest(CommandTestCase):
         return os.environ | {"PATH": f"{self.folder}/bin:{os.environ['PATH']}"}
 
     def test_camera_with_a_made_up_sensor_and_a_file_for_the_window(self):
-        edits = "s/autovideosink/filesink location=screen/; s/v4l2src/& num-buffers=3/"
+        edits = "s/autovideosink/filesink location=screen/; s/v4l2src/& num-buffers=3 io-mode=mmap/"
         launcher = shutil.which("gst-launch-1.0")
         env = self.with_launcher(f"""exec '{launcher}' $(echo "$@" | sed "{edits}")""") | {
             "LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {FAKE_CAMERA}",

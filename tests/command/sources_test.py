@@ -10,6 +10,7 @@ import os
 import re
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import threading
@@ -27,6 +28,23 @@ from gi.repository import GLib, Gst, GstRtspServer
 
 WHITE = "videotestsrc is-live=true pattern=white ! video/x-raw,format=I420,width=64,height=48"
 SOUND = "audiotestsrc is-live=true ! mulawenc ! rtppcmupay"
+
+
+class Files(http.server.SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+class FilesInRanges(Files):
+    def do_GET(self):
+        data = Path(self.translate_path(self.path)).read_bytes()
+        first = int(re.search(r"\d+", self.headers.get("Range", "0"))[0])
+        self.send_response(206)
+        self.send_header("Content-Range", f"bytes {first}-{len(data) - 1}/{len(data)}")
+        self.send_header("Content-Length", len(data) - first)
+        self.end_headers()
+        with contextlib.suppress(ConnectionError):
+            self.wfile.write(data[first:])
 
 
 class PipesTest(CommandTestCase):
@@ -62,17 +80,6 @@ class PipesTest(CommandTestCase):
         self.assert_refused(
             "cannot convert in: no frame came for 1 s", "--timeout=1", "in", "o.png"
         )
-
-    def test_a_decoder_that_loads_slowly_is_no_silence(self):
-        data = self.get(self.make("in.mp4", counting(3), f"{H264} -pix_fmt yuv420p"))
-        (self.folder / "plugins").mkdir()
-        self.put("plugins/libgstslow.so", SLOW_PLUGIN.read_bytes())
-        env = os.environ | {"GST_PLUGIN_PATH": "plugins", "GST_REGISTRY": "registry.bin"}
-        for name in ["in.mp4", "-"]:
-            with self.subTest(name):
-                run = self.convert("--timeout=2", name, "-", input=data, env=env)
-                self.assertIn(b"slow plugin loads", run.stderr)
-                self.assert_near(np.frombuffer(run.stdout, np.uint8), counting(3).ravel(), 2)
 
     def test_frames_are_kept_when_a_pipe_falls_silent(self):
         data = self.get(self.make("in.y4m", counting(5), "-pix_fmt yuv420p"))
@@ -113,8 +120,12 @@ class ServersTest(CommandTestCase):
         self.convert("--frames=10", uri, "out.mp4", **self.direct)
         self.assert_near(self.played("out.mp4"), np.full((10, 48, 64), 255), 2)
         self.assert_refused(
-            ".*/absent: Not found.*", uri.replace("camera", "absent"), "-", **self.direct
+            ".*/absent: .*Not Found.*", uri.replace("camera", "absent"), "-", **self.direct
         )
+
+    def test_rtsp_that_ffmpeg_would_garble_is_refused(self):
+        uri = self.serve_rtsp(f"{WHITE} ! rtpvrawpay name=pay0")
+        self.assert_refused(".*: FFmpeg garbles .*", uri, "out.mp4", **self.direct)
 
     def test_rtsp_with_sound_alone(self):
         uri = self.serve_rtsp(f"{SOUND} name=pay0")
@@ -130,14 +141,15 @@ class ServersTest(CommandTestCase):
                     error = f"cannot convert {uri}: no frame came for 1 s"
                     self.assert_refused(error, "--timeout=1", uri, "out.mp4", **self.direct)
 
-    def serve_once(self, data, stays=None):
-        """With no length, as a camera does. The connection lasts until `stays` is set."""
+    def serve_once(self, data, stays=None, length=None, status="200 OK"):
+        """With no length by default, as a camera does. The connection lasts until `stays` is set."""
         server = self.enterContext(socket.create_server(("127.0.0.1", 0)))
 
         def answer():
             with server.accept()[0] as client, contextlib.suppress(ConnectionError):
                 client.recv(9999)
-                client.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + data)
+                stated = f"Content-Length: {length}\r\n" * bool(length)
+                client.sendall(f"HTTP/1.0 {status}\r\n{stated}\r\n".encode() + data)
                 if stays:
                     stays.wait(LIMIT)
 
@@ -177,9 +189,7 @@ class ServersTest(CommandTestCase):
                 run = self.run_command(
                     self.serve_once(data[: len(data) // 2]), "out.mp4", **self.direct
                 )
-                self.kept_frames(
-                    "the stream ended before its stated duration", run.returncode, run.stderr
-                )
+                self.kept_frames("it is truncated .*", run.returncode, run.stderr)
 
     def test_ctrl_c_is_the_normal_end_of_an_http_camera(self):
         self.put("out.mp4", b"old")
@@ -189,33 +199,129 @@ class ServersTest(CommandTestCase):
             self.wait_for_draft()
             process.send_signal(signal.SIGINT)
             self.assertEqual(process.wait(LIMIT), 0)
-        self.assert_near(self.played("out.mp4")[:2], counting(2), 3)
+        self.assert_near(played := self.played("out.mp4"), counting(len(played)), 3)
 
     def test_an_rtsp_camera_that_goes_away_is_a_failure(self):
         self.put("out.mp4", b"kept")
-        uri = self.serve_rtsp(f"{WHITE} ! rtpvrawpay name=pay0").replace("rtsp:", "rtspt:")
+        uri = self.serve_rtsp(f"{WHITE.replace('I420', 'UYVY')} ! rtpvrawpay name=pay0")
+        uri = uri.replace("rtsp:", "rtspt:")
         with self.running(uri, "out.mp4", **self.direct) as process:
             self.wait_for_draft()
             self.server.client_filter(lambda *_: GstRtspServer.RTSPFilterResult.REMOVE)
             message = process.communicate(timeout=LIMIT)[1]
         self.assertGreaterEqual(self.kept_frames(".*", process.returncode, message).min(), 253)
 
-    def test_http_gives_the_same_as_the_file(self):
-        files = functools.partial(http.server.SimpleHTTPRequestHandler, directory=self.folder)
+    def test_a_slow_camera_gives_its_first_frame_before_a_second_has_been_sent(self):
+        self.addCleanup((stays := threading.Event()).set)
+        for name, how in {
+            "in.mpjpeg": "-f mpjpeg -q:v 1 -pix_fmt yuvj420p",
+            "in.flv": f"{H264} -pix_fmt yuv420p -flvflags no_duration_filesize+no_sequence_end",
+        }.items():
+            with self.subTest(name):
+                uri = self.serve_once(self.get(self.make(name, counting(3), how)), stays)
+                self.assert_near(self.frames("--frames=2", uri, **self.direct), counting(2), 2)
+
+    def test_lost_packets_of_a_live_stream_are_a_warning(self):
+        self.addCleanup((stays := threading.Event()).set)
+        data = self.get(self.make("in.ts", noise(60, 48, 64), f"{H264} -pix_fmt yuv420p -g 10"))
+        uri = self.serve_once(data[: 188 * 200] + data[188 * 205 :], stays)
+        run = self.convert("--frames=50", uri, "-", **self.direct)
+        self.assertRegex(
+            run.stderr, rb"\Acudagray: warning: it is damaged near frame .*\n.* 50 frames"
+        )
+
+    def serve_files(self, handler=Files, tls=None):
+        files = functools.partial(handler, directory=self.folder)
         server = self.enterContext(http.server.ThreadingHTTPServer(("127.0.0.1", 0), files))
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         self.addCleanup(server.shutdown)
+        return f"http{'s' * bool(tls)}://127.0.0.1:{server.server_port}"
+
+    def make_playlist(self):
+        self.make("in.mp4", counting(20), f"{H264} -pix_fmt yuv420p -g 10")
+        self.ffmpeg("-i in.mp4 -c copy -hls_time 0.4 in.m3u8")
+        return self.get("in.m3u8")
+
+    def test_http_gives_the_same_as_the_file(self):
         self.put("in.bmp", encoded(BARS, "bmp"))
-        self.make("in.mp4", counting(3), f"{H264} -pix_fmt yuv420p")
-        self.make("in.ts", counting(3), f"{H264} -pix_fmt yuv420p")
-        self.make("in.h264", counting(3), f"{H264} -pix_fmt yuv420p")
-        for name in ["in.bmp", "in.mp4", "in.ts", "in.h264"]:
-            with self.subTest(name):
-                uri = f"http://127.0.0.1:{server.server_port}/{name}"
-                self.assert_near(self.frames(uri, **self.direct), self.frames(name))
+        self.make_playlist()
+        self.ffmpeg("-i in.mp4 -c copy in.h264")
+        self.make("long.mp4", noise(40, 96, 128), "-c:v libx264 -qp 1 -pix_fmt yuv420p")
+        self.ffmpeg("-ss 0.48 -i long.mp4 -c copy trimmed.mp4")
+        sites = [self.serve_files(), self.serve_files(FilesInRanges)]
+        for name in ["in.bmp", "in.mp4", "in0.ts", "in.h264", "in.m3u8", "trimmed.mp4"]:
+            expected = self.frames(name)
+            for site in sites:
+                with self.subTest(name=name, site=site):
+                    self.assert_near(self.frames(f"{site}/{name}", **self.direct), expected)
+        self.assertEqual(len(expected), 28)
+
+    def test_a_download_that_is_cut_is_damage(self):
+        self.put("out.mp4", b"kept")
+        data = self.get(self.make("in.ts", noise(30, 48, 64), f"{H264} -pix_fmt yuv420p"))
+        uri = self.serve_once(data[: len(data) // 2], length=len(data))
+        run = self.run_command(uri, "out.mp4", **self.direct)
+        self.assertGreater(
+            len(self.kept_frames(".*(?:connection|damaged).*", run.returncode, run.stderr)), 10
+        )
+
+    def test_a_list_opens_nothing_that_the_user_did_not_name(self):
+        playlist = self.make_playlist()
+        self.assert_near(self.frames("in.m3u8"), counting(20), 2)
+        site = self.serve_files()
+        (self.folder / "below").mkdir()
+        (self.folder / "below/link0.ts").symlink_to("../in0.ts")
+        for name, data, is_remote in [
+            ("disguised.mp4", playlist, False),
+            ("concat.mp4", b"ffconcat version 1.0\nfile in.mp4\n", False),
+            ("concat.mp4", b"ffconcat version 1.0\nfile in.mp4\n", True),
+            ("below/up.m3u8", playlist.replace(b"\nin", b"\n../in"), False),
+            ("below/link.m3u8", playlist.replace(b"\nin", b"\nlink"), False),
+            ("web.m3u8", playlist.replace(b"\nin", f"\n{site}/in".encode()), False),
+            ("local.m3u8", playlist.replace(b"\nin", f"\nfile:{self.folder}/in".encode()), True),
+        ]:
+            with self.subTest(name=name, is_remote=is_remote):
+                source = f"{site}/" * is_remote + self.put(name, data)
+                error = ".*: (it is a list of other files|a part of it cannot be opened).*"
+                self.assert_refused(error, source, "out.raw", **self.direct)
+
+    def test_https_needs_a_certificate_that_is_trusted(self):
+        def serve(name):
+            request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
+            names = f"-subj /CN={name} -addext subjectAltName=IP:127.0.0.1"
+            command = f"openssl {request} {names} -keyout {name}.key -out {name}.pem"
+            subprocess.run(command.split(), cwd=self.folder, capture_output=True, check=True)
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            tls.load_cert_chain(self.folder / f"{name}.pem", self.folder / f"{name}.key")
+            return self.serve_files(tls=tls)
+
+        trusted, stranger, plain = serve("trusted"), serve("stranger"), self.serve_files()
+        env = self.direct["env"] | {"SSL_CERT_FILE": "trusted.pem"}
+        playlist = self.make_playlist()
+        self.assert_near(self.frames(f"{trusted}/in.m3u8", env=env), counting(20), 2)
+        for name, site in [("stranger.m3u8", stranger), ("plain.m3u8", plain)]:
+            self.put(name, playlist.replace(b"\nin", f"\n{site}/in".encode()))
+        redirection = self.serve_once(b"", status=f"302 Found\r\nLocation: {stranger}/in.mp4")
+        for uri in [f"{stranger}/in.mp4", f"{trusted}/stranger.m3u8", redirection]:
+            with self.subTest(uri):
+                self.assert_refused(".*certificate.*", uri, "out.raw", env=env)
+        self.assert_refused(".*not on whitelist.*", f"{trusted}/plain.m3u8", "out.raw", env=env)
 
 
 class CameraTest(CommandTestCase):
+    def camera(self, fourcc, frame):
+        return os.environ | {
+            "LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {FAKE_CAMERA}",
+            "CAMERA_FOURCC": fourcc,
+            "CAMERA_FRAME": self.put("frame", frame),
+        }
+
+    def test_a_silent_camera_is_an_error(self):
+        env = self.camera("GREY", BARS.tobytes()) | {"CAMERA_IS_SILENT": "1"}
+        self.assert_refused(".*: no frame came for 1 s", "--timeout=1", "/dev/zero", "-", env=env)
+
     def test_each_kind_of_camera(self):
         luma = np.round(16 + BARS * (219 / 255)).astype(np.uint8)
         for fourcc, frame, tolerance in [
@@ -225,19 +331,13 @@ class CameraTest(CommandTestCase):
             ("MJPG", encoded(BARS, "jpeg", quality=100).ljust(BARS.size, b"\0"), 1),
         ]:
             with self.subTest(fourcc):
-                env = os.environ | {
-                    "LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {FAKE_CAMERA}",
-                    "CAMERA_FOURCC": fourcc,
-                    "CAMERA_FRAME": self.put("frame", frame),
-                }
-                frames = self.frames("--frames=3", "/dev/zero", env=env)
-                self.assert_near(frames[..., 8::16], np.stack([BARS[:, 8::16]] * 3), tolerance)
+                frames = self.frames("--frames=9", "/dev/zero", env=self.camera(fourcc, frame))
+                self.assert_near(frames[..., 8::16], np.stack([BARS[:, 8::16]] * 9), tolerance)
 
     def test_a_device_that_is_no_camera(self):
-        self.assert_refused("cannot convert /dev/null: .*v4l2.*", "/dev/null", "out.png")
+        self.assert_refused("cannot convert /dev/null: .*V4L2.*", "/dev/null", "out.png")
 
 
 if __name__ == "__main__":
     FAKE_CAMERA = Path(sys.argv.pop(1)).resolve()
-    SLOW_PLUGIN = Path(sys.argv.pop(1)).resolve()
     unittest.main(verbosity=2)

@@ -1,18 +1,30 @@
-"""Videos of every kind give what a player shows, and bad ones an error."""
+"""Videos of every kind give what a player shows."""
 
-import os
 import re
 import struct
 import unittest
 
 import numpy as np
-from harness import BARS, H264, H265, CommandTestCase, counting, noise
-from support import installed
+from harness import (
+    BARS,
+    H264,
+    H265,
+    CommandTestCase,
+    counting,
+    encoded,
+    gray_of,
+    is_sanitized,
+    noise,
+    over_white,
+    rescaled,
+)
+from PIL import Image
 
 CLIP = np.stack([BARS] * 3)
 FULL = "-vf scale=out_range=pc -color_range pc"
 BT709 = "-colorspace bt709 -color_primaries bt709 -color_trc bt709"
 VP9 = "-c:v libvpx-vp9 -lossless 1"
+AV1 = "-c:v libaom-av1 -crf 0 -cpu-used 8"
 SOUND = "-f lavfi -i sine=d=0.2"
 LEVELS_KEPT = {
     "limited.mp4": f"{H264} -pix_fmt yuv420p",
@@ -22,7 +34,7 @@ LEVELS_KEPT = {
     "full-described.mov": f"{H264} -pix_fmt yuv420p {FULL} {BT709}",
     "full-hevc.mov": f"{H265} -pix_fmt yuv420p {FULL}",
     "full-hevc-10-bit.mp4": f"{H265} -pix_fmt yuv420p10le {FULL} {BT709}",
-    "full.ts": f"{H264} -pix_fmt yuv420p {FULL}",
+    "full.ts": f"{H264} -pix_fmt yuv420p {FULL} -muxrate 500k",
     "full.webm": f"{VP9} -pix_fmt yuv420p {FULL}",
     "full.y4m": f"-pix_fmt yuv420p {FULL}",
     "long-header.y4m": "-pix_fmt yuv420p -vf setsar=1000/1001 -r 25000/1001 -color_range tv",
@@ -39,18 +51,26 @@ LEVELS_KEPT = {
     "mjpeg.avi": "-c:v mjpeg -q:v 1",
     "mjpeg-described.mov": f"-c:v mjpeg -q:v 1 {BT709}",
     "v210.mov": "-c:v v210",
+    "grey-described.mp4": f"{H265} -vf scale=out_range=tv,format=yuv420p,extractplanes=y {BT709} -color_range tv",
+    "full-av1.mkv": f"{AV1} -pix_fmt yuv420p {FULL}",
+    "bare-av1.obu": f"{AV1} -pix_fmt yuv420p",
+    "animated.avif": f"{AV1} -pix_fmt yuv420p",
+    "raw.nut": "-c:v rawvideo -pix_fmt yuv420p",
+    "short-track.mp4": f"-f lavfi -i sine=d=9 {H264} -pix_fmt yuv420p",
+    "long-sound.mkv": f"-f lavfi -i sine=d=9 {H264} -pix_fmt yuv420p",
+    "late-start.mp4": f"{H264} -pix_fmt yuv420p -output_ts_offset 8",
 }
+
+
+def with_matrix(mp4, a, b, c, d):
+    at = mp4.index(b"tkhd") + 44
+    return mp4[:at] + struct.pack(">5i", a << 16, b << 16, 0, c << 16, d << 16) + mp4[at + 20 :]
 
 
 def turned(mp4, quarters):
     """With its track's matrix turned clockwise."""
     cos, sin = [(1, 0), (0, 1), (-1, 0), (0, -1)][quarters]
-    at = mp4.index(b"tkhd") + 44
-    return (
-        mp4[:at]
-        + struct.pack(">5i", cos << 16, sin << 16, 0, -sin << 16, cos << 16)
-        + mp4[at + 20 :]
-    )
+    return with_matrix(mp4, cos, sin, -sin, cos)
 
 
 class VideosTest(CommandTestCase):
@@ -59,12 +79,25 @@ class VideosTest(CommandTestCase):
             with self.subTest(name):
                 self.assert_gives(self.make(name, CLIP, how), CLIP, tolerance=2)
 
-    def test_full_range_needs_no_parser(self):
-        env = os.environ | {"GST_PLUGIN_FEATURE_RANK": "h264parse:0,h265parse:0"}
-        for name in ["described.mp4", "full-described.mp4", "full-hevc-10-bit.mp4"]:
+    def test_a_range_that_the_container_alone_states_is_believed(self):
+        for name, codec in [("in.mp4", H264), ("hevc.mp4", H265), ("in.mkv", H265)]:
             with self.subTest(name):
-                self.make(name, CLIP, LEVELS_KEPT[name])
-                self.assert_near(self.frames("--backend=cpu", name, env=env), CLIP, 2)
+                self.make("planes.y4m", CLIP, f"-pix_fmt yuv420p {FULL}")
+                self.put("planes.y4m", self.get("planes.y4m").replace(b" XCOLORRANGE=FULL", b""))
+                self.ffmpeg(f"-i planes.y4m {codec} plain.mkv")
+                self.ffmpeg(f"-i plain.mkv -c copy -color_range pc {BT709} {name}")
+                self.assert_gives(name, CLIP, tolerance=2)
+
+    def test_dnxhr(self):
+        clip = np.tile(CLIP, (1, 4, 4))
+        self.make("in.mov", clip, "-c:v dnxhd -profile:v dnxhr_hq -pix_fmt yuv422p")
+        self.assert_gives("in.mov", clip, tolerance=2)
+
+    def test_hdr_keeps_its_own_luma(self):
+        hdr = "-color_primaries bt2020 -color_trc smpte2084 -colorspace bt2020nc"
+        self.assert_gives(
+            self.make("in.mp4", CLIP, f"{H265} -pix_fmt yuv420p10le {hdr}"), CLIP, tolerance=2
+        )
 
     def test_input_range_overrules_a_label(self):
         self.make("in.y4m", CLIP, f"-pix_fmt yuv420p {FULL}")
@@ -74,8 +107,80 @@ class VideosTest(CommandTestCase):
         self.assert_gives("in.y4m", stretched, "--input-range=limited")
 
     def test_a_deep_video_keeps_its_depth(self):
-        clip = noise(2, 10, 18, dtype=np.uint16)
-        self.assert_gives(self.make("in.mkv", clip, "-c:v ffv1", "gray16le"), clip, "--depth=16")
+        lossless = "-c:v libx265 -x265-params log-level=none:lossless=1"
+        for name, bits, how in [
+            ("in.mkv", 16, "-c:v ffv1"),
+            ("in.mkv", 12, "-c:v ffv1"),
+            ("in.nut", 14, "-c:v rawvideo"),
+            ("in.y4m", 10, "-strict -1"),
+            ("in.mp4", 12, lossless),
+            ("in.mp4", 10, lossless),
+        ]:
+            with self.subTest(name=name, bits=bits):
+                clip = noise(2, 32, 64, dtype=np.uint16) >> 16 - bits
+                self.make(name, clip, how, f"gray{bits}le")
+                self.assert_gives(name, rescaled(clip, 2**bits - 1, 65535), "--depth=16")
+
+    def test_a_format_that_the_core_lacks_loses_nothing(self):
+        rgba = noise(2, 10, 18, 4, dtype=np.uint16)
+        for layout, pixels, expected in [
+            ("rgb48le", rgba[..., :3], gray_of(rgba[..., :3])),
+            ("rgba64le", rgba, gray_of(over_white(rgba, 65535))),
+            ("ya16le", rgba[..., :2], over_white(rgba[..., :2], 65535)[..., 0]),
+        ]:
+            with self.subTest(layout):
+                self.assert_gives(
+                    self.make("in.mov", pixels, "-c:v png", layout), expected, "--depth=16"
+                )
+        indexed = Image.fromarray(gray := noise(10, 18))
+        indexed.putpalette(np.repeat(np.arange(255, -1, -1, np.uint8), 3).tobytes())
+        self.ffmpeg(f"-i {self.put('in.png', encoded(indexed, 'png'))} -c:v rawvideo in.avi")
+        self.assert_gives("in.avi", 255 - gray)
+        self.assert_gives(
+            self.make("in.nut", CLIP // 128 * 255, "-c:v rawvideo -pix_fmt monow"),
+            CLIP // 128 * 255,
+        )
+
+    def test_the_track_is_the_one_that_a_player_shows(self):
+        self.make("video.mp4", counting(12), f"{H264} -pix_fmt yuv420p")
+        self.make("other.mp4", np.full((12, 96, 128), 99, np.uint8), f"{H264} -pix_fmt yuv420p")
+        self.put("cover.jpg", encoded(noise(200, 200), "jpeg"))
+        for first, name, how in [
+            ("other.mp4", "in.mkv", "-disposition:0 0 -disposition:1 default"),
+            ("cover.jpg", "in.mkv", "-disposition default"),
+            ("cover.jpg", "in.mp4", "-disposition:0 attached_pic"),
+            ("cover.jpg", "in.mov", ""),
+        ]:
+            with self.subTest(first=first, name=name):
+                self.ffmpeg(f"-i {first} -i video.mp4 -map 0 -map 1 -c copy {how} {name}")
+                self.assert_gives(name, counting(12), tolerance=2)
+
+    def test_every_mirror_and_turn_in_the_stream_itself_is_followed(self):
+        clip = CLIP.copy()
+        clip[:, :16, :16] = 200
+        self.make("in.h264", clip, f"{H264} -pix_fmt yuv420p")
+        for how, upright in {
+            "rotate=90": np.rot90(clip, 1, (1, 2)),
+            "flip=horizontal": clip[..., ::-1],
+            "flip=vertical": clip[:, ::-1],
+        }.items():
+            with self.subTest(how):
+                insert = f"h264_metadata=display_orientation=insert:{how}"
+                self.ffmpeg(f"-i in.h264 -c copy -bsf:v {insert} turned.h264")
+                self.assert_gives("turned.h264", upright, tolerance=2)
+        mp4 = self.get(self.make("in.mp4", clip, f"{H264} -pix_fmt yuv420p"))
+        self.put("transverse.mp4", with_matrix(mp4, 0, -1, -1, 0))
+        self.assert_gives("transverse.mp4", clip[:, ::-1, ::-1].swapaxes(1, 2), tolerance=2)
+
+    def test_a_turned_matroska_file_comes_out_upright(self):
+        mkv = self.get(self.make("in.mkv", CLIP, f"-c:v ffv1 -live 1 -write_crc32 0 {BT709}"))
+        roll = bytes.fromhex("7670 87 7675 84") + struct.pack(">f", 90)
+        # In place of the track's colour, flags and display unit, which are as long.
+        at = mkv.index(bytes.fromhex("b08150 ba8120")) + 6
+        size = mkv[at - 7] - 0x80 - 6
+        void = b"\xec" + bytes([0x80 + size - len(roll) - 2])
+        self.put("in.mkv", mkv[:at] + (roll + void).ljust(size, b"\0") + mkv[at + size :])
+        self.assert_gives("in.mkv", np.rot90(CLIP, 1, (1, 2)))
 
     def test_a_turned_video_comes_out_upright(self):
         clip = CLIP.copy()
@@ -102,9 +207,8 @@ class VideosTest(CommandTestCase):
         ink = np.zeros((*CLIP.shape, 4), np.uint8)
         ink[..., 3] = 255 - CLIP
         self.assert_gives(self.make("in.mov", ink, "-c:v png", "rgba"), CLIP, tolerance=2)
-        # GStreamer 1.26 drops the last frame.
         self.make("in.webm", ink, f"{VP9} -pix_fmt yuva420p", "rgba")
-        self.assert_gives("in.webm", CLIP[:2], "--frames=2", tolerance=2)
+        self.assert_gives("in.webm", CLIP, tolerance=2)
 
     def test_interlaced_video_loses_its_combing_and_no_frame(self):
         combed = CLIP.copy()
@@ -147,10 +251,14 @@ class VideosTest(CommandTestCase):
         self.put("cut.mp4", mp4[:at] + struct.pack(">I", 600) + mp4[at + 4 :])
         self.assert_gives("cut.mp4", clip[:15], tolerance=2)
 
-    def test_a_playlist_finds_the_files_beside_it(self):
-        self.make("in.mp4", counting(20), f"{H264} -pix_fmt yuv420p -g 10")
-        self.ffmpeg("-i in.mp4 -c copy -hls_time 0.4 in.m3u8")
-        self.assert_near(self.frames("in.m3u8"), counting(20), 2)
+    def test_a_phones_last_frame_is_kept(self):
+        self.make("in.mp4", counting(6), f"{H264} -pix_fmt yuv420p")
+        self.ffmpeg(
+            r"-i in.mp4 -c copy -bsf:v 'setts=duration=if(eq(N\,5)\,0\,DURATION)' -use_editlist 0 android.mp4"
+        )
+        self.assert_gives("android.mp4", counting(6), tolerance=2)
+        how = "-c:v libx264 -qp 1 -pix_fmt yuv420p -b_strategy 0 -movflags negative_cts_offsets"
+        self.assert_gives(self.make("iphone.mov", counting(9), how), counting(9), tolerance=2)
 
     def test_a_false_frame_rate_is_not_passed_on(self):
         self.make("in.wmv", counting(24), "-vf settb=1/60,setpts=N -r 60 -q:v 1")
@@ -178,14 +286,12 @@ class VideosTest(CommandTestCase):
                 self.ffmpeg(f"-ss {first / 25} -i whole.mp4 -c copy {how} in.mp4")
                 self.assert_gives("in.mp4", clip[first:], tolerance=2)
 
-    def test_a_cut_within_a_frame_keeps_the_rate(self):
+    def test_a_trimmed_video_keeps_its_rate(self):
         self.make("whole.mp4", counting(25), f"{H264} -pix_fmt yuv420p")
         self.ffmpeg("-ss 0.5 -i whole.mp4 -c copy in.mp4")
         self.convert("in.mp4", "out.webm")
-        webm = self.get("out.webm")
-        self.assertIn(
-            bytes.fromhex("23e38384") + struct.pack(">I", 40_000_000), webm
-        )  # A frame's ns.
+        nanoseconds_a_frame = bytes.fromhex("23e38384") + struct.pack(">I", 40_000_000)
+        self.assertIn(nanoseconds_a_frame, self.get("out.webm"))
 
     def test_a_raw_mpeg_stream_is_not_taken_for_a_picture(self):
         for name in ["in.m1v", "in.m2v", "in.m4v"]:
@@ -194,79 +300,42 @@ class VideosTest(CommandTestCase):
                 self.make(name, noise(5, 96, 160), how)
                 self.assert_gives(name, self.played(name), tolerance=3)
 
-    def test_damage_that_ends_a_video_early_is_told(self):
-        for name, codec in [("in.flv", H264), ("in.avi", "-c:v mjpeg")]:
-            data = self.get(
-                self.make(name, noise(200, 48, 64), f"{codec} -pix_fmt yuv420p -strict -1")
-            )
-            self.assertNotIn(b"warning", self.convert(name, "-").stderr)
-            self.put(name, data[:20_000] + bytes(10_000) + data[30_000:])
-        self.assertRegex(self.convert("in.flv", "-").stderr, rb"warning: the video ends after \d%")
-        error = r"cannot convert standard input: it is damaged, within the first \d+ .*"
-        self.assert_refused(error, "-", "-", input=self.get("in.avi"))
-
     def test_a_large_mp4_with_its_index_at_the_end_comes_through_a_pipe(self):
         clip = noise(12, 1000, 1000)
         self.make("in.mov", clip, "-c:v png -compression_level 0")
         self.assert_gives("in.mov", clip)
 
-    def test_a_truncated_video_is_an_error(self):
-        self.put("out.mp4", b"kept")
-        for name, how, advice in [
-            ("index-last.mp4", "", ""),
-            (
-                "index-first.mp4",
-                "-movflags faststart",
-                r"; --frames \d+ converts what comes before",
-            ),
-            ("in.mkv", "", ".*"),
-            ("in.avi", "", ".*"),
-        ]:
-            with self.subTest(name):
-                data = self.get(
-                    self.make(name, noise(30, 48, 64), f"{H264} -pix_fmt yuv420p {how}")
-                )
-                self.put(name, data[: len(data) // 2])
-                error = rf"cannot convert {name}: it is truncated, to \d+ of its \d+ bytes{advice}"
-                self.assert_refused(error, name, "out.mp4")
-        self.assertEqual(len(self.frames("--frames=5", "index-first.mp4")), 5)
-
     def test_what_cannot_be_decoded_is_named(self):
-        self.ffmpeg(f"{SOUND} sound.m4a sound.mp3 sound.wav")
-        self.make("mono.mp4", CLIP, f"{H265} -pix_fmt gray12le")
-        self.make("png.mov", CLIP, "-c:v png -pix_fmt rgb48be")
-        # GStreamer 1.26 has no type finder for NUT.
-        nut = ".* NUT .*" if installed("avtype_nut") else ".*determine type of stream"
+        self.ffmpeg(f"{SOUND} sound.m4a sound.mp3 sound.wav sound.flv")
+        avi = self.get(self.make("in.avi", CLIP))
         for name, cause in {
             "sound.m4a": "it holds no picture or video",
             "sound.mp3": "it holds no picture or video",
             "sound.wav": "it holds no picture or video",
-            self.make("in.nut", CLIP, "-c:v rawvideo"): nut,
-            self.make(
-                "short.mp4", CLIP, "-f lavfi -i sine=d=2 -pix_fmt yuv420p"
-            ): ".* under a fifth .*",
-            "mono.mp4": "the decoder cannot give its 12-bit mono H.265.*",
-            "png.mov": "pngdec garbles .*",
+            "sound.flv": "it holds no picture or video",
+            self.put("odd.avi", avi.replace(b"FMP4", b"ODD1")): ".* no decoder .* ODD1",
             self.put("empty", b""): "it is empty",
-            self.put("zeros", bytes(5000)): "it is damaged or of an unknown format: .*",
-            self.put("text", b"This is no picture.\n" * 20): ".*text file.*",
+            self.put("zeros", bytes(5000)): "it is damaged or of an unknown format.*",
+            self.put("text.txt", b"This is no picture.\n" * 20): ".* unknown format.*",
             self.put("noise", noise(9999).tobytes()): ".+",
         }.items():
             with self.subTest(name):
                 self.assert_refused(f"cannot convert {name}: {cause}", name, "out.mp4")
 
-    def test_a_frame_that_videoconvert_cannot_read_is_not_written(self):
-        self.make("in.avi", CLIP, "-c:v rawvideo -pix_fmt pal8")
-        self.assert_refused(".*: its frames are not laid out as .*", "in.avi", "out.png")
-
-    def test_a_missing_decoder_is_named_with_its_package(self):
-        decoders = ["avdec_h264", "openh264dec", "nvh264dec", "nvh264sldec", "vah264dec"]
-        env = os.environ | {"GST_PLUGIN_FEATURE_RANK": ",".join(f"{name}:0" for name in decoders)}
-        for name, sound in [("silent.mp4", ""), ("sound.mp4", SOUND)]:
+    def test_a_size_past_the_limits_is_refused_under_a_cap_on_memory_and_time(self):
+        avi = self.get(self.make("in.avi", CLIP, "-c:v rawvideo"))
+        size = avi.index(b"strf") + 12
+        self.make("in.h264", CLIP, f"{H264} -pix_fmt yuv420p")
+        capped = ["prlimit", "--cpu=10"] + ([] if is_sanitized() else [f"--data={1 << 30}"])
+        for name, data, *options in [
+            ("wide", b"YUV4MPEG2 W262145 H2 F1:1 Cmono\nFRAME\n" + bytes(2 * 262145)),
+            ("large", b"YUV4MPEG2 W60000 H60000 F1:1 Cmono\nFRAME\n" + bytes(999)),
+            ("avi", avi[:size] + struct.pack("<ii", 60000, 60000) + avi[size + 8 :]),
+            ("grey", self.get("in.h264"), "--size=60000x60000"),
+        ]:
             with self.subTest(name):
-                self.make(name, CLIP, f"{sound} {H264} -pix_fmt yuv420p")
-                error = "cannot convert .*: no decoder for .*H.264.*: install gstreamer1.0-libav"
-                self.assert_refused(error, name, "out.png", env=env)
+                error = f"cannot convert {name}: .*(60000x60000|262145x2).*"
+                self.assert_refused(error, *options, self.put(name, data), "-", prefix=capped)
 
     def test_memory_does_not_grow_with_length(self):
         self.make("in.h264", noise(10, 120, 160), f"{H264} -pix_fmt yuv420p")

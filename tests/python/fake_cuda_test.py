@@ -9,7 +9,7 @@ from importlib.util import module_from_spec, spec_from_loader
 import cudagray
 import numpy as np
 import pytest
-from media import ORDINARY, PLAIN, TURNS, rotated, write_video
+from media import TURNS, rotated
 from numpy.testing import assert_array_equal
 
 DEVICE_TO_HOST = 2
@@ -106,31 +106,10 @@ def test_sixteen_bits_turned_on_the_second_gpu(cuda, video):
     assert_array_equal(copies, list(cudagray.frames(**keywords)))
 
 
-FULL_RANGE = " -bsf:v h264_metadata=video_full_range_flag=1"
-
-
-@pytest.mark.parametrize(
-    ("name", "codec", "device", "tried"),
-    [
-        ("a.mp4", ORDINARY, "cuda", True),
-        ("a.h264", ORDINARY, "cuda", True),
-        ("a.mp4", ORDINARY + FULL_RANGE, "cuda", True),
-        ("a.mp4", PLAIN, "cuda", True),
-        ("a.mkv", PLAIN, "cuda", True),
-        ("a.mp4", PLAIN + FULL_RANGE, "cuda", False),
-        ("a.h264", PLAIN, "cuda", False),
-        ("a.mkv", ORDINARY + " -flags +ildct", "cuda", False),
-        ("a.mp4", ORDINARY, "cuda:1", False),
-        ("a.mp4", ORDINARY, "cpu", False),
-    ],
-)
-def test_nvdec_comes_first_for_streams_that_suit_it(cuda, tmp_path, name, codec, device, tried):
-    list(cudagray.frames(pipeline="videotestsrc num-buffers=1"))
-    tries = ctypes.CDLL(os.environ["FAKE_FRAMES"]).fake_nvdec_tries
-    tries()
-    write_video(tmp_path / name, 3, codec=codec)
-    assert len(list(cudagray.frames(tmp_path / name, device=device))) == 3
-    assert tries() == tried
+def test_a_pipelines_frames_reach_the_gpu(cuda):
+    line = "videotestsrc num-buffers=3 pattern=ball"
+    copies, _ = downloaded_late(cuda, cudagray.frames(pipeline=line, device="cuda"))
+    assert_array_equal(copies, list(cudagray.frames(pipeline=line)))
 
 
 def test_all_device_memory_goes_with_the_last_frame(cuda, video):

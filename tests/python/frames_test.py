@@ -44,14 +44,8 @@ def test_arrays_are_views_of_one_writable_buffer(video):
     assert_array_equal(pickle.loads(pickle.dumps(frame)), frame)
 
 
-def test_frames_are_the_pools_buffers_and_not_copies(run_python):
-    program = """
-import cudagray
-print(len(list(cudagray.frames(pipeline="videotestsrc num-buffers=5 ! video/x-raw,format=NV12"))))
-"""
-    run = run_python(program, env=os.environ | {"GST_DEBUG": "GST_PERFORMANCE:5"})
-    assert run.stdout == "5\n"
-    assert "memcpy" not in run.stderr
+def test_a_dropped_frames_memory_is_used_again(video):
+    assert len({np.asarray(frame).ctypes.data for frame in frames(video.path)}) <= 5
 
 
 def test_pytorch_takes_a_frame_with_no_copy(video):
@@ -125,7 +119,7 @@ def test_pipelines(video, tmp_path):
         ({"source": "missing.mp4"}, FileNotFoundError, "missing.mp4"),
         ({"source": "/"}, IsADirectoryError, "/"),
         ({"source": "a\0b"}, ValueError, "null character"),
-        ({"source": "nothing://x"}, SourceError, "no element reads nothing://"),
+        ({"source": "nothing://x"}, SourceError, "nothing is not a supported scheme"),
         ({"source": __file__}, SourceError, "frames_test.py"),
         ({"pipeline": ""}, SourceError, "cannot read the pipeline"),
         ({"pipeline": "nosuchsrc"}, SourceError, 'no element "nosuchsrc"'),
@@ -139,6 +133,7 @@ def test_pipelines(video, tmp_path):
         ({"pipeline": LIVE, "device": "gpu"}, ValueError, "'cuda:N'"),
         ({"pipeline": LIVE, "device": "cuda", "backend": "cpu"}, ValueError, "backend"),
         ({"pipeline": LIVE, "size": (0, 0)}, ValueError, "width"),
+        ({"pipeline": LIVE, "errors": "ignore"}, ValueError, "raise, warn"),
         ({"pipeline": LIVE, "timeout": 0}, ValueError, "timeout"),
         ({"pipeline": LIVE, "input_range": "tv"}, ValueError, "auto, full, limited"),
     ],
@@ -208,7 +203,7 @@ from gi.repository import GLib, Gst, GstRtspServer
 Gst.init(None)
 server = GstRtspServer.RTSPServer(address="127.0.0.1", service="0")
 factory = GstRtspServer.RTSPMediaFactory()
-factory.set_launch("videotestsrc is-live=true ! video/x-raw,format=I420 ! rtpvrawpay name=pay0 mtu=200")
+factory.set_launch("videotestsrc is-live=true ! video/x-raw,format=UYVY ! rtpvrawpay name=pay0 mtu=200")
 server.get_mount_points().add_factory("/camera", factory)
 server.attach()
 print(server.get_bound_port(), flush=True)
@@ -226,8 +221,10 @@ def camera():
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_camera_closes_when_its_backlog_is_full(camera):
-    with frames(camera.uri) as source:
+@pytest.mark.parametrize("keyword", ["source", "pipeline"])
+def test_a_camera_closes_when_its_backlog_is_full(camera, keyword):
+    given = {"source": camera.uri, "pipeline": f"rtspsrc location={camera.uri} ! rtpvrawdepay"}
+    with frames(**{keyword: given[keyword]}) as source:
         assert next(source).shape == (240, 320)
         time.sleep(4)  # For 32,768 packets.
 
@@ -239,11 +236,21 @@ def test_a_camera_that_goes_away_is_an_error(camera):
         list(source)
 
 
-def test_an_early_end_is_a_warning(video, tmp_path):
-    path = tmp_path / "long-sound.mkv"
-    ffmpeg(*["-f", "lavfi", "-i", "sine=d=9", "-i"], video.path, "-c", "copy", path)
-    with pytest.warns(RuntimeWarning, match="the video ends after"):
-        assert len(list(frames(path))) == 40
+def test_a_pipelines_frames_all_come_before_its_error():
+    slow = "queue ! identity sleep-time=60000"
+    source, seen = frames(pipeline=f"videotestsrc ! identity error-after=9 ! {slow}"), []
+    with pytest.raises(SourceError, match="Failed after iterations"):
+        seen.extend(source)
+    assert len(seen) == 8
+
+
+@pytest.mark.parametrize(
+    ("size", "shape"), [(None, (48, 64)), ((32, None), (12, 32)), ((None, 24), (24, 64))]
+)
+def test_a_pipelines_frames_keep_their_shape(size, shape):
+    caps = "video/x-raw,format=v210,width=64,height=48,pixel-aspect-ratio=2/1"
+    [frame] = frames(pipeline=f"videotestsrc pattern=white num-buffers=1 ! {caps}", size=size)
+    assert_array_equal(frame, np.full(shape, 255))
 
 
 def slowly(source, count):
@@ -266,6 +273,7 @@ def test_latest_gives_the_very_last_frame_to_a_late_consumer():
 
 
 def descriptors():
+    gc.collect()  # Earlier tests' sources and sockets.
     return len(os.listdir("/proc/self/fd"))
 
 
@@ -288,7 +296,18 @@ def test_each_way_out_releases_the_source(video, way):
         with pytest.raises(KeyError), frames(video.path) as source:
             raise KeyError(frame := next(source))
     assert_array_equal(frame, video.gray[0])
-    assert descriptors() <= before + 2  # The frame's pool has a pair.
+    assert descriptors() == before
+
+
+def test_kept_frames_of_pipelines_hold_no_descriptors():
+    def first():
+        with frames(pipeline="videotestsrc") as source:
+            return next(source)
+
+    first()
+    before = descriptors()
+    kept = [first() for _ in range(20)]
+    assert descriptors() < before + len(kept)
 
 
 def test_a_wait_lets_another_thread_run_and_close_it():

@@ -1,13 +1,12 @@
 """What only a GPU shows: streams, graphs, NVDEC and frames that outlive their tensors."""
 
-import os
 import re
 import subprocess
 
 import numpy as np
 import pytest
-from cudagray import frames, to_gray
-from media import ORDINARY, PLAIN, TURNS, rotated, write_video
+from cudagray import SourceError, frames, to_gray
+from media import ORDINARY, PLAIN, TURNS, ffmpeg, rotated, write_video
 from numpy.testing import assert_array_equal
 from reference import noise, scale, weigh
 
@@ -175,7 +174,7 @@ def test_a_slow_consumer_on_a_side_stream(library, request, fixture, degrees, ta
     assert len(addresses) <= 30
 
 
-def test_pinned_frames_outlast_a_queued_upload(camera_video):
+def test_frames_on_the_host_outlast_a_queued_upload(camera_video):
     library = PyTorch()
     copies = library.put(np.zeros((100, 120, 160), np.uint8))
     library.fetch(copies)
@@ -189,55 +188,81 @@ def test_pinned_frames_outlast_a_queued_upload(camera_video):
 H265 = ORDINARY.replace("libx264", "libx265 -x265-params log-level=none")
 
 
-@pytest.mark.parametrize(
-    ("codec", "call"),
-    [
-        (ORDINARY, "path"),
-        (PLAIN, "path"),
-        (H265, "path"),
-        (ORDINARY, "pipeline=f'filesrc location={path} ! qtdemux ! h264parse ! nvh264dec'"),
-    ],
-)
-def test_nvdec_keeps_every_pixel_on_the_device(run_python, tmp_path, codec, call):
-    pytest.importorskip("torch")
-    if subprocess.call(["gst-inspect-1.0", "--exists", "nvh264dec"]) != 0:
-        pytest.skip("this GStreamer has no nvh264dec")
-    gray = write_video(tmp_path / "clip.mp4", 20, 640, 360, codec)
-    program = f"""
+VP9 = "-c:v libvpx-vp9 -deadline realtime -cpu-used 8"
+AV1 = "-c:v libaom-av1 -cpu-used 8 -usage realtime"
+PROFILED = """
 import sys, cudagray, numpy, torch
-path = sys.argv[1]
-source = cudagray.frames({call}, size=(224, 224), device="cuda")
+path, keyword, text = sys.argv[1:]
 with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+    source = cudagray.frames(**{keyword: text}, size=(224, 224), device="cuda")
     tensors = [torch.from_dlpack(frame) for frame in source]
-print({{event.name for event in profile.events()}})
+print({event.name for event in profile.events()})
 numpy.save(path, torch.stack(tensors).cpu().numpy())
 """
-    run = run_python(program, tmp_path / "clip.mp4", env=os.environ | {"GST_DEBUG": "cudagray:4"})
-    assert set(re.findall(r"\w+ in \w+ to \w+ in \w+", run.stderr)) == {
-        "NV12 in CUDAMemory to GRAY8 in CUDAMemory"
-    }
-    assert "moving to the input's CUDA context" not in run.stderr
+
+
+@pytest.mark.parametrize("keyword", ["source", "pipeline"])
+def test_nvdec_keeps_every_pixel_on_the_device(run_python, tmp_path, keyword):
+    pytest.importorskip("torch")
+    gray = write_video(text := tmp_path / "clip.mp4", 20, 640, 360, ORDINARY)
+    if keyword == "pipeline":
+        if subprocess.call(["gst-inspect-1.0", "--exists", "nvh264dec"]) != 0:
+            pytest.skip("this GStreamer has no nvh264dec")
+        text = f"filesrc location={text} ! qtdemux ! h264parse ! nvh264dec"
+    run = run_python(PROFILED, tmp_path / "gray.npy", keyword, text)
     assert "tile_kernel" in run.stdout and "DtoH" not in run.stdout
-    assert_array_equal(np.load(tmp_path / "clip.mp4.npy"), scale(gray, (224, 224)))
+    assert_array_equal(np.load(tmp_path / "gray.npy"), scale(gray, (224, 224)))
 
 
 @pytest.mark.parametrize(
-    "codec",
+    ("codec", "decoder"),
     [
-        f"{PLAIN} -bsf:v h264_metadata=video_full_range_flag=1",
-        f"{ORDINARY} -bsf:v h264_metadata=video_full_range_flag=1",
-        f"{ORDINARY} -flags +ildct+ilme",
-        f"{H265} -pix_fmt yuv420p10le",
-        f"{PLAIN} -pix_fmt gray",
-        "-c:v mjpeg",
+        (PLAIN, "NVDEC"),
+        (f"{PLAIN} -bsf:v h264_metadata=video_full_range_flag=1", "NVDEC"),
+        (f"{PLAIN} -bsf:v h264_metadata=crop_left=6:crop_top=2", "NVDEC"),
+        (f"{ORDINARY} -flags +ildct+ilme", "NVDEC"),
+        (H265, "NVDEC"),
+        (f"{H265} -pix_fmt yuv420p10le", "NVDEC"),
+        (f"{H265} -pix_fmt yuv444p12le", "NVDEC"),
+        (VP9, "NVDEC"),
+        (f"{VP9} -pix_fmt yuv420p10le", "NVDEC"),
+        (f"{VP9} -s 321x241", None),
+        (AV1, None),  # Older GPUs cannot.
+        (f"{AV1} -pix_fmt yuv420p10le -s 321x241", None),
+        (f"{AV1} -pix_fmt yuv444p", "the CPU"),
+        (f"{PLAIN} -s 32x16", "the CPU"),
+        (f"{PLAIN} -pix_fmt gray", "the CPU"),
+        (f"{PLAIN} -pix_fmt yuv444p", "the CPU"),
+        (f"{H265} -pix_fmt gbrp", "the CPU"),
+        (f"{VP9} -pix_fmt yuva420p", "the CPU"),
+        ("-c:v mjpeg", "the CPU"),
     ],
 )
-@pytest.mark.parametrize("ending", ["mp4", "mkv"])
-def test_any_video_has_the_same_bytes_on_the_device(library, tmp_path, codec, ending):
-    write_video(path := tmp_path / f"clip.{ending}", 6, 320, 240, codec)
+def test_any_video_has_the_same_bytes_on_the_device(monkeypatch, capfd, tmp_path, codec, decoder):
+    moving = "testsrc2=s=320x240:d=0.5,noise=c0s=8:c0f=t"
+    ffmpeg(
+        "-f",
+        "lavfi",
+        "-i",
+        moving,
+        "-pix_fmt",
+        "yuv420p",
+        *codec.split(),
+        path := tmp_path / "clip.mkv",
+    )
+    monkeypatch.setenv("CUDAGRAY_VERBOSE", "1")
     source = frames(path, device="cuda", dtype=np.uint16)
-    on_device = [library.fetch(library.module.from_dlpack(frame)) for frame in source]
+    on_device = [np.from_dlpack(frame, device="cpu") for frame in source]
+    assert re.search(rf"decoding \w+ on {decoder or ''}", capfd.readouterr().err)
     assert_array_equal(on_device, list(frames(path, dtype=np.uint16)))
+
+
+def test_a_hole_is_an_error_on_nvdec_too(tmp_path):
+    write_video(path := tmp_path / "clip.mp4", 20, 320, 240, ORDINARY)
+    data = path.read_bytes()
+    path.write_bytes(data[: len(data) // 2] + bytes(512) + data[len(data) // 2 + 512 :])
+    with pytest.raises(SourceError, match="damaged"):
+        list(frames(path, device="cuda"))
 
 
 @pytest.mark.parametrize(("codec", "ending"), [(ORDINARY, "h264"), (H265, "hevc")])

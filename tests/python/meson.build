@@ -8,7 +8,7 @@ python_env = test_env + {
 }
 foreign = py.extension_module('foreign', 'foreign_module.cpp', link_with: nanobind,
   dependencies: nanobind_headers, override_options: quick_to_compile)
-foreach name : ['arrays', 'frames', 'process']
+foreach name : ['arrays', 'frames', 'videos', 'process']
   test('python-' + name, py, args: [pytest, files(name + '_test.py'), '-m', 'not gpu'],
        suite: 'python', env: python_env, depends: [package, foreign], timeout: 600, priority: 1)
 endforeach
@@ -16,7 +16,7 @@ test('python-gpu', py, args: [pytest, meson.current_source_dir(), '-m', 'gpu'],
      suite: ['python', 'gpu'], env: python_env, depends: package, timeout: 1200)
 
 if have_cuda_memory
-  fake_frames = shared_module('_frames', 'fake_nvdec.cpp',
+  fake_frames = shared_module('_frames',
     name_prefix: '', name_suffix: 'fake',
     link_with: host_kernel,
     dependencies: [frames_dep, fake_cuda_dep])

@@ -41,7 +41,7 @@ print(len(list(sys.modules["cudagray"].frames(pipeline="videotestsrc num-buffers
     "order",
     [
         order
-        for other in ["numpy", "cv2", "torch", "gi"]
+        for other in ["numpy", "av", "cv2", "torch", "gi"]
         for order in itertools.permutations([other, "cudagray"])
     ],
     ids="-".join,
@@ -80,12 +80,13 @@ def test_the_version_is_the_changelogs():
     assert changelog.split("\n## ")[1].split()[0] == cudagray.__version__
 
 
-def test_arrays_load_no_gstreamer_and_frames_on_the_host_start_no_cuda(run_python, video):
+def test_arrays_load_no_ffmpeg_and_files_on_the_host_no_gstreamer_or_cuda(run_python, video):
     program = """
 import sys, cudagray, numpy
 cudagray.to_gray(numpy.zeros((8, 8, 3), "u1"), "RGB")
-assert "libgst" not in open("/proc/self/maps").read()
+assert "libavcodec" not in open("/proc/self/maps").read()
 list(cudagray.frames(sys.argv[1]))
+assert "libgst" not in open("/proc/self/maps").read()
 assert "/dev/nvidia" not in open("/proc/self/maps").read()
 assert not {"gi", "torch", "cupy"} & set(sys.modules)
 """
@@ -125,8 +126,10 @@ image = numpy.full((1080, 1920, 3), 77, "u1")
 def convert(_):
     return int(cudagray.to_gray(image, "RGB", n_threads=4).mean())
 def count(_):
+    return len(list(cudagray.frames(sys.argv[1])))
+def count_a_pipelines(_):
     try:
-        return len(list(cudagray.frames(sys.argv[1])))
+        return len(list(cudagray.frames(pipeline="videotestsrc num-buffers=2")))
     except cudagray.SourceError as error:
         return "spawn" in str(error)
 def in_workers(work):
@@ -134,11 +137,14 @@ def in_workers(work):
         print(pool.map(work, range(3)))
 convert(0)
 in_workers(convert)
-in_workers(count)
+in_workers(count_a_pipelines)
 source = cudagray.frames(sys.argv[1])
 frame = next(source)
+count_a_pipelines(0)
+list(cudagray.frames(sys.argv[2]))
 in_workers(convert)
 in_workers(count)
+in_workers(count_a_pipelines)
 import os
 sys.stdout.flush()
 if os.fork() == 0:
@@ -148,10 +154,12 @@ print(os.wait()[1], 1 + len(list(source)))
 
 
 def test_forked_workers(run_python, video):
-    assert run_python(FORKS, video.path).stdout.splitlines() == [
+    picture = Path(__file__).parents[2] / "docs/color.png"
+    assert run_python(FORKS, video.path, picture).stdout.splitlines() == [
+        "[77, 77, 77]",
+        "[2, 2, 2]",
         "[77, 77, 77]",
         "[40, 40, 40]",
-        "[77, 77, 77]",
         "[True, True, True]",
         "0 40",
     ]

@@ -1,16 +1,18 @@
 // cudagray [OPTION...] INPUT OUTPUT
+#include <glib.h>
+
 #include <atomic>
 #include <clocale>
 #include <csignal>
+#include <iostream>
 
 #include "command/report.hpp"
 #include "command/writer.hpp"
 #include "media/redact.hpp"
+#include "media/video/log.hpp"
 
 namespace cudagray {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::atomic<int> stop_signal = 0;
 std::atomic<time_t> stop_time = 0;
@@ -35,30 +37,11 @@ void finish_on_signals() {
   }
 }
 
-// A stock element can deadlock as it stops, when all that matters has been said and written.
-void exit_soon(int status) {
-  static std::atomic<int> exit_status;
-  exit_status = status;
-  std::signal(SIGALRM, [](int) { _exit(exit_status); });
-  alarm(3);
-}
-
-// The one that was built or installed with this program, wherever the two now are.
-void load_plugin() {
-  const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
-  const fs::path folder = fs::exists(here / "cudagray-uninstalled")
-                              ? "../gst"
-                              : fs::path(PLUGIN_DIR).lexically_relative(BIN_DIR);
-  const fs::path file = (here / folder / "libgstcudagray.so").lexically_normal();
-  g_autoptr(GError) error = nullptr;
-  if (fs::exists(file) && !Ref<GstPlugin>(gst_plugin_load_file(file.c_str(), &error))) {
-    throw Failure("cannot load the plugin: ", error->message);
+// libvips' complaints about a damaged file would bury the line that names the cause.
+void show_glibs_log(const char* domain, GLogLevelFlags level, const char* text, gpointer is_shown) {
+  if (*static_cast<bool*>(is_shown) && (level & G_LOG_LEVEL_DEBUG) == 0) {
+    std::cerr << text_of("[", domain != nullptr ? domain : "GLib", "] ", redact(text), "\n");
   }
-}
-
-// Libraries' complaints about a damaged file would bury the line that names the cause.
-void log_for_debugging(const char* domain, GLogLevelFlags, const char* text, gpointer) {
-  GST_WARNING("%s: %s", domain != nullptr ? domain : "", redact(text).c_str());
 }
 
 class Command {
@@ -74,19 +57,19 @@ class Command {
     try {
       return convert() ? 0 : 128 + stop_signal;
     } catch (const std::exception& failure) {
+      show_warnings();
       progress_.erase();
       say(failure.what() + rescue());
-      writer_.reset();
       return 1;
     }
   }
 
  private:
   bool convert() {
-    Input input = open_input();
-    writing([&] { writer_ = Writer::open(options_, input); });
-    const bool ended = copy_frames(std::move(input));
-    const bool whole = ended || reader_->is_live();
+    opened_ = open_input();
+    writing([&] { writer_ = Writer::open(options_, *opened_); });
+    const bool ended = copy_frames();
+    const bool whole = ended || reader_->source().is_live();
     std::string place = output_;
     writing([&] {
       if (whole) {
@@ -96,8 +79,9 @@ class Command {
       }
     });
     progress_.erase();
-    for (const std::string& warning : reader_->warnings()) {
-      say("warning: " + redact(warning));
+    show_warnings();
+    if (const std::optional<std::string> damage = reader_->damage()) {
+      warn(*damage);  // A signal came before the end.
     }
     if (!whole || !options_.quiet) {
       say(text_of(whole ? "" : "interrupted: ", progress_.amount(), " in ", place, ", ",
@@ -115,26 +99,40 @@ class Command {
   }
 
   // Returns false at a signal.
-  bool copy_frames(Input input) {
-    reading([&] { reader_ = std::make_unique<Reader>(std::move(input), options_.read); });
+  bool copy_frames() {
+    reading([&] { reader_ = std::make_unique<Reader>(*opened_, options_.read); });
     while (progress_.frames() < (writer_->takes_one_frame() ? 1 : options_.most_frames)) {
-      Ref<GstSample> frame;
-      reading([&] { frame = stop_signal == 0 ? reader_->next() : nullptr; });
+      std::optional<Frame> frame;
+      reading([&] { frame = stop_signal == 0 ? reader_->next() : std::nullopt; });
       if (!frame) {
         return stop_signal == 0;
       }
       if (progress_.frames() == 0) {
         finish_on_signals();
       }
-      writing([&] { writer_->write(frame.get()); });
-      progress_.count(frame.get(), *reader_);
+      writing([&] { writer_->write(*frame); });
+      progress_.count(*frame, *reader_);
+      show_warnings();
     }
+    reading([&] { reader_->report_damage(); });
     return true;
   }
 
-  // After any failure, frames that cannot be read again are kept. Returns what to tell of them.
+  void show_warnings() {
+    for (const std::string& warning :
+         reader_ ? reader_->take_warnings() : std::vector<std::string>()) {
+      warn(warning);
+    }
+  }
+
+  void warn(const std::string& text) {
+    progress_.erase();
+    say("warning: " + redact(text));
+  }
+
+  // Frames are kept, unless a second try would give them all. Returns what to tell of them.
   std::string rescue() {
-    if (progress_.frames() == 0 || reader_->is_file()) {
+    if (progress_.frames() == 0 || (opened_->kind == Input::Kind::kFile && !failed_to_read_)) {
       return "";
     }
     const auto [place, has_every_frame] = writer_->set_aside();
@@ -152,12 +150,8 @@ class Command {
       if (stop_signal != 0) {
         return;  // Ctrl-C also ends whatever feeds a pipe, in the middle of a frame.
       }
-      const bool has_advice =
-          progress_.frames() > 0 && options_.output != "-" && reader_->is_file();
-      throw Failure("cannot convert ", input_, ": ", redact(failure.what()),
-                    has_advice
-                        ? text_of("; --frames ", progress_.frames(), " converts what comes before")
-                        : "");
+      failed_to_read_ = true;
+      throw Failure("cannot convert ", input_, ": ", redact(failure.what()));
     }
   }
 
@@ -174,6 +168,8 @@ class Command {
   std::string input_;
   std::string output_;
   Progress progress_;
+  std::optional<Input> opened_;
+  bool failed_to_read_ = false;
   std::unique_ptr<Reader> reader_;
   std::unique_ptr<Writer> writer_;
 };
@@ -191,14 +187,11 @@ int main(int argc, char** argv) try {
 
   CommandOptions options = parse_options(argc, argv);
   options.read.timeout.interrupted = [] { return stop_signal != 0; };
-  gst_init(nullptr, nullptr);
-  g_log_set_default_handler(log_for_debugging, nullptr);
-  load_plugin();
-  check_properties(options.read);
-  auto command = std::make_unique<Command>(options);
-  const int status = command->run();
-  exit_soon(status);
-  command.reset();
+  g_log_set_default_handler(show_glibs_log, &options.verbose);
+  if (options.verbose) {
+    show_log();
+  }
+  const int status = Command(options).run();
   if (status > 128) {
     // So that a shell's loop ends too.
     std::signal(stop_signal, SIG_DFL);

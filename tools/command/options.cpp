@@ -1,11 +1,12 @@
 #include "command/options.hpp"
 
+#include <glib.h>
+
 #include <iostream>
+#include <map>
 #include <vector>
 
 #include "core/limits.hpp"
-#include "reader/owners.hpp"
-#include "util/refs.hpp"
 
 namespace cudagray {
 namespace {
@@ -29,7 +30,6 @@ constexpr struct {
     {"frames", 'n', "N", "Stop after N frames"},
     {"type", 't', "ENDING", "Write this type, and take OUTPUT's name as it is"},
     {"timeout", 0, "SECONDS", "Fail if INPUT is silent for so long (default 10; 0 waits)"},
-    // The rest are cudatogray's properties.
     {"method", 0, "NAME", "Weights for RGB: bt601 (default), bt709, average or videoconvert"},
     {"scale-method", 0, "NAME", "area (default) or nearest"},
     {"input-range", 0, "NAME", "auto (default), full or limited"},
@@ -76,7 +76,27 @@ OutputType type_named(const std::string& name, const char* demand) {
   throw UsageError(demand, " png, jpg, pgm, mp4, mkv, webm or raw");
 }
 
-CommandOptions interpret(std::map<std::string, std::string> values, CommandOptions options) {
+using Values = std::map<std::string, std::string>;
+
+// `names` are in the order of the enumeration.
+template <typename Enum>
+void choose(const Values::node_type& given, std::initializer_list<const char*> names,
+            Enum& choice) {
+  if (!given) {
+    return;
+  }
+  std::string list;
+  for (int index = 0; const char* name : names) {
+    if (given.mapped() == name) {
+      choice = Enum(index);
+      return;
+    }
+    list += text_of(index++ > 0 ? ", " : "", name);
+  }
+  throw UsageError("--", given.key(), " takes one of ", list, "; not \"", given.mapped(), "\"");
+}
+
+CommandOptions interpret(Values values, CommandOptions options) {
   const auto take = [&](const char* name) { return values.extract(name); };
   if (const auto size = take("size")) {
     parse_size(size.mapped(), options.read);
@@ -100,7 +120,7 @@ CommandOptions interpret(std::map<std::string, std::string> values, CommandOptio
     }
   }
   if (options.type.kind == Kind::kVideo) {
-    options.read.format = GST_VIDEO_FORMAT_I420;
+    options.read.range = Range::kLimited;
   }
   if (const auto depth = take("depth"); depth && depth.mapped() != "8") {
     if (depth.mapped() != "16") {
@@ -109,9 +129,15 @@ CommandOptions interpret(std::map<std::string, std::string> values, CommandOptio
     if (!options.type.holds_16_bits) {
       throw UsageError("--depth 16 needs .png, .pgm or raw frames");
     }
-    options.read.format = GST_VIDEO_FORMAT_GRAY16_LE;
+    options.read.deep = true;
   }
-  options.read.properties = std::move(values);
+  if (const auto bits = take("significant-bits"); bits && bits.mapped() != "0") {
+    options.read.significant_bits = int(number_of("significant-bits", bits.mapped(), 8, 16));
+  }
+  choose(take("method"), {"bt601", "bt709", "average", "videoconvert"}, options.read.method);
+  choose(take("scale-method"), {"area", "nearest"}, options.read.scale_method);
+  choose(take("input-range"), {"auto", "full", "limited"}, options.read.input_range);
+  choose(take("backend"), {"auto", "cuda", "cpu", "fastest"}, options.read.backend);
   return options;
 }
 
@@ -120,6 +146,8 @@ CommandOptions interpret(std::map<std::string, std::string> values, CommandOptio
 CommandOptions parse_options(int argc, char** argv) {
   gchar* texts[std::size(kValueOptions)] = {};
   gboolean quiet = FALSE;
+  gboolean keep_going = FALSE;
+  gboolean verbose = FALSE;
   gboolean version = FALSE;
   g_auto(GStrv) names = nullptr;
   std::vector<GOptionEntry> entries;
@@ -128,7 +156,10 @@ CommandOptions parse_options(int argc, char** argv) {
   }
   entries.insert(
       entries.end(),
-      {{"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Show no progress or closing line", nullptr},
+      {{"keep-going", 0, 0, G_OPTION_ARG_NONE, &keep_going, "Only warn of a cut or damaged video",
+        nullptr},
+       {"verbose", 'v', 0, G_OPTION_ARG_NONE, &verbose, "Show the libraries' log", nullptr},
+       {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Show no progress or closing line", nullptr},
        {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Show the version", nullptr},
        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &names, nullptr, "INPUT OUTPUT"},
        {}});
@@ -145,42 +176,20 @@ CommandOptions parse_options(int argc, char** argv) {
   if (names == nullptr || g_strv_length(names) != 2) {
     throw UsageError("expected INPUT and OUTPUT; see cudagray --help");
   }
-  std::map<std::string, std::string> values;
+  Values values;
   for (std::size_t index = 0; index < std::size(texts); ++index) {
     if (texts[index] != nullptr) {
-      values[kValueOptions[index].name] = take_text(texts[index]);
+      values[kValueOptions[index].name] = texts[index];
+      g_free(texts[index]);
     }
   }
   CommandOptions options;
   options.input = names[0];
   options.output = names[1];
   options.quiet = quiet;
+  options.verbose = verbose;
+  options.read.keep_going = keep_going;
   return interpret(std::move(values), std::move(options));
-}
-
-void check_properties(const ReadOptions& options) {
-  const Ref<GstElement> element(gst_element_factory_make("cudatogray", nullptr));
-  if (!element) {
-    return;  // The reader says so.
-  }
-  for (const auto& [name, value] : options.properties) {
-    GParamSpec* spec =
-        g_object_class_find_property(G_OBJECT_GET_CLASS(element.get()), name.c_str());
-    if (!G_IS_PARAM_SPEC_ENUM(spec)) {
-      if (value != "0") {
-        number_of(name, value, 8, 16);  // It is significant-bits.
-      }
-      continue;
-    }
-    GEnumClass* choices = G_PARAM_SPEC_ENUM(spec)->enum_class;
-    if (g_enum_get_value_by_nick(choices, value.c_str()) == nullptr) {
-      std::string list;
-      for (guint index = 0; index < choices->n_values; ++index) {
-        list += text_of(index > 0 ? ", " : "", choices->values[index].value_nick);
-      }
-      throw UsageError("--", name, " takes one of ", list, "; not \"", value, "\"");
-    }
-  }
 }
 
 }  // namespace cudagray

@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "command/numbered_name.hpp"
-#include "reader/errors.hpp"
-#include "reader/read_options.hpp"
+#include "media/errors.hpp"
+#include "media/read_options.hpp"
 
 namespace cudagray {
 
@@ -24,6 +24,7 @@ struct CommandOptions {
   std::optional<NumberedName> numbered;  // If the output is a picture for each frame.
   std::int64_t most_frames = INT64_MAX;
   bool quiet = false;
+  bool verbose = false;
   ReadOptions read;
 };
 
@@ -33,8 +34,5 @@ struct UsageError : Failure {
 
 // Exits after --help and --version.
 CommandOptions parse_options(int argc, char** argv);
-
-// Needs cudatogray, which alone knows the values that its properties take.
-void check_properties(const ReadOptions& options);
 
 }  // namespace cudagray

@@ -1,9 +1,8 @@
 #include "command/output_file.hpp"
 
 #include <fcntl.h>
+#include <glib.h>
 #include <sys/stat.h>
-
-#include "reader/input.hpp"
 
 namespace cudagray {
 namespace {

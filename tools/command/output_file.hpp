@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "reader/errors.hpp"
-#include "reader/owners.hpp"
+#include "media/descriptor.hpp"
+#include "media/errors.hpp"
 
 namespace cudagray {
 
@@ -27,6 +27,7 @@ class OutputFile {
   void write(std::string_view bytes);
   void close();
 
+  [[nodiscard]] bool is_direct() const { return direct_; }
   [[nodiscard]] bool would_replace() const;
   void commit();
   // Keeps what was written under another name, even on a full disk. Returns that name, or none if

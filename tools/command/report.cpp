@@ -1,16 +1,14 @@
 #include "command/report.hpp"
 
+#include <glib.h>
+
 #include <algorithm>
 #include <iomanip>
 #include <iostream>
 
-#include "reader/caps.hpp"
-#include "reader/owners.hpp"
-#include "util/format_error.hpp"
-
 namespace cudagray {
 
-constexpr gint64 kRedrawInterval = G_USEC_PER_SEC / 4;
+constexpr std::chrono::milliseconds kRedrawInterval(250);
 
 void say(std::string text) {
   std::ranges::replace_if(
@@ -20,15 +18,14 @@ void say(std::string text) {
 
 Progress::Progress(bool quiet) : on_terminal_(!quiet && isatty(STDERR_FILENO)) {}
 
-void Progress::count(GstSample* frame, const Reader& reader) {
-  if (frames_++ == 0) {
-    info_ = info_of(frame);
-  }
-  if (on_terminal_ && g_get_monotonic_time() - last_drawn_ >= kRedrawInterval) {
-    const std::optional<double> share = reader.share_done();
+void Progress::count(const Frame& frame, const Reader& reader) {
+  ++frames_;
+  shape_ = frame.plane.shape;
+  if (on_terminal_ && Clock::now() - last_drawn_ >= kRedrawInterval) {
+    const std::optional<double> share = reader.source().share_done();
     std::cerr << text_of("\r", amount(), share ? text_of(" (", int(*share * 100), "%)") : "", ", ",
                          rate(), "\33[K");
-    last_drawn_ = g_get_monotonic_time();
+    last_drawn_ = Clock::now();
     drawn_ = true;
   }
 }
@@ -40,12 +37,12 @@ void Progress::erase() {
 }
 
 std::string Progress::amount() const {
-  return text_of(frames_, frames_ == 1 ? " frame of " : " frames of ", info_.width, "x",
-                 info_.height);
+  return text_of(frames_, frames_ == 1 ? " frame of " : " frames of ", shape_.width, "x",
+                 shape_.height);
 }
 
 std::string Progress::rate() const {
-  const double seconds = double(g_get_monotonic_time() - start_) / G_USEC_PER_SEC;
+  const double seconds = std::chrono::duration<double>(Clock::now() - start_).count();
   return text_of(std::fixed, std::setprecision(1), double(frames_) / seconds, " frames/s");
 }
 

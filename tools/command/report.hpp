@@ -1,7 +1,7 @@
 // What the command says on standard error.
 #pragma once
 
-#include "reader/reader.hpp"
+#include "media/reader.hpp"
 
 namespace cudagray {
 
@@ -12,7 +12,7 @@ class Progress {
  public:
   explicit Progress(bool quiet);
 
-  void count(GstSample* frame, const Reader& reader);
+  void count(const Frame& frame, const Reader& reader);
   void erase();
 
   [[nodiscard]] std::int64_t frames() const { return frames_; }
@@ -23,10 +23,10 @@ class Progress {
  private:
   bool on_terminal_;
   bool drawn_ = false;
-  gint64 start_ = g_get_monotonic_time();
-  gint64 last_drawn_ = start_;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point last_drawn_ = start_;
   std::int64_t frames_ = 0;
-  GstVideoInfo info_{};
+  PlaneShape shape_{};
 };
 
 }  // namespace cudagray

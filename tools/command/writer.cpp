@@ -1,47 +1,23 @@
 #include "command/writer.hpp"
 
-#include "reader/caps.hpp"
-#include "reader/vips.hpp"
+#include "media/picture/vips.hpp"
+#include "media/video/encoder.hpp"
 
 namespace cudagray {
 namespace {
 
-// A frame's pixels, with no padding between rows.
-class TightFrame {
- public:
-  explicit TightFrame(GstSample* sample) {
-    const GstVideoInfo info = info_of(sample);
-    if (!gst_video_frame_map(&frame_, &info, gst_sample_get_buffer(sample), GST_MAP_READ)) {
-      throw Failure("a frame cannot be mapped");
-    }
-    const auto* first = static_cast<const char*>(frame_.data[0]);
-    const std::ptrdiff_t row = std::ptrdiff_t{info.width} * GST_VIDEO_INFO_COMP_PSTRIDE(&info, 0);
-    const std::ptrdiff_t stride = frame_.info.stride[0];
-    for (int y = 0; stride != row && y < info.height; ++y) {
-      packed_.append(first + y * stride, row);
-    }
-    bytes_ = stride == row ? std::string_view(first, row * info.height) : packed_;
-  }
-  ~TightFrame() { gst_video_frame_unmap(&frame_); }
-  TightFrame(const TightFrame&) = delete;
-  TightFrame& operator=(const TightFrame&) = delete;
+std::string_view bytes_of(const Frame& frame) {
+  return {reinterpret_cast<const char*>(frame.plane.data), frame.plane.shape.bytes()};
+}
 
-  [[nodiscard]] std::string_view bytes() const { return bytes_; }
-  [[nodiscard]] const GstVideoInfo& info() const { return frame_.info; }
-
- private:
-  GstVideoFrame frame_{};
-  std::string packed_;
-  std::string_view bytes_;
-};
-
-std::string encode(const TightFrame& frame, const std::string& type) {
+std::string encode(const Frame& frame, const std::string& type) {
   start_vips();
   vips_error_clear();
-  const bool deep = GST_VIDEO_INFO_COMP_DEPTH(&frame.info(), 0) == 16;
-  const VipsRef<VipsImage> image(vips_image_new_from_memory(
-      frame.bytes().data(), frame.bytes().size(), frame.info().width, frame.info().height, 1,
-      deep ? VIPS_FORMAT_USHORT : VIPS_FORMAT_UCHAR));
+  const PlaneShape shape = frame.plane.shape;
+  const bool deep = shape.pixel_size == 2;
+  const VipsRef<VipsImage> image(
+      vips_image_new_from_memory(frame.plane.data, shape.bytes(), shape.width, shape.height, 1,
+                                 deep ? VIPS_FORMAT_USHORT : VIPS_FORMAT_UCHAR));
   image->Type = deep ? VIPS_INTERPRETATION_GREY16 : VIPS_INTERPRETATION_B_W;
   const VipsRef<VipsTarget> target(vips_target_new_to_memory());
   // `strip` leaves out the date, so that equal frames give equal files.
@@ -64,10 +40,9 @@ class FrameWriter : public Writer {
     files_.emplace_back(options.output);
   }
 
-  void write(GstSample* sample) override {
-    const TightFrame frame(sample);
+  void write(const Frame& frame) override {
     if (type_.kind == OutputType::Kind::kRaw) {
-      files_.front().write(frame.bytes());
+      files_.front().write(bytes_of(frame));
     } else {
       files_.front().write(encode(frame, type_.name));
     }
@@ -88,9 +63,9 @@ class SequenceWriter : public Writer {
     const OutputFile can_be_written(numbered_.with(0));
   }
 
-  void write(GstSample* sample) override {
+  void write(const Frame& frame) override {
     OutputFile& file = files_.emplace_back(numbered_.with(count_++));
-    file.write(encode(TightFrame(sample), type_));
+    file.write(encode(frame, type_));
     file.close();
     if (!file.would_replace()) {
       commit_last_file();
@@ -101,6 +76,29 @@ class SequenceWriter : public Writer {
   std::string type_;
   NumberedName numbered_;
   std::int64_t count_ = 0;
+};
+
+class VideoWriter : public Writer {
+ public:
+  VideoWriter(const CommandOptions& options, bool is_recording)
+      : Writer(options.output), encoder_(options.type.name), is_recording_(is_recording) {
+    files_.emplace_back(options.output);
+  }
+
+  void write(const Frame& frame) override {
+    if (!std::exchange(has_started_, true)) {
+      OutputFile& file = files_.front();
+      encoder_.start({file.descriptor(), !file.is_direct(), is_recording_}, frame);
+    }
+    encoder_.write(frame);
+  }
+
+ private:
+  void finish() override { encoder_.finish(); }
+
+  Encoder encoder_;
+  bool is_recording_;
+  bool has_started_ = false;
 };
 
 }  // namespace
@@ -114,7 +112,7 @@ std::unique_ptr<Writer> Writer::open(const CommandOptions& options, const Input&
   }
   OutputFile::require_other_than(input.file.get(), options.output);
   if (options.type.kind == OutputType::Kind::kVideo) {
-    return open_video_writer(options, input.kind != Input::Kind::kFile);
+    return std::make_unique<VideoWriter>(options, input.kind != Input::Kind::kFile);
   }
   return std::make_unique<FrameWriter>(options);
 }

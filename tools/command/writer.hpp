@@ -5,7 +5,8 @@
 
 #include "command/options.hpp"
 #include "command/output_file.hpp"
-#include "reader/input.hpp"
+#include "media/frame.hpp"
+#include "media/input.hpp"
 
 namespace cudagray {
 
@@ -21,7 +22,7 @@ class Writer {
   static std::unique_ptr<Writer> open(const CommandOptions& options, const Input& input);
   virtual ~Writer() = default;
 
-  virtual void write(GstSample* frame) = 0;
+  virtual void write(const Frame& frame) = 0;
   [[nodiscard]] virtual bool takes_one_frame() const { return false; }
 
   // One of these three ends the output. Without any, nothing is replaced and no draft remains.
@@ -44,8 +45,5 @@ class Writer {
   std::string name_;
   bool has_committed_a_file_ = false;
 };
-
-// A recording cannot be made again, so it must play wherever a failed write cuts it.
-std::unique_ptr<Writer> open_video_writer(const CommandOptions& options, bool is_recording);
 
 }  // namespace cudagray

@@ -1,0 +1,277 @@
+#include "native/pipeline.hpp"
+
+#include <gst/app/app.h>
+#include <gst/video/video.h>
+
+#include <atomic>
+#include <mutex>
+
+#include "util/refs.hpp"
+
+namespace cudagray {
+namespace {
+
+constexpr char kEnd[] = "the-raw-video-input";
+constexpr int kMapCuda = GST_MAP_FLAG_LAST << 1;  // GST_MAP_CUDA, whose header is optional.
+constexpr int kPollsPerSecond = 25;
+// Frames can be on their way when an error is posted. Most elements send an end behind them.
+constexpr int kPollsAfterAnError = 2 * kPollsPerSecond;
+constexpr int kMostWarnings = 5;
+
+// The package's own, unless the application has loaded one already.
+void load_plugin(const std::string& file) {
+  static std::mutex loading;  // The type is there before the elements are.
+  const std::lock_guard lock(loading);
+  g_autoptr(GError) error = nullptr;
+  if (!gst_init_check(nullptr, nullptr, &error)) {
+    throw Failure("GStreamer does not start: ", error->message);
+  }
+  if (g_type_from_name("GstCudaGrayFilter") == 0 &&
+      !Ref<GstPlugin>(gst_plugin_load_file(file.c_str(), &error))) {
+    throw Failure("cannot load the plugin: ", error->message);
+  }
+}
+
+// The debug text often holds the real cause, on the line after the one that locates the code.
+std::string cause_in(GstMessage* message, decltype(gst_message_parse_error)* parse) {
+  g_autoptr(GError) error = nullptr;
+  g_autofree gchar* debug = nullptr;
+  parse(message, &error, &debug);
+  std::string cause = error->message;
+  if (cause.ends_with('.')) {
+    cause.pop_back();
+  }
+  g_auto(GStrv) lines = g_strsplit(debug != nullptr ? debug : "", "\n", 3);
+  if (g_strv_length(lines) > 1 && *lines[1] != '\0' && cause.find(lines[1]) == std::string::npos) {
+    cause += text_of(" (", lines[1], ")");
+  }
+  return cause;
+}
+
+// With a size asked for, pixels become square.
+std::string gray_caps(const ReadOptions& options) {
+  const std::string fields =
+      text_of(",interlace-mode=progressive,format=", options.format().name,
+              options.width != 0 ? text_of(",width=", options.width) : "",
+              options.height != 0 ? text_of(",height=", options.height) : "",
+              options.width != 0 || options.height != 0 ? ",pixel-aspect-ratio=1/1" : "");
+  return (options.device_id && HAVE_CUDA_MEMORY ? "video/x-raw(memory:CUDAMemory)"
+                                                : "video/x-raw") +
+         fields;
+}
+
+class LaunchLine final : public Pipeline {
+ public:
+  LaunchLine(const std::string& plugin, const std::string& description, const ReadOptions& options)
+      : device_id_(HAVE_CUDA_MEMORY ? options.device_id : std::nullopt) {
+    try {
+      load_plugin(plugin);
+      add_our_elements(options);
+      add_the_users(description, options);
+      play();
+    } catch (const std::exception& error) {
+      fail(error.what());
+    }
+  }
+
+  ~LaunchLine() override {
+    drop_frame();
+    if (!pipeline_) {
+      return;
+    }
+    // rtspsrc waits for its thread, which a full jitter buffer holds until it is flushed.
+    const auto flush = +[](const GValue* buffer, gpointer) {
+      const Ref<GstPad> pad(
+          gst_element_get_static_pad(GST_ELEMENT(g_value_get_object(buffer)), "sink"));
+      gst_pad_send_event(pad.get(), gst_event_new_flush_start());
+    };
+    g_autoptr(GstIterator) buffers =
+        gst_bin_iterate_all_by_element_factory_name(GST_BIN(pipeline_.get()), "rtpjitterbuffer");
+    gst_iterator_foreach(buffers, flush, nullptr);
+    gst_element_set_state(sink_.get(), GST_STATE_NULL);
+    gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
+  }
+
+  Pulled pull() noexcept override {
+    drop_frame();
+    Pulled pulled;
+    pulled.is_live = is_live_;
+    GstAppSink* sink = GST_APP_SINK(sink_.get());
+    if (sink != nullptr) {
+      sample_.reset(gst_app_sink_try_pull_sample(sink, GST_SECOND / kPollsPerSecond));
+    }
+    pulled.frame = sample_ ? map_frame() : std::nullopt;
+    const bool is_dry = !pulled.frame && (sample_ || sink == nullptr || gst_app_sink_is_eos(sink));
+    const std::lock_guard lock(mutex_);
+    silent_polls_ = error_.empty() || pulled.frame ? 0 : silent_polls_ + 1;
+    pulled.has_ended = is_dry || silent_polls_ > (is_linked_ ? kPollsAfterAnError : 0);
+    pulled.error = pulled.has_ended ? error_ : "";
+    pulled.warnings = std::exchange(warnings_, {});
+    return pulled;
+  }
+
+ private:
+  void add_our_elements(const ReadOptions& options) {
+    g_autoptr(GError) error = nullptr;
+    const std::string line = "cudatogray name=our-gray ! " + gray_caps(options) +
+                             " ! appsink name=our-sink sync=false async=false max-buffers=4"
+                             " enable-last-sample=false wait-on-eos=false";
+    GstElement* parsed =
+        gst_parse_launch_full(line.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+    if (parsed == nullptr) {
+      throw Failure(error->message);
+    }
+    pipeline_.reset(GST_ELEMENT(gst_object_ref_sink(parsed)));
+    gray_.reset(gst_bin_get_by_name(GST_BIN(parsed), "our-gray"));
+    sink_.reset(gst_bin_get_by_name(GST_BIN(parsed), "our-sink"));
+    const auto take = +[](GstBus*, GstMessage* message, gpointer self) {
+      static_cast<LaunchLine*>(self)->take_message(Ref<GstMessage>(message).get());
+      return GST_BUS_DROP;
+    };
+    gst_bus_set_sync_handler(GST_ELEMENT_BUS(parsed), take, this, nullptr);
+    g_object_set(gray_.get(), "method", options.method, "scale-method", options.scale_method,
+                 "input-range", options.input_range, "significant-bits", options.significant_bits,
+                 "n-threads", options.n_threads, "backend", options.backend, "cuda-device-id",
+                 options.device_id.value_or(kAnyDevice), nullptr);
+    // The sink plays from before the first buffer. If it followed the pipeline, it could fill up
+    // during the change to PLAYING, and keep the lock that this change needs.
+    gst_element_set_locked_state(sink_.get(), TRUE);
+    gst_element_set_state(sink_.get(), GST_STATE_PLAYING);
+    // The first CUDA element to start chooses the context, and a decoder would make its own.
+    gst_element_set_state(gray_.get(), GST_STATE_PAUSED);
+  }
+
+  void add_the_users(const std::string& description, const ReadOptions& options) {
+    // The parser links a pad that comes later, as decodebin's do, if its caps suit this filter.
+    const std::string line =
+        text_of(description, " ! capsfilter name=", kEnd, " caps=\"video/x-raw; video/x-bayer",
+                options.backend == Backend::kCpu ? "" : "; video/x-raw(memory:CUDAMemory)", "\"");
+    g_autoptr(GError) error = nullptr;
+    GstElement* bin = gst_parse_bin_from_description_full(line.c_str(), FALSE, nullptr,
+                                                          GST_PARSE_FLAG_FATAL_ERRORS, &error);
+    if (bin == nullptr) {
+      throw Failure(error->message, g_error_matches(error, GST_PARSE_ERROR, GST_PARSE_ERROR_LINK)
+                                        ? "; a pipeline must end in raw video, with no sink"
+                                        : "");
+    }
+    gst_bin_add(GST_BIN(pipeline_.get()), bin);
+    const Ref<GstElement> end(gst_bin_get_by_name(GST_BIN(bin), kEnd));
+    if (!end) {
+      throw Failure("a quote or a bracket is not closed");
+    }
+    GstPad* pad =
+        gst_ghost_pad_new("src", Ref<GstPad>(gst_element_get_static_pad(end.get(), "src")).get());
+    gst_element_add_pad(bin, pad);
+    const auto take = +[](GstPad* pad, GstPadProbeInfo* info, gpointer self) {
+      return static_cast<LaunchLine*>(self)->link_at_caps(pad, GST_PAD_PROBE_INFO_EVENT(info));
+    };
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, take, this, nullptr);
+  }
+
+  // videoconvert serves the formats that cudatogray lacks, but would refuse Bayer.
+  GstPadProbeReturn link_at_caps(GstPad* pad, GstEvent* event) {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS) {
+      fail("it holds no frame");
+    }
+    if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) {
+      return GST_PAD_PROBE_OK;
+    }
+    GstCaps* caps = nullptr;
+    gst_event_parse_caps(event, &caps);
+    const bool is_raw = gst_structure_has_name(gst_caps_get_structure(caps, 0), "video/x-raw");
+    GstElement* first = is_raw ? gst_element_factory_make("videoconvert", nullptr) : nullptr;
+    if (first != nullptr) {
+      g_object_set(first, "dither", GST_VIDEO_DITHER_NONE, nullptr);
+      gst_bin_add(GST_BIN(pipeline_.get()), first);
+      gst_element_link(first, gray_.get());
+      gst_element_sync_state_with_parent(first);
+    }
+    const Ref<GstPad> sink(
+        gst_element_get_static_pad(first != nullptr ? first : gray_.get(), "sink"));
+    gst_pad_link_full(pad, sink.get(), GST_PAD_LINK_CHECK_NOTHING);
+    is_linked_ = true;
+    return GST_PAD_PROBE_REMOVE;
+  }
+
+  void play() {
+    GstStateChangeReturn result = gst_element_set_state(pipeline_.get(), GST_STATE_PAUSED);
+    is_live_ = result == GST_STATE_CHANGE_NO_PREROLL;
+    if (result == GST_STATE_CHANGE_FAILURE ||
+        gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE) {
+      fail("the pipeline does not start");
+    }
+  }
+
+  std::optional<Frame> map_frame() {
+    GstVideoInfo info;
+    gst_video_info_from_caps(&info, gst_sample_get_caps(sample_.get()));
+    GstBuffer* buffer = gst_sample_get_buffer(sample_.get());
+    const auto flags = GstMapFlags(GST_MAP_READ | (device_id_ ? kMapCuda : 0));
+    if (!gst_video_frame_map(&mapped_, &info, buffer, flags)) {
+      fail("a grey frame cannot be mapped");
+      return std::nullopt;
+    }
+    // There is none for a source that counts bytes, as filesrc does.
+    const GstSegment* segment = gst_sample_get_segment(sample_.get());
+    const GstClockTime time =
+        segment->format == GST_FORMAT_TIME
+            ? gst_segment_to_stream_time(segment, GST_FORMAT_TIME, buffer->pts)
+            : GST_CLOCK_TIME_NONE;
+    return Frame{.plane = {static_cast<std::uint8_t*>(mapped_.data[0]),
+                           mapped_.info.stride[0],
+                           {info.width, info.height, GST_VIDEO_INFO_COMP_PSTRIDE(&info, 0)}},
+                 .device_id = device_id_,
+                 .timing = {GST_CLOCK_TIME_IS_VALID(time) ? std::optional(double(time) / GST_SECOND)
+                                                          : std::nullopt},
+                 .owner = nullptr};
+  }
+
+  void drop_frame() {
+    if (mapped_.buffer != nullptr) {
+      gst_video_frame_unmap(&mapped_);
+    }
+    mapped_ = {};
+    sample_.reset();
+  }
+
+  // These two are for any thread.
+  void take_message(GstMessage* message) {
+    if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
+      fail(cause_in(message, gst_message_parse_error));
+    } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING) {
+      const std::lock_guard lock(mutex_);
+      if (warning_count_ < kMostWarnings) {
+        ++warning_count_;
+        warnings_.push_back(cause_in(message, gst_message_parse_warning));
+      }
+    }
+  }
+
+  void fail(const std::string& cause) {
+    const std::lock_guard lock(mutex_);
+    error_ = error_.empty() ? cause : error_;
+  }
+
+  std::mutex mutex_;
+  std::string error_;
+  std::vector<std::string> warnings_;
+  int warning_count_ = 0;
+  int silent_polls_ = 0;
+  std::atomic<bool> is_linked_ = false;
+  bool is_live_ = false;
+  std::optional<int> device_id_;
+  Ref<GstElement> pipeline_;
+  Ref<GstElement> gray_;
+  Ref<GstElement> sink_;
+  Ref<GstSample> sample_;
+  GstVideoFrame mapped_{};
+};
+
+}  // namespace
+
+Pipeline* cudagray_start_pipeline(const std::string& plugin, const std::string& description,
+                                  const ReadOptions& options) {
+  return new (std::nothrow) LaunchLine(plugin, description, options);
+}
+
+}  // namespace cudagray

@@ -1,0 +1,75 @@
+#include "native/pipeline_source.hpp"
+
+#include <dlfcn.h>
+
+#include "media/first_process.hpp"
+#include "native/pipeline.hpp"
+
+namespace cudagray {
+namespace {
+
+class PipelineSource final : public Source {
+ public:
+  PipelineSource(const PipelineFiles& files, const std::string& description,
+                 const ReadOptions& options, Reading& reading)
+      : reading_(reading) {
+    static FirstProcess first;
+    first.require("had run a pipeline, and GStreamer");
+    void* library = dlopen(files.library.c_str(), RTLD_NOW);
+    void* start = library != nullptr ? dlsym(library, "cudagray_start_pipeline") : nullptr;
+    if (start == nullptr) {
+      throw Failure("it needs GStreamer: ", dlerror());
+    }
+    pipeline_.reset(reinterpret_cast<decltype(&cudagray_start_pipeline)>(start)(
+        files.plugin, description, options));
+    if (!pipeline_) {
+      throw std::bad_alloc();
+    }
+  }
+
+  std::optional<DecodedFrame> next() override {
+    for (;; reading_.watchdog.check()) {
+      Pipeline::Pulled pulled = pipeline_->pull();
+      is_live_ = pulled.is_live;
+      for (std::string& warning : pulled.warnings) {
+        reading_.diagnostics.warn(std::move(warning));
+      }
+      if (const std::optional<Frame>& gray = pulled.frame) {
+        const PlaneShape shape = gray->plane.shape;
+        return DecodedFrame{
+            .spec = {&reading_.options.format(), shape.width, shape.height, Range::kFull,
+                     gray->device_id ? Location::kDevice : Location::kHost},
+            .image = {{gray->plane}},
+            .timing = gray->timing};
+      }
+      if (pulled.has_ended) {
+        return pulled.error.empty() ? std::nullopt : throw Failure(pulled.error);
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_live() const override { return is_live_; }
+
+ private:
+  Reading& reading_;
+  std::unique_ptr<Pipeline> pipeline_;
+  bool is_live_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> read_pipeline(const PipelineFiles& files, const std::string& description,
+                                      const ReadOptions& options) {
+  ReadOptions copying;
+  copying.n_threads = options.n_threads;
+  copying.scale_method = options.scale_method;  // If the caps change, frames keep the first size.
+  copying.deep = options.deep;
+  copying.device_id = options.device_id;
+  copying.timeout = options.timeout;
+  const auto open = [&](Reading& reading) {
+    return std::make_unique<PipelineSource>(files, description, options, reading);
+  };
+  return std::make_unique<Reader>(open, copying);
+}
+
+}  // namespace cudagray

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cctype>
+#include <cerrno>
+#include <stdexcept>
+#include <system_error>
+
+#include "core/text.hpp"
+
+namespace cudagray {
+
+// Its text is the cause alone, for the caller to say what could not be done.
+struct Failure : std::runtime_error {
+  template <typename... Parts>
+  explicit Failure(const Parts&... parts) : std::runtime_error(text_of(parts...)) {}
+};
+
+// Frames are lost or spoiled, and the rest have been given. `keep_going` makes this a warning.
+struct Damage : Failure {
+  using Failure::Failure;
+};
+
+// The caller's `interrupted` ended a wait.
+struct Interrupted : std::exception {};
+
+inline std::string system_cause(int number = errno) {
+  std::string cause = number == ENOENT   ? "no such file"
+                      : number == EISDIR ? "it is a directory"
+                                         : std::generic_category().message(number);
+  cause[0] = static_cast<char>(std::tolower(cause[0]));
+  return cause;
+}
+
+// The input could not even be opened.
+struct OpenFailure : Failure {
+  using Failure::Failure;
+  explicit OpenFailure(int system_error)
+      : Failure(system_cause(system_error)), number(system_error) {}
+
+  int number = 0;  // An errno, if the system gave one.
+};
+
+}  // namespace cudagray

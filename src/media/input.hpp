@@ -1,0 +1,29 @@
+// What a user's name for an input stands for.
+#pragma once
+
+#include <string>
+
+#include "media/descriptor.hpp"
+
+namespace cudagray {
+
+struct Scheme {
+  std::string_view name;
+  const char* protocols;            // FFmpeg may use these, and no others.
+  const char* demuxer = nullptr;    // One that makes its own connections. Otherwise bytes are read.
+  const char* transport = nullptr;  // Of RTSP, where the scheme names one.
+};
+
+struct Input {
+  enum class Kind { kFile, kPipe, kCamera, kUrl };
+
+  // A path, "-" for standard input, or a URL. The name of a file that exists is never a URL.
+  static Input open(const std::string& name);
+
+  Kind kind;
+  std::string name;  // A path, or a URL as FFmpeg spells it.
+  Descriptor file;   // Only a file or a pipe has one.
+  Scheme scheme{"", ""};
+};
+
+}  // namespace cudagray

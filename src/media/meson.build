@@ -1,0 +1,24 @@
+# The reader of files and streams, for the command and the Python package. The plugin does not link it.
+wants_command = get_option('command').disable_auto_if(meson.is_subproject())
+media_deps = [core_dep, dependency('glib-2.0', include_type: 'system')]
+# FFmpeg's libraries are those of 5.1.
+foreach name, version : {'libavformat': '59.27', 'libavcodec': '59.37', 'libavdevice': '59.7',
+                         'libavutil': '57.28', 'libswscale': '6.7', 'vips': '8.14'}
+  media_deps += dependency(name, version: '>= ' + version, include_type: 'system', disabler: true,
+                           required: get_option('python') ? true : wants_command)
+endforeach
+
+# With sanitizers, optimising takes three times as long, and little here is a pixel loop.
+media_options = get_option('b_sanitize') == 'none' ? [] : ['optimization=0']
+media = static_library('cudagray-media',
+  'byte_stream.cpp', 'deinterlace_flatten.cpp', 'gray_converter.cpp', 'input.cpp', 'reader.cpp',
+  'redact.cpp', have_cuda ? 'gpu.cpp' : 'absent.cpp',
+  'picture/picture.cpp', 'picture/picture_stream.cpp', 'picture/pnm.cpp',
+  'video/access.cpp', 'video/decoder.cpp', 'video/demuxer.cpp', 'video/encoder.cpp',
+  'video/frame_adapter.cpp', 'video/log.cpp', 'video/loss_detector.cpp', 'video/pixel_formats.cpp',
+  'video/probe.cpp', 'video/rewindable.cpp', 'video/timeline.cpp', 'video/video_source.cpp',
+  dependencies: [media_deps, cuda_headers],
+  gnu_symbol_visibility: 'hidden',
+  override_options: media_options,
+)
+media_dep = declare_dependency(link_with: media, dependencies: media_deps)

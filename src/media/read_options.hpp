@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/formats.hpp"
+#include "core/policy.hpp"
+#include "media/watchdog.hpp"
+
+namespace cudagray {
+
+struct ReadOptions : Options {
+  // Of the upright picture. A side of 0 follows from the picture's shape.
+  int width = 0;
+  int height = 0;
+  bool deep = false;           // Samples of 16 bits.
+  Range range = Range::kFull;  // Of the grey. Limited is for an encoder.
+  Backend backend = Backend::kFastest;
+  std::optional<int> device_id;  // The GPU that is to hold the frames, in its primary context.
+  bool latest = false;           // No decoder is to hold back a frame of an endless source.
+  bool keep_going = false;       // Damage is a warning.
+  Timeout timeout;
+
+  [[nodiscard]] const PixelFormat& format() const { return deep ? kGray16 : kGray8; }
+};
+
+}  // namespace cudagray

@@ -1,0 +1,47 @@
+// What a Reader gets its frames from.
+#pragma once
+
+#include "media/diagnostics.hpp"
+#include "media/frame.hpp"
+#include "media/gpu.hpp"
+#include "media/read_options.hpp"
+#include "pixel/turn.hpp"
+
+namespace cudagray {
+
+// A view of a frame as it was decoded, with what a viewer would still do to it.
+struct DecodedFrame {
+  ImageSpec spec;
+  InputImage image;
+  // Its samples are as deep as the image's, and `pixel_size` bytes apart. On the host alone.
+  std::optional<InputPlane> alpha = std::nullopt;
+  bool is_interlaced = false;  // On the host alone.
+  Turn turn{};
+  double pixel_aspect = 1;
+  Timing timing{};
+};
+
+// What a Reader lends to its source.
+struct Reading {
+  ReadOptions options;
+  Watchdog watchdog{options.timeout};
+  Diagnostics diagnostics{};
+  std::unique_ptr<Gpu> gpu = nullptr;  // If the frames are wanted on one.
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  // Valid until the next call. None after the last.
+  virtual std::optional<DecodedFrame> next() = 0;
+
+  // These may be called once there has been a frame.
+  // A source that runs by the clock, or a URL that states no length, as a camera's MJPEG over HTTP.
+  [[nodiscard]] virtual bool is_live() const { return false; }
+  // Those, and a pipe or a URL that states no duration.
+  [[nodiscard]] virtual bool may_be_endless() const { return is_live(); }
+  [[nodiscard]] virtual std::optional<double> share_done() const { return std::nullopt; }
+};
+
+}  // namespace cudagray

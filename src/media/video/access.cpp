@@ -1,0 +1,45 @@
+#include "media/video/access.hpp"
+
+#include <algorithm>
+
+namespace cudagray {
+
+namespace fs = std::filesystem;
+
+AVIOInterruptCB interrupt_at(Watchdog& watchdog) {
+  return {[](void* self) { return int{static_cast<Watchdog*>(self)->has_expired()}; }, &watchdog};
+}
+
+int open_url(AVIOContext*& opened, const std::string& url, const Scheme& scheme, Watchdog& watchdog,
+             const AVDictionary* options) {
+  AvOptions all;
+  av_dict_copy(all.get(), options, 0);
+  all.set("protocol_whitelist", scheme.protocols);
+  all.set("tls_verify", "1");
+  all.set("ca_file", std::getenv("SSL_CERT_FILE"));
+  const AVIOInterruptCB interrupt = interrupt_at(watchdog);
+  return avio_open2(&opened, url.c_str(), AVIO_FLAG_READ, &interrupt, all.get());
+}
+
+bool may_be_playlist(const Input& input) {
+  return input.kind == Input::Kind::kUrl ||
+         (input.kind == Input::Kind::kFile && av_match_ext(input.name.c_str(), "m3u8,m3u") != 0);
+}
+
+int open_named_in(const Input& input, AVIOContext*& opened, const std::string& name,
+                  Watchdog& watchdog, const AVDictionary* options) {
+  if (input.kind == Input::Kind::kUrl) {
+    return open_url(opened, name, input.scheme, watchdog, options);
+  }
+  std::error_code error;
+  const fs::path playlist = fs::canonical(input.name, error);
+  const fs::path folder = playlist.parent_path();
+  const fs::path file = name == kPlaylistName ? playlist : fs::canonical(folder / name, error);
+  const bool is_inside = std::ranges::mismatch(folder, file).in1 == folder.end();
+  if (!may_be_playlist(input) || error || !is_inside || !fs::is_regular_file(file, error)) {
+    return AVERROR(error ? error.value() : EACCES);
+  }
+  return open_url(opened, "file:" + file.string(), {"file", "file"}, watchdog, options);
+}
+
+}  // namespace cudagray

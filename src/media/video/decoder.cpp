@@ -1,0 +1,231 @@
+#include "media/video/decoder.hpp"
+
+#include "core/cores.hpp"
+#include "core/limits.hpp"
+
+namespace cudagray {
+namespace {
+
+constexpr int kMostThreads = 16;  // FFmpeg's own limit, past which it gains nothing.
+constexpr int kThreadsForShortDelay = 6;
+constexpr int kMostFailures = 100;
+// So many frames after the first keyframe may refer to those before it, in an open group.
+constexpr int kLeadingFrames = 16;
+
+// The errors that decoders log of streams whose every frame is right.
+constexpr struct {
+  std::string_view text;
+  bool only_at_start = false;
+} kHarmless[] = {
+    {"SEI"},
+    {"VUI"},
+    {"in buffering period"},
+    {"APP fields"},
+    {"mmco: unref short failure"},
+    {"number of reference frames"},
+    {"illegal short term buffer state"},
+    {"co located POCs unavailable", true},
+    {"eference picture", true},
+    {"Could not find ref with POC", true},
+    {"first frame is no keyframe", true},
+    {"Invalid frame dimensions 0x0", true},
+};
+
+// The others' decoders are not exact by their standards.
+bool is_exact_on_nvdec(AVCodecID codec) {
+  return codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC || codec == AV_CODEC_ID_VP9 ||
+         codec == AV_CODEC_ID_AV1;
+}
+
+// FFmpeg's own VP8 and VP9 decoders leave alpha out, and its own AV1 decoder needs hardware.
+const AVCodec* find_decoder(const AVStream& track, bool on_nvdec) {
+  const AVCodecID id = track.codecpar->codec_id;
+  const AVDictionaryEntry* alpha = av_dict_get(track.metadata, "alpha_mode", nullptr, 0);
+  if (alpha != nullptr && std::string_view(alpha->value) == "1" &&
+      (id == AV_CODEC_ID_VP8 || id == AV_CODEC_ID_VP9)) {
+    return on_nvdec ? nullptr
+                    : avcodec_find_decoder_by_name(id == AV_CODEC_ID_VP8 ? "libvpx" : "libvpx-vp9");
+  }
+  return on_nvdec ? avcodec_find_decoder_by_name(avcodec_get_name(id)) : avcodec_find_decoder(id);
+}
+
+int threads_for(Decoder::Delay delay, int asked) {
+  const auto cores = int(usable_cores());
+  const int most = delay == Decoder::Delay::kShort ? kThreadsForShortDelay : kMostThreads;
+  // One more than the cores, as threads wait for each other's frames.
+  return std::min(asked > 0 ? asked : cores > 1 ? cores + 1 : 1, most);
+}
+
+}  // namespace
+
+Decoder::Decoder(const AVStream& track, Delay delay, Reading& reading)
+    : track_(track), delay_(delay), reading_(reading) {
+  const AVCodecParameters& stream = *track.codecpar;
+  if (stream.width > 0 && stream.height > 0) {
+    check_size("a frame", kGray8, stream.width, stream.height);
+  }
+  for (Listener& listener : listeners_) {
+    listener.decoder = this;
+    listener.frame = -1;
+  }
+  open(reading.gpu && is_exact_on_nvdec(stream.codec_id) && find_decoder(track, true) != nullptr);
+}
+
+void Decoder::open(bool on_nvdec) {
+  const AVCodecID id = track_.codecpar->codec_id;
+  const AVCodec* decoder = find_decoder(track_, on_nvdec);
+  if (decoder == nullptr) {
+    char tag[AV_FOURCC_MAX_STRING_SIZE] = "";
+    throw Failure("this FFmpeg has no decoder for its video, which is ",
+                  id != AV_CODEC_ID_NONE ? avcodec_get_name(id)
+                                         : av_fourcc_make_string(tag, track_.codecpar->codec_tag));
+  }
+  const LogCapture log;
+  codec_ = own(avcodec_alloc_context3(decoder));
+  if (avcodec_parameters_to_context(codec_.get(), track_.codecpar) < 0) {
+    throw std::bad_alloc();
+  }
+  listeners_[packets_ % listeners_.size()].listen_to(*codec_);
+  codec_->apply_cropping = 0;  // It would round the left edge, and leave NVDEC's alone.
+  codec_->thread_count = on_nvdec ? 1 : threads_for(delay_, reading_.options.n_threads);
+  if (delay_ == Delay::kNone) {
+    codec_->thread_type = FF_THREAD_SLICE;
+    av_opt_set_int(codec_.get(), "max_frame_delay", 1, AV_OPT_SEARCH_CHILDREN);  // dav1d's.
+  }
+  if (id == AV_CODEC_ID_H264 || id == AV_CODEC_ID_HEVC) {
+    codec_->export_side_data |= AV_CODEC_EXPORT_DATA_FILM_GRAIN;  // NVDEC would not add it.
+  }
+  if (id == AV_CODEC_ID_H264) {
+    codec_->debug = FF_DEBUG_PICT_INFO;  // Mono comes as 4:2:0, and only this log tells them apart.
+    // Or it drops a frame on finding that a stream is reordered which did not say so.
+    codec_->strict_std_compliance = delay_ != Delay::kNone ? FF_COMPLIANCE_STRICT : 0;
+  }
+  if (on_nvdec && !open_nvdec()) {
+    open(false);
+  } else if (const int status = avcodec_open2(codec_.get(), decoder, nullptr); status < 0) {
+    throw Failure("its ", avcodec_get_name(id), " cannot be decoded: ", log.cause_of(status));
+  }
+}
+
+bool Decoder::open_nvdec() {
+  Av<AVBufferRef> device(av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA));
+  if (!device) {
+    return false;
+  }
+  reading_.gpu->lend_to(*reinterpret_cast<AVHWDeviceContext*>(device->data));
+  if (av_hwdevice_ctx_init(device.get()) < 0) {
+    return false;
+  }
+  codec_->hw_device_ctx = device.release();
+  codec_->get_format = [](AVCodecContext* codec, const AVPixelFormat* offered) {
+    auto* listener = static_cast<Listener*>(static_cast<DecoderListener*>(codec->opaque));
+    return listener->decoder->choose_format(offered);
+  };
+  return true;
+}
+
+// At each change of format, and again without CUDA on offer if NVDEC has refused.
+AVPixelFormat Decoder::choose_format(const AVPixelFormat* offered) {
+  is_trying_nvdec_ = true;
+  const AVPixFmtDescriptor& format = *av_pix_fmt_desc_get(codec_->sw_pix_fmt);
+  const bool is_yuv = format.nb_components == 3 && (format.flags & AV_PIX_FMT_FLAG_RGB) == 0;
+  const bool is_rare_h264 =
+      codec_->codec_id == AV_CODEC_ID_H264 && (is_mono_h264_ || (codec_->profile & 0xff) > 110);
+  // A new NVDEC decoder has none of the frames that the next ones refer to.
+  const bool suits = is_yuv && !is_rare_h264 && (is_at_keyframe_ || frames_ == 0);
+  for (const AVPixelFormat* choice = offered; suits && *choice != AV_PIX_FMT_NONE; ++choice) {
+    if (*choice == AV_PIX_FMT_CUDA) {
+      return *choice;
+    }
+  }
+  // Where it would lose no frame, a decoder with threads takes this one's place.
+  nvdec_refused_ = frames_ == 0 || codec_->codec_id == AV_CODEC_ID_AV1;
+  return nvdec_refused_ ? AV_PIX_FMT_NONE : codec_->sw_pix_fmt;
+}
+
+void Decoder::send(const std::optional<Packet>& packet) {
+  const LogCapture log;
+  if (!packet) {
+    note(avcodec_send_packet(codec_.get(), nullptr), log);
+    return;
+  }
+  began_at_keyframe_ = began_at_keyframe_ || (packets_ == 0 && packet->frame == 0);
+  is_at_keyframe_ = (packet->data->flags & AV_PKT_FLAG_KEY) != 0;
+  Listener& listener = listeners_[++packets_ % listeners_.size()];
+  listener.frame = has_begun() ? std::max(packet->frame, frames_) : -1;
+  listener.reordered = codec_->has_b_frames;
+  const auto decode = [&] {
+    listener.listen_to(*codec_);
+    // Frames before the first keyframe would be made from grey. H.264's decoder sees to that
+    // itself.
+    codec_->skip_frame = packet->frame < 0 && frames_ == 0 && codec_->codec_id != AV_CODEC_ID_H264
+                             ? AVDISCARD_NONKEY
+                             : AVDISCARD_DEFAULT;
+    const int status = avcodec_send_packet(codec_.get(), packet->data);
+    is_trying_nvdec_ = false;
+    return status;
+  };
+  int status = decode();
+  if (std::exchange(nvdec_refused_, false)) {
+    open(false);
+    status = decode();
+  }
+  note(status, log);
+}
+
+AVFrame* Decoder::receive() {
+  for (int failures = 0; failures < kMostFailures; ++failures) {
+    const LogCapture log;
+    const int status = avcodec_receive_frame(codec_.get(), frame_.get());
+    if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) {
+      return nullptr;
+    }
+    if (status < 0) {
+      note(status, log);
+      continue;
+    }
+    if (frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0) {
+      note(frames_, "the decoder had to conceal errors");
+    }
+    const bool is_on_device = frame_->format == AV_PIX_FMT_CUDA;
+    if (frames_++ == 0) {
+      codec_->debug = 0;
+      av_log(nullptr, AV_LOG_INFO, "decoding %s on %s\n", avcodec_get_name(codec_->codec_id),
+             is_on_device ? "NVDEC" : "the CPU");
+    }
+    if (is_on_device) {
+      reading_.gpu->wait();
+    }
+    return frame_.get();
+  }
+  throw Failure(reading_.diagnostics.damage_within(INT64_MAX).value_or("its decoder is stuck"));
+}
+
+// Threads give errors in the order of the frames.
+void Decoder::note(int status, const LogCapture& log) {
+  if (status == AVERROR(ENOMEM)) {
+    throw std::bad_alloc();
+  }
+  if (status < 0 && has_begun()) {
+    note(frames_, log.cause_of(status));
+  }
+}
+
+void Decoder::note(std::int64_t frame, const std::string& cause) {
+  reading_.diagnostics.note_damage(frame, loss_at(frame, false, cause));
+}
+
+void Decoder::Listener::hear(int level, const std::string& text) {
+  if (text.starts_with("sps:")) {
+    decoder->is_mono_h264_ = text.find(" Gray ") != text.npos;
+  }
+  const auto is_harmless = [&](auto row) {
+    return text.find(row.text) != text.npos && (!row.only_at_start || frame <= kLeadingFrames);
+  };
+  if (level <= AV_LOG_ERROR && frame >= 0 && !decoder->is_trying_nvdec_ &&
+      std::ranges::none_of(kHarmless, is_harmless)) {
+    decoder->note(std::max<std::int64_t>(frame - reordered, 0), text);
+  }
+}
+
+}  // namespace cudagray

@@ -1,0 +1,305 @@
+#include "media/video/demuxer.hpp"
+
+#include <thread>
+#include <tuple>
+
+#include "media/video/access.hpp"
+#include "media/video/log.hpp"
+
+namespace cudagray {
+namespace {
+
+// A demuxer steps over a bad packet. One that fails so often in a row is stuck.
+constexpr int kMostFailures = 1000;
+constexpr int kLongestClosingMark = 80;  // In bytes, as a last boundary or an empty page.
+constexpr std::chrono::milliseconds kCameraPoll(1);
+
+bool is_video(const AVStream& stream) {
+  return stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
+         (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) == 0;
+}
+
+// As a player chooses, the first of equals. av_find_best_stream needs every track decoded first.
+auto rank_of(const AVStream* stream) {
+  const AVDictionaryEntry* variant = av_dict_get(stream->metadata, "variant_bitrate", nullptr, 0);
+  const AVCodecParameters& video = *stream->codecpar;
+  const bool may_be_cover =
+      video.codec_id == AV_CODEC_ID_MJPEG || video.codec_id == AV_CODEC_ID_PNG;
+  return std::tuple(is_video(*stream), stream->nb_frames != 1,
+                    (stream->disposition & AV_DISPOSITION_DEFAULT) != 0, !may_be_cover,
+                    std::int64_t{video.width} * video.height,
+                    variant != nullptr ? std::strtoll(variant->value, nullptr, 10) : 0);
+}
+
+}  // namespace
+
+// avformat_find_stream_info is not called: it decodes frames, and waits seconds for a camera's.
+Demuxer::Demuxer(const Input& input, std::unique_ptr<ByteStream> bytes, const AVInputFormat& format,
+                 Reading& reading)
+    : input_(input), reading_(reading), container_(container_of(format)) {
+  if (container_.contents == Container::kOtherFiles ||
+      (container_.contents == Container::kPlaylist && !may_be_playlist(input))) {
+    throw Failure("it is a list of other files (", format.name, "), which are not opened");
+  }
+  if (bytes) {
+    io_.emplace(std::move(bytes), reading.watchdog);
+  }
+  open(format, false);
+  // The others' first video packet decides, as a track may be announced late, or in vain.
+  if ((format_->ctx_flags & AVFMTCTX_NOHEADER) == 0 ||
+      container_.contents == Container::kPlaylist) {
+    choose(best_track());
+    recover_fragments(format);
+  }
+  if (container_.name == "rtsp") {
+    play();
+  }
+  has_packet_ = read();
+  if (track_ == nullptr) {
+    choose(best_track());
+  }
+}
+
+void Demuxer::play() {
+  choose(best_track());
+  const AVCodecParameters& video = *track_->codecpar;
+  if (video.codec_id == AV_CODEC_ID_RAWVIDEO && video.format == AV_PIX_FMT_YUV420P) {
+    throw Failure("FFmpeg garbles uncompressed 4:2:0 over RTP; in Python, pipeline= reads it");
+  }
+  const LogCapture log;
+  if (const int status = av_read_play(format_.get()); status < 0) {
+    reading_.watchdog.check();
+    throw Failure(log.cause_of(status));
+  }
+}
+
+// A damaged fragment of an MP4 hides all those behind it, which a table at the file's end still
+// lists. That table's times are less reliable, so it is not for whole files.
+void Demuxer::recover_fragments(const AVInputFormat& format) {
+  const std::optional<std::int64_t> bytes = io_ && io_->bytes().can_seek() ? size() : std::nullopt;
+  if (const auto cause = bytes ? detector_->check_fragments(*bytes) : std::nullopt) {
+    const int frames = avformat_index_get_entries_count(track_);
+    reading_.diagnostics.note_damage(frames, loss_at(frames, true, *cause));
+    avio_seek(io_->avio(), 0, SEEK_SET);
+    open(format, true);
+    choose(best_track());
+  }
+}
+
+void Demuxer::open(const AVInputFormat& format, bool uses_table_of_fragments) {
+  AVFormatContext* context = own(avformat_alloc_context()).release();
+  context->interrupt_callback = interrupt_at(reading_.watchdog);
+  context->flags |= AVFMT_FLAG_NOFILLIN;  // Without the stream's info it would guess times wrongly.
+  context->opaque = this;
+  context->io_open = [](AVFormatContext* outer, AVIOContext** opened, const char* name, int,
+                        AVDictionary** options) {
+    return static_cast<Demuxer*>(outer->opaque)
+        ->open_named(*opened, name, options != nullptr ? *options : nullptr);
+  };
+  AvOptions options;
+  // Whatever a demuxer would open past `io_open` is refused.
+  options.set("protocol_whitelist", io_ ? "none" : input_.scheme.protocols);
+  options.set("merge_pmt_versions", "1");   // A new TS programme goes on in the same track.
+  options.set("rtsp_flags", "prefer_tcp");  // UDP would lose what a slow consumer leaves waiting.
+  options.set("rtsp_transport", input_.scheme.transport);
+  options.set("allowed_media_types", "video");
+  options.set("initial_pause", "1");  // Without video, a server would only refuse to play.
+  options.set("use_mfra_for", uses_table_of_fragments ? "pts" : nullptr);
+  std::string name = input_.name;
+  if (io_) {
+    context->pb = io_->avio();
+    name = input_.kind == Input::Kind::kUrl ? io_->bytes().url() : kPlaylistName;
+  } else if (input_.kind == Input::Kind::kCamera) {
+    context->flags |= AVFMT_FLAG_NONBLOCK;  // Its own wait has no end.
+  }
+  const LogCapture log;
+  if (const int status = avformat_open_input(&context, name.c_str(), &format, options.get());
+      status < 0) {
+    if (io_) {
+      io_->check();
+    }
+    reading_.watchdog.check();
+    const std::string cause = reading_.diagnostics.damage_within(INT64_MAX).value_or(
+        (io_ ? "it is truncated or damaged: " : "") + log.cause_of(status));
+    throw Failure(input_.kind == Input::Kind::kCamera ? "it does not start as a V4L2 camera: " : "",
+                  cause);
+  }
+  format_.reset(context);
+}
+
+int Demuxer::open_named(AVIOContext*& opened, const char* name, const AVDictionary* options) try {
+  const LogCapture log;
+  const int status = container_.contents == Container::kPlaylist
+                         ? open_named_in(input_, opened, name, reading_.watchdog, options)
+                         : AVERROR(EACCES);
+  if (status < 0 && status != AVERROR_EXIT) {
+    note(text_of("a part of it cannot be opened (", log.cause_of(status), "): ", name));
+  }
+  return status;
+} catch (const std::exception&) {
+  return AVERROR(ENOMEM);
+}
+
+AVStream* Demuxer::best_track() const {
+  const std::span streams(format_->streams, format_->nb_streams);
+  const auto best = std::ranges::max_element(streams, {}, rank_of);
+  if (best == streams.end() || !is_video(**best)) {
+    throw Failure(
+        reading_.diagnostics.damage_within(INT64_MAX).value_or("it holds no picture or video"));
+  }
+  return *best;
+}
+
+void Demuxer::choose(AVStream* track) {
+  track_ = track;
+  for (AVStream* stream : std::span(format_->streams, format_->nb_streams)) {
+    // Where it is cheap, sound is read too, to see whether the input lasts as long as it says.
+    if (stream != track && (is_video(*stream) || container_.length == Container::kIndex ||
+                            container_.contents == Container::kPlaylist)) {
+      stream->discard = AVDISCARD_ALL;
+    }
+  }
+  detector_.emplace(container_, *format_, *track);
+  if (io_ && !(container_.length == Container::kIndex && detector_->states_length())) {
+    io_->stop_recording();
+  }
+}
+
+std::optional<Packet> Demuxer::next() {
+  if (!std::exchange(has_packet_, false) && !read()) {
+    finish();
+    return std::nullopt;
+  }
+  const bool is_shown = had_keyframe_ && (packet_->flags & AV_PKT_FLAG_DISCARD) == 0;
+  const Packet packet{packet_.get(), had_keyframe_ ? frames_ : -1};
+  frames_ += is_shown ? 1 : 0;
+  return packet;
+}
+
+// Returns at the track's next packet, or with false at the end.
+bool Demuxer::read() {
+  reading_.watchdog.resume();
+  for (int failures = 0; failures < kMostFailures && !reading_.watchdog.has_expired();) {
+    const int status = read_any();
+    if (status >= 0 && take_packet()) {
+      return true;
+    }
+    if (status == AVERROR(EAGAIN)) {
+      std::this_thread::sleep_for(kCameraPoll);
+    } else if (status == AVERROR_INVALIDDATA && !is_at_end()) {
+      ++failures;
+    } else if (status < 0) {
+      return false;
+    }
+  }
+  reading_.watchdog.check();
+  return false;
+}
+
+// Returns FFmpeg's status, and notes what it says of loss.
+int Demuxer::read_any() {
+  av_packet_unref(packet_.get());
+  const LogCapture log;
+  const int status = av_read_frame(format_.get(), packet_.get());
+  if (status == AVERROR(ENOMEM)) {
+    throw std::bad_alloc();
+  }
+  if (detector_ && had_keyframe_ && log.corrupt_track == track_->index) {
+    detector_->suspect_loss();
+  }
+  if (status >= 0 && io_) {
+    used_bytes_ = avio_tell(io_->avio());
+  }
+  const bool has_failed = status < 0 && status != AVERROR_EOF && status != AVERROR(EAGAIN) &&
+                          !(is_at_end() && unused_bytes() == 0);
+  const std::string cause = !log.loss.empty()                  ? log.loss
+                            : log.corrupt_track && is_at_end() ? "its last packet is not whole"
+                            : has_failed                       ? log.cause_of(status)
+                                                               : "";
+  // A wait that was ended cuts a packet short, through no fault of the input's.
+  if (!cause.empty() && !reading_.watchdog.has_expired()) {
+    note(loss_at(frames_, is_at_end(), cause));
+  }
+  return status;
+}
+
+// Returns whether the decoder is to have it.
+bool Demuxer::take_packet() {
+  AVStream* stream = format_->streams[packet_->stream_index];
+  if (track_ == nullptr && is_video(*stream)) {
+    choose(stream);
+  }
+  if (!detector_ || (is_at_end() && (packet_->flags & AV_PKT_FLAG_CORRUPT) != 0)) {
+    return false;
+  }
+  if (stream == track_ && !had_keyframe_) {
+    const AVCodecDescriptor* codec = avcodec_descriptor_get(stream->codecpar->codec_id);
+    had_keyframe_ = (packet_->flags & AV_PKT_FLAG_KEY) != 0 ||
+                    (codec != nullptr && (codec->props & AV_CODEC_PROP_INTRA_ONLY) != 0);
+  }
+  if (const std::optional<int> back = detector_->take(*packet_)) {
+    const std::int64_t frame = std::max<std::int64_t>(frames_ - *back, 0);
+    reading_.diagnostics.note_damage(frame, loss_at(frame, false, "some of its bytes are missing"));
+  }
+  // An empty packet would tell the decoder that the stream has ended.
+  return stream == track_ && packet_->size > 0;
+}
+
+bool Demuxer::is_at_end() const {
+  return io_ && io_->avio()->eof_reached != 0 && container_.contents != Container::kPlaylist;
+}
+
+// Behind the last packet.
+std::int64_t Demuxer::unused_bytes() const {
+  const std::int64_t count = io_ ? io_->bytes().position() - used_bytes_ : 0;
+  return count > kLongestClosingMark ? count : 0;
+}
+
+void Demuxer::finish() {
+  try {
+    if (io_) {
+      io_->check();
+    }
+  } catch (const Damage& damage) {
+    reading_.diagnostics.note_damage(frames_ - 1, damage.what());
+  }
+  reading_.watchdog.check();
+  if (states_no_length()) {
+    throw Failure("the live stream ended");
+  }
+  const LossDetector::End end{.bytes = io_ ? size().value_or(io_->bytes().position()) : 0,
+                              .unused_bytes = unused_bytes(),
+                              .is_pipe = input_.kind == Input::Kind::kPipe,
+                              .is_unsized_url = input_.kind == Input::Kind::kUrl && !size()};
+  if (const std::optional<std::string> cause = detector_->finish(end)) {
+    note(loss_at(frames_, true, *cause));
+    // A recording over RTSP tolerates the loss of packets, but not of its end.
+    if (is_live()) {
+      throw Failure("the stream ended before its stated duration");
+    }
+  }
+}
+
+void Demuxer::note(std::string loss) { reading_.diagnostics.note_damage(frames_, std::move(loss)); }
+
+std::optional<std::int64_t> Demuxer::size() const {
+  return io_ && container_.contents != Container::kPlaylist ? io_->bytes().size() : std::nullopt;
+}
+
+bool Demuxer::states_no_length() const {
+  return input_.kind != Input::Kind::kPipe && !size() && !detector_->states_length();
+}
+
+bool Demuxer::is_live() const { return !io_ || states_no_length(); }
+
+bool Demuxer::may_be_endless() const {
+  return is_live() || (!size() && !detector_->states_length());
+}
+
+std::optional<double> Demuxer::share_done() const {
+  const std::optional<std::int64_t> bytes = size();
+  return bytes ? std::min(double(avio_tell(io_->avio())) / double(*bytes), 1.0)
+               : detector_->share_done();
+}
+
+}  // namespace cudagray

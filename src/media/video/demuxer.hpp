@@ -1,0 +1,62 @@
+#pragma once
+
+#include "media/source.hpp"
+#include "media/video/loss_detector.hpp"
+#include "media/video/rewindable.hpp"
+
+namespace cudagray {
+
+struct Packet {
+  AVPacket* data;
+  // About which frame it holds. It is -1 before the first keyframe.
+  std::int64_t frame;
+};
+
+// The packets of an input's one video track. Those that are lost are noted as damage.
+class Demuxer {
+ public:
+  // `bytes` is null for a format that makes its own connections. The others must outlive this.
+  Demuxer(const Input& input, std::unique_ptr<ByteStream> bytes, const AVInputFormat& format,
+          Reading& reading);
+
+  // Valid until the next call. None after the last.
+  std::optional<Packet> next();
+
+  // It is described well enough for a decoder.
+  [[nodiscard]] AVStream& track() const { return *track_; }
+  [[nodiscard]] bool is_live() const;
+  [[nodiscard]] bool may_be_endless() const;
+  [[nodiscard]] std::optional<double> share_done() const;
+
+ private:
+  void open(const AVInputFormat& format, bool uses_table_of_fragments);
+  void play();
+  void recover_fragments(const AVInputFormat& format);
+  int open_named(AVIOContext*& opened, const char* name, const AVDictionary* options);
+  [[nodiscard]] AVStream* best_track() const;
+  void choose(AVStream* track);
+  bool read();
+  int read_any();
+  bool take_packet();
+  void finish();
+  void note(std::string loss);
+  [[nodiscard]] std::optional<std::int64_t> size() const;
+  [[nodiscard]] bool is_at_end() const;
+  [[nodiscard]] std::int64_t unused_bytes() const;
+  [[nodiscard]] bool states_no_length() const;
+
+  const Input& input_;
+  Reading& reading_;
+  std::optional<Rewindable> io_;
+  Av<AVFormatContext> format_;
+  const Container& container_;
+  AVStream* track_ = nullptr;
+  std::optional<LossDetector> detector_;
+  Av<AVPacket> packet_ = own(av_packet_alloc());
+  bool has_packet_ = false;
+  bool had_keyframe_ = false;
+  std::int64_t frames_ = 0;
+  std::int64_t used_bytes_ = 0;
+};
+
+}  // namespace cudagray

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include "media/frame.hpp"
+#include "media/video/ffmpeg.hpp"
+
+namespace cudagray {
+
+// Writes limited-range grey frames of one size as a video.
+class Encoder {
+ public:
+  struct Output {
+    int file;
+    bool can_seek;
+    bool is_recording;  // It cannot be made again, so it must play wherever a failed write cuts it.
+  };
+
+  // `type` is "mp4", "mkv" or "webm". Throws if FFmpeg lacks its encoder.
+  explicit Encoder(std::string type);
+
+  void start(const Output& output, const Frame& first);
+  void write(const Frame& frame);
+  // It may follow a failure, or itself.
+  void finish();
+
+ private:
+  void open_codec(const Frame& first);
+  void encode(const AVFrame* frame);
+  void call(auto function);
+
+  std::string type_;
+  const AVCodec* encoder_;
+  int file_ = -1;
+  int write_error_ = 0;
+  bool needs_finishing_ = false;
+  Av<AVIOContext> avio_;
+  Av<AVFormatContext> muxer_;
+  Av<AVCodecContext> codec_;
+  Av<AVBufferRef> chroma_;
+  std::deque<std::int64_t> durations_;  // Of the frames that the encoder holds.
+  std::int64_t last_time_ = -1;
+};
+
+}  // namespace cudagray

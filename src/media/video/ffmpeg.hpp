@@ -1,0 +1,94 @@
+// FFmpeg's headers, owners of its objects, and all that differs from version 5.1 to 8.
+#pragma once
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
+#include <libavutil/opt.h>
+#include <libavutil/pixdesc.h>
+#include <libswscale/swscale.h>
+}
+
+#include <memory>
+#include <new>
+#include <optional>
+
+namespace cudagray {
+
+struct AvFree {
+  void operator()(AVBufferRef* buffer) const { av_buffer_unref(&buffer); }
+  void operator()(AVCodecContext* codec) const { avcodec_free_context(&codec); }
+  void operator()(AVFrame* frame) const { av_frame_free(&frame); }
+  void operator()(AVPacket* packet) const { av_packet_free(&packet); }
+  void operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
+  void operator()(AVFormatContext* format) const {
+    format->iformat != nullptr ? avformat_close_input(&format) : avformat_free_context(format);
+  }
+  // One of `make_avio`'s.
+  void operator()(AVIOContext* io) const {
+    av_free(io->buffer);
+    avio_context_free(&io);
+  }
+};
+
+template <typename Object>
+using Av = std::unique_ptr<Object, AvFree>;
+
+template <typename Object>
+Av<Object> own(Object* allocated) {
+  return allocated != nullptr ? Av<Object>(allocated) : throw std::bad_alloc();
+}
+
+class AvOptions {
+ public:
+  AvOptions() = default;
+  AvOptions(const AvOptions&) = delete;
+  AvOptions& operator=(const AvOptions&) = delete;
+  ~AvOptions() { av_dict_free(&entries_); }
+
+  // A null value leaves the option out.
+  void set(const char* name, const char* value) { av_dict_set(&entries_, name, value, 0); }
+  AVDictionary** get() { return &entries_; }
+
+ private:
+  AVDictionary* entries_ = nullptr;
+};
+
+#if LIBAVFORMAT_VERSION_MAJOR >= 61
+using BytesToWrite = const std::uint8_t*;
+#else
+using BytesToWrite = std::uint8_t*;
+#endif
+
+// For reading or for writing, whichever has a function.
+inline Av<AVIOContext> make_avio(void* self, int (*read)(void*, std::uint8_t*, int),
+                                 int (*write)(void*, BytesToWrite, int),
+                                 std::int64_t (*seek)(void*, std::int64_t, int)) {
+  constexpr int kSize = 65536;
+  auto* buffer = static_cast<std::uint8_t*>(av_malloc(kSize));
+  return own(buffer == nullptr
+                 ? nullptr
+                 : avio_alloc_context(buffer, kSize, write != nullptr, self, read, write, seek));
+}
+
+inline bool is_interlaced(const AVFrame& frame) {
+#ifdef AV_FRAME_FLAG_INTERLACED
+  return (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0;
+#else
+  return frame.interlaced_frame != 0;
+#endif
+}
+
+// Null if it has none.
+inline const std::uint8_t* display_matrix_of(const AVStream& stream) {
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 30, 100)
+  const AVPacketSideData* data =
+      av_packet_side_data_get(stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data,
+                              AV_PKT_DATA_DISPLAYMATRIX);
+  return data != nullptr ? data->data : nullptr;
+#else
+  return av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr);
+#endif
+}
+
+}  // namespace cudagray

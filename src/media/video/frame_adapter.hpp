@@ -1,0 +1,27 @@
+#pragma once
+
+#include "media/source.hpp"
+#include "media/video/decoder.hpp"
+
+namespace cudagray {
+
+// Describes a decoder's frames to the core.
+class FrameAdapter {
+ public:
+  // `track` must outlive this.
+  explicit FrameAdapter(AVStream& track);
+
+  // Valid for as long as `frame` is, and until the next call. It has no timing.
+  DecodedFrame view_of(AVFrame& frame, const Decoder& decoder);
+
+ private:
+  const AVFrame& downloaded(const AVFrame& frame);
+  const AVFrame& in_a_format_of_the_core(const AVFrame& frame);
+
+  AVStream& track_;
+  Turn turn_;
+  Av<SwsContext> scaler_;
+  Av<AVFrame> copy_ = own(av_frame_alloc());
+};
+
+}  // namespace cudagray

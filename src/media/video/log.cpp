@@ -1,0 +1,101 @@
+#include "media/video/log.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <iostream>
+#include <utility>
+
+#include "media/redact.hpp"
+
+namespace cudagray {
+namespace {
+
+// How messages begin that tell of loss without being errors.
+constexpr std::string_view kOfLoss[] = {"RTP: missed", "Dequeued v4l2 buffer",
+                                        "freeing incomplete packet", "skipping %"};
+
+std::atomic<bool> is_shown = false;
+thread_local const LogCapture* capture = nullptr;
+
+// Other libraries' decoders log here too, and their `opaque` is not ours. So ours have this address
+// in a field that decoding does not use.
+char our_decoder;
+
+DecoderListener* listener_of(void* context, const AVClass* type) {
+  const auto* codec = static_cast<AVCodecContext*>(context);
+  return type == avcodec_get_class() && codec->stats_in == &our_decoder
+             ? static_cast<DecoderListener*>(codec->opaque)
+             : nullptr;
+}
+
+void keep_first(std::string& kept, const std::string& text) {
+  if (kept.empty()) {
+    kept = text;
+  }
+}
+
+void take_message(void* context, int level, const char* format, va_list arguments) try {
+  level &= 0xff;  // The rest is a colour.
+  const AVClass* type = context != nullptr ? *static_cast<const AVClass**>(context) : nullptr;
+  DecoderListener* listener = listener_of(context, type);
+  const bool shows = is_shown && level <= AV_LOG_VERBOSE;
+  const bool is_asked_for =
+      listener != nullptr && static_cast<AVCodecContext*>(context)->debug != 0;
+  const auto begins = [&](std::string_view start) {
+    return std::string_view(format).starts_with(start);
+  };
+  const bool is_of_loss = type == avformat_get_class() &&
+                          (level <= AV_LOG_ERROR || std::ranges::any_of(kOfLoss, begins));
+  if (level > AV_LOG_WARNING && !shows && !is_asked_for && !is_of_loss) {
+    return;
+  }
+  char line[8192];  // Holds any URL whole. A cut one could show a part of its password.
+  std::vsnprintf(line, sizeof line, format, arguments);
+  std::string text(line);
+  text.erase(text.find_last_not_of("\n.! ") + 1);
+  if (shows && !text.empty()) {
+    const std::string name = type != nullptr ? type->item_name(context) : "FFmpeg";
+    std::cerr << "[" + name + "] " + redact(text) + "\n";
+  }
+  if (listener != nullptr) {
+    listener->hear(level, text);
+  }
+  if (capture == nullptr) {
+    return;
+  }
+  if (level <= AV_LOG_WARNING) {
+    keep_first(level <= AV_LOG_ERROR ? capture->error : capture->warning, text);
+  }
+  if (is_of_loss) {
+    keep_first(capture->loss, text);
+  }
+  if (constexpr std::string_view kCorrupt = "Packet corrupt (stream = "; begins(kCorrupt)) {
+    capture->corrupt_track = int(std::strtol(&text[kCorrupt.size()], nullptr, 10));
+  }
+} catch (const std::bad_alloc&) {
+  return;  // No exception may pass through FFmpeg, which is about to run out of memory too.
+}
+
+}  // namespace
+
+void show_log() { is_shown = true; }
+
+// Again and again, as the process has one callback, and gst-libav takes it when it is loaded.
+LogCapture::LogCapture() : outer_(std::exchange(capture, this)) {
+  av_log_set_callback(take_message);
+}
+
+LogCapture::~LogCapture() { capture = outer_; }
+
+std::string LogCapture::cause_of(int status) const {
+  char text[AV_ERROR_MAX_STRING_SIZE] = "";
+  av_strerror(status, text, sizeof text);
+  return !error.empty() ? error : warning.starts_with("HTTP error") ? warning : text;
+}
+
+void DecoderListener::listen_to(AVCodecContext& decoder) {
+  decoder.stats_in = &our_decoder;
+  decoder.opaque = this;
+}
+
+}  // namespace cudagray

@@ -1,0 +1,156 @@
+#include "media/video/loss_detector.hpp"
+
+#include <cstring>
+#include <functional>
+#include <span>
+#include <utility>
+
+#include "core/text.hpp"
+
+namespace cudagray {
+namespace {
+
+constexpr std::int64_t kUnknownFrameCount = 1 << 30;  // As FFmpeg writes AVI to a pipe.
+// A parser gives the packet before the flagged one, then that one, and then the next file's first.
+constexpr int kPacketsToAJoint = 2;
+
+double seconds_of(std::int64_t time, const AVStream& stream) {
+  return time != AV_NOPTS_VALUE ? double(time) * av_q2d(stream.time_base) : 0;
+}
+
+// What a bad sector or an unfinished download leaves. These two codecs have zeros only as padding,
+// before a start code or the packet's end, yet NVDEC and FFmpeg's H.265 decoder make pixels of
+// them.
+bool has_hole(const AVPacket& packet, AVCodecID codec) {
+  static constexpr char kZeros[256] = {};
+  const std::uint8_t* const end = packet.data + packet.size;
+  const std::uint8_t* at =
+      codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC ? packet.data : end;
+  while (at != end && (at = static_cast<const std::uint8_t*>(
+                           memmem(at, end - at, kZeros, sizeof kZeros))) != nullptr) {
+    at = std::find_if(at, end, std::identity());
+    if (at != end && *at != 1) {
+      return true;
+    }
+  }
+  return false;
+}
+
+double stated_end_of(const Container& container, const AVFormatContext& format,
+                     const AVStream& track) {
+  switch (container.length) {
+    case Container::kIndex: return track.nb_frames > 0 ? seconds_of(track.duration, track) : 0;
+    case Container::kTicks:
+      return track.nb_frames < kUnknownFrameCount ? seconds_of(track.nb_frames, track) : 0;
+    case Container::kFrameCount:
+    case Container::kDuration:
+    case Container::kHint:
+      return format.duration > 0 ? double(format.duration) / AV_TIME_BASE
+                                 : seconds_of(track.duration, track);
+    default: return 0;
+  }
+}
+
+}  // namespace
+
+std::string loss_at(std::int64_t frame, bool is_at_end, const std::string& cause) {
+  return is_at_end ? text_of("it is truncated or damaged after ", frame, " frames: ", cause)
+                   : text_of("it is damaged near frame ", frame, ": ", cause);
+}
+
+LossDetector::LossDetector(const Container& container, const AVFormatContext& format,
+                           AVStream& track)
+    : container_(container),
+      format_(format),
+      track_(track),
+      indexed_at_start_(avformat_index_get_entries_count(&track)),
+      stated_end_(stated_end_of(container, format, track)) {}
+
+std::optional<int> LossDetector::take(const AVPacket& packet) {
+  const AVStream& stream = *format_.streams[packet.stream_index];
+  const std::int64_t time = packet.dts != AV_NOPTS_VALUE ? packet.dts : packet.pts;
+  if (&stream == &track_ || container_.length != Container::kTicks) {
+    reached_ =
+        std::max(reached_, seconds_of(std::max(time, packet.pts), stream) +
+                               seconds_of(std::max<std::int64_t>(packet.duration, 1), stream));
+  }
+  if (&stream != &track_) {
+    return std::nullopt;
+  }
+  ++packets_;
+  const bool has_step = time != AV_NOPTS_VALUE && last_time_ != AV_NOPTS_VALUE;
+  const std::int64_t step = has_step ? av_sat_sub64(time, last_time_) : 0;
+  longest_step_ = std::max(longest_step_, seconds_of(step, stream));
+  last_time_ = time;
+  const std::optional<int> lost = follow_corruption(packet, step);
+  return has_hole(packet, stream.codecpar->codec_id) ? 0 : lost;
+}
+
+// Where files are joined, a keyframe follows, and no time is skipped.
+std::optional<int> LossDetector::follow_corruption(const AVPacket& packet, std::int64_t step) {
+  if (!since_corrupt_) {
+    usual_step_ = std::max<std::int64_t>(step, 1);
+    return std::nullopt;
+  }
+  const bool may_be_joint = container_.may_be_spliced && step - usual_step_ < usual_step_ / 2 + 1;
+  if (may_be_joint && *since_corrupt_ < kPacketsToAJoint) {
+    ++*since_corrupt_;
+    return std::nullopt;
+  }
+  const std::optional<int> since = std::exchange(since_corrupt_, std::nullopt);
+  return may_be_joint && (packet.flags & AV_PKT_FLAG_KEY) != 0 ? std::nullopt : since;
+}
+
+std::optional<std::string> LossDetector::finish(const End& end) const {
+  if (const int listed = avformat_index_get_entries_count(&track_); packets_ < listed) {
+    return text_of("its index lists ", listed);
+  }
+  if (since_corrupt_) {
+    return "some of its bytes are missing";
+  }
+  if (container_.length == Container::kLastFrame && end.unused_bytes > 0) {
+    return text_of("its last ", end.unused_bytes, " bytes hold no frame");
+  }
+  if (container_.length == Container::kFrameCount && packets_ < track_.duration) {
+    return text_of("it is to have ", track_.duration);
+  }
+  if (std::optional<std::string> cause = check_fragments(end.bytes)) {
+    return cause;
+  }
+  const Container::Length length = container_.length;
+  // An AVI's index leaves out the frames that were dropped, and its count does not.
+  const bool is_exact = length == Container::kTicks && indexed_at_start_ == 0;
+  if ((is_exact || (length == Container::kDuration && !end.is_pipe) ||
+       (length == Container::kHint && end.is_unsized_url)) &&
+      stated_end_ - reached_ > std::max(longest_step_ * 0.99, is_exact ? 0.001 : 1)) {
+    return text_of("it is to last ", stated_end_, " s");
+  }
+  return std::nullopt;
+}
+
+// Whole fragments are followed by a small table at most.
+std::optional<std::string> LossDetector::check_fragments(std::int64_t bytes) const {
+  if (container_.length != Container::kIndex ||
+      avformat_index_get_entries_count(&track_) <= track_.nb_frames) {
+    return std::nullopt;
+  }
+  std::int64_t used = 0;
+  std::int64_t most_in_table = 256;
+  for (AVStream* stream : std::span(format_.streams, format_.nb_streams)) {
+    for (int index = 0; const AVIndexEntry* entry = avformat_index_get_entry(stream, index);
+         ++index) {
+      used = std::max(used, entry->pos + entry->size);
+      most_in_table += 28;
+    }
+  }
+  if (bytes < used || bytes - used > most_in_table) {
+    return text_of("its fragments take ", used, " bytes, and it has ", bytes);
+  }
+  return std::nullopt;
+}
+
+std::optional<double> LossDetector::share_done() const {
+  return states_length() ? std::optional(std::min(reached_ / stated_end_, 1.0)) : std::nullopt;
+}
+
+}  // namespace cudagray

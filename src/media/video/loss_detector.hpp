@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+
+#include "media/video/container.hpp"
+
+namespace cudagray {
+
+// The message for the user.
+std::string loss_at(std::int64_t frame, bool is_at_end, const std::string& cause);
+
+// Finds the losses that a demuxer passes over in silence, by what the container had promised.
+class LossDetector {
+ public:
+  struct End {
+    std::int64_t bytes;
+    std::int64_t unused_bytes;
+    bool is_pipe;
+    bool is_unsized_url;
+  };
+
+  // The arguments must outlive this.
+  LossDetector(const Container& container, const AVFormatContext& format, AVStream& track);
+
+  // For each packet of any track. If video was lost, returns how many packets ago.
+  std::optional<int> take(const AVPacket& packet);
+  // The demuxer has flagged one of the video's, which a parser may still hold.
+  void suspect_loss() { since_corrupt_ = since_corrupt_.value_or(0); }
+  // Of an MP4 of so many bytes, once all its fragments have been seen.
+  [[nodiscard]] std::optional<std::string> check_fragments(std::int64_t bytes) const;
+  // After the last packet. Returns what shows that there was more.
+  [[nodiscard]] std::optional<std::string> finish(const End& end) const;
+
+  [[nodiscard]] bool states_length() const { return stated_end_ > 0; }
+  [[nodiscard]] std::optional<double> share_done() const;
+
+ private:
+  std::optional<int> follow_corruption(const AVPacket& packet, std::int64_t step);
+
+  const Container& container_;
+  const AVFormatContext& format_;
+  AVStream& track_;
+  int indexed_at_start_;
+  double stated_end_ = 0;  // These three are in seconds.
+  double reached_ = 0;
+  double longest_step_ = 0;
+  std::int64_t packets_ = 0;
+  std::int64_t last_time_ = AV_NOPTS_VALUE;
+  std::int64_t usual_step_ = 0;
+  std::optional<int> since_corrupt_;
+};
+
+}  // namespace cudagray

@@ -1,0 +1,101 @@
+#include "media/video/timeline.hpp"
+
+#include <chrono>
+#include <utility>
+
+namespace cudagray {
+namespace {
+
+constexpr double kUsualRate = 25;
+constexpr std::size_t kMostWaiting = 256;  // More than any decoder holds.
+constexpr double kStepsOfJitter = 3;
+
+double rate_of(const AVStream& track) {
+  const AVRational rate = track.avg_frame_rate.num > 0 ? track.avg_frame_rate : track.r_frame_rate;
+  return rate.num > 0 && rate.den > 0 ? av_q2d(rate) : 0;
+}
+
+double clock_time() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace
+
+Timeline::Timeline(const AVStream& track, bool is_live)
+    : track_(track),
+      is_live_(is_live),
+      step_(1 / (rate_of(track) > 0 ? rate_of(track) : kUsualRate)) {}
+
+void Timeline::take(AVPacket& packet) {
+  const std::int64_t number = packets_++;
+  if ((packet.flags & AV_PKT_FLAG_DISCARD) == 0) {
+    waiting_[number] = {packet.pts, packet.duration};
+    decoding_times_.push_back(packet.dts);
+  }
+  if (packet.pts != AV_NOPTS_VALUE) {
+    has_display_times_ = has_display_times_ || packet.pts != packet.dts || packet.pts < last_pts_;
+    last_pts_ = packet.pts;
+  }
+  if (waiting_.size() > kMostWaiting) {
+    drop_oldest();
+  }
+  packet.pts = packet.dts = number;
+}
+
+void Timeline::drop_oldest() {
+  waiting_.erase(waiting_.begin());
+  decoding_times_.pop_front();
+}
+
+Timeline::Times Timeline::take_times_of(const AVFrame& frame) {
+  const auto found = waiting_.find(frame.pts);
+  if (found == waiting_.end()) {
+    return {};
+  }
+  // All that is decoded before an I or P frame is shown before it. So a packet that still waits
+  // then gave no frame: it was damaged, or a second field, or came before the first keyframe.
+  while (!has_display_times_ && frame.pict_type != AV_PICTURE_TYPE_B && waiting_.begin() != found) {
+    drop_oldest();
+  }
+  const Times times{has_display_times_ ? found->second.shown : decoding_times_.front(),
+                    found->second.duration};
+  waiting_.erase(found);
+  decoding_times_.pop_front();
+  return times;
+}
+
+double Timeline::on_our_scale(double given) {
+  if (anchor_ && last_) {
+    const double time = anchor_->second + (given - anchor_->first);
+    if (time > *last_) {
+      step_ = time - *last_;
+      return time;
+    }
+    if (time > *last_ - kStepsOfJitter * step_) {
+      return *last_ + step_ / 2;  // So that the stream's times catch up.
+    }
+  }
+  // They begin, or begin again where files are joined.
+  anchor_ = {given, last_ ? *last_ + step_ : 0};
+  return anchor_->second;
+}
+
+Timing Timeline::timing_of(const AVFrame& frame, double coded_rate) {
+  const double tick = av_q2d(track_.time_base);
+  const Times times = take_times_of(frame);
+  if (times.shown != AV_NOPTS_VALUE) {
+    last_ = on_our_scale(double(times.shown) * tick);
+  } else if (is_live_ && coded_rate == 0 && !has_display_times_) {
+    last_ = on_our_scale(clock_time());
+  } else {
+    last_ = last_ ? *last_ + step_ : 0;
+  }
+  if (times.duration > 0) {
+    step_ = double(times.duration) * tick;
+  } else if (coded_rate > 0) {
+    step_ = (1 + frame.repeat_pict / 2.0) / coded_rate;  // It counts fields.
+  }
+  return {last_, step_, times.shown != AV_NOPTS_VALUE ? rate_of(track_) : coded_rate};
+}
+
+}  // namespace cudagray

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "media/frame.hpp"
+#include "media/video/ffmpeg.hpp"
+
+namespace cudagray {
+
+// Gives frames times that rise, and count from the first.
+//
+// AVI and some MP4s hold no display times. Their packets' decoding times are the same set, so
+// frames get those in order. A frame with neither follows the last one by the stream's rate.
+class Timeline {
+ public:
+  // A live stream with no times and no rate, as MJPEG over HTTP, goes by the clock.
+  Timeline(const AVStream& track, bool is_live);
+
+  // Keeps a packet's times. Its `pts` becomes a number, by which its frame is known.
+  void take(AVPacket& packet);
+  // `coded_rate` is the one that the decoder has found, or 0.
+  Timing timing_of(const AVFrame& frame, double coded_rate);
+
+ private:
+  struct Times {
+    std::int64_t shown = AV_NOPTS_VALUE;
+    std::int64_t duration = 0;
+  };
+
+  Times take_times_of(const AVFrame& frame);
+  void drop_oldest();
+  double on_our_scale(double given);
+
+  const AVStream& track_;
+  bool is_live_;
+  std::int64_t packets_ = 0;
+  std::map<std::int64_t, Times> waiting_;  // By number.
+  std::deque<std::int64_t> decoding_times_;
+  std::int64_t last_pts_ = AV_NOPTS_VALUE;
+  bool has_display_times_ = false;
+
+  // The rest are in seconds.
+  std::optional<double> last_;
+  double step_;
+  std::optional<std::pair<double, double>> anchor_;  // A time of the stream's, and ours for it.
+};
+
+}  // namespace cudagray

@@ -1,0 +1,62 @@
+"""What the command makes of a video that is cut or damaged. tests/python tries more places."""
+
+import re
+import unittest
+
+import numpy as np
+from harness import H264, CommandTestCase, noise
+
+CLIP = noise(40, 48, 64)
+IN_GROUPS = f"{H264} -pix_fmt yuv420p -g 10"
+
+
+class DamageTest(CommandTestCase):
+    def kept(self, name, cause, *options):
+        """The raw frames of the partial file."""
+        self.put("out.raw", b"kept")
+        run = self.run_command(*options, name, "out.raw")
+        self.assertEqual((run.returncode, self.get("out.raw")), (1, b"kept"))
+        line = rf"cudagray: cannot convert {name}: {cause}.*; kept \d+ frames .* in (\S+)\n"
+        partial = re.fullmatch(line, run.stderr.decode())[1]
+        return np.frombuffer(self.get(partial), np.uint8).reshape(-1, *CLIP.shape[1:])
+
+    def test_a_cut_video_gives_its_whole_frames_and_fails(self):
+        for name, how in {"in.mp4": "-movflags faststart", "in.mkv": "", "in.avi": ""}.items():
+            with self.subTest(name):
+                data = self.get(self.make(name, CLIP, f"{IN_GROUPS} {how}"))
+                whole = self.frames(name)
+                self.put(name, data[: len(data) // 2])
+                kept = self.kept(name, "it is truncated")
+                self.assertGreater(len(kept), 15)
+                self.assert_near(kept, whole[: len(kept)])
+                self.assert_near(self.frames(f"--frames={len(kept)}", name), kept)
+                run = self.convert("--keep-going", name, "-")
+                self.assertEqual(run.stdout, kept.tobytes())
+                self.assertRegex(run.stderr, rb"\Acudagray: warning: it is truncated")
+
+    def test_a_video_that_is_cut_before_its_first_frame_fails_at_once(self):
+        for name, how in {"last.mp4": "", "first.mp4": "-movflags faststart", "in.mkv": ""}.items():
+            with self.subTest(name):
+                self.put(name, self.get(self.make(name, CLIP, f"{IN_GROUPS} {how}"))[:2000])
+                self.assert_refused(
+                    ".*: it is truncated.*", "--timeout=0", "--keep-going", name, "-"
+                )
+
+    def test_the_fragments_behind_a_damaged_one_are_given(self):
+        how = f"{IN_GROUPS} -movflags frag_keyframe+empty_moov"
+        data = self.get(self.make("in.mp4", CLIP, how))
+        whole = self.frames("in.mp4")
+        second = [match.start() for match in re.finditer(b"moof", data)][1] - 4
+        self.put("in.mp4", data[:second] + bytes(999) + data[second + 999 :])
+        self.assert_near(self.kept("in.mp4", "it is .*damaged"), np.delete(whole, range(10, 20), 0))
+
+    def test_a_spoiled_frame_counts_only_if_it_is_asked_for(self):
+        data = self.get(self.make("in.mp4", CLIP, IN_GROUPS))
+        middle = len(data) * 51 // 100
+        self.put("in.mp4", data[:middle] + bytes(300) + data[middle + 300 :])
+        self.assertEqual(len(self.frames("--frames=19", "in.mp4")), 19)
+        self.assertEqual(len(self.kept("in.mp4", "it is damaged near frame 20", "--frames=22")), 22)
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)
