@@ -7,7 +7,6 @@ cudagray package, and both folders at the same paths. docs/python.md says more.
 
 import argparse
 import sys
-import warnings
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -21,11 +20,9 @@ PIXELS_TO_A_BATCH = 16_000_000
 
 
 def readable_frames(path: Path, size: tuple[int, int]) -> Iterator[cudagray.Frame]:
-    # The warnings of frames() tell of lost frames, as when a video ends early.
-    warnings.filterwarnings("error", category=RuntimeWarning, module=__name__)
     try:
         yield from cudagray.frames(path, size=size)
-    except (OSError, cudagray.SourceError, RuntimeWarning) as error:
+    except (OSError, cudagray.SourceError) as error:
         ray.get(ray.get_actor("failures").add.remote(str(error)))
 
 

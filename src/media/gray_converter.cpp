@@ -1,7 +1,6 @@
 #include "media/gray_converter.hpp"
 
 #include "core/choice.hpp"
-#include "core/cores.hpp"
 #include "core/geometry.hpp"
 #include "core/limits.hpp"
 #include "cpu/rows.hpp"
@@ -14,7 +13,7 @@ GrayConverter::GrayConverter(Reading& reading)
       options_(reading.options),
       policy_{.backend = options_.backend,
               .device_id = options_.device_id.value_or(kAnyDevice),
-              .threads = {static_cast<unsigned>(options_.n_threads), usable_cores()},
+              .threads = {static_cast<unsigned>(options_.n_threads), reading.cores},
               .waits_for_default_stream = false} {
   // From a decoder's pageable frames to the host, the CPU is always the fastest.
   if (options_.device_id || !policy_.is_fastest()) {

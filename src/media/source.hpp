@@ -1,6 +1,7 @@
 // What a Reader gets its frames from.
 #pragma once
 
+#include "core/cores.hpp"
 #include "media/diagnostics.hpp"
 #include "media/frame.hpp"
 #include "media/gpu.hpp"
@@ -24,6 +25,7 @@ struct DecodedFrame {
 // What a Reader lends to its source.
 struct Reading {
   ReadOptions options;
+  unsigned cores = usable_cores();
   Watchdog watchdog{options.timeout};
   Diagnostics diagnostics{};
   std::unique_ptr<Gpu> gpu = nullptr;  // If the frames are wanted on one.

@@ -26,8 +26,8 @@ FRAME = (2160, 3840, 3)
 ROTATED_FRAMES = 16  # 400 MB, so that no cache holds them.
 TURN_SECONDS = 0.03
 TURNS = 12
-VIDEO_ROUNDS = 3
-FIRST_ROUNDS = 31
+VIDEO_ROUNDS = 7
+FIRST_ROUNDS = 101
 CLIP_FRAMES = 60
 CLIP = "testsrc2=s=1920x1080:r=30:d=2,noise=c0s=6:c0f=t"
 H264 = "-preset veryfast -b:v 8M -pix_fmt yuv420p"

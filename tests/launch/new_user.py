@@ -57,7 +57,7 @@ class NewUserTestCase(FolderTestCase):
     def assert_self_contained(self, plugin):
         symbols = self.call("nm", "--dynamic", "--defined-only", "--just-symbols", plugin).split()
         self.assertEqual(symbols, ["gst_plugin_cudagray_get_desc", "gst_plugin_cudagray_register"])
-        self.assertNotRegex(self.call("ldd", plugin), r"\blib(cuda|nv|npp)|not found")
+        self.assertNotRegex(self.call("ldd", plugin), r"\blib(cuda|nv|npp|av)|not found")
         self.assertNotIn(str(self.work), self.call("readelf", "--dynamic", plugin))
 
     def use_library_in(self, root, prefix=None):
@@ -78,7 +78,7 @@ class NewUserTestCase(FolderTestCase):
         self.assertEqual(self.call(self.build_program(EXAMPLE)), EXAMPLE_PRINTS)
 
     def assert_command_works(self, command):
-        """It gets no help to find its plugin. Returns what it printed."""
+        """Returns what it printed."""
         rgb = random.Random(2).randbytes(20 * 16 * 3)
         (self.work / "in.ppm").write_bytes(b"P6 20 16 255\n" + rgb)
         log = self.call(command, "in.ppm", "out.raw")

@@ -18,7 +18,9 @@ class PackageTest(NewUserTestCase):
         self.call("lintian", "--fail-on", "error", changes)
         [package] = self.work.glob("gst-cuda-gray_*.deb")
         root = self.folder / "root"
-        self.call("dpkg", "--extract", package, root)
+        for part in [package, *self.work.glob("cudagray_*.deb")]:
+            self.call("dpkg", "--extract", part, root)
+        self.assertNotIn("libav", self.call("dpkg-deb", "--field", package, "Depends"))
         libraries = self.folder / "libraries"
         for library in self.work.glob("libcudagray*.deb"):
             self.call("dpkg", "--extract", library, libraries)
@@ -26,7 +28,7 @@ class PackageTest(NewUserTestCase):
 
         command = root / "usr/bin/cudagray"
         self.assert_command_works(command)
-        self.assertIn("2 frames", self.call(command, "--frames=2", "testbin://video", "out.webm"))
+        self.assertIn("1 frame", self.call(command, "in.ppm", "out.webm"))
         version = self.call("dpkg-deb", "--field", package, "Version")
         self.assertEqual(self.call(command, "--version"), f"cudagray {version}")
         self.assertTrue((root / "usr/share/man/man1/cudagray.1.gz").is_file())

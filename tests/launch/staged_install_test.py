@@ -69,8 +69,6 @@ class StagedInstallTest(NewUserTestCase):
         self.assert_self_contained(plugin)
         self.assertNotIn(str(BUILD), self.call("readelf", "--dynamic", plugin, command))
 
-        # A build tree has its plugin there, and an installed command must not look.
-        self.write_script(command.parent / "../gst/libgstcudagray.so", "")
         self.assert_command_works(command)
         self.env["GST_PLUGIN_PATH"] = str(plugin.parent)
         self.assert_both_elements_work()

@@ -20,7 +20,7 @@ assert cudagray.to_gray(numpy.array([[[255, 0, 0]]], "u1"), "RGB") == 76
 [frame] = cudagray.frames(pipeline="videotestsrc pattern=white num-buffers=1", size=(2, 1))
 assert numpy.asarray(frame).tolist() == [[255, 255]]
 try:
-    cudagray.frames(pipeline="videotestsrc", device="cuda")
+    next(cudagray.frames(pipeline="videotestsrc", device="cuda"))
 except cudagray.SourceError as error:
     print(error)
 """
@@ -31,8 +31,9 @@ pathlib.Path("videos/it's more").mkdir(parents=True)
 pathlib.Path("videos/notes.txt").write_text("These are no video.")
 names = {"a.mp4": 3, "b.mkv": 40, "it's more/c.mp4": 7}
 videos = {name: media.write_video("videos/" + name, count) for name, count in names.items()}
-media.ffmpeg("-f", "lavfi", "-i", "sine=d=9", "-i", "videos/a.mp4", "-c", "copy", "videos/short.mkv")
-videos["short.mkv"] = videos["a.mp4"]
+videos["short.mkv"] = media.write_video("whole.mkv", 4)[:3]
+whole = pathlib.Path("whole.mkv").read_bytes()
+pathlib.Path("videos/short.mkv").write_bytes(whole[: len(whole) * 7 // 8])
 numpy.savez("expected", **{name: reference.scale(videos[name], (50, 31)) for name in videos})
 """
 
@@ -59,7 +60,7 @@ class WheelTest(NewUserTestCase):
         self.call(*pip, "wheel", "--no-deps", *QUICK, f"git+{origin.as_uri()}")
         shutil.rmtree(origin)
         self.call(*pip, "install", "--no-compile", *self.work.glob("cudagray-*.whl"))
-        self.assertIn("built with nvcc", self.call(python, "-c", USES_IT))
+        self.assertIn("built without CUDA", self.call(python, "-c", USES_IT))
         [package] = self.folder.glob("venv/lib/*/site-packages/cudagray")
         self.assertLessEqual({"py.typed", "_arrays.pyi", "_frames.pyi"}, set(os.listdir(package)))
 
@@ -78,7 +79,7 @@ class WheelTest(NewUserTestCase):
         example = [python, PIPELINES / "ray_videos.py", "--size", "50", "31", "videos", "gray"]
         log = self.call(*example, status=1)
         self.assertRegex(log, r"(?m)^cannot read '.*/notes\.txt': ")
-        self.assertRegex(log, r"(?m)^'.*/short\.mkv': the video ends after")
+        self.assertRegex(log, r"(?m)^cannot read '.*/short\.mkv': it is truncated")
         self.call(python, "-c", CHECKS_ROWS)
 
 

@@ -38,9 +38,9 @@ constexpr struct {
 };
 
 constexpr char kSummary[] =
-    R"(Converts a picture, a video or a camera to grey, as a viewer shows it.
+    R"(Converts a picture, a video or a camera to upright grey.
 
-INPUT   a file, a URI, a V4L2 device, or - for standard input
+INPUT   a file, a URL, a V4L2 device, or - for standard input
 OUTPUT  NAME.png, .jpg or .pgm   the first frame, or every frame if NAME has %d or %05d
         NAME.mp4, .mkv or .webm  a video, without sound
         NAME.raw, or -           raw frames with tight rows)";

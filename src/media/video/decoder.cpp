@@ -1,6 +1,5 @@
 #include "media/video/decoder.hpp"
 
-#include "core/cores.hpp"
 #include "core/limits.hpp"
 
 namespace cudagray {
@@ -8,6 +7,7 @@ namespace {
 
 constexpr int kMostThreads = 16;  // FFmpeg's own limit, past which it gains nothing.
 constexpr int kThreadsForShortDelay = 6;
+constexpr int kRowsOfLargeVideo = 720;
 constexpr int kMostFailures = 100;
 // So many frames after the first keyframe may refer to those before it, in an open group.
 constexpr int kLeadingFrames = 16;
@@ -49,11 +49,13 @@ const AVCodec* find_decoder(const AVStream& track, bool on_nvdec) {
   return on_nvdec ? avcodec_find_decoder_by_name(avcodec_get_name(id)) : avcodec_find_decoder(id);
 }
 
-int threads_for(Decoder::Delay delay, int asked) {
-  const auto cores = int(usable_cores());
-  const int most = delay == Decoder::Delay::kShort ? kThreadsForShortDelay : kMostThreads;
-  // One more than the cores, as threads wait for each other's frames.
-  return std::min(asked > 0 ? asked : cores > 1 ? cores + 1 : 1, most);
+// Threads wait for each other's frames, so two more than the cores are faster. But each delays the
+// first frame, which for small video matters more.
+int threads_for(const AVCodecParameters& stream, Decoder::Delay delay, const Reading& reading) {
+  const bool is_small = stream.height > 0 && stream.height < kRowsOfLargeVideo;
+  const int automatic = int(reading.cores) + (reading.cores > 1 && !is_small ? 2 : 0);
+  return std::min(reading.options.n_threads > 0 ? reading.options.n_threads : automatic,
+                  delay == Decoder::Delay::kShort ? kThreadsForShortDelay : kMostThreads);
 }
 
 }  // namespace
@@ -87,7 +89,7 @@ void Decoder::open(bool on_nvdec) {
   }
   listeners_[packets_ % listeners_.size()].listen_to(*codec_);
   codec_->apply_cropping = 0;  // It would round the left edge, and leave NVDEC's alone.
-  codec_->thread_count = on_nvdec ? 1 : threads_for(delay_, reading_.options.n_threads);
+  codec_->thread_count = on_nvdec ? 1 : threads_for(*track_.codecpar, delay_, reading_);
   if (delay_ == Delay::kNone) {
     codec_->thread_type = FF_THREAD_SLICE;
     av_opt_set_int(codec_.get(), "max_frame_delay", 1, AV_OPT_SEARCH_CHILDREN);  // dav1d's.
