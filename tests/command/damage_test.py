@@ -4,7 +4,7 @@ import re
 import unittest
 
 import numpy as np
-from harness import H264, CommandTestCase, noise
+from harness import H264, CommandTestCase, counting, noise
 
 CLIP = noise(40, 48, 64)
 IN_GROUPS = f"{H264} -pix_fmt yuv420p -g 10"
@@ -41,6 +41,31 @@ class DamageTest(CommandTestCase):
                 self.assert_refused(
                     ".*: it is truncated.*", "--timeout=0", "--keep-going", name, "-"
                 )
+
+    def test_odd_files_that_are_whole_are_no_damage(self):
+        clip = counting(30)
+        for name, how in {
+            "long-comment.flv": f"-metadata comment={'x' * 2000}",
+            "slow.flv": "-vf setpts=3*N/TB -r 1/3",
+            "indexed-fragments.mp4": "-movflags dash+global_sidx",
+        }.items():
+            with self.subTest(name):
+                self.assert_gives(self.make(name, clip, f"{IN_GROUPS} {how}"), clip, tolerance=2)
+
+    def test_joined_files_give_every_frame_or_an_error(self):
+        clip = counting(20)
+        for name, first, second in [
+            ("in.ts", IN_GROUPS, f"{IN_GROUPS} -output_ts_offset 100"),
+            ("in.mp4", *[f"{IN_GROUPS} -movflags frag_keyframe+empty_moov+default_base_moof"] * 2),
+            ("in.ogv", *["-c:v libtheora -q:v 10 -pix_fmt yuv420p"] * 2),
+        ]:
+            with self.subTest(name):
+                parts = [self.get(self.make(name, clip, how)) for how in [first, second]]
+                self.assert_gives(
+                    self.put(name, b"".join(parts)), np.tile(clip, (2, 1, 1)), tolerance=3
+                )
+        self.put("in.flv", self.get(self.make("in.flv", CLIP, IN_GROUPS)) * 2)
+        self.assertGreaterEqual(len(self.kept("in.flv", "it is .*damaged")), len(CLIP))
 
     def test_the_fragments_behind_a_damaged_one_are_given(self):
         how = f"{IN_GROUPS} -movflags frag_keyframe+empty_moov"

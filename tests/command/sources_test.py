@@ -123,6 +123,13 @@ class ServersTest(CommandTestCase):
             ".*/absent: .*Not Found.*", uri.replace("camera", "absent"), "-", **self.direct
         )
 
+    def test_rtsp_that_carries_a_transport_stream(self):
+        encoder = "x264enc tune=zerolatency key-int-max=5"
+        uri = self.serve_rtsp(f"{WHITE} ! {encoder} ! mpegtsmux ! rtpmp2tpay name=pay0")
+        self.assert_near(
+            self.frames("--frames=3", uri, **self.direct), np.full((3, 48, 64), 255), 2
+        )
+
     def test_rtsp_that_ffmpeg_would_garble_is_refused(self):
         uri = self.serve_rtsp(f"{WHITE} ! rtpvrawpay name=pay0")
         self.assert_refused(".*: FFmpeg garbles .*", uri, "out.mp4", **self.direct)

@@ -286,12 +286,15 @@ class VideosTest(CommandTestCase):
                 self.ffmpeg(f"-ss {first / 25} -i whole.mp4 -c copy {how} in.mp4")
                 self.assert_gives("in.mp4", clip[first:], tolerance=2)
 
-    def test_a_trimmed_video_keeps_its_rate(self):
-        self.make("whole.mp4", counting(25), f"{H264} -pix_fmt yuv420p")
-        self.ffmpeg("-ss 0.5 -i whole.mp4 -c copy in.mp4")
-        self.convert("in.mp4", "out.webm")
-        nanoseconds_a_frame = bytes.fromhex("23e38384") + struct.pack(">I", 40_000_000)
-        self.assertIn(nanoseconds_a_frame, self.get("out.webm"))
+    def test_an_output_states_the_rate_that_its_frames_have(self):
+        self.make("in.mp4", counting(20), "-c:v libx264 -pix_fmt yuv420p")
+        self.ffmpeg("-i in.mp4 -c copy in.ts -c copy in.avi in.wmv")
+        self.ffmpeg("-ss 0.1 -i in.mp4 -c copy trimmed.mp4")
+        for name in ["trimmed.mp4", "in.ts", "in.avi", "in.wmv"]:
+            with self.subTest(name):
+                self.convert(name, "out.webm")
+                nanoseconds_a_frame = bytes.fromhex("23e38384") + struct.pack(">I", 40_000_000)
+                self.assertIn(nanoseconds_a_frame, self.get("out.webm"))
 
     def test_a_raw_mpeg_stream_is_not_taken_for_a_picture(self):
         for name in ["in.m1v", "in.m2v", "in.m4v"]:

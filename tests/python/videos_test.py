@@ -107,6 +107,12 @@ def test_a_cut_is_an_error_after_frames_that_are_right(clip, name, through_pipe)
         assert sum(np.asarray(frame).tobytes() not in whole for frame in given) <= is_mended
 
 
+@pytest.mark.parametrize("name", ["h264.ts", "h265.ts"])
+def test_a_transport_stream_that_ends_within_a_packet_is_cut(clip, name):
+    for copy in changed(clip(name), lambda data, at: data[: at | 1]):
+        assert "damaged" in read(copy)[1]
+
+
 @pytest.mark.parametrize("name", CHECKED)
 def test_a_hole_is_an_error_after_the_frames_behind_it(clip, name):
     last = read(clip(name))[0][-1]

@@ -88,7 +88,7 @@ class VideoWriter : public Writer {
   void write(const Frame& frame) override {
     if (!std::exchange(has_started_, true)) {
       OutputFile& file = files_.front();
-      encoder_.start({file.descriptor(), !file.is_direct(), is_recording_}, frame);
+      encoder_.start({file.descriptor(), !file.is_direct(), is_recording_});
     }
     encoder_.write(frame);
   }

@@ -17,34 +17,38 @@ struct Container {
     kFrameCount,  // The track's duration is that.
     kDuration,    // But a writer to a pipe guesses it.
     kHint,        // A duration that files, too, can have wrong. The demuxer checks their size.
-    kLastFrame,   // No more than a closing mark follows that.
   };
   enum Contents { kPackets, kPlaylist, kOtherFiles };
 
   std::string_view name;
   Length length = kUnstated;
   Contents contents = kPackets;
-  // Files may be joined end to end, and a packet before the joint is then flagged as corrupt.
-  bool may_be_spliced = false;
+  // More bytes than these behind the last packet are a cut frame, or a file that was not read.
+  std::int64_t longest_trailer = INT64_MAX;
+  // Its files may be joined end to end, and a packet before the joint is then flagged as corrupt.
+  bool is_transport_stream = false;
 };
 
 inline constexpr Container kContainers[] = {
-    {"mov", Container::kIndex},
-    {"avi", Container::kTicks},
-    {"flv", Container::kDuration},
-    {"mxf", Container::kFrameCount},
-    {"rtsp", Container::kDuration},
-    {"matroska", Container::kHint},
-    {"asf", Container::kHint},
-    {"yuv4mpegpipe", Container::kLastFrame},
-    {"ogg", Container::kLastFrame},
-    {"mpegts", Container::kUnstated, Container::kPackets, true},
-    {"hls", Container::kDuration, Container::kPlaylist, true},
+    {.name = "mov", .length = Container::kIndex},
+    {.name = "avi", .length = Container::kTicks},
+    {.name = "mxf", .length = Container::kFrameCount},
+    {.name = "flv", .length = Container::kDuration, .longest_trailer = 16384},
+    {.name = "rtsp", .length = Container::kDuration},
+    {.name = "matroska", .length = Container::kHint},
+    {.name = "asf", .length = Container::kHint},
+    {.name = "yuv4mpegpipe", .longest_trailer = 0},
+    {.name = "ogg", .longest_trailer = 0},
+    {.name = "mpegts", .is_transport_stream = true},
+    {.name = "hls",
+     .length = Container::kDuration,
+     .contents = Container::kPlaylist,
+     .is_transport_stream = true},
     // FFmpeg 5.1 opens DASH's parts by itself, and checks no certificate.
-    {"dash", Container::kUnstated, Container::kOtherFiles},
-    {"concat", Container::kUnstated, Container::kOtherFiles},
-    {"imf", Container::kUnstated, Container::kOtherFiles},
-    {"sdp", Container::kUnstated, Container::kOtherFiles},
+    {.name = "dash", .contents = Container::kOtherFiles},
+    {.name = "concat", .contents = Container::kOtherFiles},
+    {.name = "imf", .contents = Container::kOtherFiles},
+    {.name = "sdp", .contents = Container::kOtherFiles},
 };
 
 inline const Container& container_of(const AVInputFormat& format) {

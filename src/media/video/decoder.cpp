@@ -1,6 +1,7 @@
 #include "media/video/decoder.hpp"
 
 #include "core/limits.hpp"
+#include "media/video/messages.hpp"
 
 namespace cudagray {
 namespace {
@@ -9,27 +10,7 @@ constexpr int kMostThreads = 16;  // FFmpeg's own limit, past which it gains not
 constexpr int kThreadsForShortDelay = 6;
 constexpr int kRowsOfLargeVideo = 720;
 constexpr int kMostFailures = 100;
-// So many frames after the first keyframe may refer to those before it, in an open group.
-constexpr int kLeadingFrames = 16;
-
-// The errors that decoders log of streams whose every frame is right.
-constexpr struct {
-  std::string_view text;
-  bool only_at_start = false;
-} kHarmless[] = {
-    {"SEI"},
-    {"VUI"},
-    {"in buffering period"},
-    {"APP fields"},
-    {"mmco: unref short failure"},
-    {"number of reference frames"},
-    {"illegal short term buffer state"},
-    {"co located POCs unavailable", true},
-    {"eference picture", true},
-    {"Could not find ref with POC", true},
-    {"first frame is no keyframe", true},
-    {"Invalid frame dimensions 0x0", true},
-};
+constexpr int kLeadingFrames = 16;  // The most that an open group has.
 
 // The others' decoders are not exact by their standards.
 bool is_exact_on_nvdec(AVCodecID codec) {
@@ -90,7 +71,8 @@ void Decoder::open(bool on_nvdec) {
   listeners_[packets_ % listeners_.size()].listen_to(*codec_);
   codec_->apply_cropping = 0;  // It would round the left edge, and leave NVDEC's alone.
   codec_->thread_count = on_nvdec ? 1 : threads_for(*track_.codecpar, delay_, reading_);
-  if (delay_ == Delay::kNone) {
+  // With frame threads, Theora's decoder cannot go on to the next file of a chain.
+  if (delay_ == Delay::kNone || id == AV_CODEC_ID_THEORA) {
     codec_->thread_type = FF_THREAD_SLICE;
     av_opt_set_int(codec_.get(), "max_frame_delay", 1, AV_OPT_SEARCH_CHILDREN);  // dav1d's.
   }
@@ -221,11 +203,9 @@ void Decoder::Listener::hear(int level, const std::string& text) {
   if (text.starts_with("sps:")) {
     decoder->is_mono_h264_ = text.find(" Gray ") != text.npos;
   }
-  const auto is_harmless = [&](auto row) {
-    return text.find(row.text) != text.npos && (!row.only_at_start || frame <= kLeadingFrames);
-  };
-  if (level <= AV_LOG_ERROR && frame >= 0 && !decoder->is_trying_nvdec_ &&
-      std::ranges::none_of(kHarmless, is_harmless)) {
+  const bool is_harmless = holds_any(text, kHarmlessErrors) ||
+                           (frame <= kLeadingFrames && holds_any(text, kHarmlessErrorsAtStart));
+  if (level <= AV_LOG_ERROR && frame >= 0 && !decoder->is_trying_nvdec_ && !is_harmless) {
     decoder->note(std::max<std::int64_t>(frame - reordered, 0), text);
   }
 }

@@ -61,9 +61,8 @@ Demuxer::Demuxer(const Input& input, std::unique_ptr<ByteStream> bytes, const AV
 }
 
 void Demuxer::play() {
-  choose(best_track());
-  const AVCodecParameters& video = *track_->codecpar;
-  if (video.codec_id == AV_CODEC_ID_RAWVIDEO && video.format == AV_PIX_FMT_YUV420P) {
+  if (track_ != nullptr && track_->codecpar->codec_id == AV_CODEC_ID_RAWVIDEO &&
+      track_->codecpar->format == AV_PIX_FMT_YUV420P) {
     throw Failure("FFmpeg garbles uncompressed 4:2:0 over RTP; in Python, pipeline= reads it");
   }
   const LogCapture log;
@@ -76,8 +75,12 @@ void Demuxer::play() {
 // A damaged fragment of an MP4 hides all those behind it, which a table at the file's end still
 // lists. That table's times are less reliable, so it is not for whole files.
 void Demuxer::recover_fragments(const AVInputFormat& format) {
-  const std::optional<std::int64_t> bytes = io_ && io_->bytes().can_seek() ? size() : std::nullopt;
-  if (const auto cause = bytes ? detector_->check_fragments(*bytes) : std::nullopt) {
+  // A demuxer that has not looked through the whole file has found an index of it at its start.
+  const std::int64_t bytes = io_ && io_->bytes().can_seek() ? size().value_or(0) : 0;
+  if (bytes == 0 || avio_tell(io_->avio()) < bytes) {
+    return;
+  }
+  if (const std::optional<std::string> cause = detector_->check_fragments(bytes)) {
     const int frames = avformat_index_get_entries_count(track_);
     reading_.diagnostics.note_damage(frames, loss_at(frames, true, *cause));
     avio_seek(io_->avio(), 0, SEEK_SET);
@@ -120,7 +123,8 @@ void Demuxer::open(const AVInputFormat& format, bool uses_table_of_fragments) {
     }
     reading_.watchdog.check();
     const std::string cause = reading_.diagnostics.damage_within(INT64_MAX).value_or(
-        (io_ ? "it is truncated or damaged: " : "") + log.cause_of(status));
+        (io_ && status != AVERROR(EINVAL) ? "it is truncated or damaged: " : "") +
+        log.cause_of(status));
     throw Failure(input_.kind == Input::Kind::kCamera ? "it does not start as a V4L2 camera: " : "",
                   cause);
   }
@@ -232,6 +236,10 @@ bool Demuxer::take_packet() {
   if (!detector_ || (is_at_end() && (packet_->flags & AV_PKT_FLAG_CORRUPT) != 0)) {
     return false;
   }
+  // FFmpeg would drop the frames of a fragment whose times overlap the last one's.
+  if (container_.length == Container::kIndex && stream->nb_frames == 0 && frames_ > 0) {
+    packet_->flags &= ~AV_PKT_FLAG_DISCARD;
+  }
   if (stream == track_ && !had_keyframe_) {
     const AVCodecDescriptor* codec = avcodec_descriptor_get(stream->codecpar->codec_id);
     had_keyframe_ = (packet_->flags & AV_PKT_FLAG_KEY) != 0 ||
@@ -251,8 +259,12 @@ bool Demuxer::is_at_end() const {
 
 // Behind the last packet.
 std::int64_t Demuxer::unused_bytes() const {
-  const std::int64_t count = io_ ? io_->bytes().position() - used_bytes_ : 0;
+  const std::int64_t count = byte_count() - used_bytes_;
   return count > kLongestClosingMark ? count : 0;
+}
+
+std::int64_t Demuxer::byte_count() const {
+  return io_ ? size().value_or(io_->bytes().position()) : 0;
 }
 
 void Demuxer::finish() {
@@ -267,7 +279,7 @@ void Demuxer::finish() {
   if (states_no_length()) {
     throw Failure("the live stream ended");
   }
-  const LossDetector::End end{.bytes = io_ ? size().value_or(io_->bytes().position()) : 0,
+  const LossDetector::End end{.bytes = byte_count(),
                               .unused_bytes = unused_bytes(),
                               .is_pipe = input_.kind == Input::Kind::kPipe,
                               .is_unsized_url = input_.kind == Input::Kind::kUrl && !size()};

@@ -42,6 +42,7 @@ class Demuxer {
   void note(std::string loss);
   [[nodiscard]] std::optional<std::int64_t> size() const;
   [[nodiscard]] bool is_at_end() const;
+  [[nodiscard]] std::int64_t byte_count() const;
   [[nodiscard]] std::int64_t unused_bytes() const;
   [[nodiscard]] bool states_no_length() const;
 

@@ -13,10 +13,13 @@ namespace cudagray {
 namespace {
 
 constexpr int kTicksPerSecond = 120'000;  // Every usual rate's frame lasts a whole number of them.
+constexpr std::size_t kFramesForARate = 9;
 constexpr int kMostRateTerm = 1'001'000;
+constexpr int kMostSeenRateTerm = 1000;  // Times are often whole milliseconds.
 
 // At faster or coarser settings, plain black and white come back a level or two off.
-constexpr char kX264Options[] = "preset=veryfast:qp=16:bf=0";
+// `force-cfr` only makes the stream state our rate, and not its ticks.
+constexpr char kX264Options[] = "preset=veryfast:qp=16:bf=0:x264-params=force-cfr=1";
 constexpr char kVp9Options[] =
     "deadline=realtime:cpu-used=4:row-mt=1:qmin=16:qmax=16:crf=16:b=0:lag-in-frames=0";
 // An ordinary MP4 plays only with the index at its end. In fragments, each has its own.
@@ -29,6 +32,15 @@ const char* encoder_name(const std::string& type) {
 }
 
 std::int64_t ticks_of(double seconds) { return std::llround(seconds * kTicksPerSecond); }
+
+// Players count frames by it, and drop those that exceed it. Inputs may state none, or a false one.
+AVRational rate_of(const std::vector<Frame>& frames) {
+  const Timing& last = frames.back().timing;
+  const double span = last.timestamp.value_or(0) - frames.front().timing.timestamp.value_or(0);
+  const double seen = span > 0 ? double(frames.size() - 1) / span : 1 / last.duration;
+  const bool is_true = std::abs(last.frame_rate - seen) < seen / 5;
+  return is_true ? av_d2q(last.frame_rate, kMostRateTerm) : av_d2q(seen, kMostSeenRateTerm);
+}
 
 }  // namespace
 
@@ -47,20 +59,38 @@ void Encoder::call(auto function) {
   }
 }
 
-void Encoder::start(const Output& output, const Frame& first) {
-  file_ = output.file;
+void Encoder::write(const Frame& frame) {
+  if (muxer_) {
+    send(frame);
+    return;
+  }
+  first_frames_.push_back(frame);
+  if (first_frames_.size() == kFramesForARate) {
+    write_first_frames();
+  }
+}
+
+void Encoder::write_first_frames() {
+  const std::vector<Frame> frames = std::exchange(first_frames_, {});
+  open_muxer(frames.front(), rate_of(frames));
+  for (const Frame& frame : frames) {
+    send(frame);
+  }
+}
+
+void Encoder::open_muxer(const Frame& first, AVRational rate) {
   const auto write = [](void* opaque, BytesToWrite bytes, int size) {
     auto& self = *static_cast<Encoder*>(opaque);
     if (self.write_error_ == 0 &&
-        !write_all(self.file_, {reinterpret_cast<const char*>(bytes), std::size_t(size)})) {
+        !write_all(self.output_.file, {reinterpret_cast<const char*>(bytes), std::size_t(size)})) {
       self.write_error_ = errno;
     }
     return self.write_error_ == 0 ? size : AVERROR(self.write_error_);
   };
   const auto seek = +[](void* self, std::int64_t offset, int whence) -> std::int64_t {
-    return lseek(static_cast<Encoder*>(self)->file_, offset, whence);
+    return lseek(static_cast<Encoder*>(self)->output_.file, offset, whence);
   };
-  avio_ = make_avio(this, nullptr, write, output.can_seek ? seek : nullptr);
+  avio_ = make_avio(this, nullptr, write, output_.can_seek ? seek : nullptr);
   AVFormatContext* muxer = nullptr;
   call([&] {
     return avformat_alloc_output_context2(&muxer, nullptr,
@@ -69,7 +99,7 @@ void Encoder::start(const Output& output, const Frame& first) {
   muxer_.reset(muxer);
   muxer->pb = avio_.get();
   muxer->flags |= AVFMT_FLAG_BITEXACT;  // So that equal frames give equal files.
-  open_codec(first);
+  open_codec(first, rate);
   AVStream* track = avformat_new_stream(muxer, nullptr);
   call([&] {
     return track != nullptr ? avcodec_parameters_from_context(track->codecpar, codec_.get())
@@ -77,16 +107,16 @@ void Encoder::start(const Output& output, const Frame& first) {
   });
   track->time_base = codec_->time_base;
   track->sample_aspect_ratio = codec_->sample_aspect_ratio;
-  track->avg_frame_rate = av_d2q(first.timing.frame_rate, kMostRateTerm);
+  track->avg_frame_rate = rate;
   AvOptions options;
-  if (output.is_recording || !output.can_seek) {
+  if (output_.is_recording || !output_.can_seek) {
     av_dict_parse_string(options.get(), kInPieces, "=", ":", 0);
   }
   call([&] { return avformat_write_header(muxer, options.get()); });
   needs_finishing_ = true;
 }
 
-void Encoder::open_codec(const Frame& first) {
+void Encoder::open_codec(const Frame& first, AVRational rate) {
   const auto [width, height, pixel_size] = first.plane.shape;
   const bool is_h264 = encoder_->id == AV_CODEC_ID_H264;
   codec_ = own(avcodec_alloc_context3(encoder_));
@@ -97,9 +127,7 @@ void Encoder::open_codec(const Frame& first) {
   codec_->color_range = AVCOL_RANGE_MPEG;
   codec_->sample_aspect_ratio = av_d2q(first.pixel_aspect, UINT16_MAX);
   codec_->time_base = {1, kTicksPerSecond};
-  const Timing& timing = first.timing;
-  codec_->framerate =
-      av_d2q(timing.frame_rate > 0 ? timing.frame_rate : 1 / timing.duration, kMostRateTerm);
+  codec_->framerate = rate;
   codec_->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
   codec_->thread_count = is_h264 ? 0 : int(std::min(usable_cores(), 8U));
   AvOptions options;
@@ -109,7 +137,7 @@ void Encoder::open_codec(const Frame& first) {
   std::memset(chroma_->data, kNeutralChroma, chroma_->size);
 }
 
-void Encoder::write(const Frame& frame) {
+void Encoder::send(const Frame& frame) {
   const Av<AVFrame> picture = own(av_frame_alloc());
   picture->format = codec_->pix_fmt;
   picture->width = codec_->width;
@@ -149,6 +177,9 @@ void Encoder::encode(const AVFrame* frame) {
 }
 
 void Encoder::finish() {
+  if (!first_frames_.empty()) {
+    write_first_frames();
+  }
   if (!std::exchange(needs_finishing_, false)) {
     call([] { return 0; });  // A failed write still counts.
     return;

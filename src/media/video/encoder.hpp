@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <string>
+#include <vector>
 
 #include "media/frame.hpp"
 #include "media/video/ffmpeg.hpp"
@@ -20,19 +21,23 @@ class Encoder {
   // `type` is "mp4", "mkv" or "webm". Throws if FFmpeg lacks its encoder.
   explicit Encoder(std::string type);
 
-  void start(const Output& output, const Frame& first);
+  void start(const Output& output) { output_ = output; }
   void write(const Frame& frame);
   // It may follow a failure, or itself.
   void finish();
 
  private:
-  void open_codec(const Frame& first);
+  void write_first_frames();
+  void open_muxer(const Frame& first, AVRational rate);
+  void open_codec(const Frame& first, AVRational rate);
+  void send(const Frame& frame);
   void encode(const AVFrame* frame);
   void call(auto function);
 
   std::string type_;
   const AVCodec* encoder_;
-  int file_ = -1;
+  Output output_{};
+  std::vector<Frame> first_frames_;  // They wait for the header, which states their rate.
   int write_error_ = 0;
   bool needs_finishing_ = false;
   Av<AVIOContext> avio_;

@@ -1,18 +1,14 @@
 #include "media/video/log.hpp"
 
-#include <algorithm>
 #include <atomic>
 #include <iostream>
 #include <utility>
 
 #include "media/redact.hpp"
+#include "media/video/messages.hpp"
 
 namespace cudagray {
 namespace {
-
-// How messages begin that tell of loss without being errors.
-constexpr std::string_view kOfLoss[] = {"RTP: missed", "Dequeued v4l2 buffer",
-                                        "freeing incomplete packet", "skipping %"};
 
 std::atomic<bool> is_shown = false;
 thread_local const LogCapture* capture = nullptr;
@@ -41,11 +37,9 @@ void take_message(void* context, int level, const char* format, va_list argument
   const bool shows = is_shown && level <= AV_LOG_VERBOSE;
   const bool is_asked_for =
       listener != nullptr && static_cast<AVCodecContext*>(context)->debug != 0;
-  const auto begins = [&](std::string_view start) {
-    return std::string_view(format).starts_with(start);
-  };
-  const bool is_of_loss = type == avformat_get_class() &&
-                          (level <= AV_LOG_ERROR || std::ranges::any_of(kOfLoss, begins));
+  const bool is_of_loss =
+      type == avformat_get_class() && (level <= AV_LOG_ERROR ? !holds_any(format, kHarmlessErrors)
+                                                             : holds_any(format, kWarningsOfLoss));
   if (level > AV_LOG_WARNING && !shows && !is_asked_for && !is_of_loss) {
     return;
   }
@@ -69,7 +63,8 @@ void take_message(void* context, int level, const char* format, va_list argument
   if (is_of_loss) {
     keep_first(capture->loss, text);
   }
-  if (constexpr std::string_view kCorrupt = "Packet corrupt (stream = "; begins(kCorrupt)) {
+  if (constexpr std::string_view kCorrupt = "Packet corrupt (stream = ";
+      text.starts_with(kCorrupt)) {
     capture->corrupt_track = int(std::strtol(&text[kCorrupt.size()], nullptr, 10));
   }
 } catch (const std::bad_alloc&) {

@@ -14,6 +14,9 @@ constexpr std::int64_t kUnknownFrameCount = 1 << 30;  // As FFmpeg writes AVI to
 // A parser gives the packet before the flagged one, then that one, and then the next file's first.
 constexpr int kPacketsToAJoint = 2;
 
+constexpr double kSecondsOfAPause = 10;  // Between two recordings, as `ffmpeg` takes it.
+constexpr int kTransportPacket = 188;
+
 double seconds_of(std::int64_t time, const AVStream& stream) {
   return time != AV_NOPTS_VALUE ? double(time) * av_q2d(stream.time_base) : 0;
 }
@@ -78,6 +81,7 @@ std::optional<int> LossDetector::take(const AVPacket& packet) {
     return std::nullopt;
   }
   ++packets_;
+  last_position_ = packet.pos >= 0 ? packet.pos : last_position_;
   const bool has_step = time != AV_NOPTS_VALUE && last_time_ != AV_NOPTS_VALUE;
   const std::int64_t step = has_step ? av_sat_sub64(time, last_time_) : 0;
   longest_step_ = std::max(longest_step_, seconds_of(step, stream));
@@ -86,13 +90,15 @@ std::optional<int> LossDetector::take(const AVPacket& packet) {
   return has_hole(packet, stream.codecpar->codec_id) ? 0 : lost;
 }
 
-// Where files are joined, a keyframe follows, and no time is skipped.
+// Where files are joined, a keyframe follows, and times go on, go back or pause.
 std::optional<int> LossDetector::follow_corruption(const AVPacket& packet, std::int64_t step) {
   if (!since_corrupt_) {
     usual_step_ = std::max<std::int64_t>(step, 1);
     return std::nullopt;
   }
-  const bool may_be_joint = container_.may_be_spliced && step - usual_step_ < usual_step_ / 2 + 1;
+  const bool skips_time =
+      step - usual_step_ > usual_step_ / 2 && seconds_of(step, track_) < kSecondsOfAPause;
+  const bool may_be_joint = container_.is_transport_stream && !skips_time;
   if (may_be_joint && *since_corrupt_ < kPacketsToAJoint) {
     ++*since_corrupt_;
     return std::nullopt;
@@ -108,8 +114,13 @@ std::optional<std::string> LossDetector::finish(const End& end) const {
   if (since_corrupt_) {
     return "some of its bytes are missing";
   }
-  if (container_.length == Container::kLastFrame && end.unused_bytes > 0) {
+  if (end.unused_bytes > container_.longest_trailer) {
     return text_of("its last ", end.unused_bytes, " bytes hold no frame");
+  }
+  if (std::int64_t unit = 0; container_.is_transport_stream &&
+                             av_opt_get_int(format_.priv_data, "ts_packetsize", 0, &unit) == 0 &&
+                             unit == kTransportPacket && (end.bytes - last_position_) % unit != 0) {
+    return "its last packet is not whole";
   }
   if (container_.length == Container::kFrameCount && packets_ < track_.duration) {
     return text_of("it is to have ", track_.duration);
@@ -117,12 +128,14 @@ std::optional<std::string> LossDetector::finish(const End& end) const {
   if (std::optional<std::string> cause = check_fragments(end.bytes)) {
     return cause;
   }
+  const double tick = av_q2d(track_.time_base);
   const Container::Length length = container_.length;
   // An AVI's index leaves out the frames that were dropped, and its count does not.
   const bool is_exact = length == Container::kTicks && indexed_at_start_ == 0;
   if ((is_exact || (length == Container::kDuration && !end.is_pipe) ||
        (length == Container::kHint && end.is_unsized_url)) &&
-      stated_end_ - reached_ > std::max(longest_step_ * 0.99, is_exact ? 0.001 : 1)) {
+      stated_end_ - reached_ >
+          (is_exact ? std::max(longest_step_, tick) - tick / 2 : longest_step_ + 1)) {
     return text_of("it is to last ", stated_end_, " s");
   }
   return std::nullopt;

@@ -45,6 +45,7 @@ class LossDetector {
   double reached_ = 0;
   double longest_step_ = 0;
   std::int64_t packets_ = 0;
+  std::int64_t last_position_ = 0;
   std::int64_t last_time_ = AV_NOPTS_VALUE;
   std::int64_t usual_step_ = 0;
   std::optional<int> since_corrupt_;

@@ -95,7 +95,8 @@ Timing Timeline::timing_of(const AVFrame& frame, double coded_rate) {
   } else if (coded_rate > 0) {
     step_ = (1 + frame.repeat_pict / 2.0) / coded_rate;  // It counts fields.
   }
-  return {last_, step_, times.shown != AV_NOPTS_VALUE ? rate_of(track_) : coded_rate};
+  return {last_, step_,
+          times.shown != AV_NOPTS_VALUE && rate_of(track_) > 0 ? rate_of(track_) : coded_rate};
 }
 
 }  // namespace cudagray
