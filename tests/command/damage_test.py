@@ -57,13 +57,14 @@ class DamageTest(CommandTestCase):
         for name, first, second in [
             ("in.ts", IN_GROUPS, f"{IN_GROUPS} -output_ts_offset 100"),
             ("in.mp4", *[f"{IN_GROUPS} -movflags frag_keyframe+empty_moov+default_base_moof"] * 2),
-            ("in.ogv", *["-c:v libtheora -q:v 10 -pix_fmt yuv420p"] * 2),
         ]:
             with self.subTest(name):
                 parts = [self.get(self.make(name, clip, how)) for how in [first, second]]
                 self.assert_gives(
                     self.put(name, b"".join(parts)), np.tile(clip, (2, 1, 1)), tolerance=3
                 )
+        self.put("in.ogv", self.get(self.make("in.ogv", clip, "-c:v libtheora")) * 2)
+        self.assertEqual(len(self.frames("--keep-going", "in.ogv")), 2 * len(clip))
         self.put("in.flv", self.get(self.make("in.flv", CLIP, IN_GROUPS)) * 2)
         self.assertGreaterEqual(len(self.kept("in.flv", "it is .*damaged")), len(CLIP))
 

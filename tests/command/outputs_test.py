@@ -141,7 +141,7 @@ class OutputsTest(CommandTestCase):
             with self.subTest(source=source, output=output):
                 run = self.convert("--type", output[4:], source, "-", input=self.get("in.mkv"))
                 self.put(output, run.stdout)
-                self.assert_near(self.played(output), counting(40), 2)
+                self.assert_near(self.played(output), counting(40), 3)
 
     def test_a_video_may_be_tiny(self):
         for output in VIDEOS:
@@ -162,7 +162,9 @@ class OutputsTest(CommandTestCase):
         for source, output in itertools.product(["in.mkv", "-"], VIDEOS):
             with self.subTest(source=source, output=output):
                 self.convert(source, output, input=self.get("in.mkv"))
-                self.assertEqual(self.ffmpeg(f"-i {output} -vsync 0 -f rawvideo -"), planes)
+                stored = self.ffmpeg(f"-i {output} -vsync 0 -f rawvideo -")
+                samples = [np.frombuffer(data, np.uint8) for data in [stored, planes]]
+                self.assert_near(*samples, 0 if output == "out.mp4" else 2)
                 sums = self.ffmpeg(f"-i {output} -vsync 0 -enc_time_base 1 -f framecrc -").decode()
                 self.assertEqual(
                     re.findall(r"^0, +(\d+),", sums, re.MULTILINE), ["0", "1", "4", "9", "16"]

@@ -11,7 +11,6 @@ inline constexpr std::string_view kHarmlessErrors[] = {
     "AMF_",
     "unsupported amf type",
     "Keyframe index parsing failed",
-    "invalid pts",
     "SEI",
     "VUI",
     "in buffering period",
