@@ -138,13 +138,15 @@ void Decoder::send(const std::optional<Packet>& packet) {
   Listener& listener = listeners_[++packets_ % listeners_.size()];
   listener.frame = has_begun() ? std::max(packet->frame, frames_) : -1;
   listener.reordered = codec_->has_b_frames;
+  // Frames that refer to those before the first keyframe would be made from grey. H.264's decoder
+  // sees to that itself. The others get such packets for their headers alone, and then start anew.
+  const bool skips = packet->frame < 0 && frames_ == 0 && codec_->codec_id != AV_CODEC_ID_H264;
+  if (codec_->skip_frame == AVDISCARD_NONKEY && !skips && frames_ == 0) {
+    avcodec_flush_buffers(codec_.get());
+  }
   const auto decode = [&] {
     listener.listen_to(*codec_);
-    // Frames before the first keyframe would be made from grey. H.264's decoder sees to that
-    // itself.
-    codec_->skip_frame = packet->frame < 0 && frames_ == 0 && codec_->codec_id != AV_CODEC_ID_H264
-                             ? AVDISCARD_NONKEY
-                             : AVDISCARD_DEFAULT;
+    codec_->skip_frame = skips ? AVDISCARD_NONKEY : AVDISCARD_DEFAULT;
     const int status = avcodec_send_packet(codec_.get(), packet->data);
     is_trying_nvdec_ = false;
     return status;

@@ -22,8 +22,9 @@ inline constexpr std::string_view kHarmlessErrors[] = {
 
 // The frames behind a stream's first keyframe may refer to some before it, in an open group.
 inline constexpr std::string_view kHarmlessErrorsAtStart[] = {
-    "co located POCs unavailable",  "eference picture",
-    "Could not find ref with POC",  "first frame is no keyframe",
+    "co located POCs unavailable",
+    "eference picture",
+    "first frame is no keyframe",
     "Invalid frame dimensions 0x0",
 };
 
