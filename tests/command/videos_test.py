@@ -1,5 +1,6 @@
 """Videos of every kind give what a player shows."""
 
+import os
 import re
 import struct
 import unittest
@@ -307,6 +308,12 @@ class VideosTest(CommandTestCase):
         clip = noise(12, 1000, 1000)
         self.make("in.mov", clip, "-c:v png -compression_level 0")
         self.assert_gives("in.mov", clip)
+
+    def test_a_long_pipe_in_fragments_needs_no_copy(self):
+        clip = noise(12, 1000, 1000)
+        self.make("in.mov", clip, "-c:v png -compression_level 0 -movflags frag_keyframe")
+        env = os.environ | {"TMPDIR": "missing"}
+        self.assert_near(self.frames("-", input=self.get("in.mov"), env=env), clip)
 
     def test_what_cannot_be_decoded_is_named(self):
         self.ffmpeg(f"{SOUND} sound.m4a sound.mp3 sound.wav sound.flv")

@@ -164,9 +164,6 @@ void Demuxer::choose(AVStream* track) {
     }
   }
   detector_.emplace(container_, *format_, *track);
-  if (io_ && !(container_.length == Container::kIndex && detector_->states_length())) {
-    io_->stop_recording();
-  }
 }
 
 std::optional<Packet> Demuxer::next() {
@@ -248,6 +245,9 @@ bool Demuxer::take_packet() {
   if (const std::optional<int> back = detector_->take(*packet_)) {
     const std::int64_t frame = std::max<std::int64_t>(frames_ - *back, 0);
     reading_.diagnostics.note_damage(frame, loss_at(frame, false, "some of its bytes are missing"));
+  }
+  if (io_ && !detector_->is_within_index()) {
+    io_->stop_recording();
   }
   // An empty packet would tell the decoder that the stream has ended.
   return stream == track_ && packet_->size > 0;

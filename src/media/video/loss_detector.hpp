@@ -32,6 +32,11 @@ class LossDetector {
   [[nodiscard]] std::optional<std::string> finish(const End& end) const;
 
   [[nodiscard]] bool states_length() const { return stated_end_ > 0; }
+  // Whether packets are to come that the header has listed, and that may lie anywhere.
+  [[nodiscard]] bool is_within_index() const {
+    return container_.length == Container::kIndex && states_length() &&
+           packets_ <= indexed_at_start_;
+  }
   [[nodiscard]] std::optional<double> share_done() const;
 
  private:
