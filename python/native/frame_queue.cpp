@@ -6,7 +6,7 @@ namespace cudagray {
 
 constexpr std::chrono::milliseconds kMoment(50);
 
-void FrameQueue::change(auto edit) {
+void FrameQueue::change(const auto& edit) {
   const std::lock_guard lock(mutex_);
   edit();
   changed_.notify_all();

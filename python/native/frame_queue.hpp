@@ -36,7 +36,7 @@ class FrameQueue {
   void read(OpenReader open, const ReadOptions& options) noexcept;
   void put(Item item, bool replaces);
   void pass_on_warnings(Reader& reader);
-  void change(auto edit);
+  void change(const auto& edit);
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

@@ -29,11 +29,11 @@ GrayConverter::GrayConverter(Reading& reading)
 Frame GrayConverter::convert(const DecodedFrame& decoded) {
   const ImageSpec& in = decoded.spec;
   check_size("a frame", *in.format, in.width, in.height);
-  if (!shape_) {
+  if (shape_.width == 0) {
     choose_size(decoded);
   }
   // Turning comes last, when a frame is smallest.
-  Frame gray = take_frame(decoded.turn.of(*shape_));
+  Frame gray = take_frame(decoded.turn.of(shape_));
   Conversion conversion{
       .in = in,
       .out = {&options_.format(), gray.plane.shape.width, gray.plane.shape.height, options_.range,
@@ -52,7 +52,7 @@ Frame GrayConverter::convert(const DecodedFrame& decoded) {
   converter_->convert(conversion, deinterlace_and_flatten(decoded, conversion.in.range, flattened_),
                       {{gray.plane}}, 1, nullptr);
   if (decoded.turn != Turn{}) {
-    const Frame stored = std::exchange(gray, take_frame(*shape_));
+    const Frame stored = std::exchange(gray, take_frame(shape_));
     if (gray.device_id) {
       reading_.gpu->turn(stored.plane, decoded.turn, gray.plane);
     } else {

@@ -26,7 +26,7 @@ class GrayConverter {
   const ReadOptions& options_;
   Policy policy_;
   Device device_;
-  std::optional<PlaneShape> shape_;
+  PlaneShape shape_{};  // Upright. It is empty until the first frame.
   double pixel_aspect_ = 1;
   Conversion made_for_{};
   std::unique_ptr<FrameConverter> converter_;

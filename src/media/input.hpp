@@ -20,7 +20,7 @@ struct Input {
   // A path, "-" for standard input, or a URL. The name of a file that exists is never a URL.
   static Input open(const std::string& name);
 
-  Kind kind;
+  Kind kind = Kind::kFile;
   std::string name;  // A path, or a URL as FFmpeg spells it.
   Descriptor file;   // Only a file or a pipe has one.
   Scheme scheme{"", ""};

@@ -75,6 +75,10 @@ class DamageTest(CommandTestCase):
         second = [match.start() for match in re.finditer(b"moof", data)][1] - 4
         self.put("in.mp4", data[:second] + bytes(999) + data[second + 999 :])
         self.assert_near(self.kept("in.mp4", "it is .*damaged"), np.delete(whole, range(10, 20), 0))
+        table = data.index(b"trun", second) + 24
+        for rest in [b"", bytes(999) + data[table + 999 :]]:
+            self.put("in.mp4", data[:table] + rest)
+            self.assert_near(self.kept("in.mp4", "it is .*damaged")[:10], whole[:10])
 
     def test_a_spoiled_frame_counts_only_if_it_is_asked_for(self):
         data = self.get(self.make("in.mp4", CLIP, IN_GROUPS))

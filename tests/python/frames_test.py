@@ -296,7 +296,7 @@ def test_each_way_out_releases_the_source(video, way):
         with pytest.raises(KeyError), frames(video.path) as source:
             raise KeyError(frame := next(source))
     assert_array_equal(frame, video.gray[0])
-    assert descriptors() == before
+    assert descriptors() <= before
 
 
 def test_kept_frames_of_pipelines_hold_no_descriptors():

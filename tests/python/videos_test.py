@@ -10,8 +10,9 @@ from cudagray import SourceError, frames
 from media import ffmpeg
 from numpy.testing import assert_array_equal
 
-H264 = "-c:v libx264 -preset veryfast -g 10 -pix_fmt yuv420p"
-H265 = "-c:v libx265 -preset ultrafast -x265-params log-level=none:keyint=10 -pix_fmt yuv420p"
+# Every machine makes the same bytes, so that the seeds pick the same places.
+H264 = "-c:v libx264 -preset veryfast -x264opts cpu-independent -g 10 -pix_fmt yuv420p"
+H265 = "-c:v libx265 -preset ultrafast -x265-params log-level=none:keyint=10:pools=none:frame-threads=1 -pix_fmt yuv420p"
 MPEG2 = "-c:v mpeg2video -bf 2 -g 10 -q:v 2"
 KINDS = {
     "h264.mp4": f"{H264} -movflags faststart",
@@ -64,7 +65,7 @@ def clip(tmp_path_factory):
     def make(name):
         if not (path := folder / name).exists():
             moving = f"testsrc2=s=256x144:r=30:d={COUNT / 30},noise=c0s=8:c0f=t"
-            ffmpeg("-f", "lavfi", "-i", moving, *KINDS[name].split(), path)
+            ffmpeg("-f", "lavfi", "-i", moving, "-threads", "1", *KINDS[name].split(), path)
         return path
 
     return make

@@ -67,7 +67,7 @@ class Command {
  private:
   bool convert() {
     opened_ = open_input();
-    writing([&] { writer_ = Writer::open(options_, *opened_); });
+    writing([&] { writer_ = Writer::open(options_, opened_); });
     const bool ended = copy_frames();
     const bool whole = ended || reader_->source().is_live();
     std::string place = output_;
@@ -100,7 +100,7 @@ class Command {
 
   // Returns false at a signal.
   bool copy_frames() {
-    reading([&] { reader_ = std::make_unique<Reader>(*opened_, options_.read); });
+    reading([&] { reader_ = std::make_unique<Reader>(opened_, options_.read); });
     while (progress_.frames() < (writer_->takes_one_frame() ? 1 : options_.most_frames)) {
       std::optional<Frame> frame;
       reading([&] { frame = stop_signal == 0 ? reader_->next() : std::nullopt; });
@@ -132,7 +132,7 @@ class Command {
 
   // Frames are kept, unless a second try would give them all. Returns what to tell of them.
   std::string rescue() {
-    if (progress_.frames() == 0 || (opened_->kind == Input::Kind::kFile && !failed_to_read_)) {
+    if (progress_.frames() == 0 || (opened_.kind == Input::Kind::kFile && !failed_to_read_)) {
       return "";
     }
     const auto [place, has_every_frame] = writer_->set_aside();
@@ -168,7 +168,7 @@ class Command {
   std::string input_;
   std::string output_;
   Progress progress_;
-  std::optional<Input> opened_;
+  Input opened_;
   bool failed_to_read_ = false;
   std::unique_ptr<Reader> reader_;
   std::unique_ptr<Writer> writer_;

@@ -12,6 +12,7 @@ namespace {
 // A demuxer steps over a bad packet. One that fails so often in a row is stuck.
 constexpr int kMostFailures = 1000;
 constexpr int kLongestClosingMark = 80;  // In bytes, as a last boundary or an empty page.
+constexpr std::int64_t kSomeFrame = INT64_MAX - 1;  // Damage that is found again, in its place.
 constexpr std::chrono::milliseconds kCameraPoll(1);
 
 bool is_video(const AVStream& stream) {
@@ -42,9 +43,16 @@ Demuxer::Demuxer(const Input& input, std::unique_ptr<ByteStream> bytes, const AV
     throw Failure("it is a list of other files (", format.name, "), which are not opened");
   }
   if (bytes) {
-    io_.emplace(std::move(bytes), reading.watchdog);
+    io_ = std::make_unique<Rewindable>(std::move(bytes), reading.watchdog);
   }
-  open(format, false);
+  if (const std::optional<std::string> failure = open(format, Fragments::kAllAtFirst)) {
+    // One bad fragment fails the whole of an MP4.
+    if (container_.length != Container::kIndex || !io_->bytes().can_seek() ||
+        open(format, Fragments::kInTurn)) {
+      throw Failure(*failure);
+    }
+    reading.diagnostics.note_damage(kSomeFrame, *failure);
+  }
   // The others' first video packet decides, as a track may be announced late, or in vain.
   if ((format_->ctx_flags & AVFMTCTX_NOHEADER) == 0 ||
       container_.contents == Container::kPlaylist) {
@@ -83,13 +91,14 @@ void Demuxer::recover_fragments(const AVInputFormat& format) {
   if (const std::optional<std::string> cause = detector_->check_fragments(bytes)) {
     const int frames = avformat_index_get_entries_count(track_);
     reading_.diagnostics.note_damage(frames, loss_at(frames, true, *cause));
-    avio_seek(io_->avio(), 0, SEEK_SET);
-    open(format, true);
-    choose(best_track());
+    if (!open(format, Fragments::kByTable) || !open(format, Fragments::kInTurn)) {
+      choose(best_track());
+    }
   }
 }
 
-void Demuxer::open(const AVInputFormat& format, bool uses_table_of_fragments) {
+// Returns why it cannot.
+std::optional<std::string> Demuxer::open(const AVInputFormat& format, Fragments fragments) {
   AVFormatContext* context = own(avformat_alloc_context()).release();
   context->interrupt_callback = interrupt_at(reading_.watchdog);
   context->flags |= AVFMT_FLAG_NOFILLIN;  // Without the stream's info it would guess times wrongly.
@@ -107,10 +116,12 @@ void Demuxer::open(const AVInputFormat& format, bool uses_table_of_fragments) {
   options.set("rtsp_transport", input_.scheme.transport);
   options.set("allowed_media_types", "video");
   options.set("initial_pause", "1");  // Without video, a server would only refuse to play.
-  options.set("use_mfra_for", uses_table_of_fragments ? "pts" : nullptr);
+  options.set("use_mfra_for", fragments == Fragments::kByTable ? "pts" : nullptr);
   std::string name = input_.name;
   if (io_) {
     context->pb = io_->avio();
+    context->flags |= fragments == Fragments::kInTurn ? AVFMT_FLAG_IGNIDX : 0;
+    avio_seek(context->pb, 0, SEEK_SET);
     name = input_.kind == Input::Kind::kUrl ? io_->bytes().url() : kPlaylistName;
   } else if (input_.kind == Input::Kind::kCamera) {
     context->flags |= AVFMT_FLAG_NONBLOCK;  // Its own wait has no end.
@@ -122,13 +133,13 @@ void Demuxer::open(const AVInputFormat& format, bool uses_table_of_fragments) {
       io_->check();
     }
     reading_.watchdog.check();
-    const std::string cause = reading_.diagnostics.damage_within(INT64_MAX).value_or(
-        (io_ && status != AVERROR(EINVAL) ? "it is truncated or damaged: " : "") +
-        log.cause_of(status));
-    throw Failure(input_.kind == Input::Kind::kCamera ? "it does not start as a V4L2 camera: " : "",
-                  cause);
+    const char* kind = input_.kind == Input::Kind::kCamera ? "it does not start as a V4L2 camera: "
+                       : io_ && status != AVERROR(EINVAL)  ? "it is truncated or damaged: "
+                                                           : "";
+    return reading_.diagnostics.damage_within(INT64_MAX).value_or(kind + log.cause_of(status));
   }
   format_.reset(context);
+  return std::nullopt;
 }
 
 int Demuxer::open_named(AVIOContext*& opened, const char* name, const AVDictionary* options) try {
@@ -163,7 +174,7 @@ void Demuxer::choose(AVStream* track) {
       stream->discard = AVDISCARD_ALL;
     }
   }
-  detector_.emplace(container_, *format_, *track);
+  detector_ = std::make_unique<LossDetector>(container_, *format_, *track);
 }
 
 std::optional<Packet> Demuxer::next() {
@@ -202,9 +213,6 @@ int Demuxer::read_any() {
   av_packet_unref(packet_.get());
   const LogCapture log;
   const int status = av_read_frame(format_.get(), packet_.get());
-  if (status == AVERROR(ENOMEM)) {
-    throw std::bad_alloc();
-  }
   if (detector_ && had_keyframe_ && log.corrupt_track == track_->index) {
     detector_->suspect_loss();
   }

@@ -29,7 +29,9 @@ class Demuxer {
   [[nodiscard]] std::optional<double> share_done() const;
 
  private:
-  void open(const AVInputFormat& format, bool uses_table_of_fragments);
+  enum class Fragments { kAllAtFirst, kByTable, kInTurn };  // How those of an MP4 are found.
+
+  std::optional<std::string> open(const AVInputFormat& format, Fragments fragments);
   void play();
   void recover_fragments(const AVInputFormat& format);
   int open_named(AVIOContext*& opened, const char* name, const AVDictionary* options);
@@ -48,11 +50,11 @@ class Demuxer {
 
   const Input& input_;
   Reading& reading_;
-  std::optional<Rewindable> io_;
+  std::unique_ptr<Rewindable> io_;
   Av<AVFormatContext> format_;
   const Container& container_;
   AVStream* track_ = nullptr;
-  std::optional<LossDetector> detector_;
+  std::unique_ptr<LossDetector> detector_;
   Av<AVPacket> packet_ = own(av_packet_alloc());
   bool has_packet_ = false;
   bool had_keyframe_ = false;

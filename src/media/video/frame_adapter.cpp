@@ -55,9 +55,10 @@ DecodedFrame FrameAdapter::view_of(AVFrame& frame, const Decoder& decoder) {
   }
   const bool is_from_nvdec = frame.format == AV_PIX_FMT_CUDA;
   const bool is_on_device = is_from_nvdec && !is_interlaced(frame);
-  const AVFrame& pixels = is_on_device    ? frame
-                          : is_from_nvdec ? downloaded(frame)
-                                          : in_a_format_of_the_core(frame);
+  const AVFrame& pixels = is_on_device                                        ? frame
+                          : is_from_nvdec                                     ? downloaded(frame)
+                          : layout_of(AVPixelFormat(frame.format)) != nullptr ? frame
+                                                                              : unpacked(frame);
   const Layout& layout = is_from_nvdec ? nvdec_layout_of(frame, decoder.coded_format())
                                        : *layout_of(AVPixelFormat(pixels.format));
   const PlaneShape shape{int(frame.width - frame.crop_left - frame.crop_right),
@@ -95,11 +96,8 @@ const AVFrame& FrameAdapter::downloaded(const AVFrame& frame) {
   return *copy_;
 }
 
-const AVFrame& FrameAdapter::in_a_format_of_the_core(const AVFrame& frame) {
+const AVFrame& FrameAdapter::unpacked(const AVFrame& frame) {
   const auto from = AVPixelFormat(frame.format);
-  if (layout_of(from) != nullptr) {
-    return frame;
-  }
   const LogCapture log;
   const AVPixelFormat to = nearest_with_layout(from);
   check_size("a frame", layout_of(to)->format, frame.width, frame.height);

@@ -16,7 +16,7 @@ class FrameAdapter {
 
  private:
   const AVFrame& downloaded(const AVFrame& frame);
-  const AVFrame& in_a_format_of_the_core(const AVFrame& frame);
+  const AVFrame& unpacked(const AVFrame& frame);
 
   AVStream& track_;
   Turn turn_;

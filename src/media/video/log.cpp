@@ -19,7 +19,7 @@ char our_decoder;
 
 DecoderListener* listener_of(void* context, const AVClass* type) {
   const auto* codec = static_cast<AVCodecContext*>(context);
-  return type == avcodec_get_class() && codec->stats_in == &our_decoder
+  return codec != nullptr && type == avcodec_get_class() && codec->stats_in == &our_decoder
              ? static_cast<DecoderListener*>(codec->opaque)
              : nullptr;
 }
