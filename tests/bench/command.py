@@ -27,7 +27,7 @@ JOBS = {
     "MP4": ("-t mp4 in.mp4 out", X264, "", 1),
     "WebM": ("-t webm in.mp4 out", VP9, "", 1),
 }
-ROUNDS = 3
+ROUNDS = 7
 TARGET = 0.9
 
 
