@@ -26,6 +26,11 @@ class Diagnostics {
     return damaged_frame_ < frames ? damage_ : std::nullopt;
   }
 
+  // For a failure that earlier damage would explain better than `cause` does.
+  [[nodiscard]] std::string damage_or(const std::string& cause) const {
+    return damage_within(INT64_MAX).value_or(cause);
+  }
+
   void turn_damage_into_warning() {
     const std::lock_guard lock(mutex_);
     if (damage_) {

@@ -45,7 +45,7 @@ std::optional<Frame> Reader::next() try {
   reading_.watchdog.resume();
   const std::optional<DecodedFrame> decoded = source_->next();
   if (!decoded && frames_ == 0) {
-    throw Failure(reading_.diagnostics.damage_within(INT64_MAX).value_or("it holds no frame"));
+    throw Failure(reading_.diagnostics.damage_or("it holds no frame"));
   }
   if (!decoded) {
     report_damage_within(INT64_MAX);

@@ -32,12 +32,13 @@ class Watchdog {
   }
 
   void check() {
-    if (has_expired() && timeout_.interrupted()) {
+    if (!has_expired()) {
+      return;
+    }
+    if (timeout_.interrupted()) {
       throw Interrupted();
     }
-    if (has_expired()) {
-      throw Failure("no frame came for ", timeout_.seconds, " s");
-    }
+    throw Failure("no frame came for ", timeout_.seconds, " s");
   }
 
  private:

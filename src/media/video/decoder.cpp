@@ -184,7 +184,7 @@ AVFrame* Decoder::receive() {
     }
     return frame_.get();
   }
-  throw Failure(reading_.diagnostics.damage_within(INT64_MAX).value_or("its decoder is stuck"));
+  throw Failure(reading_.diagnostics.damage_or("its decoder is stuck"));
 }
 
 // Threads give errors in the order of the frames.

@@ -136,7 +136,7 @@ std::optional<std::string> Demuxer::open(const AVInputFormat& format, Fragments 
     const char* kind = input_.kind == Input::Kind::kCamera ? "it does not start as a V4L2 camera: "
                        : io_ && status != AVERROR(EINVAL)  ? "it is truncated or damaged: "
                                                            : "";
-    return reading_.diagnostics.damage_within(INT64_MAX).value_or(kind + log.cause_of(status));
+    return reading_.diagnostics.damage_or(kind + log.cause_of(status));
   }
   format_.reset(context);
   return std::nullopt;
@@ -159,8 +159,7 @@ AVStream* Demuxer::best_track() const {
   const std::span streams(format_->streams, format_->nb_streams);
   const auto best = std::ranges::max_element(streams, {}, rank_of);
   if (best == streams.end() || !is_video(**best)) {
-    throw Failure(
-        reading_.diagnostics.damage_within(INT64_MAX).value_or("it holds no picture or video"));
+    throw Failure(reading_.diagnostics.damage_or("it holds no picture or video"));
   }
   return *best;
 }

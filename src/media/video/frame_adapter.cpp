@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/conversion.hpp"
 #include "core/limits.hpp"
 #include "media/video/pixel_formats.hpp"
 
@@ -25,13 +26,13 @@ Turn turn_by(const std::uint8_t* display_matrix) {
 Range range_of(const AVFrame& frame, const AVCodecParameters& track, ColorModel model) {
   const bool is_described =
       frame.colorspace != AVCOL_SPC_UNSPECIFIED && frame.colorspace != AVCOL_SPC_RGB;
+  std::optional<Range> stated;
   if (frame.color_range == AVCOL_RANGE_JPEG || track.color_range == AVCOL_RANGE_JPEG) {
-    return Range::kFull;
+    stated = Range::kFull;
+  } else if (model == ColorModel::kGray && is_described && frame.color_range == AVCOL_RANGE_MPEG) {
+    stated = Range::kLimited;
   }
-  return model == ColorModel::kYuv || (model == ColorModel::kGray && is_described &&
-                                       frame.color_range == AVCOL_RANGE_MPEG)
-             ? Range::kLimited
-             : Range::kFull;
+  return resolve_range(InputRange::kAuto, stated, model);
 }
 
 void require(int status, const LogCapture& log) {
