@@ -81,6 +81,11 @@ class PipesTest(CommandTestCase):
             "cannot convert in: no frame came for 1 s", "--timeout=1", "in", "o.png"
         )
 
+    def test_endless_sound_is_no_frame(self):
+        sound = 'LD_PRELOAD= ffmpeg -nostdin -v quiet -re -f lavfi -i sine -f flv - | "$@"'
+        error = ".*: no frame came for 2 s"
+        self.assert_refused(error, "--timeout=2", "-", "o.png", prefix=["sh", "-c", sound, "sh"])
+
     def test_frames_are_kept_when_a_pipe_falls_silent(self):
         data = self.get(self.make("in.y4m", counting(5), "-pix_fmt yuv420p"))
         self.put("out.mp4", b"kept")

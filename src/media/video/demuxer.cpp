@@ -200,7 +200,7 @@ bool Demuxer::read() {
     } else if (status == AVERROR_INVALIDDATA && !is_at_end()) {
       ++failures;
     } else if (status < 0) {
-      return false;
+      break;
     }
   }
   reading_.watchdog.check();
@@ -237,6 +237,9 @@ bool Demuxer::take_packet() {
   if (track_ == nullptr && is_video(*stream)) {
     choose(stream);
   }
+  if (io_ && !(detector_ && detector_->is_within_index())) {
+    io_->stop_recording();
+  }
   if (!detector_ || (is_at_end() && (packet_->flags & AV_PKT_FLAG_CORRUPT) != 0)) {
     return false;
   }
@@ -252,9 +255,6 @@ bool Demuxer::take_packet() {
   if (const std::optional<int> back = detector_->take(*packet_)) {
     const std::int64_t frame = std::max<std::int64_t>(frames_ - *back, 0);
     reading_.diagnostics.note_damage(frame, loss_at(frame, false, "some of its bytes are missing"));
-  }
-  if (io_ && !detector_->is_within_index()) {
-    io_->stop_recording();
   }
   // An empty packet would tell the decoder that the stream has ended.
   return stream == track_ && packet_->size > 0;

@@ -32,10 +32,10 @@ class LossDetector {
   [[nodiscard]] std::optional<std::string> finish(const End& end) const;
 
   [[nodiscard]] bool states_length() const { return stated_end_ > 0; }
-  // Whether packets are to come that the header has listed, and that may lie anywhere.
+  // Whether the next packet is one that the header has listed, and so may lie anywhere.
   [[nodiscard]] bool is_within_index() const {
     return container_.length == Container::kIndex && states_length() &&
-           packets_ <= indexed_at_start_;
+           packets_ < indexed_at_start_;
   }
   [[nodiscard]] std::optional<double> share_done() const;
 
