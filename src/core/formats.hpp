@@ -93,7 +93,7 @@ inline const PixelFormat& format_named(std::string_view name) {
     return *format;
   }
   throw std::invalid_argument(
-      text_of("format must be one of the element's, such as RGB, BGR, BGRA, RGBP, GRAY8, ",
+      text_of("format must be a known, case-sensitive name, such as RGB, BGR, BGRA, RGBP, GRAY8, ",
               "GRAY16_LE, rggb, NV12, I420 or YUY2, not '", name, "'"));
 }
 

@@ -27,6 +27,10 @@ void check_range(const char* name, auto value, auto least, auto most) {
 }
 
 ImageSpec spec_of(const char* name, const InputView& view, const PixelFormat& format) {
+  // OpenCV gives a Mat of three dimensions -1 of each.
+  if (view.width <= 0 && view.height <= 0) {
+    refuse(name, " has no rows and no columns; a Mat must be allocated, with two dimensions");
+  }
   check_size(name, format, view.width, view.height);
   check_range("a location", view.location, Location::kHost, Location::kDevice);
   return {&format, static_cast<int>(view.width), static_cast<int>(view.height), Range::kFull,
@@ -46,6 +50,9 @@ OutputImage image_of(const char* name, const InputView& view, const ImageSpec& s
            ", as the converter was built for that, not ",
            describe(view.format, view.width, view.height, view.location));
   }
+  if (!view.unsigned_samples) {
+    refuse(name, " needs samples of type CV_8U or CV_16U, not signed ones or floats");
+  }
   if (view.pixel_size != 0 && std::cmp_not_equal(view.pixel_size, spec.format->pixel_size)) {
     refuse(name, " needs ", spec.format->pixel_size, "-byte pixels for ", view.format, ", not ",
            view.pixel_size, "-byte ones");
@@ -62,8 +69,9 @@ OutputImage image_of(const char* name, const InputView& view, const ImageSpec& s
     image.planes[plane] = {static_cast<std::uint8_t*>(const_cast<void*>(view.planes[plane])),
                            stride, spec.shape()};
     if (!has_room_for_rows(image.planes[plane])) {
-      refuse(name, " needs a stride of ", row_bytes, " to ", kLongestStride, " bytes for rows of ",
-             spec.width, " ", view.format, " pixels, not ", stride);
+      const int sign = stride < 0 ? -1 : 1;
+      refuse(name, " needs a stride of ", sign * row_bytes, " to ", sign * kLongestStride,
+             " bytes for rows of ", spec.width, " ", view.format, " pixels, not ", stride);
     }
   }
   return image;

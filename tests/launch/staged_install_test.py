@@ -28,7 +28,14 @@ int main() {{
   cv::resize(expected, expected, {{640, 360}}, 0, 0, cv::INTER_AREA);
   cv::Mat white(1080, 2048, CV_8UC1, 235), gray(360, 640, CV_8UC1, 0.0);
   many(white.data, gray.data);
-  return cv::countNonZero(small(region) != expected) + cv::countNonZero(gray != 255) != 0;
+  int wrong = cv::countNonZero(small(region) != expected) + cv::countNonZero(gray != 255);
+  for (int type : {{CV_8UC4, CV_16UC2, CV_8SC4, CV_16SC2, CV_16FC2, CV_32SC1, CV_32FC1}}) {{
+    bool taken = true;
+    try {{ cudagray::convert({{"BGRA", cv::Mat(8, 8, type)}}, {{"GRAY8", gray}}); }}
+    catch (const std::invalid_argument&) {{ taken = false; }}
+    wrong += taken != (type == CV_8UC4 || type == CV_16UC2);
+  }}
+  return wrong != 0;
 }}
 """
 
@@ -116,7 +123,8 @@ class StagedInstallTest(NewUserTestCase):
             "cmake_minimum_required(VERSION 3.16)\nproject(example CXX)\n"
             "add_executable(example example.cpp)\n" + code_in("library.md", "cmake")[0]
         )
-        self.call("cmake", "-G", "Ninja", "-B", "build")
+        # Clang before 16 has this default.
+        self.call("cmake", "-G", "Ninja", "-B", "build", "-DCMAKE_CXX_STANDARD=14")
         self.call("cmake", "--build", "build")
         self.assertEqual(self.call("build/example"), EXAMPLE_PRINTS)
 

@@ -76,7 +76,9 @@ GST_START_TEST(bad_views_and_options_are_refused_before_a_pixel_is_touched) {
     int cols, rows;
     std::uint8_t* data;
     std::size_t step;
+    int sample_type = 0;  // OpenCV's number.
     [[nodiscard]] std::size_t elemSize() const { return step / cols; }
+    [[nodiscard]] int depth() const { return sample_type; }
   };
   struct Row {
     InputView in;
@@ -85,16 +87,21 @@ GST_START_TEST(bad_views_and_options_are_refused_before_a_pixel_is_touched) {
     Options options{};
   };
   for (const Row& row : {
-           Row{{"rgb", 8, 4, base, 24}, gray, "such as RGB, BGR"},
+           Row{{"rgb", 8, 4, base, 24}, gray, "case-sensitive name, such as RGB, BGR"},
            {{"BGR", Mat{8, 4, base, 48}}, gray, "needs 3-byte pixels for BGR, not 6-byte ones"},
            {rgb, {"GRAY8", Mat{8, 4, base + 1000, 32}}, "the output needs 1-byte pixels"},
+           {{"BGRA", Mat{8, 4, base, 32, 5}}, gray, "the input needs samples of type CV_8U"},
+           {rgb, {"GRAY8", Mat{8, 4, base + 1000, 8, 1}}, "the output needs samples of type"},
+           {rgb, {"GRAY8", Mat{0, 0, nullptr, 0}}, "the output has no rows and no columns"},
+           {{"GRAY8", Mat{-1, -1, base, 8}}, gray, "with two dimensions"},
+           {{"GRAY8", memory.size() << 20, 4U, base, 8}, gray, "not 4294967296x4"},
            {{"GRAY8", (1L << 32) + 8, 4, base, 8}, gray, "not 4294967304x4"},
            {rgb, {"NV12", 8, 4, base + 1000, 8}, "must be GRAY8 or GRAY16_LE, not 'NV12'"},
            {{"RGB", 8, 4, nullptr, 24}, gray, "the input needs a pointer to its top row"},
            {{"RGBP", 8, 4, base, 8}, gray, "the input needs a pointer to each of its 3 planes"},
            {rgb, {"GRAY8", 8, 4, nullptr, 8}, "the output needs a pointer"},
            {{"RGB", 8, 4, base, 23}, gray, "a stride of 24 to 2147483647 bytes"},
-           {{"RGB", 8, 4, base + 100, -23}, gray, "8 RGB pixels, not -23"},
+           {{"RGB", 8, 4, base + 100, -23}, gray, "-24 to -2147483647 bytes for rows of 8"},
            {{"RGB", 8, 4, base, PTRDIFF_MIN}, gray, "the input needs a stride"},
            {{"RGB", 8, 4, base, 1L << 31}, gray, "not 2147483648"},
            {rgb, {"GRAY16_LE", 8, 4, base + 1000, 8}, "the output needs a stride of 16"},

@@ -29,16 +29,21 @@ enum class Location { kHost, kDevice };
 // An image in memory that the caller owns. Of planar YUV, it holds the luma alone.
 template <typename Void>
 struct View {
-  template <typename Stride>
-  View(std::string_view name, std::int64_t columns, std::int64_t rows, Void* top_row,
-       const Stride& stride, Location where = Location::kHost)
+  template <typename Width, typename Height, typename Stride>
+  View(std::string_view name, Width columns, Height rows, Void* top_row, const Stride& stride,
+       Location where = Location::kHost)
       : View(name, columns, rows, {top_row, nullptr, nullptr}, stride, where) {}
 
   // For planar RGB, with the planes in the order of the format's name.
-  template <typename Stride>
-  View(std::string_view name, std::int64_t columns, std::int64_t rows,
-       std::array<Void*, 3> top_rows, const Stride& stride, Location where = Location::kHost)
-      : width(columns), height(rows), location(where), planes(top_rows) {
+  template <typename Width, typename Height, typename Stride>
+  View(std::string_view name, Width columns, Height rows, std::array<Void*, 3> top_rows,
+       const Stride& stride, Location where = Location::kHost)
+      : width(static_cast<std::int64_t>(columns)),
+        height(static_cast<std::int64_t>(rows)),
+        location(where),
+        planes(top_rows) {
+    static_assert(!std::is_floating_point_v<Width> && !std::is_floating_point_v<Height>,
+                  "a size is a whole number");
     static_assert(std::is_convertible_v<const Stride&, std::ptrdiff_t>, "a stride is a number");
     name.copy(format, sizeof format - 1);
     strides.fill(static_cast<std::ptrdiff_t>(stride));
@@ -49,6 +54,7 @@ struct View {
   View(std::string_view name, const Mat& mat, Location where = Location::kHost)
       : View(name, mat.cols, mat.rows, mat.data, mat.step, where) {
     pixel_size = mat.data != nullptr ? mat.elemSize() : 0;
+    unsigned_samples = mat.depth() == 0 || mat.depth() == 2;  // CV_8U and CV_16U.
   }
 
   // One call's output may be the next one's input.
@@ -58,6 +64,7 @@ struct View {
              {other.planes[0], other.planes[1], other.planes[2]}, 0, other.location) {
     strides = other.strides;
     pixel_size = other.pixel_size;
+    unsigned_samples = other.unsigned_samples;
   }
 
   char format[16] = {};  // GStreamer's name, such as "BGR", "NV12", "rggb" or "GRAY8".
@@ -66,7 +73,8 @@ struct View {
   Location location;
   std::array<Void*, 3> planes;
   std::array<std::ptrdiff_t, 3> strides{};  // In bytes. Negative where rows are stored bottom-up.
-  std::size_t pixel_size = 0;  // In bytes, in one plane. Unless it is 0, it must be the format's.
+  std::size_t pixel_size = 0;    // In bytes, in one plane. Unless it is 0, it must be the format's.
+  bool unsigned_samples = true;  // As every format's are. A float may have a pixel's size.
 };
 
 using InputView = View<const void>;
