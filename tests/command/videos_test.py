@@ -279,13 +279,15 @@ class VideosTest(CommandTestCase):
                 times = re.findall(r"^0, +\S+ +(\d+)", packets, re.MULTILINE)
                 self.assert_near(np.array(times, int), np.arange(100) * 1000 // 30, 1)
 
-    def test_a_trimmed_mp4_keeps_its_last_frames(self):
+    def test_a_trimmed_mp4_has_just_the_frames_of_its_edit_list(self):
         clip = counting(150)
-        self.make("whole.mp4", clip, "-c:v libx264 -qp 1 -pix_fmt yuv420p -g 50 -sc_threshold 0")
-        for first, how in [(40, ""), (125, ""), (140, "-movflags faststart"), (99, "-f mov")]:
-            with self.subTest(first):
-                self.ffmpeg(f"-ss {first / 25} -i whole.mp4 -c copy {how} in.mp4")
-                self.assert_gives("in.mp4", clip[first:], tolerance=2)
+        cuts = [(40, ""), (125, ""), (140, "-movflags faststart"), (99, "-f mov")]
+        for codec in ["-c:v libx264 -qp 1 -sc_threshold 0", H265, VP9, AV1]:
+            self.make("whole.mp4", clip, f"{codec} -pix_fmt yuv420p -g 50")
+            for first, how in cuts if "x264" in codec else cuts[:1]:
+                with self.subTest(codec=codec, first=first):
+                    self.ffmpeg(f"-ss {first / 25} -i whole.mp4 -c copy {how} in.mp4")
+                    self.assert_gives("in.mp4", clip[first:], tolerance=2)
 
     def test_an_output_states_the_rate_that_its_frames_have(self):
         self.make("in.mp4", counting(20), "-c:v libx264 -pix_fmt yuv420p")

@@ -11,6 +11,8 @@ constexpr int kThreadsForShortDelay = 6;
 constexpr int kRowsOfLargeVideo = 720;
 constexpr int kMostFailures = 100;
 constexpr int kLeadingFrames = 16;  // The most that an open group has.
+// The `pts` of a frame that an edit list hides. FFmpeg 5.1's dav1d does not heed the packet's flag.
+constexpr std::int64_t kHidden = -1;
 
 // The others' decoders are not exact by their standards.
 bool is_exact_on_nvdec(AVCodecID codec) {
@@ -135,6 +137,9 @@ void Decoder::send(const std::optional<Packet>& packet) {
   }
   began_at_keyframe_ = began_at_keyframe_ || (packets_ == 0 && packet->frame == 0);
   is_at_keyframe_ = (packet->data->flags & AV_PKT_FLAG_KEY) != 0;
+  if ((packet->data->flags & AV_PKT_FLAG_DISCARD) != 0) {
+    packet->data->pts = kHidden;
+  }
   Listener& listener = listeners_[++packets_ % listeners_.size()];
   listener.frame = has_begun() ? std::max(packet->frame, frames_) : -1;
   listener.reordered = codec_->has_b_frames;
@@ -160,7 +165,7 @@ void Decoder::send(const std::optional<Packet>& packet) {
 }
 
 AVFrame* Decoder::receive() {
-  for (int failures = 0; failures < kMostFailures; ++failures) {
+  for (int failures = 0; failures < kMostFailures;) {
     const LogCapture log;
     const int status = avcodec_receive_frame(codec_.get(), frame_.get());
     if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) {
@@ -168,6 +173,10 @@ AVFrame* Decoder::receive() {
     }
     if (status < 0) {
       note(status, log);
+      ++failures;
+      continue;
+    }
+    if (frame_->pts == kHidden) {
       continue;
     }
     if (frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0) {
@@ -189,7 +198,8 @@ AVFrame* Decoder::receive() {
 
 // Threads give errors in the order of the frames.
 void Decoder::note(int status, const LogCapture& log) {
-  if (status == AVERROR(ENOMEM)) {
+  // dav1d's threads can say this of a frame that refers to a damaged one.
+  if (status == AVERROR(ENOMEM) && codec_->codec_id != AV_CODEC_ID_AV1) {
     throw std::bad_alloc();
   }
   if (status < 0 && has_begun()) {
