@@ -80,6 +80,17 @@ class DamageTest(CommandTestCase):
             self.put("in.mp4", data[:table] + rest)
             self.assert_near(self.kept("in.mp4", "it is .*damaged")[:10], whole[:10])
 
+    def test_av1_goes_on_behind_a_hole(self):
+        how = "-c:v libaom-av1 -cpu-used 8 -usage realtime -pix_fmt yuv420p -g 10"
+        data = self.get(self.make("in.mp4", CLIP, how))
+        whole = self.frames("in.mp4")
+        for at in range(len(data) // 8, len(data) // 2, len(data) // 16):
+            with self.subTest(at):
+                self.put(
+                    "in.mp4", data[:at] + bytes(len(data) // 20) + data[at + len(data) // 20 :]
+                )
+                self.assert_near(self.kept("in.mp4", "it is damaged")[-10:], whole[-10:])
+
     def test_a_spoiled_frame_counts_only_if_it_is_asked_for(self):
         data = self.get(self.make("in.mp4", CLIP, IN_GROUPS))
         middle = len(data) * 51 // 100

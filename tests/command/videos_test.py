@@ -236,6 +236,16 @@ class VideosTest(CommandTestCase):
                 self.convert("in.ts", output)
                 self.assert_near(self.played(output), clip, 3)
 
+    def test_each_part_of_a_joined_stream_has_its_own_range(self):
+        for name, codec in {"in.h264": "-c:v libx264 -qp 1", "in.hevc": H265}.items():
+            with self.subTest(name):
+                parts = [
+                    self.get(self.make(name, CLIP, f"{codec} -pix_fmt {layout}"))
+                    for layout in ["yuv420p", "gray", "yuv444p10le"]
+                ]
+                self.put(name, b"".join(parts) * 4)
+                self.assert_gives(name, np.tile(CLIP, (12, 1, 1)), tolerance=2)
+
     def test_frames_that_b_frames_delay_are_kept_unless_an_edit_list_cuts_them(self):
         clip = counting(25)
         b_frames = "-c:v libx264 -qp 1 -pix_fmt yuv420p -g 10 -bf 3 -b_strategy 0"

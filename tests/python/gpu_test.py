@@ -186,10 +186,10 @@ def test_frames_on_the_host_outlast_a_queued_upload(camera_video):
 
 
 H265 = ORDINARY.replace("libx264", "libx265 -x265-params log-level=none")
-
-
 VP9 = "-c:v libvpx-vp9 -deadline realtime -cpu-used 8"
 AV1 = "-c:v libaom-av1 -cpu-used 8 -usage realtime"
+MOVING = "-f lavfi -i testsrc2=s=320x240:d=0.48,noise=c0s=8:c0f=t -pix_fmt yuv420p"
+LEAVES_NVDEC = ["NVDEC", "the CPU"]
 PROFILED = """
 import sys, cudagray, numpy, torch
 path, keyword, text = sys.argv[1:]
@@ -214,6 +214,25 @@ def test_nvdec_keeps_every_pixel_on_the_device(run_python, tmp_path, keyword):
     assert_array_equal(np.load(tmp_path / "gray.npy"), scale(gray, (224, 224)))
 
 
+@pytest.fixture
+def decoders_of(monkeypatch, capfd):
+    """Checks a video's frames on the device against the host's. Returns where they were decoded."""
+    monkeypatch.setenv("CUDAGRAY_VERBOSE", "1")
+
+    def check(path, count):
+        on_host = list(frames(path, dtype=np.uint16))
+        assert len(on_host) == count
+        capfd.readouterr()
+        for given, expected in zip(
+            frames(path, device="cuda", dtype=np.uint16), on_host, strict=True
+        ):
+            assert_array_equal(np.from_dlpack(given, device="cpu"), expected)
+            assert given.timestamp == expected.timestamp
+        return re.findall(r"decoding \w+ on (.*)", capfd.readouterr().err)
+
+    return check
+
+
 @pytest.mark.parametrize(
     ("codec", "decoder"),
     [
@@ -226,9 +245,9 @@ def test_nvdec_keeps_every_pixel_on_the_device(run_python, tmp_path, keyword):
         (f"{H265} -pix_fmt yuv444p12le", "NVDEC"),
         (VP9, "NVDEC"),
         (f"{VP9} -pix_fmt yuv420p10le", "NVDEC"),
-        (f"{VP9} -s 321x241", None),
-        (AV1, None),  # Older GPUs cannot.
-        (f"{AV1} -pix_fmt yuv420p10le -s 321x241", None),
+        (f"{VP9} -s 321x241", "the CPU"),
+        (AV1, None),  # Not every GPU's NVDEC has it.
+        (f"{AV1} -pix_fmt yuv420p10le", None),
         (f"{AV1} -pix_fmt yuv444p", "the CPU"),
         (f"{PLAIN} -s 32x16", "the CPU"),
         (f"{PLAIN} -pix_fmt gray", "the CPU"),
@@ -238,23 +257,45 @@ def test_nvdec_keeps_every_pixel_on_the_device(run_python, tmp_path, keyword):
         ("-c:v mjpeg", "the CPU"),
     ],
 )
-def test_any_video_has_the_same_bytes_on_the_device(monkeypatch, capfd, tmp_path, codec, decoder):
-    moving = "testsrc2=s=320x240:d=0.5,noise=c0s=8:c0f=t"
-    ffmpeg(
-        "-f",
-        "lavfi",
-        "-i",
-        moving,
-        "-pix_fmt",
-        "yuv420p",
-        *codec.split(),
-        path := tmp_path / "clip.mkv",
+def test_any_video_has_the_same_bytes_on_the_device(decoders_of, tmp_path, codec, decoder):
+    ffmpeg(*f"{MOVING} {codec}".split(), path := tmp_path / "clip.mkv")
+    assert decoders_of(path, 12) in [[decoder or "NVDEC"], [decoder or "the CPU"]]
+
+
+@pytest.mark.parametrize(
+    ("codec", "first", "second", "decoders"),
+    [
+        (f"{PLAIN} -f h264", "", "-pix_fmt gray", LEAVES_NVDEC),
+        (f"{PLAIN} -f h264", "", "-pix_fmt yuv444p", LEAVES_NVDEC),
+        (f"{PLAIN} -f h264", "", "-s 32x16", LEAVES_NVDEC),
+        (f"{H265} -f hevc", "", "-pix_fmt gray", LEAVES_NVDEC),
+        (f"{H265} -f hevc", "", "-s 96x96", LEAVES_NVDEC),
+        (f"{H265} -f hevc", "-pix_fmt yuv444p10le", "", ["NVDEC"]),
+        (f"{H265} -f hevc", "-pix_fmt yuv444p12le", "-pix_fmt yuv444p10le", ["NVDEC"]),
+    ],
+)
+def test_a_change_of_format_loses_no_frame(decoders_of, tmp_path, codec, first, second, decoders):
+    parts = [ffmpeg(*f"{MOVING} {codec} {how} -".split()) for how in [first, second, first]]
+    (path := tmp_path / "joined").write_bytes(b"".join(parts))
+    assert decoders_of(path, 36) == decoders
+
+
+def test_vp9_may_change_its_size_between_keyframes(decoders_of, tmp_path):
+    """As in a video call, when the bits run short."""
+    pipeline = (
+        "videotestsrc pattern=snow num-buffers=100 ! video/x-raw,format=I420,width=640,height=480"
+        " ! vp9enc resize-allowed=true end-usage=cbr target-bitrate=30000 deadline=1 cpu-used=8"
+        " lag-in-frames=0 ! webmmux ! filesink location=call.webm"
     )
-    monkeypatch.setenv("CUDAGRAY_VERBOSE", "1")
-    source = frames(path, device="cuda", dtype=np.uint16)
-    on_device = [np.from_dlpack(frame, device="cpu") for frame in source]
-    assert re.search(rf"decoding \w+ on {decoder or ''}", capfd.readouterr().err)
-    assert_array_equal(on_device, list(frames(path, dtype=np.uint16)))
+    subprocess.check_call(["gst-launch-1.0", "-q", *pipeline.split()], cwd=tmp_path)
+    assert decoders_of(tmp_path / "call.webm", 100) == LEAVES_NVDEC
+
+
+def test_vp9_leaves_nvdec_before_a_long_group_fills_the_memory(decoders_of, tmp_path):
+    noisy = "color=gray:s=1920x1080:d=3,noise=alls=100:allf=t+u"  # 200 MB, with one keyframe.
+    how = f"-f lavfi -i {noisy} {VP9} -lossless 1 -row-mt 1"
+    ffmpeg(*how.split(), path := tmp_path / "clip.webm")
+    assert decoders_of(path, 75) == LEAVES_NVDEC
 
 
 def test_a_hole_is_an_error_on_nvdec_too(tmp_path):

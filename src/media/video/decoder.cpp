@@ -51,12 +51,16 @@ Decoder::Decoder(const AVStream& track, Delay delay, Reading& reading)
   }
   for (Listener& listener : listeners_) {
     listener.decoder = this;
-    listener.frame = -1;
   }
-  open(reading.gpu && is_exact_on_nvdec(stream.codec_id) && find_decoder(track, true) != nullptr);
+  const bool tries_nvdec =
+      reading.gpu && is_exact_on_nvdec(stream.codec_id) && find_decoder(track, true) != nullptr;
+  open(tries_nvdec ? Place::kNvdec : Place::kCpu);
 }
 
-void Decoder::open(bool on_nvdec) {
+void Decoder::open(Place place) {
+  place_ = place;
+  is_trying_nvdec_ = false;
+  const bool on_nvdec = place == Place::kNvdec;
   const AVCodecID id = track_.codecpar->codec_id;
   const AVCodec* decoder = find_decoder(track_, on_nvdec);
   if (decoder == nullptr) {
@@ -82,12 +86,13 @@ void Decoder::open(bool on_nvdec) {
     codec_->export_side_data |= AV_CODEC_EXPORT_DATA_FILM_GRAIN;  // NVDEC would not add it.
   }
   if (id == AV_CODEC_ID_H264) {
-    codec_->debug = FF_DEBUG_PICT_INFO;  // Mono comes as 4:2:0, and only this log tells them apart.
+    // Only this log tells mono from 4:2:0. The container's headers are read as the decoder opens.
+    codec_->debug = packets_ == 0 ? FF_DEBUG_PICT_INFO : 0;
     // Or it drops a frame on finding that a stream is reordered which did not say so.
     codec_->strict_std_compliance = delay_ != Delay::kNone ? FF_COMPLIANCE_STRICT : 0;
   }
   if (on_nvdec && !open_nvdec()) {
-    open(false);
+    open(Place::kCpu);
   } else if (const int status = avcodec_open2(codec_.get(), decoder, nullptr); status < 0) {
     throw Failure("its ", avcodec_get_name(id), " cannot be decoded: ", log.cause_of(status));
   }
@@ -113,55 +118,64 @@ bool Decoder::open_nvdec() {
 // At each change of format, and again without CUDA on offer if NVDEC has refused.
 AVPixelFormat Decoder::choose_format(const AVPixelFormat* offered) {
   is_trying_nvdec_ = true;
+  const std::int64_t pts = listeners_[packets_ % listeners_.size()].pts;
   const AVPixFmtDescriptor& format = *av_pix_fmt_desc_get(codec_->sw_pix_fmt);
   const bool is_yuv = format.nb_components == 3 && (format.flags & AV_PIX_FMT_FLAG_RGB) == 0;
   const bool is_rare_h264 =
-      codec_->codec_id == AV_CODEC_ID_H264 && (is_mono_h264_ || (codec_->profile & 0xff) > 110);
-  // A new NVDEC decoder has none of the frames that the next ones refer to.
-  const bool suits = is_yuv && !is_rare_h264 && (is_at_keyframe_ || frames_ == 0);
+      codec_->codec_id == AV_CODEC_ID_H264 &&
+      (coded_format_at(pts) == AV_PIX_FMT_GRAY8 || (codec_->profile & 0xff) > 110);
+  // FFmpeg 8.1 has NVDEC round an odd side up.
+  const bool is_even = codec_->coded_width % 2 == 0 && codec_->coded_height % 2 == 0;
+  // VP9 may change its size at any frame, and a new NVDEC decoder has none of the earlier ones.
+  const bool starts_anew =
+      std::exchange(is_at_keyframe_, false) || codec_->codec_id != AV_CODEC_ID_VP9;
+  const bool suits = place_ == Place::kNvdec && is_yuv && !is_rare_h264 && is_even && starts_anew;
   for (const AVPixelFormat* choice = offered; suits && *choice != AV_PIX_FMT_NONE; ++choice) {
     if (*choice == AV_PIX_FMT_CUDA) {
+      note_format(pts, codec_->sw_pix_fmt);
       return *choice;
     }
   }
-  // Where it would lose no frame, a decoder with threads takes this one's place.
-  nvdec_refused_ = frames_ == 0 || codec_->codec_id == AV_CODEC_ID_AV1;
-  return nvdec_refused_ ? AV_PIX_FMT_NONE : codec_->sw_pix_fmt;
+  place_ = Place::kLeavingNvdec;
+  return AV_PIX_FMT_NONE;
 }
 
 void Decoder::send(const std::optional<Packet>& packet) {
-  const LogCapture log;
   if (!packet) {
+    const LogCapture log;
     note(avcodec_send_packet(codec_.get(), nullptr), log);
     return;
   }
   began_at_keyframe_ = began_at_keyframe_ || (packets_ == 0 && packet->frame == 0);
-  is_at_keyframe_ = (packet->data->flags & AV_PKT_FLAG_KEY) != 0;
-  if ((packet->data->flags & AV_PKT_FLAG_DISCARD) != 0) {
-    packet->data->pts = kHidden;
+  if (place_ == Place::kNvdec && !replay_.keep(*packet, codec_->codec_id)) {
+    place_ = Place::kLeavingNvdec;
+  } else {
+    decode(*packet);
   }
+}
+
+void Decoder::decode(const Packet& packet) {
+  const LogCapture log;
+  is_at_keyframe_ = (packet.data->flags & AV_PKT_FLAG_KEY) != 0;
   Listener& listener = listeners_[++packets_ % listeners_.size()];
-  listener.frame = has_begun() ? std::max(packet->frame, frames_) : -1;
+  listener.pts = packet.data->pts;
+  listener.frame = has_begun() ? std::max(packet.frame, frames_) : -1;
   listener.reordered = codec_->has_b_frames;
+  listener.listen_to(*codec_);
+  if ((packet.data->flags & AV_PKT_FLAG_DISCARD) != 0) {
+    packet.data->pts = kHidden;
+  }
+  const bool is_h264 = codec_->codec_id == AV_CODEC_ID_H264;
+  codec_->debug = is_h264 && (is_at_keyframe_ || frames_ == 0) ? FF_DEBUG_PICT_INFO : 0;
   // Frames that refer to those before the first keyframe would be made from grey. H.264's decoder
   // sees to that itself. The others get such packets for their headers alone, and then start anew.
-  const bool skips = packet->frame < 0 && frames_ == 0 && codec_->codec_id != AV_CODEC_ID_H264;
+  const bool skips = packet.frame < 0 && frames_ == 0 && !is_h264;
   if (codec_->skip_frame == AVDISCARD_NONKEY && !skips && frames_ == 0) {
     avcodec_flush_buffers(codec_.get());
   }
-  const auto decode = [&] {
-    listener.listen_to(*codec_);
-    codec_->skip_frame = skips ? AVDISCARD_NONKEY : AVDISCARD_DEFAULT;
-    const int status = avcodec_send_packet(codec_.get(), packet->data);
-    is_trying_nvdec_ = false;
-    return status;
-  };
-  int status = decode();
-  if (std::exchange(nvdec_refused_, false)) {
-    open(false);
-    status = decode();
-  }
-  note(status, log);
+  codec_->skip_frame = skips ? AVDISCARD_NONKEY : AVDISCARD_DEFAULT;
+  note(avcodec_send_packet(codec_.get(), packet.data), log);
+  is_trying_nvdec_ = place_ == Place::kLeavingNvdec;
 }
 
 AVFrame* Decoder::receive() {
@@ -169,22 +183,26 @@ AVFrame* Decoder::receive() {
     const LogCapture log;
     const int status = avcodec_receive_frame(codec_.get(), frame_.get());
     if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) {
-      return nullptr;
+      if (!move_on()) {
+        return nullptr;
+      }
+      failures = 0;
+      continue;
     }
     if (status < 0) {
       note(status, log);
       ++failures;
       continue;
     }
-    if (frame_->pts == kHidden) {
+    if (frame_->pts == kHidden || (place_ == Place::kLeavingNvdec && replay_.shows(frame_->pts))) {
       continue;
     }
     if (frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0) {
       note(frames_, "the decoder had to conceal errors");
     }
+    ++frames_;
     const bool is_on_device = frame_->format == AV_PIX_FMT_CUDA;
-    if (frames_++ == 0) {
-      codec_->debug = 0;
+    if (std::exchange(was_on_device_, is_on_device) != is_on_device) {
       av_log(nullptr, AV_LOG_INFO, "decoding %s on %s\n", avcodec_get_name(codec_->codec_id),
              is_on_device ? "NVDEC" : "the CPU");
     }
@@ -196,13 +214,40 @@ AVFrame* Decoder::receive() {
   throw Failure(reading_.diagnostics.damage_or("its decoder is stuck"));
 }
 
+// Takes the next step from NVDEC to the CPU, when the decoder has no frame. False if there is none.
+bool Decoder::move_on() {
+  if (place_ == Place::kLeavingNvdec) {
+    if (avcodec_send_packet(codec_.get(), nullptr) == AVERROR_EOF) {
+      open(Place::kCpu);
+    }
+    return true;
+  }
+  const std::optional<Packet> packet = place_ == Place::kCpu ? replay_.next() : std::nullopt;
+  if (packet) {
+    decode(*packet);
+  }
+  return packet.has_value();
+}
+
+AVPixelFormat Decoder::coded_format_at(std::int64_t pts) const {
+  const std::lock_guard lock(formats_mutex_);
+  return std::prev(coded_formats_.upper_bound(pts))->second;
+}
+
+void Decoder::note_format(std::int64_t pts, AVPixelFormat format) {
+  if (coded_format_at(pts) != format) {
+    const std::lock_guard lock(formats_mutex_);
+    coded_formats_[pts] = format;
+  }
+}
+
 // Threads give errors in the order of the frames.
 void Decoder::note(int status, const LogCapture& log) {
   // dav1d's threads can say this of a frame that refers to a damaged one.
   if (status == AVERROR(ENOMEM) && codec_->codec_id != AV_CODEC_ID_AV1) {
     throw std::bad_alloc();
   }
-  if (status < 0 && has_begun()) {
+  if (status < 0 && has_begun() && place_ != Place::kLeavingNvdec) {
     note(frames_, log.cause_of(status));
   }
 }
@@ -213,7 +258,8 @@ void Decoder::note(std::int64_t frame, const std::string& cause) {
 
 void Decoder::Listener::hear(int level, const std::string& text) {
   if (text.starts_with("sps:")) {
-    decoder->is_mono_h264_ = text.find(" Gray ") != text.npos;
+    decoder->note_format(pts,
+                         text.find(" Gray ") != text.npos ? AV_PIX_FMT_GRAY8 : AV_PIX_FMT_NONE);
   }
   const bool is_harmless = holds_any(text, kHarmlessErrors) ||
                            (frame <= kLeadingFrames && holds_any(text, kHarmlessErrorsAtStart));

@@ -2,9 +2,12 @@
 
 #include <array>
 #include <atomic>
+#include <map>
+#include <mutex>
 
 #include "media/video/demuxer.hpp"
 #include "media/video/log.hpp"
+#include "media/video/replay.hpp"
 
 namespace cudagray {
 
@@ -18,18 +21,18 @@ class Decoder {
   // `track` and `reading` must outlive this.
   Decoder(const AVStream& track, Delay delay, Reading& reading);
 
-  // Only when `receive` has given nothing. None is the end, after which it gives what it holds.
+  // Only when `receive` has given nothing. The packets' `pts` must rise from 0. None is the end,
+  // after which it gives what it holds.
   void send(const std::optional<Packet>& packet);
   // Valid until the next call, and complete. It has its packet's `pts`. Null if it has none now.
   AVFrame* receive();
 
-  // What the samples are, whatever an NVDEC frame holds them in.
-  [[nodiscard]] AVPixelFormat coded_format() const { return codec_->sw_pix_fmt; }
+  // What the samples of NVDEC's frame are, and GRAY8 for mono H.264, which comes as 4:2:0.
+  [[nodiscard]] AVPixelFormat coded_format_at(std::int64_t pts) const;
   // In frames a second, or 0 if the stream states none.
   [[nodiscard]] double coded_rate() const {
     return codec_->framerate.num > 0 && codec_->framerate.den > 0 ? av_q2d(codec_->framerate) : 0;
   }
-  [[nodiscard]] bool is_mono_h264() const { return is_mono_h264_; }
 
  private:
   // For the messages about one packet.
@@ -37,15 +40,23 @@ class Decoder {
     void hear(int level, const std::string& text) override;
 
     Decoder* decoder = nullptr;
-    std::int64_t frame = 0;
+    std::int64_t pts = 0;
+    std::int64_t frame = -1;
     int reordered = 0;
   };
 
+  // FFmpeg cannot take one decoder from NVDEC to the CPU: that of H.265 crashes, and that of VP9
+  // lacks its references. So when NVDEC refuses, we drain that decoder and open another.
+  enum class Place { kNvdec, kLeavingNvdec, kCpu };
+
   // Until a capture that begins between keyframes has given a frame, errors are no damage.
   [[nodiscard]] bool has_begun() const { return began_at_keyframe_ || frames_ > 0; }
-  void open(bool on_nvdec);
+  void open(Place place);
   bool open_nvdec();
   AVPixelFormat choose_format(const AVPixelFormat* offered);
+  void decode(const Packet& packet);
+  bool move_on();
+  void note_format(std::int64_t pts, AVPixelFormat format);
   void note(int status, const LogCapture& log);
   void note(std::int64_t frame, const std::string& cause);
 
@@ -57,9 +68,13 @@ class Decoder {
   std::int64_t frames_ = 0;
   bool began_at_keyframe_ = false;
   bool is_at_keyframe_ = false;
-  bool nvdec_refused_ = false;
+  Place place_ = Place::kCpu;
+  std::optional<bool> was_on_device_;          // The last frame.
   std::atomic<bool> is_trying_nvdec_ = false;  // Its refusal is logged as an error.
-  std::atomic<bool> is_mono_h264_ = false;
+  Replay replay_;
+  // By the `pts` from which each holds, as decoding runs ahead of the frames that come out.
+  std::map<std::int64_t, AVPixelFormat> coded_formats_{{INT64_MIN, AV_PIX_FMT_NONE}};
+  mutable std::mutex formats_mutex_;
   Av<AVCodecContext> codec_;
   Av<AVFrame> frame_ = own(av_frame_alloc());
 };

@@ -4,6 +4,7 @@
 
 #include "core/conversion.hpp"
 #include "core/limits.hpp"
+#include "media/video/log.hpp"
 #include "media/video/pixel_formats.hpp"
 
 namespace cudagray {
@@ -49,7 +50,7 @@ FrameAdapter::FrameAdapter(AVStream& track) : track_(track) {
   }
 }
 
-DecodedFrame FrameAdapter::view_of(AVFrame& frame, const Decoder& decoder) {
+DecodedFrame FrameAdapter::view_of(AVFrame& frame, AVPixelFormat coded) {
   // The stream says so once, for the frames that follow too.
   if (const AVFrameSideData* side = av_frame_get_side_data(&frame, AV_FRAME_DATA_DISPLAYMATRIX)) {
     turn_ = turn_by(side->data);
@@ -60,8 +61,8 @@ DecodedFrame FrameAdapter::view_of(AVFrame& frame, const Decoder& decoder) {
                           : is_from_nvdec                                     ? downloaded(frame)
                           : layout_of(AVPixelFormat(frame.format)) != nullptr ? frame
                                                                               : unpacked(frame);
-  const Layout& layout = is_from_nvdec ? nvdec_layout_of(frame, decoder.coded_format())
-                                       : *layout_of(AVPixelFormat(pixels.format));
+  const Layout& layout =
+      is_from_nvdec ? nvdec_layout_of(frame, coded) : *layout_of(AVPixelFormat(pixels.format));
   const PlaneShape shape{int(frame.width - frame.crop_left - frame.crop_right),
                          int(frame.height - frame.crop_top - frame.crop_bottom),
                          layout.format.pixel_size};
@@ -70,7 +71,7 @@ DecodedFrame FrameAdapter::view_of(AVFrame& frame, const Decoder& decoder) {
         {std::int64_t(frame.crop_left), std::int64_t(frame.crop_top)}, shape.width, shape.height);
   };
   const bool is_gray =
-      decoder.is_mono_h264() || (!is_from_nvdec && is_mono(AVPixelFormat(frame.format)));
+      coded == AV_PIX_FMT_GRAY8 || (!is_from_nvdec && is_mono(AVPixelFormat(frame.format)));
   const AVRational aspect = av_guess_sample_aspect_ratio(nullptr, &track_, &frame);
   DecodedFrame view{
       .spec = {&layout.format, shape.width, shape.height,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "media/source.hpp"
-#include "media/video/decoder.hpp"
+#include "media/video/ffmpeg.hpp"
 
 namespace cudagray {
 
@@ -12,7 +12,8 @@ class FrameAdapter {
   explicit FrameAdapter(AVStream& track);
 
   // Valid for as long as `frame` is, and until the next call. It has no timing.
-  DecodedFrame view_of(AVFrame& frame, const Decoder& decoder);
+  // `coded` is the Decoder's word on what its samples are.
+  DecodedFrame view_of(AVFrame& frame, AVPixelFormat coded);
 
  private:
   const AVFrame& downloaded(const AVFrame& frame);

@@ -1,5 +1,6 @@
 #include "media/video/video_source.hpp"
 
+#include "media/video/decoder.hpp"
 #include "media/video/frame_adapter.hpp"
 #include "media/video/timeline.hpp"
 
@@ -27,7 +28,7 @@ class VideoSource final : public Source {
   std::optional<DecodedFrame> next() override {
     for (;; feed()) {
       if (AVFrame* frame = decoder_.receive()) {
-        DecodedFrame view = adapter_.view_of(*frame, decoder_);
+        DecodedFrame view = adapter_.view_of(*frame, decoder_.coded_format_at(frame->pts));
         view.timing = timeline_.timing_of(*frame, decoder_.coded_rate());
         return view;
       }
