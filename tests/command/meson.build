@@ -16,3 +16,5 @@ foreach name : ['videos', 'damage', 'outputs', 'failures', 'pictures', 'sources'
        suite: ['command', 'pipelines', 'launch'] + (name in ['outputs', 'scripts'] ? ['slowest'] : []),
        env: command_env, depends: [command, plugin], timeout: 600, priority: 1)
 endforeach
+test('command-gpu', python, args: files('gpu_test.py'), suite: 'gpu', env: command_env,
+     depends: [command, plugin], timeout: 600)

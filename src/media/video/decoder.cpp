@@ -2,6 +2,7 @@
 
 #include "core/limits.hpp"
 #include "media/video/messages.hpp"
+#include "media/video/nvdec.hpp"
 
 namespace cudagray {
 namespace {
@@ -13,12 +14,6 @@ constexpr int kMostFailures = 100;
 constexpr int kLeadingFrames = 16;  // The most that an open group has.
 // The `pts` of a frame that an edit list hides. FFmpeg 5.1's dav1d does not heed the packet's flag.
 constexpr std::int64_t kHidden = -1;
-
-// The others' decoders are not exact by their standards.
-bool is_exact_on_nvdec(AVCodecID codec) {
-  return codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC || codec == AV_CODEC_ID_VP9 ||
-         codec == AV_CODEC_ID_AV1;
-}
 
 // FFmpeg's own VP8 and VP9 decoders leave alpha out, and its own AV1 decoder needs hardware.
 const AVCodec* find_decoder(const AVStream& track, bool on_nvdec) {
@@ -53,7 +48,7 @@ Decoder::Decoder(const AVStream& track, Delay delay, Reading& reading)
     listener.decoder = this;
   }
   const bool tries_nvdec =
-      reading.gpu && is_exact_on_nvdec(stream.codec_id) && find_decoder(track, true) != nullptr;
+      reading.gpu && suits_nvdec(stream.codec_id) && find_decoder(track, true) != nullptr;
   open(tries_nvdec ? Place::kNvdec : Place::kCpu);
 }
 
@@ -119,17 +114,10 @@ bool Decoder::open_nvdec() {
 AVPixelFormat Decoder::choose_format(const AVPixelFormat* offered) {
   is_trying_nvdec_ = true;
   const std::int64_t pts = listeners_[packets_ % listeners_.size()].pts;
-  const AVPixFmtDescriptor& format = *av_pix_fmt_desc_get(codec_->sw_pix_fmt);
-  const bool is_yuv = format.nb_components == 3 && (format.flags & AV_PIX_FMT_FLAG_RGB) == 0;
-  const bool is_rare_h264 =
-      codec_->codec_id == AV_CODEC_ID_H264 &&
-      (coded_format_at(pts) == AV_PIX_FMT_GRAY8 || (codec_->profile & 0xff) > 110);
-  // FFmpeg 8.1 has NVDEC round an odd side up.
-  const bool is_even = codec_->coded_width % 2 == 0 && codec_->coded_height % 2 == 0;
-  // VP9 may change its size at any frame, and a new NVDEC decoder has none of the earlier ones.
-  const bool starts_anew =
-      std::exchange(is_at_keyframe_, false) || codec_->codec_id != AV_CODEC_ID_VP9;
-  const bool suits = place_ == Place::kNvdec && is_yuv && !is_rare_h264 && is_even && starts_anew;
+  const bool is_mono_h264 = coded_format_at(pts) == AV_PIX_FMT_GRAY8;
+  // Only a packet's first frame can be a keyframe.
+  const bool suits = place_ == Place::kNvdec &&
+                     suits_nvdec(*codec_, is_mono_h264, std::exchange(is_at_keyframe_, false));
   for (const AVPixelFormat* choice = offered; suits && *choice != AV_PIX_FMT_NONE; ++choice) {
     if (*choice == AV_PIX_FMT_CUDA) {
       note_format(pts, codec_->sw_pix_fmt);
