@@ -69,8 +69,8 @@ std::size_t ByteStream::read_file(std::span<char> room) {
 }
 
 std::size_t ByteStream::read_url(std::span<char> room) {
-  if (position_ >= size_.value_or(INT64_MAX)) {
-    return 0;
+  if (position_ != avio_tell(connection_.get())) {
+    return 0;  // A seek has gone past the end.
   }
   const LogCapture log;
   const int count = avio_read_partial(
@@ -78,8 +78,11 @@ std::size_t ByteStream::read_url(std::span<char> room) {
   if (count <= 0) {
     watchdog_.check();
   }
-  if (count <= 0 && size_) {
+  if (count <= 0 && position_ < size_.value_or(0)) {
     throw Damage("the connection ended after ", position_, " of its ", *size_, " bytes");
+  }
+  if (size_) {
+    size_ = std::max(*size_, position_ + count);  // That of a gzip body is not that of its bytes.
   }
   return std::max(count, 0);  // Without a size, a broken connection looks like any other end.
 }

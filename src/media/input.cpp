@@ -74,7 +74,11 @@ Input Input::open(const std::string& name) {
     return {Kind::kCamera, name, Descriptor(), {"", "", "v4l2"}};
   }
   const bool whole = S_ISREG(status.st_mode) && lseek(file.get(), 0, SEEK_CUR) == 0;
-  return {whole ? Kind::kFile : Kind::kPipe, name, std::move(file)};
+  std::error_code ignored;  // Only a playlist needs its path.
+  return {.kind = whole ? Kind::kFile : Kind::kPipe,
+          .name = name,
+          .file = std::move(file),
+          .path = std::filesystem::absolute(name, ignored)};
 }
 
 }  // namespace cudagray

@@ -1,6 +1,7 @@
 // What a user's name for an input stands for.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "media/descriptor.hpp"
@@ -24,6 +25,7 @@ struct Input {
   std::string name;  // A path, or a URL as FFmpeg spells it.
   Descriptor file;   // Only a file or a pipe has one.
   Scheme scheme{"", ""};
+  std::filesystem::path path{};  // A file's, which holds if the working directory changes.
 };
 
 }  // namespace cudagray

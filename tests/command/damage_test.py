@@ -68,6 +68,33 @@ class DamageTest(CommandTestCase):
         self.put("in.flv", self.get(self.make("in.flv", CLIP, IN_GROUPS)) * 2)
         self.assertGreaterEqual(len(self.kept("in.flv", "it is .*damaged")), len(CLIP))
 
+    def test_what_a_demuxer_steps_over_is_damage_only_if_frames_follow(self):
+        for name in ["in.mkv", "in.mp4"]:
+            with self.subTest(name):
+                data = self.get(self.make(name, CLIP, IN_GROUPS))
+                whole = self.frames(name)
+                self.assert_gives(self.put(name, data + bytes(9999)), whole)
+                self.put(name, data * 3)
+                kept = self.kept(name, "it (?:is damaged|holds several MP4s)")
+                self.assert_near(kept[: len(whole)], whole)
+
+    def test_a_hole_between_the_frames_of_a_streamed_webm_is_damage(self):
+        data = self.get(self.make("in.webm", CLIP, "-c:v libvpx -g 10 -live 1"))
+        # With a muxer that cannot go back, clusters state no length.
+        data = re.sub(rb"(\x1f\x43\xb6\x75)[\x40-\x7f].", b"\\1\x7f\xff", data, flags=re.DOTALL)
+        whole = self.frames(self.put("in.webm", data))
+        self.assertEqual(len(whole), len(CLIP))
+        for at in range(len(data) // 8, len(data) // 2, len(data) // 40):
+            with self.subTest(at):
+                self.put("in.webm", data[:at] + data[at + len(data) // 10 :])
+                self.assert_near(self.kept("in.webm", "it is .*damaged")[0], whole[0])
+
+    def test_an_flv_that_lacks_its_last_few_frames_is_cut(self):
+        data = self.get(self.make("in.flv", CLIP, f"{IN_GROUPS} -flvflags no_sequence_end"))
+        for _ in range(4):  # Each tag is followed by its size.
+            data = data[: -4 - int.from_bytes(data[-4:], "big")]
+        self.assertEqual(len(self.kept(self.put("in.flv", data), "it is truncated")), len(CLIP) - 4)
+
     def test_the_fragments_behind_a_damaged_one_are_given(self):
         how = f"{IN_GROUPS} -movflags frag_keyframe+empty_moov"
         data = self.get(self.make("in.mp4", CLIP, how))

@@ -5,6 +5,7 @@ Usage: sources_test.py FAKE_CAMERA_LIBRARY [UNITTEST_ARGUMENT...]
 
 import contextlib
 import functools
+import gzip
 import http.server
 import os
 import re
@@ -269,6 +270,13 @@ class ServersTest(CommandTestCase):
                 with self.subTest(name=name, site=site):
                     self.assert_near(self.frames(f"{site}/{name}", **self.direct), expected)
         self.assertEqual(len(expected), 28)
+
+    def test_a_compressed_download_is_longer_than_its_stated_length(self):
+        packed = gzip.compress(
+            self.get(self.make("in.ts", counting(30), f"{H264} -pix_fmt yuv420p"))
+        )
+        uri = self.serve_once(packed, length=len(packed), status="200 OK\r\nContent-Encoding: gzip")
+        self.assert_near(self.frames(uri, **self.direct), counting(30), 2)
 
     def test_a_download_that_is_cut_is_damage(self):
         self.put("out.mp4", b"kept")

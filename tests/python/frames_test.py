@@ -169,6 +169,21 @@ def test_each_thread_gets_its_own_pictures_cause(tmp_path):
         assert list(pool.map(cause, names * 20)) == [cause(name) for name in names] * 20
 
 
+@pytest.mark.filterwarnings("error")
+def test_closing_a_camera_within_a_frame_is_no_damage(monkeypatch):
+    monkeypatch.setenv("http_proxy", "")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    parts = ffmpeg("-f", "lavfi", "-i", "testsrc=d=0.4", "-f", "mpjpeg", "-")
+    parts = re.sub(rb"Content-length: \d+\r\n", b"", parts)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        source = frames(f"http://127.0.0.1:{server.getsockname()[1]}/camera")
+        with server.accept()[0] as client, source:
+            kind = b"Content-Type: multipart/x-mixed-replace; boundary=ffmpeg"
+            client.sendall(b"HTTP/1.0 200 OK\r\n" + kind + b"\r\n\r\n" + parts)
+            assert len(list(islice(source, 9))) == 9
+            time.sleep(0.2)  # The source now waits for what follows the tenth.
+
+
 def test_a_servers_errors_name_their_cause(monkeypatch):
     monkeypatch.setenv("http_proxy", "")
     monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -1,6 +1,7 @@
 """Times, cuts and holes, for each kind of video. The places are seeded."""
 
 import random
+import struct
 import subprocess
 from itertools import islice
 
@@ -143,6 +144,26 @@ def test_joined_streams_are_no_damage_and_their_times_go_on(clip, tmp_path, name
     (path := tmp_path / name).write_bytes(clip(name).read_bytes() * 2)
     times = [frame.timestamp for frame in frames(path)]
     assert times == pytest.approx(np.arange(2 * COUNT) / 30, abs=1e-3)
+
+
+def test_display_times_that_are_called_decoding_times(clip, tmp_path):
+    """mkvmerge stores MPEG-4 so, under a header of Video for Windows."""
+    how = "-bf 2 -bsf:v dump_extra -write_crc32 0"
+    ffmpeg("-i", clip("h264.mp4"), "-c:v", "mpeg4", *how.split(), path := tmp_path / "a.mkv")
+    data = path.read_bytes().replace(b"V_MPEG4/ISO/ASP", b"V_MS/VFW/FOURCC")
+    header = struct.pack("<iiihh4s20x", 40, 256, 144, 1, 24, b"FMP4")
+    at = data.index(b"\0\0\1\xb0")
+    path.write_bytes(data[:at] + header + data[at + len(header) :])
+    times = [frame.timestamp for frame in frames(path)]
+    assert times == pytest.approx(np.arange(COUNT) / 30, abs=1e-3)
+
+
+def test_a_playlist_is_read_on_after_a_change_of_folder(clip, tmp_path, monkeypatch):
+    ffmpeg("-i", clip("h264.mp4"), "-c", "copy", "-hls_time", "0.4", tmp_path / "a.m3u8")
+    monkeypatch.chdir(tmp_path)
+    source = frames("a.m3u8")
+    monkeypatch.chdir("/")
+    assert_array_equal(list(source), list(frames(clip("h264.mp4"))))
 
 
 @pytest.mark.filterwarnings("error")

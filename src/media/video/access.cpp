@@ -16,6 +16,7 @@ int open_url(AVIOContext*& opened, const std::string& url, const Scheme& scheme,
   av_dict_copy(all.get(), options, 0);
   all.set("protocol_whitelist", scheme.protocols);
   all.set("tls_verify", "1");
+  all.set("headers", "Accept-Encoding: identity\r\n");
   all.set("ca_file", std::getenv("SSL_CERT_FILE"));
   const AVIOInterruptCB interrupt = interrupt_at(watchdog);
   return avio_open2(&opened, url.c_str(), AVIO_FLAG_READ, &interrupt, all.get());
@@ -32,7 +33,7 @@ int open_named_in(const Input& input, AVIOContext*& opened, const std::string& n
     return open_url(opened, name, input.scheme, watchdog, options);
   }
   std::error_code error;
-  const fs::path playlist = fs::canonical(input.name, error);
+  const fs::path playlist = fs::canonical(input.path, error);
   const fs::path folder = playlist.parent_path();
   const fs::path file = name == kPlaylistName ? playlist : fs::canonical(folder / name, error);
   const bool is_inside = std::ranges::mismatch(folder, file).in1 == folder.end();

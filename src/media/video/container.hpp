@@ -27,13 +27,17 @@ struct Container {
   std::int64_t longest_trailer = INT64_MAX;
   // Its files may be joined end to end, and a packet before the joint is then flagged as corrupt.
   bool is_transport_stream = false;
+  const char* size_tag = "";  // The tag in which it may state its size in bytes.
 };
 
 inline constexpr Container kContainers[] = {
     {.name = "mov", .length = Container::kIndex},
     {.name = "avi", .length = Container::kTicks},
     {.name = "mxf", .length = Container::kFrameCount},
-    {.name = "flv", .length = Container::kDuration, .longest_trailer = 16384},
+    {.name = "flv",
+     .length = Container::kDuration,
+     .longest_trailer = 16384,
+     .size_tag = "filesize"},
     {.name = "rtsp", .length = Container::kDuration},
     {.name = "matroska", .length = Container::kHint},
     {.name = "asf", .length = Container::kHint},

@@ -11,7 +11,7 @@ namespace {
 
 // A demuxer steps over a bad packet. One that fails so often in a row is stuck.
 constexpr int kMostFailures = 1000;
-constexpr int kLongestClosingMark = 80;  // In bytes, as a last boundary or an empty page.
+constexpr int kLongestMark = 80;  // In bytes, as a packet's header, a boundary or an empty page.
 constexpr std::int64_t kSomeFrame = INT64_MAX - 1;  // Damage that is found again, in its place.
 constexpr std::chrono::milliseconds kCameraPoll(1);
 
@@ -117,6 +117,7 @@ std::optional<std::string> Demuxer::open(const AVInputFormat& format, Fragments 
   options.set("allowed_media_types", "video");
   options.set("initial_pause", "1");  // Without video, a server would only refuse to play.
   options.set("use_mfra_for", fragments == Fragments::kByTable ? "pts" : nullptr);
+  options.set("flv_full_metadata", "1");
   std::string name = input_.name;
   if (io_) {
     context->pb = io_->avio();
@@ -139,6 +140,12 @@ std::optional<std::string> Demuxer::open(const AVInputFormat& format, Fragments 
     return reading_.diagnostics.damage_or(kind + log.cause_of(status));
   }
   format_.reset(context);
+  // Of MP4s that are joined, only those in fragments are read to the end.
+  if (!log.skip.empty() && container_.length == Container::kIndex && context->nb_streams > 0 &&
+      context->streams[0]->nb_frames >= avformat_index_get_entries_count(context->streams[0])) {
+    reading_.diagnostics.note_damage(kSomeFrame,
+                                     "it holds several MP4s, and only the first is read");
+  }
   return std::nullopt;
 }
 
@@ -212,20 +219,28 @@ int Demuxer::read_any() {
   av_packet_unref(packet_.get());
   const LogCapture log;
   const int status = av_read_frame(format_.get(), packet_.get());
+  // A wait that was ended cuts a packet short, through no fault of the input's.
+  if (reading_.watchdog.has_expired()) {
+    return status;
+  }
   if (detector_ && had_keyframe_ && log.corrupt_track == track_->index) {
     detector_->suspect_loss();
   }
+  bool has_skipped = false;
   if (status >= 0 && io_) {
-    used_bytes_ = avio_tell(io_->avio());
+    const std::int64_t start = std::exchange(used_bytes_, avio_tell(io_->avio()));
+    // An MP4's packets are where its tables say, whatever lies between them.
+    has_skipped = had_keyframe_ && container_.length != Container::kIndex &&
+                  used_bytes_ - start - packet_->size > kLongestMark;
   }
   const bool has_failed = status < 0 && status != AVERROR_EOF && status != AVERROR(EAGAIN) &&
                           !(is_at_end() && unused_bytes() == 0);
   const std::string cause = !log.loss.empty()                  ? log.loss
+                            : has_skipped && !log.skip.empty() ? log.skip
                             : log.corrupt_track && is_at_end() ? "its last packet is not whole"
                             : has_failed                       ? log.cause_of(status)
                                                                : "";
-  // A wait that was ended cuts a packet short, through no fault of the input's.
-  if (!cause.empty() && !reading_.watchdog.has_expired()) {
+  if (!cause.empty()) {
     note(loss_at(frames_, is_at_end(), cause));
   }
   return status;
@@ -267,7 +282,7 @@ bool Demuxer::is_at_end() const {
 // Behind the last packet.
 std::int64_t Demuxer::unused_bytes() const {
   const std::int64_t count = byte_count() - used_bytes_;
-  return count > kLongestClosingMark ? count : 0;
+  return count > kLongestMark ? count : 0;
 }
 
 std::int64_t Demuxer::byte_count() const {

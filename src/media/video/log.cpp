@@ -37,10 +37,12 @@ void take_message(void* context, int level, const char* format, va_list argument
   const bool shows = is_shown && level <= AV_LOG_VERBOSE;
   const bool is_asked_for =
       listener != nullptr && static_cast<AVCodecContext*>(context)->debug != 0;
+  const bool is_from_demuxer = type == avformat_get_class() || type == nullptr;  // Or its I/O.
+  const bool is_of_skip = is_from_demuxer && holds_any(format, kNotesOfSkipping);
   const bool is_of_loss =
-      type == avformat_get_class() && (level <= AV_LOG_ERROR ? !holds_any(format, kHarmlessErrors)
-                                                             : holds_any(format, kWarningsOfLoss));
-  if (level > AV_LOG_WARNING && !shows && !is_asked_for && !is_of_loss) {
+      is_from_demuxer && (level <= AV_LOG_ERROR ? !holds_any(format, kHarmlessErrors)
+                                                : holds_any(format, kWarningsOfLoss));
+  if (level > AV_LOG_WARNING && !shows && !is_asked_for && !is_of_loss && !is_of_skip) {
     return;
   }
   char line[8192];  // Holds any URL whole. A cut one could show a part of its password.
@@ -62,6 +64,9 @@ void take_message(void* context, int level, const char* format, va_list argument
   }
   if (is_of_loss) {
     keep_first(capture->loss, text);
+  }
+  if (is_of_skip) {
+    keep_first(capture->skip, text);
   }
   if (constexpr std::string_view kCorrupt = "Packet corrupt (stream = ";
       text.starts_with(kCorrupt)) {

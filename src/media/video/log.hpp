@@ -25,6 +25,7 @@ class LogCapture {
   mutable std::string error;
   mutable std::string warning;
   mutable std::string loss;  // What a demuxer has said of packets that it could not give.
+  mutable std::string skip;  // And of bytes that it has stepped over.
   mutable std::optional<int> corrupt_track;  // A parser may not pass a packet's flag on.
 
  private:

@@ -117,6 +117,12 @@ std::optional<std::string> LossDetector::finish(const End& end) const {
   if (end.unused_bytes > container_.longest_trailer) {
     return text_of("its last ", end.unused_bytes, " bytes hold no frame");
   }
+  // A copy of a stream keeps its source's size, so that alone proves nothing.
+  const AVDictionaryEntry* size = av_dict_get(format_.metadata, container_.size_tag, nullptr, 0);
+  if (size != nullptr && end.bytes < std::strtoll(size->value, nullptr, 10) &&
+      stated_end_ - reached_ > longest_step_) {
+    return text_of("it is to have ", size->value, " bytes");
+  }
   if (std::int64_t unit = 0; container_.is_transport_stream &&
                              av_opt_get_int(format_.priv_data, "ts_packetsize", 0, &unit) == 0 &&
                              unit == kTransportPacket && (end.bytes - last_position_) % unit != 0) {

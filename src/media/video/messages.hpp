@@ -32,6 +32,10 @@ inline constexpr std::string_view kHarmlessErrorsAtStart[] = {
 inline constexpr std::string_view kWarningsOfLoss[] = {
     "RTP: missed", "Dequeued v4l2 buffer", "freeing incomplete packet", "segments ahead, expired"};
 
+// These tell of bytes that a demuxer steps over. Frames are among them only if more frames follow.
+inline constexpr std::string_view kNotesOfSkipping[] = {"Unknown entry", "beyond end of segment",
+                                                        "duplicated MOOV"};
+
 bool holds_any(std::string_view message, const auto& parts) {
   return std::ranges::any_of(parts, [&](auto part) { return message.find(part) != message.npos; });
 }

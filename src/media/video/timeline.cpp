@@ -28,13 +28,15 @@ Timeline::Timeline(const AVStream& track, bool is_live)
 
 void Timeline::take(AVPacket& packet) {
   const std::int64_t number = packets_++;
+  // Times that go back are display times, whichever the container calls them.
+  const std::int64_t time = packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts;
   if ((packet.flags & AV_PKT_FLAG_DISCARD) == 0) {
-    waiting_[number] = {packet.pts, packet.duration};
+    waiting_[number] = {time, packet.duration};
     decoding_times_.push_back(packet.dts);
   }
-  if (packet.pts != AV_NOPTS_VALUE) {
-    has_display_times_ = has_display_times_ || packet.pts != packet.dts || packet.pts < last_pts_;
-    last_pts_ = packet.pts;
+  if (time != AV_NOPTS_VALUE) {
+    has_display_times_ = has_display_times_ || time != packet.dts || time < last_time_;
+    last_time_ = time;
   }
   if (waiting_.size() > kMostWaiting) {
     drop_oldest();

@@ -37,7 +37,7 @@ class Timeline {
   std::int64_t packets_ = 0;
   std::map<std::int64_t, Times> waiting_;  // By number.
   std::deque<std::int64_t> decoding_times_;
-  std::int64_t last_pts_ = AV_NOPTS_VALUE;
+  std::int64_t last_time_ = AV_NOPTS_VALUE;
   bool has_display_times_ = false;
 
   // The rest are in seconds.
