@@ -78,7 +78,7 @@ std::size_t ByteStream::read_url(std::span<char> room) {
   if (count <= 0) {
     watchdog_.check();
   }
-  if (count <= 0 && position_ < size_.value_or(0)) {
+  if (count <= 0 && size_ && position_ < *size_) {
     throw Damage("the connection ended after ", position_, " of its ", *size_, " bytes");
   }
   if (size_) {
