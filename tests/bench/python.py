@@ -158,7 +158,7 @@ def median_seconds(rounds: int, *works: Callable[[], object]) -> list[float]:
 def with_pyav(path: str) -> Iterator[object]:
     """Decoding alone."""
     with av.open(path) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         yield from container.decode(video=0)
 
 

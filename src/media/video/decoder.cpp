@@ -7,7 +7,8 @@
 namespace cudagray {
 namespace {
 
-constexpr int kMostThreads = 16;  // FFmpeg's own limit, past which it gains nothing.
+constexpr int kMostThreads = 16;  // FFmpeg's own choice at most.
+constexpr int kMostThreadsForLargeVideo = 24;
 constexpr int kThreadsForShortDelay = 6;
 constexpr int kRowsOfLargeVideo = 720;
 constexpr int kMostFailures = 100;
@@ -27,13 +28,16 @@ const AVCodec* find_decoder(const AVStream& track, bool on_nvdec) {
   return on_nvdec ? avcodec_find_decoder_by_name(avcodec_get_name(id)) : avcodec_find_decoder(id);
 }
 
-// Threads wait for each other's frames, so two more than the cores are faster. But each delays the
-// first frame, which for small video matters more.
+// Threads wait for each other's frames, and for ours to be converted, so more than the cores are
+// faster. But each delays the first frame, which for small video matters more.
 int threads_for(const AVCodecParameters& stream, Decoder::Delay delay, const Reading& reading) {
   const bool is_small = stream.height > 0 && stream.height < kRowsOfLargeVideo;
-  const int automatic = int(reading.cores) + (reading.cores > 1 && !is_small ? 2 : 0);
-  return std::min(reading.options.n_threads > 0 ? reading.options.n_threads : automatic,
-                  delay == Decoder::Delay::kShort ? kThreadsForShortDelay : kMostThreads);
+  const int cores = int(reading.cores);
+  const int automatic = cores + (cores > 1 && !is_small ? std::max(2, cores / 2) : 0);
+  const int most = delay == Decoder::Delay::kShort              ? kThreadsForShortDelay
+                   : delay == Decoder::Delay::kNone || is_small ? kMostThreads
+                                                                : kMostThreadsForLargeVideo;
+  return std::min(reading.options.n_threads > 0 ? reading.options.n_threads : automatic, most);
 }
 
 }  // namespace
