@@ -82,7 +82,7 @@ std::size_t ByteStream::read_url(std::span<char> room) {
     throw Damage("the connection ended after ", position_, " of its ", *size_, " bytes");
   }
   if (size_) {
-    size_ = std::max(*size_, position_ + count);  // That of a gzip body is not that of its bytes.
+    size_ = std::max(*size_, position_ + count);  // A gzip body unpacks to more than that.
   }
   return std::max(count, 0);  // Without a size, a broken connection looks like any other end.
 }
