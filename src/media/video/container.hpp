@@ -55,6 +55,11 @@ inline constexpr Container kContainers[] = {
     {.name = "sdp", .contents = Container::kOtherFiles},
 };
 
+// Of an MP4's track. Its header does not count the frames of fragments.
+inline bool has_fragments(const AVStream& track) {
+  return avformat_index_get_entries_count(&track) > track.nb_frames;
+}
+
 inline const Container& container_of(const AVInputFormat& format) {
   static constexpr Container kUsual{};
   const std::string_view names = format.name;

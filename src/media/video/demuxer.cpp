@@ -142,7 +142,7 @@ std::optional<std::string> Demuxer::open(const AVInputFormat& format, Fragments 
   format_.reset(context);
   // Of MP4s that are joined, only those in fragments are read to the end.
   if (!log.skip.empty() && container_.length == Container::kIndex && context->nb_streams > 0 &&
-      context->streams[0]->nb_frames >= avformat_index_get_entries_count(context->streams[0])) {
+      !has_fragments(*context->streams[0])) {
     reading_.diagnostics.note_damage(kSomeFrame,
                                      "it holds several MP4s, and only the first is read");
   }

@@ -149,8 +149,7 @@ std::optional<std::string> LossDetector::finish(const End& end) const {
 
 // Whole fragments are followed by a small table at most.
 std::optional<std::string> LossDetector::check_fragments(std::int64_t bytes) const {
-  if (container_.length != Container::kIndex ||
-      avformat_index_get_entries_count(&track_) <= track_.nb_frames) {
+  if (container_.length != Container::kIndex || !has_fragments(track_)) {
     return std::nullopt;
   }
   std::int64_t used = 0;
