@@ -248,6 +248,7 @@ def decoders_of(monkeypatch, capfd):
         (f"{VP9} -s 321x241", "the CPU"),
         (AV1, None),  # Not every GPU's NVDEC has it.
         (f"{AV1} -pix_fmt yuv420p10le", None),
+        (f"{AV1} -pix_fmt yuv420p10le -s 321x241", "the CPU"),
         (f"{AV1} -pix_fmt yuv444p", "the CPU"),
         (f"{PLAIN} -s 32x16", "the CPU"),
         (f"{PLAIN} -pix_fmt gray", "the CPU"),
