@@ -37,7 +37,7 @@ frames_code = static_library('frames', 'native/frame_queue.cpp', 'native/frames_
 frames_dep = declare_dependency(
   link_whole: frames_code,
   dependencies: [module_dep, media_dep],
-  # We keep the unwinder that is linked in. libvips' C++ libraries must find libgcc's before the one
+  # We keep the unwinder that is linked in. libheif, which is C++, must find libgcc's before the one
   # that GStreamer brings: see docs/install.md.
   link_args: own_runtime.length() == 0 ? [] : [
     '-Wl,--push-state,--no-as-needed,-lgcc_eh,-l:libgcc_s.so.1,--pop-state'],

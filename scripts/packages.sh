@@ -12,7 +12,13 @@ libgstreamer1.0-dev               |GStreamer, with headers             |pkg-conf
 libgstreamer-plugins-base1.0-dev  |gst-plugins-base, with headers      |pkg-config gstreamer-video-1.0
 libgstreamer-plugins-bad1.0-dev   |gst-plugins-bad, with headers       |pkg-config gstreamer-cuda-1.0
 libavdevice-dev                   |FFmpeg, with headers                |pkg-config libavdevice libswscale
-libvips-dev                       |libvips, with headers               |pkg-config vips
+libjpeg-dev                       |libjpeg-turbo, with headers         |pkg-config libjpeg
+libpng-dev                        |libpng, with headers                |pkg-config libpng
+libtiff-dev                       |libtiff, with headers               |pkg-config libtiff-4
+libwebp-dev                       |libwebp, with headers               |pkg-config libwebpdemux
+libheif-dev                       |libheif, with headers               |pkg-config libheif
+libexif-dev                       |libexif, with headers               |pkg-config libexif
+liblcms2-dev                      |Little CMS, with headers            |pkg-config lcms2
 gstreamer1.0-tools                |gst-launch-1.0                      |command -v gst-launch-1.0
 gstreamer1.0-plugins-base         |gst-plugins-base                    |has_element decodebin
 gstreamer1.0-plugins-good         |gst-plugins-good                    |has_element vp9enc
@@ -36,6 +42,8 @@ ffmpeg                            |FFmpeg                              |command 
 g++-aarch64-linux-gnu             |a C++20 compiler for aarch64        |command -v aarch64-linux-gnu-g++
 git                               |Git                                 |command -v git
 libapriltag-dev                   |AprilTag, with headers              |pkg-config apriltag
+libavif-bin                       |avifenc                             |command -v avifenc
+libheif-examples                  |heif-enc                            |command -v heif-enc
 libopencv-dev                     |OpenCV, with headers                |pkg-config opencv4
 libyuv-dev                        |libyuv, with headers                |test -e /usr/include/libyuv.h
 lintian                           |Lintian                             |command -v lintian

@@ -13,8 +13,8 @@ source "$root/scripts/packages.sh"
 
 # shellcheck disable=SC2034  # For scripts/demo and scripts/test.
 demo_packages=(
-  libavdevice-dev libvips-dev gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
-  gstreamer1.0-plugins-ugly gstreamer1.0-libav
+  libavdevice-dev libjpeg-dev libpng-dev libtiff-dev libwebp-dev libheif-dev libexif-dev liblcms2-dev
+  gstreamer1.0-plugins-good gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly gstreamer1.0-libav
 )
 # GStreamer's CUDA library, for CUDAMemory. It brings in many packages, and is of no use without nvcc.
 if "$root/scripts/find-nvcc" >/dev/null; then
@@ -24,7 +24,7 @@ fi
 # shellcheck disable=SC2034  # For scripts/test.
 test_packages=(
   "${demo_packages[@]}" ccache ffmpeg gir1.2-gst-rtsp-server-1.0 gstreamer1.0-x libapriltag-dev
-  openssl python3-dev qrencode time
+  libavif-bin libheif-examples openssl python3-dev qrencode time
 )
 
 # These take half of the suites' time, and repeat or enlarge what other cases do. The default stage

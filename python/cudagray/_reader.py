@@ -6,13 +6,15 @@ import threading
 import time
 import warnings
 import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ._arrays import MOST_THREADS
+from ._frame import Frame
 from ._options import (
     Backend,
     Errors,
@@ -27,78 +29,18 @@ from ._options import (
 )
 
 if TYPE_CHECKING:
-    from ._frames import Pixels, Source
+    from ._frames import Options, Source
 
 PIPELINE_LIBRARY = Path(__file__).with_name("libcudagray-pipeline.so")
 PLUGIN = Path(__file__).with_name("libgstcudagray.so")
-DLPACK_HOST = (1, 0)
-DLPACK_DEFAULT_STREAMS = (None, -1, 1)
 LONGEST_TIMEOUT = 1_000_000
 LONGEST_STOP = 10  # Seconds. A stock element can deadlock as it stops.
+
+Name = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 
 class SourceError(RuntimeError):
     """A source cannot be read, or fails while it is. The text names the cause."""
-
-
-class Frame:
-    """A view of one grey frame, for np.asarray or any library's from_dlpack.
-
-    The pixels stay valid for as long as this, or any array made from it, is referred to.
-    """
-
-    __slots__ = ("_owner", "_pixels", "device", "dtype", "shape", "timestamp")
-
-    def __init__(
-        self,
-        owner: "Pixels",
-        shape: tuple[int, int],
-        dtype: np.dtype[Any],
-        device: str,
-        timestamp: float | None,
-    ) -> None:
-        # NumPy's own DLPack can also copy, for a consumer that asks it to.
-        self._pixels: Any = np.asarray(owner.view()) if device == "cpu" else owner.view()
-        self._owner = None if device == "cpu" else owner  # So that one on the host can be pickled.
-        self.shape = shape
-        """(height, width)"""
-        self.dtype = dtype
-        self.device = device
-        self.timestamp = timestamp
-        """In seconds of the stream, if the source gives one."""
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        if self.device != "cpu":
-            raise TypeError(
-                f"this frame is on {self.device}: use torch.from_dlpack or cupy.from_dlpack, "
-                "or ask for device='cpu'"
-            )
-        pixels: NDArray[Any] = self._pixels
-        return np.asarray(pixels, dtype) if copy is None else np.array(pixels, dtype, copy=copy)
-
-    def __dlpack__(self, **options: Any) -> Any:
-        """The pixels are complete, so the consumer's stream has nothing to wait for."""
-        to_host = options.get("dl_device") == DLPACK_HOST
-        if self._owner is None or not (options.get("copy") or to_host):
-            return self._pixels.__dlpack__(**options)
-        if options.pop("copy", None) is False:
-            raise BufferError(f"a frame on {self.device} reaches the host only as a copy")
-        stream = 0 if options.get("stream") in DLPACK_DEFAULT_STREAMS else options["stream"]
-        try:
-            copy = self._owner.copy(to_host, stream)
-        except self._owner.Failure as error:
-            raise BufferError(f"cannot copy a frame on {self.device}: {error}") from None
-        return copy.view().__dlpack__(**options)
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        place: tuple[int, int] = self._pixels.__dlpack_device__()
-        return place
-
-    def __repr__(self) -> str:
-        return (
-            f"Frame(shape={self.shape}, dtype={self.dtype}, device={self.device!r}, "
-            f"timestamp={self.timestamp})"
-        )
 
 
 def _warn(source: "Source", name: str) -> None:
@@ -143,9 +85,13 @@ class Frames:
         except self._source.Failure as error:
             self.close()
             raise SourceError(f"cannot read {self._name}: {error}") from None
+        except OSError as error:
+            if error.filename:  # One of a list's, and not a signal handler's.
+                self.close()
+            raise
         if taken is not None:
-            pixels, height, width, timestamp = taken
-            return Frame(pixels, (height, width), self._dtype, self._device, timestamp)
+            pixels, height, width, timestamp, path = taken
+            return Frame(pixels, (height, width), self._dtype, self._device, timestamp, path)
         if self._stop.alive:
             _warn(self._source, self._name)
             self.close()
@@ -166,7 +112,7 @@ class Frames:
         self.close()
 
 
-def _gpu_named(device: object) -> int | None:
+def gpu_named(device: object) -> int | None:
     match = re.fullmatch(r"cpu|(cuda)(?::(\d{1,4}))?", str(device))
     if match is None:
         raise ValueError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {device!r}")
@@ -179,8 +125,62 @@ def _whole_seconds(timeout: float | None) -> int:
     return 0 if timeout is None else math.ceil(min(timeout, LONGEST_TIMEOUT))
 
 
+def encoded(name: Name) -> bytes:
+    text = os.fsencode(name)
+    if b"\0" in text:
+        raise ValueError("a source or a pipeline cannot hold a null character")
+    return text
+
+
+def options_for(
+    gpu: int | None,
+    size: tuple[int | None, int | None] | None,
+    deep: bool,
+    steps: tuple[int, int, int, int],
+    backend: Backend | None,
+    n_threads: int,
+    timeout: float | None,
+    errors: Errors,
+    latest: bool = False,
+) -> "Options":
+    backend = backend or ("cpu" if gpu is None else "fastest")
+    if gpu is not None and backend == "cpu":
+        raise ValueError(f"backend='cpu' gives no frames on cuda:{gpu}")
+
+    from . import _frames  # Not before it is needed, as it loads FFmpeg.
+
+    if os.environ.get("CUDAGRAY_VERBOSE") == "1":
+        _frames.show_log()
+    return _frames.options(
+        size=sides(size, may_follow_shape=True),
+        deep=deep,
+        formula=steps,
+        n_threads=whole_number("n_threads", n_threads, 0, MOST_THREADS),
+        backend=choice("backend", backend, Backend),
+        device_id=gpu,
+        timeout=_whole_seconds(timeout),
+        latest=bool(latest),
+        keep_going=bool(choice("errors", errors, Errors)),
+    )
+
+
+@contextmanager
+def reading(name: str, path: bytes | None = None) -> Iterator[None]:
+    """Puts the source's name into an error."""
+    from . import _frames
+
+    try:
+        yield
+    except OSError as error:
+        if path is not None:
+            error.filename = _frames.redact(path)
+        raise
+    except _frames.Source.Failure as error:
+        raise SourceError(f"cannot read {name}: {error}") from None
+
+
 def frames(
-    source: str | bytes | os.PathLike[str] | os.PathLike[bytes] | None = None,
+    source: Name | Iterable[Name] | None = None,
     *,
     pipeline: str | None = None,
     size: tuple[int | None, int | None] | None = None,
@@ -196,10 +196,14 @@ def frames(
     backend: Backend | None = None,
     n_threads: int = 0,
 ) -> Frames:
-    """Reads grey frames, upright and of one size, as the cudagray command does.
+    """Reads grey frames, upright, as the cudagray command does.
 
     `source` is a picture, a video, a V4L2 device, a URI, or "-" for standard input. In its place,
-    `pipeline` is GStreamer elements in gst-launch's syntax that end in raw video.
+    `pipeline` is GStreamer elements in gst-launch's syntax that end in raw video. Frames have the size of
+    the first.
+
+    `source` may also be a folder, whose pictures come in natural order, or a list of files. Those are
+    decoded ahead in parallel, and each keeps its own size.
 
     `size` is (width, height), of which one may be None to keep the picture's shape. `device` is
     "cpu", "cuda" or "cuda:N". With `latest`, a live source's frames that come while you are busy are
@@ -208,44 +212,40 @@ def frames(
     so that CUDA is not started, and "fastest" for frames on a GPU.
 
     A file that cannot be opened raises OSError. Other failures raise SourceError, most of them from
-    the loop. A video that is cut or damaged first gives every frame that can be had, and with
+    the loop. A file that is cut or damaged first gives every frame that can be had, and with
     `errors="warn"` that is only a RuntimeWarning.
     """
-    given = pipeline if source is None else source
-    if given is None or (source is not None and pipeline is not None):
+    if (source is None) == (pipeline is None):
         raise TypeError("frames() needs either a source or a pipeline")
-    encoded = os.fsencode(given)
-    if b"\0" in encoded:
-        raise ValueError("a source or a pipeline cannot hold a null character")
     deep = dtype is not None and is_deep(dtype)
-    gpu = _gpu_named(device)
-    backend = backend or ("cpu" if gpu is None else "fastest")
-    if gpu is not None and backend == "cpu":
-        raise ValueError(f"backend='cpu' gives no frames on {device}")
-
-    from . import _frames  # Not before it is needed, as it loads FFmpeg and libvips.
-
-    options = _frames.options(
-        size=sides(size, may_follow_shape=True),
-        deep=deep,
-        formula=formula(method, scale_method, input_range, significant_bits),
-        n_threads=whole_number("n_threads", n_threads, 0, MOST_THREADS),
-        backend=choice("backend", backend, Backend),
-        device_id=gpu,
-        timeout=_whole_seconds(timeout),
-        latest=bool(latest),
-        keep_going=bool(choice("errors", errors, Errors)),
+    gpu = gpu_named(device)
+    steps = formula(method, scale_method, input_range, significant_bits)
+    options = options_for(gpu, size, deep, steps, backend, n_threads, timeout, errors, latest)
+    opened, name = (
+        _open_pipeline(pipeline or "", options) if source is None else _open(source, options)
     )
-    if os.environ.get("CUDAGRAY_VERBOSE") == "1":
-        _frames.show_log()
-    name = "the pipeline" if source is None else repr(_frames.redact(encoded))
-    files = (os.fsencode(PIPELINE_LIBRARY), os.fsencode(PLUGIN)) if source is None else None
-    try:
-        opened = _frames.Source(encoded, files, options)
-    except OSError as error:
-        error.filename = _frames.redact(encoded)
-        raise
-    except _frames.Source.Failure as error:
-        raise SourceError(f"cannot read {name}: {error}") from None
     place = "cpu" if gpu is None else f"cuda:{gpu}"
     return Frames(opened, name, np.dtype(np.uint16 if deep else np.uint8), place)
+
+
+def _open_pipeline(pipeline: str, options: "Options") -> tuple["Source", str]:
+    from . import _frames
+
+    files = os.fsencode(PIPELINE_LIBRARY), os.fsencode(PLUGIN)
+    with reading(name := "the pipeline"):
+        return _frames.Source(encoded(pipeline), files, options), name
+
+
+def _open(source: Name | Iterable[Name], options: "Options") -> tuple["Source", str]:
+    from . import _frames
+
+    if not isinstance(source, str | bytes | os.PathLike):
+        items = [(encoded(file), None) for file in source]
+        with reading(name := "the list"):
+            return _frames.Source(items, False, options), name
+    path = encoded(source)
+    with reading(name := repr(_frames.redact(path)), path):
+        if path == b"-" or not os.path.isdir(path):
+            return _frames.Source(path, None, options), name
+        items = [(os.fsencode(file), None) for file in _frames.pictures_in(path)]
+        return _frames.Source(items, False, options), name

@@ -26,14 +26,17 @@ class CudaFrames final : public GpuFrames {
     const PlaneShape shape = frame.plane.shape;
     const bool to_host = to == Location::kHost;
     Frame copy{.plane = {nullptr, static_cast<std::ptrdiff_t>(shape.row_bytes()), shape},
-               .device_id = to_host ? std::nullopt : frame.device_id,
+               .device_id = to_host ? std::nullopt : std::optional(context_.device_id),
                .timing = frame.timing,
                .owner = to_host ? std::make_unique<std::uint8_t[]>(shape.bytes())
                                 : take_block(shape.bytes())};
     copy.plane.data = static_cast<std::uint8_t*>(copy.owner.get());
     const ContextScope scope(context_);
     auto* const queue = static_cast<cudaStream_t>(stream);
-    queue_copy(frame.plane, copy.plane, to_host ? cudaMemcpyDeviceToHost : cudaMemcpyDeviceToDevice,
+    queue_copy(frame.plane, copy.plane,
+               to_host           ? cudaMemcpyDeviceToHost
+               : frame.device_id ? cudaMemcpyDeviceToDevice
+                                 : cudaMemcpyHostToDevice,
                queue);
     check(cudaStreamSynchronize(queue), "cudaStreamSynchronize");
     return to_host ? copy : lend(copy);
@@ -58,11 +61,10 @@ class CudaFrames final : public GpuFrames {
  private:
   using Owners = std::vector<std::shared_ptr<void>>;
 
-  // A source's frames all have one size.
   std::shared_ptr<void> take_block(std::size_t size) {
     const std::lock_guard lock(fence_mutex_);
     const auto allocate = [&]() -> FramePool::Block { return make_device_memory(context_, size); };
-    return closed_ ? allocate() : copies_.take(allocate);
+    return closed_ ? allocate() : copies_.take(size, allocate);
   }
 
   // While the source is open this makes no CUDA call, as it can come within a graph's capture.

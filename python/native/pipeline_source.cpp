@@ -60,16 +60,10 @@ class PipelineSource final : public Source {
 
 std::unique_ptr<Reader> read_pipeline(const PipelineFiles& files, const std::string& description,
                                       const ReadOptions& options) {
-  ReadOptions copying;
-  copying.n_threads = options.n_threads;
-  copying.scale_method = options.scale_method;  // If the caps change, frames keep the first size.
-  copying.deep = options.deep;
-  copying.device_id = options.device_id;
-  copying.timeout = options.timeout;
   const auto open = [&](Reading& reading) {
     return std::make_unique<PipelineSource>(files, description, options, reading);
   };
-  return std::make_unique<Reader>(open, copying);
+  return std::make_unique<Reader>(open, options.for_gray_frames());
 }
 
 }  // namespace cudagray

@@ -1,5 +1,6 @@
 #include "core/cores.hpp"
 
+#include <pthread.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -48,6 +49,15 @@ unsigned usable_cores(const std::filesystem::path& root) {
     }
   }
   return cores;
+}
+
+// A forked worker may have been given other cores.
+static thread_local unsigned counted_cores = 0;
+[[maybe_unused]] static const int kOnFork =
+    pthread_atfork(nullptr, nullptr, [] { counted_cores = 0; });
+
+unsigned cores_of_this_thread() {
+  return counted_cores != 0 ? counted_cores : counted_cores = usable_cores();
 }
 
 }  // namespace cudagray

@@ -21,4 +21,7 @@ struct Scheduling {
 // quotas of the process's control groups. GLib counts no quota. `root` holds proc/ and sys/.
 unsigned usable_cores(const std::filesystem::path& root = "/");
 
+// The same, but counted once for each thread, as that reads several files.
+unsigned cores_of_this_thread();
+
 }  // namespace cudagray

@@ -1,8 +1,6 @@
 // cudagray.hpp: checked views go to the converter that suits their locations.
 #include "core/library.hpp"
 
-#include <pthread.h>
-
 #include "core/choice.hpp"
 #include "core/cores.hpp"
 
@@ -11,14 +9,6 @@ namespace {
 
 // The caller waits for the frame, so it is worth more threads than one in a pipeline.
 constexpr unsigned kMostAutomaticThreads = 8;
-
-// Counting reads several files. A forked worker may have been given other cores.
-thread_local unsigned counted_cores = 0;
-[[maybe_unused]] const int kOnFork = pthread_atfork(nullptr, nullptr, [] { counted_cores = 0; });
-
-unsigned cores_of_this_thread() {
-  return counted_cores != 0 ? counted_cores : counted_cores = usable_cores();
-}
 
 // What the memory leaves open is the calling thread's to settle, as in CUDA's own libraries.
 Context settled(const Context& context) {

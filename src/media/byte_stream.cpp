@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "core/limits.hpp"
 #include "media/video/access.hpp"
 #include "media/video/log.hpp"
 
@@ -9,10 +10,13 @@ namespace cudagray {
 
 constexpr int kPollMilliseconds = 40;
 constexpr std::size_t kPipeBytes = 65536;
+constexpr char kTooLong[] = "a picture's file may have at most 2 GiB";
 
 ByteStream::ByteStream(const Input& input, Watchdog& watchdog)
     : input_(input), watchdog_(watchdog) {
-  if (struct stat status{}; can_seek() && fstat(input.file.get(), &status) == 0) {
+  if (input.contents) {
+    size_ = input.contents->size();
+  } else if (struct stat status{}; can_seek() && fstat(input.file.get(), &status) == 0) {
     size_ = status.st_size;
   }
   if (input.kind != Input::Kind::kUrl) {
@@ -31,8 +35,8 @@ ByteStream::ByteStream(const Input& input, Watchdog& watchdog)
 }
 
 bool ByteStream::can_seek() const {
-  return connection_ ? (connection_->seekable & AVIO_SEEKABLE_NORMAL) != 0
-                     : input_.kind == Input::Kind::kFile;
+  return holds_all_ || (connection_ ? (connection_->seekable & AVIO_SEEKABLE_NORMAL) != 0
+                                    : input_.kind == Input::Kind::kFile);
 }
 
 std::string ByteStream::url() const {
@@ -43,7 +47,12 @@ std::string ByteStream::url() const {
 }
 
 std::size_t ByteStream::read(std::span<char> room) {
-  const std::size_t count = connection_ ? read_url(room) : read_file(room);
+  const std::string* const memory = holds_all_ ? &held : input_.contents.get();
+  const std::size_t count =
+      memory != nullptr
+          ? memory->copy(room.data(), room.size(), std::min(position_, std::ssize(*memory)))
+      : connection_ ? read_url(room)
+                    : read_file(room);
   position_ += std::int64_t(count);
   return count;
 }
@@ -59,6 +68,9 @@ std::size_t ByteStream::read_file(std::span<char> room) {
     }
     const ssize_t count = can_seek() ? pread(file.fd, room.data(), room.size(), position_)
                                      : ::read(file.fd, room.data(), room.size());
+    if (count == 0 && position_ < size_.value_or(0)) {
+      throw Damage("the file has shrunk since it was opened");
+    }
     if (count >= 0) {
       return count;
     }
@@ -90,7 +102,7 @@ std::size_t ByteStream::read_url(std::span<char> room) {
 void ByteStream::seek(std::int64_t position) {
   const LogCapture log;
   // A server would refuse a range past the end.
-  if (connection_ && position < size_.value_or(INT64_MAX)) {
+  if (connection_ && !holds_all_ && position < size_.value_or(INT64_MAX)) {
     if (const std::int64_t status = avio_seek(connection_.get(), position, SEEK_SET); status < 0) {
       watchdog_.check();
       throw Damage("the connection broke: ", log.cause_of(int(status)));
@@ -99,21 +111,47 @@ void ByteStream::seek(std::int64_t position) {
   position_ = position;
 }
 
-bool ByteStream::read_more() {
-  char piece[kPipeBytes];
-  const std::size_t count = read(piece);
-  held.append(piece, count);
-  watchdog_.reset();
-  return count > 0;
-}
-
-bool ByteStream::hold(std::size_t count) {
-  while (held.size() < count) {
-    if (!read_more()) {
-      return false;
+std::string_view ByteStream::peek(std::size_t count) {
+  while (held.size() - skipped_ < count) {
+    if (std::cmp_greater(position_ - file_start_, kMostFrameBytes)) {
+      throw Failure(kTooLong);
+    }
+    char piece[kPipeBytes];
+    const std::size_t size = read(piece);
+    held.erase(0, std::exchange(skipped_, 0)).append(piece, size);
+    watchdog_.reset();
+    watchdog_.check();
+    if (size == 0) {
+      break;
     }
   }
-  return true;
+  return std::string_view(held).substr(skipped_);
+}
+
+std::string_view ByteStream::whole() {
+  if (std::cmp_greater(size_.value_or(0), kMostFrameBytes)) {
+    throw Failure(kTooLong);
+  }
+  held.reserve(size_.value_or(0));
+  return peek(SIZE_MAX);
+}
+
+std::int64_t ByteStream::make_seekable() {
+  if (input_.kind != Input::Kind::kFile) {
+    size_ = whole().size();
+    holds_all_ = true;
+  }
+  return size_.value_or(0);
+}
+
+std::size_t ByteStream::read_at(std::int64_t position, std::span<char> room) {
+  std::size_t count =
+      position < std::ssize(held) ? held.copy(room.data(), room.size(), position) : 0;
+  seek(position + std::int64_t(count));
+  for (std::size_t more = 1; count < room.size() && more > 0; count += more) {
+    more = read(room.subspan(count));
+  }
+  return count;
 }
 
 }  // namespace cudagray

@@ -14,14 +14,22 @@ class ByteStream {
   // Both arguments must outlive this.
   ByteStream(const Input& input, Watchdog& watchdog);
 
-  // Gives what has come, or waits for it. Returns 0 at the end. A download that is cut is a Damage.
+  // Gives what has come, or waits for it. Returns 0 at the end. A download that is cut, or a file
+  // that has shrunk, is a Damage.
   std::size_t read(std::span<char> room);
   void seek(std::int64_t position);
 
-  // Appends what comes next to `held`. Returns false at the end.
-  bool read_more();
-  // Returns false if the stream ends before it holds that many.
-  bool hold(std::size_t count);
+  // What is held and not yet skipped, valid until the next call. It has fewer than `count` bytes
+  // only at the end. The look ahead ends 2 GiB behind the start, or the last `begin_file`.
+  std::string_view peek(std::size_t count);
+  void skip(std::size_t count) { skipped_ += count; }
+  void begin_file() { file_start_ = position_; }
+  std::string_view whole();
+
+  // Holds all of a pipe or a URL, of which nothing may have been skipped. Returns the size.
+  std::int64_t make_seekable();
+  // After that. It gives fewer bytes only at the end.
+  std::size_t read_at(std::int64_t position, std::span<char> room);
 
   [[nodiscard]] std::int64_t position() const { return position_; }
   [[nodiscard]] std::optional<std::int64_t> size() const { return size_; }
@@ -29,7 +37,7 @@ class ByteStream {
   // Where redirections have led.
   [[nodiscard]] std::string url() const;
 
-  std::string held;  // Read, and not yet erased by the caller.
+  std::string held;  // Read ahead.
 
  private:
   std::size_t read_file(std::span<char> room);
@@ -40,6 +48,9 @@ class ByteStream {
   std::unique_ptr<AVIOContext, int (*)(AVIOContext*)> connection_{nullptr, avio_close};
   std::optional<std::int64_t> size_;
   std::int64_t position_ = 0;
+  std::size_t skipped_ = 0;
+  std::int64_t file_start_ = 0;
+  bool holds_all_ = false;
 };
 
 }  // namespace cudagray

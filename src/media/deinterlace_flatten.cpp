@@ -45,11 +45,13 @@ void deinterlace(const Samples<Sample> samples, int width, int height) {
 
 template <typename Sample>
 void flatten(const Samples<Sample> samples, const Samples<Sample> alpha, int width, int height,
-             unsigned opaque, unsigned white) {
+             unsigned opaque, unsigned white, bool is_premultiplied) {
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) {
       if (const unsigned ink = alpha.get(x, y); ink < opaque) {
-        samples.set(x, y, (samples.get(x, y) * ink + white * (opaque - ink) + opaque / 2) / opaque);
+        const unsigned color = samples.get(x, y);
+        const unsigned own = is_premultiplied ? std::min(color, ink) * opaque : color * ink;
+        samples.set(x, y, (own + white * (opaque - ink) + opaque / 2) / opaque);
       }
     }
   }
@@ -66,7 +68,8 @@ void change_in_place(const DecodedFrame& frame, const InputImage& copy, Range ra
     const Samples<Sample> samples(plane, *format);
     if (frame.alpha) {
       flatten(samples, {*frame.alpha, *format}, width, height, most,
-              range == Range::kLimited ? 235U << (format->depth - 8) : most);
+              range == Range::kLimited ? 235U << (format->depth - 8) : most,
+              frame.is_premultiplied);
     }
     if (frame.is_interlaced) {
       deinterlace(samples, width, height);

@@ -36,8 +36,12 @@ struct OpenFailure : Failure {
   using Failure::Failure;
   explicit OpenFailure(int system_error)
       : Failure(system_cause(system_error)), number(system_error) {}
+  // Of one file among many.
+  OpenFailure(int system_error, const std::string& file)
+      : Failure(file, ": ", system_cause(system_error)), number(system_error), name(file) {}
 
   int number = 0;  // An errno, if the system gave one.
+  std::string name;
 };
 
 }  // namespace cudagray

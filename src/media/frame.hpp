@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "core/image.hpp"
 
@@ -21,6 +22,7 @@ struct Frame {
   Timing timing;
   double pixel_aspect = 1;  // A pixel's width over its height.
   std::shared_ptr<void> owner;
+  std::string path{};  // Of its file, if it has one.
 };
 
 }  // namespace cudagray

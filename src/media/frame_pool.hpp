@@ -3,17 +3,22 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 namespace cudagray {
 
-// Blocks of one size. A block that is dropped comes back, or is freed if the pool has gone.
+// Blocks of the size last asked for. A block that is dropped comes back, or is freed if its kind
+// has gone.
 class FramePool {
  public:
   using Block = std::shared_ptr<void>;
 
   // `allocate` is called only if no block is spare.
-  Block take(const std::function<Block()>& allocate) {
+  Block take(std::size_t size, const std::function<Block()>& allocate) {
+    if (std::exchange(size_, size) != size) {
+      spares_ = std::make_shared<Spares>();
+    }
     Block block = spares_->take();
     block = block ? block : allocate();
     return {block.get(), [block, pool = std::weak_ptr(spares_)](void*) mutable {
@@ -40,7 +45,8 @@ class FramePool {
     std::vector<Block> blocks;
   };
 
-  std::shared_ptr<Spares> spares_ = std::make_shared<Spares>();
+  std::shared_ptr<Spares> spares_;
+  std::size_t size_ = 0;
 };
 
 }  // namespace cudagray

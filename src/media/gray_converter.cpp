@@ -29,8 +29,16 @@ GrayConverter::GrayConverter(Reading& reading)
 Frame GrayConverter::convert(const DecodedFrame& decoded) {
   const ImageSpec& in = decoded.spec;
   check_size("a frame", *in.format, in.width, in.height);
-  if (shape_.width == 0) {
+  if (shape_.width == 0 || options_.keeps_sizes) {
     choose_size(decoded);
+  }
+  if (decoded.owner && !options_.device_id && in.shape() == shape_ && in.range == options_.range) {
+    const InputPlane gray = decoded.image.planes[0];
+    return {{const_cast<std::uint8_t*>(gray.data), gray.stride, gray.shape},
+            std::nullopt,
+            decoded.timing,
+            pixel_aspect_,
+            decoded.owner};
   }
   // Turning comes last, when a frame is smallest.
   Frame gray = take_frame(decoded.turn.of(shape_));
@@ -83,7 +91,7 @@ Frame GrayConverter::take_frame(PlaneShape shape) {
   const std::size_t multiple = gpu != nullptr ? 4 : 1;
   const std::size_t stride = round_up(shape.width, multiple) * shape.pixel_size;
   const std::size_t size = stride * round_up(shape.height, multiple);
-  FramePool::Block block = pool_.take([&]() -> FramePool::Block {
+  FramePool::Block block = pool_.take(size, [&]() -> FramePool::Block {
     return gpu != nullptr ? gpu->allocate(size)
                           : std::make_unique_for_overwrite<std::uint8_t[]>(size);
   });

@@ -6,7 +6,8 @@
 
 namespace cudagray {
 
-// Makes a source's frames upright and grey, at the size that its first one decides.
+// Makes a source's frames upright and grey, at the size that its first one decides, or each its
+// own.
 class GrayConverter {
  public:
   // Opens the GPU, if the options need one. `reading` must outlive this.

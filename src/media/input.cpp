@@ -49,17 +49,22 @@ Input open_url(const std::string& scheme, const std::string& rest) {
 
 }  // namespace
 
-Input Input::open(const std::string& name) {
+Input Input::of(std::shared_ptr<const std::string> contents) {
+  return {.name = "", .file = Descriptor(), .contents = std::move(contents)};
+}
+
+Input Input::open(const std::string& name, const std::filesystem::path& base) {
+  const std::filesystem::path path = base / name;
   const bool is_stdin = name == "-";
   const std::size_t colon = name.find("://");
   g_autofree gchar* scheme = g_uri_parse_scheme(name.c_str());
   if (scheme != nullptr && std::string_view(scheme).size() == colon &&
-      access(name.c_str(), F_OK) != 0) {
+      access(path.c_str(), F_OK) != 0) {
     return open_url(scheme, name.substr(colon));
   }
   // Without O_NONBLOCK, a named pipe would wait here for its writer, with no time limit.
   Descriptor file(is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                           : ::open(name.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+                           : ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0) {
     throw OpenFailure(errno);
@@ -78,7 +83,7 @@ Input Input::open(const std::string& name) {
   return {.kind = whole ? Kind::kFile : Kind::kPipe,
           .name = name,
           .file = std::move(file),
-          .path = std::filesystem::absolute(name, ignored)};
+          .path = std::filesystem::absolute(path, ignored)};
 }
 
 }  // namespace cudagray

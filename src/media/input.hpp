@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 
 #include "media/descriptor.hpp"
@@ -19,13 +20,17 @@ struct Input {
   enum class Kind { kFile, kPipe, kCamera, kUrl };
 
   // A path, "-" for standard input, or a URL. The name of a file that exists is never a URL.
-  static Input open(const std::string& name);
+  // A relative path begins at `base`, or without one at the working directory.
+  static Input open(const std::string& name, const std::filesystem::path& base = {});
+  // A file that is in memory.
+  static Input of(std::shared_ptr<const std::string> contents);
 
   Kind kind = Kind::kFile;
   std::string name;  // A path, or a URL as FFmpeg spells it.
   Descriptor file;   // Only a file or a pipe has one.
   Scheme scheme{"", ""};
   std::filesystem::path path{};  // A file's, which holds if the working directory changes.
+  std::shared_ptr<const std::string> contents = nullptr;
 };
 
 }  // namespace cudagray

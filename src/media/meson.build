@@ -3,7 +3,9 @@ wants_command = get_option('command').disable_auto_if(meson.is_subproject())
 media_deps = [core_dep, dependency('glib-2.0', include_type: 'system')]
 # FFmpeg's libraries are those of 5.1.
 foreach name, version : {'libavformat': '59.27', 'libavcodec': '59.37', 'libavdevice': '59.7',
-                         'libavutil': '57.28', 'libswscale': '6.7', 'vips': '8.14'}
+                         'libavutil': '57.28', 'libswscale': '6.7', 'libjpeg': '2.1', 'libpng': '1.6.32',
+                         'libtiff-4': '4.5', 'libwebpdemux': '1.2', 'libheif': '1.15',
+                         'libexif': '0.6', 'lcms2': '2.14'}
   media_deps += dependency(name, version: '>= ' + version, include_type: 'system', disabler: true,
                            required: get_option('python') ? true : wants_command)
 endforeach
@@ -11,9 +13,12 @@ endforeach
 # With sanitizers, optimising takes three times as long, and little here is a pixel loop.
 media_options = get_option('b_sanitize') == 'none' ? [] : ['optimization=0']
 media = static_library('cudagray-media',
-  'byte_stream.cpp', 'deinterlace_flatten.cpp', 'gray_converter.cpp', 'input.cpp', 'reader.cpp',
-  'redact.cpp', have_cuda ? 'gpu.cpp' : 'absent.cpp',
-  'picture/picture.cpp', 'picture/picture_stream.cpp', 'picture/pnm.cpp',
+  'byte_stream.cpp', 'deinterlace_flatten.cpp', 'folder.cpp', 'gray_converter.cpp', 'input.cpp',
+  'list_source.cpp', 'open_source.cpp', 'reader.cpp', 'redact.cpp',
+  have_cuda ? 'gpu.cpp' : 'absent.cpp',
+  'picture/canvas.cpp', 'picture/ffmpeg.cpp', 'picture/heif.cpp', 'picture/jpeg.cpp',
+  'picture/picture_source.cpp', 'picture/png.cpp', 'picture/tiff.cpp', 'picture/tiff_page.cpp',
+  'picture/webp.cpp',
   'video/access.cpp', 'video/decoder.cpp', 'video/demuxer.cpp', 'video/encoder.cpp',
   'video/frame_adapter.cpp', 'video/log.cpp', 'video/loss_detector.cpp', 'video/pixel_formats.cpp',
   'video/probe.cpp', 'video/rewindable.cpp', 'video/timeline.cpp', 'video/video_source.cpp',

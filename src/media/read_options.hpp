@@ -14,11 +14,21 @@ struct ReadOptions : Options {
   Range range = Range::kFull;  // Of the grey. Limited is for an encoder.
   Backend backend = Backend::kFastest;
   std::optional<int> device_id;  // The GPU that is to hold the frames, in its primary context.
+  bool keeps_sizes = false;      // Or every frame has the size of the first.
   bool latest = false;           // No decoder is to hold back a frame of an endless source.
   bool keep_going = false;       // Damage is a warning.
   Timeout timeout;
 
   [[nodiscard]] const PixelFormat& format() const { return deep ? kGray16 : kGray8; }
+
+  // For a source whose frames have been converted with these options.
+  [[nodiscard]] ReadOptions for_gray_frames() const {
+    ReadOptions copying = *this;
+    copying.width = copying.height = copying.significant_bits = 0;
+    copying.input_range = InputRange::kAuto;
+    copying.backend = Backend::kFastest;
+    return copying;
+  }
 };
 
 }  // namespace cudagray

@@ -1,44 +1,26 @@
 #include "media/reader.hpp"
 
-#include "media/picture/picture_stream.hpp"
-#include "media/video/probe.hpp"
-#include "media/video/video_source.hpp"
+#include "media/open_source.hpp"
 
 namespace cudagray {
 namespace {
 
 // A bad network loses packets all the time.
 constexpr std::chrono::seconds kWarningInterval(10);
-
-std::unique_ptr<Source> open_source(const Input& input, Reading& reading) {
-  if (input.scheme.demuxer != nullptr) {
-    return open_video(input, nullptr, demuxer_named(input.scheme.demuxer), reading);
-  }
-  auto bytes = std::make_unique<ByteStream>(input, reading.watchdog);
-  if (!bytes->hold(1)) {
-    throw Failure("it is empty");
-  }
-  if (!PictureStream::has_signature(*bytes)) {
-    const Probe probe = probe_format(*bytes);
-    const bool is_picture =
-        probe.is_sure ? probe.is_picture : Picture::is_known(bytes->held, probe.format == nullptr);
-    if (!is_picture && probe.format == nullptr) {
-      throw Failure("it is damaged or of an unknown format");
-    }
-    if (!is_picture) {
-      return open_video(input, std::move(bytes), *probe.format, reading);
-    }
-  }
-  return std::make_unique<PictureStream>(input, std::move(bytes));
-}
+constexpr char kNoMemory[] = "there is not enough memory for its frames";
 
 }  // namespace
 
 Reader::Reader(const Input& input, ReadOptions options)
-    : Reader([&](Reading& reading) { return open_source(input, reading); }, std::move(options)) {}
+    : Reader([&](Reading& reading) { return open_source(input, reading); }, std::move(options)) {
+  path_ = input.kind == Input::Kind::kFile && input.name != "-" ? input.name : "";
+}
 
-Reader::Reader(const OpenSource& open, ReadOptions options)
-    : reading_{std::move(options)}, converter_(reading_), source_(open(reading_)) {}
+Reader::Reader(const OpenSource& open, ReadOptions options) try
+    : reading_{std::move(options)}, converter_(reading_), source_(open(reading_)) {
+} catch (const std::bad_alloc&) {
+  throw Failure(kNoMemory);
+}
 
 std::optional<Frame> Reader::next() try {
   reading_.watchdog.reset();
@@ -56,9 +38,17 @@ std::optional<Frame> Reader::next() try {
     next_warning_ = Clock::now() + kWarningInterval;
     report_damage();
   }
-  return converter_.convert(*decoded);
+  Frame frame = converter_.convert(*decoded);
+  frame.path = decoded->path.empty() ? path_ : decoded->path;
+  return frame;
 } catch (const std::bad_alloc&) {
-  throw Failure("there is not enough memory for its frames");
+  throw Failure(kNoMemory);
+}
+
+Frame Reader::first() {
+  std::optional<Frame> frame = next();
+  report_damage();
+  return frame ? std::move(*frame) : throw Failure("it holds no frame");
 }
 
 std::optional<std::string> Reader::damage() const {

@@ -19,6 +19,8 @@ class Reader {
   // The next frame, or none after the last. An input with no frame at all is a Failure. One that
   // has lost or spoiled frames gives all the others, and then throws a Damage.
   std::optional<Frame> next();
+  // For a caller that wants no other. Only its own damage counts.
+  Frame first();
 
   // For a caller that stops early: what `next` would have told at the end, of the frames so far.
   [[nodiscard]] std::optional<std::string> damage() const;
@@ -36,6 +38,7 @@ class Reader {
   Reading reading_;
   GrayConverter converter_;
   std::unique_ptr<Source> source_;
+  std::string path_;
   std::int64_t frames_ = 0;
   Clock::time_point next_warning_;
 };

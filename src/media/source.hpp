@@ -16,16 +16,23 @@ struct DecodedFrame {
   InputImage image;
   // Its samples are as deep as the image's, and `pixel_size` bytes apart. On the host alone.
   std::optional<InputPlane> alpha = std::nullopt;
+  bool is_premultiplied = false;
   bool is_interlaced = false;  // On the host alone.
   Turn turn{};
   double pixel_aspect = 1;
   Timing timing{};
+  std::string path{};
+  std::shared_ptr<void> owner = nullptr;  // Of a finished grey frame, which needs no copy.
 };
 
 // What a Reader lends to its source.
 struct Reading {
+  [[nodiscard]] unsigned threads() const {
+    return options.n_threads > 0 ? options.n_threads : cores;
+  }
+
   ReadOptions options;
-  unsigned cores = usable_cores();
+  unsigned cores = cores_of_this_thread();
   Watchdog watchdog{options.timeout};
   Diagnostics diagnostics{};
   std::unique_ptr<Gpu> gpu = nullptr;  // If the frames are wanted on one.

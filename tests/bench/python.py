@@ -1,6 +1,6 @@
-"""The Python package beside OpenCV, PyAV and torchvision. Prints Markdown tables.
+"""The Python package beside OpenCV, PyAV, Pillow and torchvision. Prints Markdown tables.
 
-Usage: python.py [arrays] [frames]
+Usage: python.py [arrays] [frames] [pictures]
 """
 
 import collections
@@ -20,6 +20,7 @@ import av
 import cudagray
 import cv2
 import numpy as np
+from PIL import Image, ImageSequence
 
 Work = Callable[[Any], object]
 FRAME = (2160, 3840, 3)
@@ -56,7 +57,8 @@ def microseconds(inputs: Iterable[Any], *works: Work) -> list[float]:
 def row(job: str, peer: str, ours: float, theirs: float, least: float | None) -> None:
     """A target below 1 allows us to take so many times the peer's time."""
     target = "" if least is None else f"{least:.2g}" + (" MISSED" if theirs / ours < least else "")
-    print(f"| {job} | {ours:.1f} | {peer} | {theirs:.1f} | {theirs / ours:.2f} | {target} |")
+    times = [f"{time:.1f}" if time > 10 else f"{time:.2f}" for time in (ours, theirs)]
+    print(f"| {job} | {times[0]} | {peer} | {times[1]} | {theirs / ours:.2f} | {target} |")
 
 
 def gray(**keywords: Any) -> Work:
@@ -218,9 +220,103 @@ def frames() -> None:
         )
 
 
+def photograph(width: int, height: int) -> Any:
+    """Detail at several scales, and a sensor's noise."""
+    dice = np.random.default_rng(1)
+    image = dice.normal(128, 2, (height, width, 1))
+    for scale, strength in [(200, 40), (30, 15), (5, 6)]:
+        coarse = dice.normal(0, strength, (height // scale + 1, width // scale + 1, 3))
+        image = image + cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
+    return image.clip(0, 255).astype(np.uint8)
+
+
+def imread(path: str, size: tuple[int, int] | None = None) -> Any:
+    gray: Any = cv2.imread(path, cv2.IMREAD_GRAYSCALE)
+    return cv2.resize(gray, size, interpolation=cv2.INTER_AREA) if size else gray
+
+
+def drain(things: Iterable[object]) -> None:
+    collections.deque(map(np.asarray, things), 0)
+
+
+def picture_row(
+    job: str, peer: str, least: float, rounds: int, *works: Callable[[], object]
+) -> None:
+    ours, theirs = median_seconds(rounds, *works)
+    row(job, peer, ours * 1e3, theirs * 1e3, least)
+
+
+def picture_on_one_core(job: str, path: str, size: tuple[int, int] | None, rounds: int) -> None:
+    peer = "`imread`" + ", `resize`" * bool(size)
+    picture_row(
+        job,
+        peer,
+        1,
+        rounds,
+        lambda: cudagray.read(path, size=size, n_threads=1),
+        lambda: imread(path, size),
+    )
+
+
+def stacks() -> None:
+    for count in [2000, 20000]:
+        pages = np.random.default_rng(1).integers(0, 4096, (count, 64, 64), np.uint16)
+        cv2.imwritemulti(f"{count}.tif", list(pages), [cv2.IMWRITE_TIFF_COMPRESSION, 1])
+
+    def ours(count: int) -> Callable[[], object]:
+        return lambda: drain(cudagray.frames(f"{count}.tif", dtype=np.uint16))
+
+    def pillow() -> None:
+        with Image.open("2000.tif") as stack:
+            drain(ImageSequence.Iterator(stack))
+
+    picture_row("A TIFF of 2,000 pages", "Pillow", 1, 7, ours(2000), pillow)
+    picture_row("A TIFF of 20,000 pages", "our 2,000", 1 / 11, 7, ours(20000), ours(2000))
+
+
+def folder_row(job: str, path: str, size: tuple[int, int] | None, count: int) -> None:
+    cores = len(os.sched_getaffinity(0))
+    os.mkdir(folder := path + ".folder")
+    for copy in (paths := [f"{folder}/{index}{path}" for index in range(count * cores)]):
+        os.link(path, copy)
+    picture_row(
+        f"A folder of {len(paths):,} {job}, on {cores} cores",
+        "a loop of OpenCV",
+        10 * cores / 16,
+        3,
+        lambda: drain(cudagray.frames(folder, size=size)),
+        lambda: drain(imread(path, size) for path in paths),
+    )
+
+
+def pictures() -> None:
+    print("| On one core, but for folders | ours, ms | peer | peer, ms | times as fast | target |")
+    print("|---|---:|---|---:|---:|---:|")
+    cv2.imwrite("photo.jpg", photograph(4000, 3000), [cv2.IMWRITE_JPEG_QUALITY, 94])
+    color = photograph(752, 480)
+    for kind, pixels in [("grey", cvt_color(color)), ("RGB", color)]:
+        cv2.imwrite(f"{kind}-OpenCV.png", pixels)
+        Image.fromarray(pixels).save(f"{kind}-Pillow.png")
+    folder_row("12 MP JPEGs to 1000×750", "photo.jpg", (1000, 750), 15)
+    folder_row("grey 752×480 PNGs", "grey-OpenCV.png", None, 125)
+
+    cores, threads = os.sched_getaffinity(0), cv2.getNumThreads()
+    os.sched_setaffinity(0, [max(cores)])
+    cv2.setNumThreads(1)
+    picture_on_one_core("A 12 MP JPEG to 1000×750", "photo.jpg", (1000, 750), 41)
+    for kind, writer in itertools.product(["grey", "RGB"], ["OpenCV", "Pillow"]):
+        picture_on_one_core(
+            f"A 752×480 PNG, {kind}, by {writer}", f"{kind}-{writer}.png", None, 301
+        )
+    stacks()
+    os.sched_setaffinity(0, cores)
+    cv2.setNumThreads(threads)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for table in sys.argv[1:] or ["arrays", "frames"]:
-            {"arrays": arrays, "frames": frames}[table]()
+        tables = {"arrays": arrays, "frames": frames, "pictures": pictures}
+        for table in sys.argv[1:] or tables:
+            tables[table]()
             print()

@@ -50,7 +50,7 @@ class FullDiskTest(CommandTestCase):
 
     def test_a_file_leaves_the_output_as_it_was(self):
         self.make("in.mkv", np.concatenate([counting(1), noise(9, 48, 64)]), "-c:v ffv1")
-        for output in [*VIDEOS, "out.raw", "out.pgm", "%01d.png"]:
+        for output in [*VIDEOS, "out.raw", "out.pgm", "out.tif", "%01d.png"]:
             with self.subTest(output):
                 self.put(output.replace("%01d", "0"), b"kept")
                 error = f"cannot write {output}: [^;]*ile too large[^;]*"

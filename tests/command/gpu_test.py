@@ -3,7 +3,8 @@
 import unittest
 
 import numpy as np
-from harness import CommandTestCase, encoded, gray_of, noise
+from harness import CommandTestCase, encoded, gray_of, noise, rescaled
+from picture_files import plain_tiff
 from support import full_range, require_gpu
 
 
@@ -16,6 +17,16 @@ class GpuTest(CommandTestCase):
     def test_a_picture(self):
         rgb = noise(77, 101, 3)
         self.assert_on_gpu(self.put("in.png", encoded(rgb, "png")), gray_of(rgb))
+
+    def test_a_folder_of_each_depth(self):
+        (self.folder / "in").mkdir()
+        deep = noise(77, 101, 3, dtype=np.uint16)
+        for bits in range(8, 17):
+            self.put(f"in/{bits}.tif", plain_tiff(deep >> 16 - bits, bits, 2))
+        self.assertIn(b"backend cuda (", self.convert("--backend=cuda", "in", "out").stderr)
+        for bits in range(8, 17):
+            expected = rescaled(gray_of(deep >> 16 - bits), 2**bits - 1)
+            self.assert_near(self.picture(f"out/{bits}.png"), expected)
 
     def test_a_video_at_its_own_size_and_at_half(self):
         planes = noise(9, 3, 48, 66)

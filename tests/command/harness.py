@@ -49,6 +49,11 @@ def is_sanitized():
     return "asan" in os.environ.get("LD_PRELOAD", "")
 
 
+def unsanitized():
+    """A sanitizer is preloaded for the command's sake alone."""
+    return os.environ | {"LD_PRELOAD": ""}
+
+
 def encoded(pixels, kind, **options):
     file = io.BytesIO()
     picture = pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
@@ -66,9 +71,7 @@ class CommandTestCase(FolderTestCase):
 
     def ffmpeg(self, arguments, **options):
         command = ["ffmpeg", "-v", "error", "-y", *shlex.split(arguments)]
-        # A sanitizer is preloaded for the command's sake alone.
-        env = os.environ | {"LD_PRELOAD": ""}
-        return subprocess.check_output(command, cwd=self.folder, env=env, **options)
+        return subprocess.check_output(command, cwd=self.folder, env=unsanitized(), **options)
 
     def make(self, name, frames, how="", layout="gray"):
         """Returns the file's name."""

@@ -10,10 +10,12 @@ command_env = test_env + {
   'PYTHONPATH': meson.current_source_dir() / '../launch',
 }
 helpers = {'sources': [fake_camera], 'scripts': [fake_camera]}
-foreach name : ['videos', 'damage', 'outputs', 'failures', 'pictures', 'sources', 'scripts']
+foreach name : ['videos', 'damage', 'outputs', 'failures', 'pictures', 'tiff', 'bad_pictures',
+                'folders', 'sources', 'scripts']
   test('command-' + name, python,
        args: [files(name + '_test.py'), helpers.get(name, [])],
-       suite: ['command', 'pipelines', 'launch'] + (name in ['outputs', 'scripts'] ? ['slowest'] : []),
+       suite: ['command', 'pipelines', 'launch'] + (name in ['outputs', 'scripts'] ? ['slowest'] : []) +
+              (name == 'folders' ? ['threads'] : []),
        env: command_env, depends: [command, plugin], timeout: 600, priority: 1)
 endforeach
 test('command-gpu', python, args: files('gpu_test.py'), suite: 'gpu', env: command_env,

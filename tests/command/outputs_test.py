@@ -99,7 +99,7 @@ class OutputsTest(CommandTestCase):
     def test_pictures_hold_the_exact_pixels(self):
         deep = noise(7, 13, dtype=np.uint16)
         for pixels, depth in [(GRAY, "8"), (deep, "16")]:
-            for output in ["out.png", "out.PGM"]:
+            for output in ["out.png", "out.PGM", "out.tif"]:
                 with self.subTest(depth=depth, output=output):
                     self.convert("--depth", depth, self.put("in", encoded(pixels, "png")), output)
                     self.assert_near(self.picture(output), pixels)
@@ -197,12 +197,13 @@ class OutputsTest(CommandTestCase):
         (self.folder / "folder.png").mkdir()
         for arguments, error in {
             "missing out.png": "read missing: no such file",
-            "folder.png out.png": "read folder.png: it is a directory",
+            "folder.png out.png": "read folder.png: it is a folder with no picture of its own",
             "odd://x out.png": "read odd://x: odd is not a supported scheme.*",
             "odd://me:p%@ss@x?t=1 -": r"read odd://\*+@x\?t=\*+: odd is not a supported scheme.*",
             "in odd://me:secret@x/o.mp4": r"write odd://\*+@x/o.mp4: no such directory",
             "in no/out.mp4": "write no/out.mp4: no such directory",
             "in no/%05d.png": "write no/%05d.png: no such directory",
+            "--type=tif in -": "write standard output: a TIFF needs a regular file",
             "in folder.png": "write folder.png: it is a directory",
         }.items():
             with self.subTest(arguments):

@@ -2,49 +2,28 @@
 
 import io
 import struct
+import subprocess
 import unittest
-import zlib
 
+import cv2
 import numpy as np
-from harness import BARS, CommandTestCase, counting, encoded, gray_of, noise, over_white, rescaled
-from PIL import Image, ImageOps
+from harness import (
+    BARS,
+    CommandTestCase,
+    counting,
+    encoded,
+    gray_of,
+    noise,
+    over_white,
+    rescaled,
+    unsanitized,
+)
+from picture_files import animated, deep_png, png, press_profile
+from PIL import Image, ImageOps, PngImagePlugin
 
 GRAY, RGB, RGBA = noise(7, 13), noise(7, 13, 3), noise(7, 13, 4)
 DEEP, DEEP_RGBA = noise(7, 13, dtype=np.uint16), noise(7, 13, 4, dtype=np.uint16)
 PALETTE = Image.fromarray(RGB).quantize(16)
-
-
-def png(width, height, bits, color_type, rows=b"", **chunks):
-    header = struct.pack(">IIBBBBB", width, height, bits, color_type, 0, 0, 0)
-    chunks = {"IHDR": header, **chunks, "IDAT": zlib.compress(rows), "IEND": b""}
-    named = [name.encode() + data for name, data in chunks.items()]
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(f">I{len(chunk)}sI", len(chunk) - 4, chunk, zlib.crc32(chunk))
-        for chunk in named
-    )
-
-
-def deep_png(pixels, color_type, **chunks):
-    rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in pixels)
-    return png(pixels.shape[1], pixels.shape[0], 16, color_type, rows, **chunks)
-
-
-def tiff_with_extra_samples(pixels, colors):
-    height, width, samples = pixels.shape
-    tags = {256: [width], 257: [height], 258: [8 * pixels.itemsize], 262: [1 if colors == 1 else 2]}
-    tags |= {273: [8], 277: [samples], 279: [pixels.nbytes], 338: [0] * (samples - colors)}
-    values, entries = b"", b""
-    for tag, numbers in tags.items():
-        data = struct.pack(f"<{len(numbers)}H", *numbers)
-        place = struct.pack("<I", 8 + pixels.nbytes + len(values))
-        entries += struct.pack("<HHI4s", tag, 3, len(numbers), data if len(data) <= 4 else place)
-        values += data
-    body = pixels.tobytes() + values
-    return (
-        struct.pack(f"<2sHI{len(body)}sH", b"II", 42, 8 + len(body), body, len(tags))
-        + entries
-        + bytes(4)
-    )
 
 
 def bmp_with_header_of_56_bytes():
@@ -69,6 +48,16 @@ EXACT = {
     "grey PNG with alpha": (encoded(RGBA[..., :2], "png"), over_white(RGBA[..., :2])[..., 0]),
     "1-bit PNG": (encoded(GRAY > 127, "png"), (GRAY > 127) * 255),
     "2-bit PNG": (png(4, 1, 2, 0, b"\0\x1b"), np.array([[0, 85, 170, 255]])),
+    "2-bit PNG with a clear grey": (
+        png(4, 1, 2, 0, b"\0\x1b", tRNS=b"\0\1"),
+        np.array([[0, 255, 170, 255]]),
+    ),
+    "1-bit PNG with clear black": (
+        png(2, 1, 1, 0, b"\0\x40", tRNS=b"\0\0"),
+        np.array([[255, 255]]),
+    ),
+    "PNG with a broken profile": (png(1, 1, 8, 0, b"\0\7", iCCP=b"a\0\0junk"), np.array([[7]])),
+    "PNG with no last chunk": (encoded(GRAY, "png")[:-12], GRAY),
     "palette PNG": (encoded(PALETTE, "png"), PALETTE_GRAY),
     "palette PNG with a clear colour": (
         encoded(PALETTE, "png", transparency=3),
@@ -99,10 +88,10 @@ EXACT = {
     "PBM": (encoded(GRAY > 127, "ppm"), (GRAY > 127) * 255),
     "PBM as text with no spaces": (b"P1\n3 2\n101\n010\n", np.array([[0, 255, 0], [255, 0, 255]])),
     "JPEG 2000": (encoded(GRAY, "jpeg2000"), GRAY),
-    "TIFF with a preview": (
-        encoded(BARS, "tiff", save_all=True, append_images=[Image.new("L", (20, 8))]),
-        BARS,
-    ),
+    "WebP with alpha": (encoded(RGBA, "webp", lossless=True), gray_of(over_white(RGBA))),
+    "TGA": (encoded(RGB, "tga", compression="tga_rle"), gray_of(RGB)),
+    "grey TGA": (encoded(GRAY, "tga"), GRAY),
+    "PGM with a line's end behind it": (encoded(GRAY, "ppm") + b"\n", GRAY),
     "PGM as text": (b"P2\n# a comment\n3 1\n15\n0 5 15\n", np.array([[0, 85, 255]])),
 }
 
@@ -113,29 +102,84 @@ class PicturesTest(CommandTestCase):
             with self.subTest(name):
                 self.assert_gives(self.put("in", data), expected)
 
-    def test_extra_samples_are_no_colors(self):
-        for dtype, options in [(np.uint8, []), (np.uint16, ["--depth=16"])]:
-            for colors, samples in [(1, 3), (1, 4), (1, 7), (3, 5)]:
-                with self.subTest(dtype=dtype, colors=colors, samples=samples):
-                    pixels = noise(48, 64, samples, dtype=dtype)
-                    if colors == 3:
-                        pixels[..., 3] = np.iinfo(dtype).max  # This one is taken for alpha.
-                    expected = pixels[..., 0] if colors == 1 else gray_of(pixels[..., :3])
-                    self.put("in", tiff_with_extra_samples(pixels, colors))
-                    self.assert_gives("in", expected, *options)
-
-    def test_jpeg_is_what_another_decoder_shows(self):
+    def test_a_jpeg_gives_its_luma_and_other_methods_weigh_its_colours(self):
+        usual = encoded(RGB, "jpeg")
         for name, data in {
             "grey": encoded(GRAY, "jpeg"),
-            "colour": encoded(RGB, "jpeg"),
+            "colour": usual,
             "progressive": encoded(RGB, "jpeg", progressive=True),
-            "CMYK": cmyk_bars("jpeg", quality=100),
-            "with stray bytes": encoded(RGB, "jpeg").replace(b"\xff\xc0", b"odd\xff\xc0", 1),
-            "with a trailer": encoded(RGB, "jpeg") + b"\0\0\0\x18ftypmp42",
+            "with no luma": encoded(RGB, "jpeg", keep_rgb=True),
+            "with stray bytes": usual.replace(b"\xff\xc0", b"odd\xff\xc0", 1),
+            "with stray bytes behind the scan": usual[:-2] + b"stray bytes" + usual[-2:],
+            "with zeros behind the scan": usual[:-2] + bytes(500) + usual[-2:],
+            "with a trailer": usual + b"\0\0\0\x18ftypmp42" + usual,
+            "with no last marker": usual[:-2],
         }.items():
             with self.subTest(name):
-                shown = np.asarray(Image.open(io.BytesIO(data)).convert("RGB"))
-                self.assert_gives(self.put("in", data), gray_of(shown), tolerance=1)
+                whole = data + b"\xff\xd9"
+                luma = cv2.imdecode(np.frombuffer(whole, np.uint8), cv2.IMREAD_GRAYSCALE)
+                self.assert_gives(self.put("in", data), luma)
+                shown = np.asarray(Image.open(io.BytesIO(whole)).convert("RGB"))
+                self.assert_gives("in", shown.sum(2) // 3, "--method=average")
+
+    def test_inks_go_by_their_profile_or_are_the_opposites_of_light(self):
+        data = cmyk_bars("jpeg", quality=100)
+        shown = np.asarray(Image.open(io.BytesIO(data)).convert("RGB"))
+        self.assert_gives(self.put("in", data), gray_of(shown), tolerance=1)
+        light = ((40 + BARS * (60 / 255) + 16) / 116) ** 3
+        printed = 255 * (1.055 * light ** (1 / 2.4) - 0.055)
+        printed[16:] = 255
+        for kind, options in [("jpeg", {"quality": 100}), ("tiff", {})]:
+            with self.subTest(kind):
+                self.put("in", cmyk_bars(kind, icc_profile=press_profile(), **options))
+                self.assert_gives("in", printed.round(), tolerance=2)
+
+    def test_a_pnm_may_have_any_maximum(self):
+        for white in [1, 100, 250, 254, 256, 1000, 50001]:
+            most, options = (255, []) if white < 256 else (65535, ["--depth=16"])
+            ramp = np.arange(white + 1).reshape(1, -1)
+            for kind, samples in [(5, 1), (6, 3)]:
+                with self.subTest(white=white, kind=kind):
+                    raster = ramp.repeat(samples).astype("u1" if white < 256 else ">u2").tobytes()
+                    self.put("in", f"P{kind}\n# 7\n{white + 1} 1\n{white}\n".encode() + raster)
+                    self.assert_gives("in", rescaled(ramp, white, most), *options)
+
+    def test_long_sides(self):
+        for kind in ["png", "tiff", "ppm", "bmp", "gif", "jpeg"]:
+            for shape in [(3, 40000), (40000, 3)]:
+                with self.subTest(kind=kind, shape=shape):
+                    data = encoded(noise(*shape), kind)
+                    shown = np.asarray(Image.open(io.BytesIO(data)).convert("L"))
+                    self.assert_gives(self.put("in", data), shown)
+                    self.convert("in", "out.png")
+                    self.assert_near(self.picture("out.png"), shown)
+
+    def encode_heif(self, command):
+        subprocess.run(
+            command.split(), cwd=self.folder, check=True, capture_output=True, env=unsanitized()
+        )
+
+    def test_an_avif_grid_is_one_frame(self):
+        self.put("in.png", encoded(rgb := noise(128, 192, 3), "png"))
+        self.encode_heif("avifenc --lossless --speed 10 --grid 3x2 in.png in.avif")
+        self.assert_gives("in.avif", gray_of(rgb))
+        # Many writers do not hide the tiles.
+        listed = self.get("in.avif").replace(b"infe\2\0\0\1", b"infe\2\0\0\0")
+        self.assert_gives(self.put("listed.avif", listed), gray_of(rgb))
+
+    def test_heic_with_depth_alpha_a_thumbnail_or_several_pictures(self):
+        bars = np.kron(BARS, np.ones((2, 1), np.uint8))
+        self.put("a.png", encoded(np.dstack([bars] * 3), "png"))
+        self.put("b.png", encoded(np.dstack([bars * 0] * 3 + [bars]), "png"))
+        self.put("c.png", deep_png(np.dstack([bars * np.uint16(257)] * 3), 2))
+        for arguments, expected in {
+            "--thumb 32 a.png": bars,
+            "a.png b.png": np.stack([bars, 255 - bars]),
+            "--bit-depth 10 c.png": bars,
+        }.items():
+            with self.subTest(arguments):
+                self.encode_heif(f"heif-enc --lossless -o in.heic {arguments}")
+                self.assert_gives("in.heic", expected, tolerance=1)
 
     def test_avif_is_a_picture_though_it_is_of_the_mp4_family(self):
         self.make("in.avif", BARS[None], "-pix_fmt yuv444p -crf 1 -cpu-used 8")
@@ -156,13 +200,20 @@ class PicturesTest(CommandTestCase):
                 self.assert_gives(self.put("in", data), expected, "--depth=16", *options)
 
     def test_every_exif_orientation_comes_out_upright(self):
-        for kind, orientations in [("jpeg", range(1, 9)), ("tiff", [6]), ("png", [8])]:
+        for kind, orientations in [
+            ("jpeg", range(1, 9)),
+            ("tiff", [6]),
+            ("png", [8]),
+            ("webp", [5]),
+        ]:
             for orientation in orientations:
                 with self.subTest(kind=kind, orientation=orientation):
                     exif = Image.Exif()
                     exif[0x0112] = orientation
-                    data = encoded(GRAY, kind, exif=exif)
-                    upright = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(data))))
+                    data = encoded(GRAY, kind, exif=exif, lossless=True)
+                    upright = np.asarray(
+                        ImageOps.exif_transpose(Image.open(io.BytesIO(data))).convert("L")
+                    )
                     self.assert_near(self.frames(self.put("in", data))[0], upright, 1)
 
     def test_size_speaks_of_the_upright_picture(self):
@@ -175,17 +226,24 @@ class PicturesTest(CommandTestCase):
 
     def test_files_with_several_pictures_give_each(self):
         frames = counting(3)
-        first, *rest = map(Image.fromarray, frames)
-        several = {"save_all": True, "append_images": rest}
+        moving = np.dstack([frames[0]] * 3 + [frames[0] + 255])[None].repeat(3, 0)
+        moving[1, 5:9, 5:9, :3] = moving[2, 7:20, 3:9, :3] = 77
+        long_text = PngImagePlugin.PngInfo()
+        long_text.add_text("Comment", "a" * 9000)
         for name, data, expected in [
-            ("GIF", encoded(first, "gif", **several), frames),
-            ("TIFF", encoded(first, "tiff", **several), frames),
+            ("GIF", animated(frames, "gif"), frames),
+            ("APNG", animated(frames, "png"), frames),
+            ("APNG that is drawn over", animated(moving, "png", blend=1), moving[..., 0]),
+            ("APNG with a long text", animated(frames, "png", pnginfo=long_text), frames),
+            ("APNG with a poster", animated(frames, "png", default_image=True), frames[1:]),
+            ("WebP", animated(frames, "webp", lossless=True), frames),
+            ("TIFF", animated(frames, "tiff"), frames),
             ("MJPEG", b"\0\0".join(encoded(frame, "jpeg") for frame in frames), frames),
             ("PGMs", b"".join(encoded(frame, "ppm") for frame in frames), frames),
             ("PNGs", b"".join(encoded(frame, "png") for frame in frames), frames),
             (
                 "a photograph with a gain map",
-                encoded(first, "mpo", save_all=True, append_images=rest[:1]),
+                animated(frames[:2], "mpo"),
                 frames[0],
             ),
         ]:
@@ -193,52 +251,19 @@ class PicturesTest(CommandTestCase):
                 self.assert_gives(self.put("in", data), expected, tolerance=1)
 
     def test_an_animation_keeps_its_times(self):
-        first, *rest = map(Image.fromarray, counting(3))
-        times = {"duration": [200, 0, 500]}
-        self.put("in", encoded(first, "gif", save_all=True, append_images=rest, **times))
-        self.convert("in", "out.mp4")
-        shown = self.ffmpeg("-i out.mp4 -vf fps=10 -pix_fmt gray -f rawvideo -")[:: 64 * 48]
-        self.assert_near(np.array(list(shown)), np.array([0, 0, 10, 20, 20, 20, 20, 20]), 2)
-
-    def test_a_truncated_picture_is_an_error(self):
-        self.put("out.png", b"kept")
-        for kind in ["png", "jpeg", "tiff", "bmp", "gif", "ppm"]:
+        for kind in ["gif", "png", "webp"]:
             with self.subTest(kind):
-                data = encoded(noise(99, 99, 3), kind)
-                self.put("in", data[: len(data) // 2])
-                self.assert_refused("cannot convert in: .+", "in", "out.png")
+                self.put("in", animated(counting(3), kind, duration=[200, 0, 500], lossless=True))
+                self.convert("in", "out.mp4")
+                shown = self.ffmpeg("-i out.mp4 -vf fps=10 -pix_fmt gray -f rawvideo -")[:: 64 * 48]
+                self.assert_near(np.array(list(shown)), np.array([0, 0, 10, 20, 20, 20, 20, 20]), 2)
 
-    def test_samples_of_no_agreed_range_are_an_error(self):
-        self.put("in", encoded(GRAY.astype(np.float32), "tiff"))
-        self.assert_refused("cannot convert in: its samples are of type float.*", "in", "out.png")
-
-    def test_a_header_past_the_limits_is_refused_in_little_memory(self):
-        jpeg = encoded(RGB, "jpeg", progressive=True)
-        size_at = jpeg.index(b"\xff\xc2") + 5
-        bmp = encoded(RGB, "bmp")
-        claim = "its header claims"
-        for name, data, cause in [
-            ("wide PNG", png(262145, 1, 8, 0), claim),
-            ("large PNG", png(30000, 30000, 8, 2), claim),
-            (
-                "JPEG",
-                jpeg[:size_at] + struct.pack(">HH", 60000, 60000) + jpeg[size_at + 4 :],
-                claim,
-            ),
-            ("PGM", b"P5 50000 50000 255\n" + bytes(100), claim),
-            ("BMP", bmp[:18] + struct.pack("<ii", 50000, 50000) + bmp[26:], ""),
-        ]:
+    def test_an_interlaced_png_has_no_fields(self):
+        frames = np.stack([noise(48, 64), noise(64, 48).T])
+        for name, codec in [("in.png", "png -frames 1"), ("in.apng", "apng"), ("in.mov", "png")]:
             with self.subTest(name):
-                run, peak = self.peak_megabytes(self.put("in", data), "out.png")
-                self.assertRegex(
-                    run.stderr.decode(), rf"\Acudagray: cannot convert in: {cause}.+\n\Z"
-                )
-                self.assertEqual(run.returncode, 1)
-                self.assertLess(peak, 200)
-
-    def test_such_a_header_is_refused_before_a_pipe_ends(self):
-        endless = ["sh", "-c", '{ echo P5 50000 50000 255; cat /dev/zero; } 2>&- | "$@"', "sh"]
-        self.assert_refused(".*: its header claims 50000x50000 .*", "-", "out.png", prefix=endless)
+                self.make(name, frames, f"-flags +ildct -c:v {codec}")
+                self.assert_gives(name, frames[0] if name == "in.png" else frames)
 
 
 if __name__ == "__main__":

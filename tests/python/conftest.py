@@ -6,6 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 from media import ORDINARY, write_video
+from PIL import Image
+from reference import noise, weigh
 
 SKIPPED = 77  # To meson.
 
@@ -41,6 +43,17 @@ def video(tmp_path_factory):
 def camera_video(tmp_path_factory):
     path = tmp_path_factory.mktemp("video") / "camera.mp4"
     return SimpleNamespace(path=path, gray=write_video(path, 100, 322, 240, ORDINARY))
+
+
+@pytest.fixture(scope="session")
+def photos(tmp_path_factory):
+    """A folder in which each has its own width."""
+    folder = tmp_path_factory.mktemp("photos")
+    colors = [noise(20, 30 + index, 3, seed=index) for index in range(24)]
+    paths = [folder / f"{index}.png" for index in range(24)]
+    for path, rgb in zip(paths, colors):
+        Image.fromarray(rgb).save(path)
+    return SimpleNamespace(folder=folder, paths=paths, gray=list(map(weigh, colors)))
 
 
 @pytest.fixture

@@ -106,6 +106,20 @@ def test_sixteen_bits_turned_on_the_second_gpu(cuda, video):
     assert_array_equal(copies, list(cudagray.frames(**keywords)))
 
 
+def test_pictures_of_many_sizes_and_a_batch_reach_the_gpu(cuda, photos):
+    for options in [{}, {"copy": True}]:
+        copies, _ = downloaded_late(cuda, cudagray.frames(photos.folder, device="cuda"), **options)
+        for copy, gray in zip(copies, photos.gray, strict=True):
+            assert_array_equal(copy, gray)
+    for source in [photos.paths[0], photos.paths]:
+        keywords = {"source": source, "size": (7, 5), "dtype": "uint16"}
+        gray = cudagray.read(device="cuda:1", **keywords)
+        assert gray.__dlpack_device__() == (2, 1)
+        assert_array_equal(
+            np.from_dlpack(gray, device="cpu"), cudagray.read(**keywords), strict=True
+        )
+
+
 def test_a_pipelines_frames_reach_the_gpu(cuda):
     line = "videotestsrc num-buffers=3 pattern=ball"
     copies, _ = downloaded_late(cuda, cudagray.frames(pipeline=line, device="cuda"))

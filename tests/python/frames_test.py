@@ -117,7 +117,7 @@ def test_pipelines(video, tmp_path):
         ({}, TypeError, "either a source or a pipeline"),
         ({"source": "a", "pipeline": "b"}, TypeError, "either a source or a pipeline"),
         ({"source": "missing.mp4"}, FileNotFoundError, "missing.mp4"),
-        ({"source": "/"}, IsADirectoryError, "/"),
+        ({"source": Path(__file__).parent}, SourceError, "a folder with no picture"),
         ({"source": "a\0b"}, ValueError, "null character"),
         ({"source": "nothing://x"}, SourceError, "nothing is not a supported scheme"),
         ({"source": __file__}, SourceError, "frames_test.py"),

@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from cudagray import SourceError, frames, to_gray
+from cudagray import SourceError, frames, read, to_gray
 from media import ORDINARY, PLAIN, TURNS, ffmpeg, rotated, write_video
 from numpy.testing import assert_array_equal
 from reference import noise, scale, weigh
@@ -328,3 +328,12 @@ torch.cuda._sleep(10**9)
 total = tensors.pop().sum()
 """
     assert run_python(program, camera_video.path).stderr == ""
+
+
+def test_pictures_of_many_sizes_and_a_batch(library, photos):
+    for frame, gray in zip(frames(photos.folder, device="cuda"), photos.gray, strict=True):
+        assert_array_equal(library.fetch(library.module.from_dlpack(frame)), gray)
+    expected = [scale(gray, (7, 5)) for gray in photos.gray]
+    for source, gray in [(photos.paths, expected), (photos.paths[0], expected[0])]:
+        array = library.module.from_dlpack(read(source, size=(7, 5), device="cuda"))
+        assert_array_equal(library.fetch(array), gray)

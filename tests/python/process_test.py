@@ -49,8 +49,8 @@ print(len(list(sys.modules["cudagray"].frames(pipeline="videotestsrc num-buffers
 def test_exceptions_unwind_in_any_order_of_imports(run_python, tmp_path, order):
     if not all(map(importlib.util.find_spec, order)):
         pytest.skip("not installed")
-    # libvips reads it with a library in C++, which throws.
-    damaged = tmp_path / "damaged.exr"
+    # Its error is thrown through libjpeg.
+    damaged = tmp_path / "damaged.jpg"
     ffmpeg(*["-f", "lavfi", "-i", "testsrc", "-frames", "1"], damaged)
     damaged.write_bytes(damaged.read_bytes()[:100])
     assert run_python(FAILS_AND_WORKS, damaged, *order).stdout == "3\n"

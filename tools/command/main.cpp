@@ -1,13 +1,13 @@
 // cudagray [OPTION...] INPUT OUTPUT
-#include <glib.h>
-
 #include <atomic>
 #include <clocale>
 #include <csignal>
-#include <iostream>
 
+#include "command/folder_job.hpp"
 #include "command/report.hpp"
 #include "command/writer.hpp"
+#include "media/folder.hpp"
+#include "media/list_source.hpp"
 #include "media/redact.hpp"
 #include "media/video/log.hpp"
 
@@ -37,13 +37,6 @@ void finish_on_signals() {
   }
 }
 
-// libvips' complaints about a damaged file would bury the line that names the cause.
-void show_glibs_log(const char* domain, GLogLevelFlags level, const char* text, gpointer is_shown) {
-  if (*static_cast<bool*>(is_shown) && (level & G_LOG_LEVEL_DEBUG) == 0) {
-    std::cerr << text_of("[", domain != nullptr ? domain : "GLib", "] ", redact(text), "\n");
-  }
-}
-
 class Command {
  public:
   explicit Command(const CommandOptions& options)
@@ -55,6 +48,12 @@ class Command {
   // Returns the exit status, which is a shell's for a signal that cut the output short.
   int run() {
     try {
+      open_input();
+      if (options_.writes_folder) {
+        finish_on_signals();
+        const std::optional<std::size_t> failed = convert_folder(options_, files_);
+        return failed ? int{*failed > 0} : 128 + stop_signal;
+      }
       return convert() ? 0 : 128 + stop_signal;
     } catch (const std::exception& failure) {
       show_warnings();
@@ -66,8 +65,9 @@ class Command {
 
  private:
   bool convert() {
-    opened_ = open_input();
-    writing([&] { writer_ = Writer::open(options_, opened_); });
+    const InputFiles inputs =
+        options_.reads_folder ? InputFiles(files_) : InputFiles(opened_.file.get());
+    writing([&] { writer_ = Writer::open(options_, inputs, opened_.kind != Input::Kind::kFile); });
     const bool ended = copy_frames();
     const bool whole = ended || reader_->source().is_live();
     std::string place = output_;
@@ -84,15 +84,19 @@ class Command {
       warn(*damage);  // A signal came before the end.
     }
     if (!whole || !options_.quiet) {
-      say(text_of(whole ? "" : "interrupted: ", progress_.amount(), " in ", place, ", ",
-                  progress_.rate(), ", backend ", reader_->backend()));
+      say(text_of(whole ? "" : "interrupted: ", amount(), " in ", place, ", ", rate(), ", backend ",
+                  reader_->backend()));
     }
     return whole;
   }
 
-  [[nodiscard]] Input open_input() const {
+  void open_input() {
     try {
-      return Input::open(options_.input);
+      if (options_.reads_folder) {
+        files_ = pictures_in(options_.input);
+      } else {
+        opened_ = Input::open(options_.input);
+      }
     } catch (const OpenFailure& failure) {
       throw Failure("cannot read ", input_, ": ", redact(failure.what()));
     }
@@ -100,23 +104,44 @@ class Command {
 
   // Returns false at a signal.
   bool copy_frames() {
-    reading([&] { reader_ = std::make_unique<Reader>(opened_, options_.read); });
-    while (progress_.frames() < (writer_->takes_one_frame() ? 1 : options_.most_frames)) {
+    reading([&] {
+      reader_ =
+          options_.reads_folder
+              ? read_list({std::vector<ListItem>(files_.begin(), files_.end())}, options_.read)
+              : std::make_unique<Reader>(opened_, options_.read);
+    });
+    while (frames_ < (writer_->takes_one_frame() ? 1 : options_.most_frames)) {
       std::optional<Frame> frame;
       reading([&] { frame = stop_signal == 0 ? reader_->next() : std::nullopt; });
       if (!frame) {
         return stop_signal == 0;
       }
-      if (progress_.frames() == 0) {
+      if (frames_ == 0) {
         finish_on_signals();
       }
       writing([&] { writer_->write(*frame); });
-      progress_.count(*frame, *reader_);
+      count(*frame);
       show_warnings();
     }
     reading([&] { reader_->report_damage(); });
     return true;
   }
+
+  void count(const Frame& frame) {
+    ++frames_;
+    shape_ = frame.plane.shape;
+    progress_.show([&] {
+      const std::optional<double> share = reader_->source().share_done();
+      return text_of(amount(), share ? text_of(" (", int(*share * 100), "%)") : "", ", ", rate());
+    });
+  }
+
+  [[nodiscard]] std::string amount() const {
+    return text_of(frames_, frames_ == 1 ? " frame of " : " frames of ", shape_.width, "x",
+                   shape_.height);
+  }
+
+  [[nodiscard]] std::string rate() const { return progress_.rate(frames_, "frames"); }
 
   void show_warnings() {
     for (const std::string& warning :
@@ -132,14 +157,13 @@ class Command {
 
   // Frames are kept, unless a second try would give them all. Returns what to tell of them.
   std::string rescue() {
-    if (progress_.frames() == 0 || (opened_.kind == Input::Kind::kFile && !failed_to_read_)) {
+    if (frames_ == 0 || (opened_.kind == Input::Kind::kFile && !failed_to_read_)) {
       return "";
     }
     const auto [place, has_every_frame] = writer_->set_aside();
     return place.empty()
                ? ""
-               : text_of("; kept ", has_every_frame ? progress_.amount() : "what was written",
-                         " in ", place);
+               : text_of("; kept ", has_every_frame ? amount() : "what was written", " in ", place);
   }
 
   template <typename Step>
@@ -168,7 +192,10 @@ class Command {
   std::string input_;
   std::string output_;
   Progress progress_;
+  std::int64_t frames_ = 0;
+  PlaneShape shape_{};
   Input opened_;
+  std::vector<std::string> files_;  // In its place, for a folder.
   bool failed_to_read_ = false;
   std::unique_ptr<Reader> reader_;
   std::unique_ptr<Writer> writer_;
@@ -187,7 +214,6 @@ int main(int argc, char** argv) try {
 
   CommandOptions options = parse_options(argc, argv);
   options.read.timeout.interrupted = [] { return stop_signal != 0; };
-  g_log_set_default_handler(show_glibs_log, &options.verbose);
   if (options.verbose) {
     show_log();
   }

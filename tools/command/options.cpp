@@ -16,7 +16,8 @@ using Kind = OutputType::Kind;
 constexpr OutputType kTypes[] = {
     {"png", Kind::kPicture, true}, {"jpg", Kind::kPicture, false}, {"jpeg", Kind::kPicture, false},
     {"pgm", Kind::kPicture, true}, {"mp4", Kind::kVideo, false},   {"mkv", Kind::kVideo, false},
-    {"webm", Kind::kVideo, false}, {"raw", Kind::kRaw, true},
+    {"webm", Kind::kVideo, false}, {"raw", Kind::kRaw, true},      {"tif", Kind::kTiff, true},
+    {"tiff", Kind::kTiff, true},
 };
 
 constexpr struct {
@@ -26,7 +27,7 @@ constexpr struct {
   const char* help;
 } kValueOptions[] = {
     {"size", 's', "WxH", "Scale the upright picture; Wx or xH keeps its shape"},
-    {"depth", 'd', "BITS", "8 (default), or 16 for .png, .pgm and raw frames"},
+    {"depth", 'd', "BITS", "8 (default), or 16 for .png, .pgm, .tif and raw frames"},
     {"frames", 'n', "N", "Stop after N frames"},
     {"type", 't', "ENDING", "Write this type, and take OUTPUT's name as it is"},
     {"timeout", 0, "SECONDS", "Fail if INPUT is silent for so long (default 10; 0 waits)"},
@@ -38,12 +39,14 @@ constexpr struct {
 };
 
 constexpr char kSummary[] =
-    R"(Converts a picture, a video or a camera to upright grey.
+    R"(Converts a picture, a folder of them, a video or a camera to upright grey.
 
-INPUT   a file, a URL, a V4L2 device, or - for standard input
+INPUT   a file, a folder, a URL, a V4L2 device, or - for standard input
 OUTPUT  NAME.png, .jpg or .pgm   the first frame, or every frame if NAME has %d or %05d
+        NAME.tif                 a page for each frame
         NAME.mp4, .mkv or .webm  a video, without sound
-        NAME.raw, or -           raw frames with tight rows)";
+        NAME.raw, or -           raw frames with tight rows
+        FOLDER/                  a PNG, or a file of --type, for each picture of a folder)";
 
 std::int64_t number_of(const std::string& option, const std::string& text, std::int64_t least,
                        std::int64_t most) {
@@ -73,7 +76,7 @@ OutputType type_named(const std::string& name, const char* demand) {
       return type;
     }
   }
-  throw UsageError(demand, " png, jpg, pgm, mp4, mkv, webm or raw");
+  throw UsageError(demand, " png, jpg, pgm, tif, mp4, mkv, webm or raw");
 }
 
 using Values = std::map<std::string, std::string>;
@@ -107,15 +110,22 @@ CommandOptions interpret(Values values, CommandOptions options) {
   if (const auto timeout = take("timeout")) {
     options.read.timeout.seconds = int(number_of("timeout", timeout.mapped(), 0, 1'000'000));
   }
-  if (const auto type = take("type")) {
-    options.type = type_named(type.mapped(), "--type takes");
+  std::error_code missing;
+  const std::filesystem::path output = options.output;
+  options.reads_folder =
+      options.input != "-" && std::filesystem::is_directory(options.input, missing);
+  options.writes_folder =
+      options.reads_folder && output != "-" &&
+      (!output.has_extension() || std::filesystem::is_directory(output, missing));
+  if (const auto type = take("type"); type || options.writes_folder) {
+    options.type = type_named(type ? type.mapped() : "png", "--type takes");
   } else {
     const std::size_t dot = options.output.rfind('.');
     options.type = type_named(options.output == "-"      ? "raw"
                               : dot == std::string::npos ? ""
                                                          : options.output.substr(dot + 1),
                               "OUTPUT must be -, or end in a dot and");
-    if (options.type.kind == Kind::kPicture) {
+    if (options.type.kind == Kind::kPicture || options.type.kind == Kind::kTiff) {
       options.numbered = NumberedName::in(options.output);
     }
   }
@@ -127,7 +137,7 @@ CommandOptions interpret(Values values, CommandOptions options) {
       throw UsageError("--depth takes 8 or 16, not \"", depth.mapped(), "\"");
     }
     if (!options.type.holds_16_bits) {
-      throw UsageError("--depth 16 needs .png, .pgm or raw frames");
+      throw UsageError("--depth 16 needs .png, .pgm, .tif or raw frames");
     }
     options.read.deep = true;
   }
@@ -156,7 +166,7 @@ CommandOptions parse_options(int argc, char** argv) {
   }
   entries.insert(
       entries.end(),
-      {{"keep-going", 0, 0, G_OPTION_ARG_NONE, &keep_going, "Only warn of a cut or damaged video",
+      {{"keep-going", 0, 0, G_OPTION_ARG_NONE, &keep_going, "Only warn of a cut or damaged input",
         nullptr},
        {"verbose", 'v', 0, G_OPTION_ARG_NONE, &verbose, "Show the libraries' log", nullptr},
        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Show no progress or closing line", nullptr},

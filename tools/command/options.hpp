@@ -10,7 +10,7 @@
 namespace cudagray {
 
 struct OutputType {
-  enum class Kind { kRaw, kPicture, kVideo };
+  enum class Kind { kRaw, kPicture, kTiff, kVideo };
 
   const char* name;
   Kind kind;
@@ -20,6 +20,8 @@ struct OutputType {
 struct CommandOptions {
   std::string input;
   std::string output;
+  bool reads_folder = false;
+  bool writes_folder = false;  // With a file for each of the input's.
   OutputType type{};
   std::optional<NumberedName> numbered;  // If the output is a picture for each frame.
   std::int64_t most_frames = INT64_MAX;

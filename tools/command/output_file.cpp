@@ -62,17 +62,6 @@ OutputFile::~OutputFile() {
   }
 }
 
-// A socket or a terminal can serve as both.
-void OutputFile::require_other_than(int input, const std::string& name) {
-  struct stat in {};
-  struct stat out {};
-  if (fstat(input, &in) == 0 && (S_ISREG(in.st_mode) || S_ISBLK(in.st_mode)) &&
-      (name == "-" ? fstat(STDOUT_FILENO, &out) : stat(name.c_str(), &out)) == 0 &&
-      in.st_dev == out.st_dev && in.st_ino == out.st_ino) {
-    throw Failure("that would overwrite the input");
-  }
-}
-
 void OutputFile::create_draft() {
   const fs::path folder = folder_of(target_);
   std::string draft =

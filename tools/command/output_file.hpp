@@ -19,9 +19,6 @@ class OutputFile {
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
 
-  // Throws if writing to that name would destroy the open file `input`, by any link.
-  static void require_other_than(int input, const std::string& name);
-
   int descriptor();
   // A draft gets all of the bytes, or none of them.
   void write(std::string_view bytes);

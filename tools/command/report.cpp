@@ -18,13 +18,9 @@ void say(std::string text) {
 
 Progress::Progress(bool quiet) : on_terminal_(!quiet && isatty(STDERR_FILENO)) {}
 
-void Progress::count(const Frame& frame, const Reader& reader) {
-  ++frames_;
-  shape_ = frame.plane.shape;
+void Progress::show(const std::function<std::string()>& line) {
   if (on_terminal_ && Clock::now() - last_drawn_ >= kRedrawInterval) {
-    const std::optional<double> share = reader.source().share_done();
-    std::cerr << text_of("\r", amount(), share ? text_of(" (", int(*share * 100), "%)") : "", ", ",
-                         rate(), "\33[K");
+    std::cerr << text_of("\r", line(), "\33[K");
     last_drawn_ = Clock::now();
     drawn_ = true;
   }
@@ -36,14 +32,9 @@ void Progress::erase() {
   }
 }
 
-std::string Progress::amount() const {
-  return text_of(frames_, frames_ == 1 ? " frame of " : " frames of ", shape_.width, "x",
-                 shape_.height);
-}
-
-std::string Progress::rate() const {
+std::string Progress::rate(std::size_t count, const char* things) const {
   const double seconds = std::chrono::duration<double>(Clock::now() - start_).count();
-  return text_of(std::fixed, std::setprecision(1), double(frames_) / seconds, " frames/s");
+  return text_of(std::fixed, std::setprecision(1), double(count) / seconds, " ", things, "/s");
 }
 
 }  // namespace cudagray

@@ -12,21 +12,18 @@ class Progress {
  public:
   explicit Progress(bool quiet);
 
-  void count(const Frame& frame, const Reader& reader);
+  // On a terminal, a few times a second.
+  void show(const std::function<std::string()>& line);
   void erase();
 
-  [[nodiscard]] std::int64_t frames() const { return frames_; }
-  // As in "120 frames of 640x360".
-  [[nodiscard]] std::string amount() const;
-  [[nodiscard]] std::string rate() const;
+  // As in "12.5 frames/s".
+  [[nodiscard]] std::string rate(std::size_t count, const char* things) const;
 
  private:
   bool on_terminal_;
   bool drawn_ = false;
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_drawn_ = start_;
-  std::int64_t frames_ = 0;
-  PlaneShape shape_{};
 };
 
 }  // namespace cudagray

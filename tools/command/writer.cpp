@@ -1,34 +1,11 @@
 #include "command/writer.hpp"
 
-#include "media/picture/vips.hpp"
+#include "command/picture_encoder.hpp"
+#include "media/reader.hpp"
 #include "media/video/encoder.hpp"
 
 namespace cudagray {
 namespace {
-
-std::string_view bytes_of(const Frame& frame) {
-  return {reinterpret_cast<const char*>(frame.plane.data), frame.plane.shape.bytes()};
-}
-
-std::string encode(const Frame& frame, const std::string& type) {
-  start_vips();
-  vips_error_clear();
-  const PlaneShape shape = frame.plane.shape;
-  const bool deep = shape.pixel_size == 2;
-  const VipsRef<VipsImage> image(
-      vips_image_new_from_memory(frame.plane.data, shape.bytes(), shape.width, shape.height, 1,
-                                 deep ? VIPS_FORMAT_USHORT : VIPS_FORMAT_UCHAR));
-  image->Type = deep ? VIPS_INTERPRETATION_GREY16 : VIPS_INTERPRETATION_B_W;
-  const VipsRef<VipsTarget> target(vips_target_new_to_memory());
-  // `strip` leaves out the date, so that equal frames give equal files.
-  const std::string format = "." + type + (type.starts_with("jp") ? "[strip,Q=95]" : "[strip]");
-  if (vips_image_write_to_target(image.get(), format.c_str(), target.get(), nullptr) != 0) {
-    throw_vips_error();
-  }
-  std::size_t size = 0;
-  const void* bytes = vips_blob_get(target->blob, &size);
-  return {static_cast<const char*>(bytes), size};
-}
 
 // Raw frames or pictures, one after another.
 class FrameWriter : public Writer {
@@ -44,7 +21,7 @@ class FrameWriter : public Writer {
     if (type_.kind == OutputType::Kind::kRaw) {
       files_.front().write(bytes_of(frame));
     } else {
-      files_.front().write(encode(frame, type_.name));
+      files_.front().write(encode_picture(frame, type_.name));
     }
   }
 
@@ -59,13 +36,17 @@ class FrameWriter : public Writer {
 class SequenceWriter : public Writer {
  public:
   SequenceWriter(const CommandOptions& options, NumberedName name)
-      : Writer(options.output), type_(options.type.name), numbered_(std::move(name)) {
+      : Writer(options.output), type_(options.type), numbered_(std::move(name)) {
     const OutputFile can_be_written(numbered_.with(0));
   }
 
   void write(const Frame& frame) override {
     OutputFile& file = files_.emplace_back(numbered_.with(count_++));
-    file.write(encode(frame, type_));
+    if (type_.kind == OutputType::Kind::kTiff) {
+      TiffEncoder(file.descriptor(), false).write(frame);
+    } else {
+      file.write(encode_picture(frame, type_.name));
+    }
     file.close();
     if (!file.would_replace()) {
       commit_last_file();
@@ -73,9 +54,46 @@ class SequenceWriter : public Writer {
   }
 
  private:
-  std::string type_;
+  OutputType type_;
   NumberedName numbered_;
   std::int64_t count_ = 0;
+};
+
+// A page for each frame.
+class TiffWriter : public Writer {
+ public:
+  explicit TiffWriter(const CommandOptions& options) : Writer(options.output) {
+    if (files_.emplace_back(name_).is_direct()) {
+      throw Failure("a TIFF needs a regular file");
+    }
+  }
+
+  void write(const Frame& frame) override {
+    if (!encoder_) {
+      encoder_ = std::make_unique<TiffEncoder>(files_.front().descriptor(), false);
+    }
+    if (!encoder_->has_room_for(frame)) {
+      copy_to_bigtiff(frame.plane.shape.pixel_size == 2);
+    }
+    encoder_->write(frame);
+  }
+
+ private:
+  void finish() override { encoder_.reset(); }
+
+  void copy_to_bigtiff(bool deep) {
+    const Input pages{.name = "", .file = Descriptor(dup(files_.front().descriptor()))};
+    ReadOptions options;
+    options.deep = deep;
+    Reader reader(pages, options);
+    encoder_ = std::make_unique<TiffEncoder>(files_.emplace_back(name_).descriptor(), true);
+    while (const std::optional<Frame> page = reader.next()) {
+      encoder_->write(*page);
+    }
+    files_.pop_front();
+  }
+
+  std::unique_ptr<TiffEncoder> encoder_;
 };
 
 class VideoWriter : public Writer {
@@ -103,16 +121,20 @@ class VideoWriter : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> Writer::open(const CommandOptions& options, const Input& input) {
+std::unique_ptr<Writer> Writer::open(const CommandOptions& options, const InputFiles& inputs,
+                                     bool is_recording) {
   if (options.numbered) {
     for (const std::filesystem::path& file : options.numbered->existing()) {
-      OutputFile::require_other_than(input.file.get(), file);
+      inputs.protect_from(file);
     }
     return std::make_unique<SequenceWriter>(options, *options.numbered);
   }
-  OutputFile::require_other_than(input.file.get(), options.output);
+  inputs.protect_from(options.output);
+  if (options.type.kind == OutputType::Kind::kTiff) {
+    return std::make_unique<TiffWriter>(options);
+  }
   if (options.type.kind == OutputType::Kind::kVideo) {
-    return std::make_unique<VideoWriter>(options, input.kind != Input::Kind::kFile);
+    return std::make_unique<VideoWriter>(options, is_recording);
   }
   return std::make_unique<FrameWriter>(options);
 }

@@ -3,10 +3,10 @@
 
 #include <list>
 
+#include "command/input_files.hpp"
 #include "command/options.hpp"
 #include "command/output_file.hpp"
 #include "media/frame.hpp"
-#include "media/input.hpp"
 
 namespace cudagray {
 
@@ -18,8 +18,10 @@ class Writer {
     bool has_every_frame;
   };
 
-  // Refuses an output that cannot be written, or that is the input, before any frame is read.
-  static std::unique_ptr<Writer> open(const CommandOptions& options, const Input& input);
+  // Refuses an output that cannot be written, or that is an input, before any frame is read.
+  // A recording cannot be made again.
+  static std::unique_ptr<Writer> open(const CommandOptions& options, const InputFiles& inputs,
+                                      bool is_recording);
   virtual ~Writer() = default;
 
   virtual void write(const Frame& frame) = 0;
@@ -37,12 +39,12 @@ class Writer {
   virtual void finish() {}
   void commit_last_file();
 
+  const std::string name_;
   std::list<OutputFile> files_;  // Those not yet committed.
 
  private:
   void close();
 
-  std::string name_;
   bool has_committed_a_file_ = false;
 };
 

@@ -15,6 +15,7 @@ struct Container {
     kIndex,       // It lists its frames, unless it is in fragments.
     kTicks,       // `nb_frames` counts units of the time base, some of which have no frame.
     kFrameCount,  // The track's duration is that.
+    kAnimation,   // `nb_frames` counts them, if it is known. Its demuxer needs to seek.
     kDuration,    // But a writer to a pipe guesses it.
     kHint,        // A duration that files, too, can have wrong. The demuxer checks their size.
   };
@@ -41,6 +42,8 @@ inline constexpr Container kContainers[] = {
     {.name = "rtsp", .length = Container::kDuration},
     {.name = "matroska", .length = Container::kHint},
     {.name = "asf", .length = Container::kHint},
+    {.name = "gif", .length = Container::kAnimation},
+    {.name = "apng", .length = Container::kAnimation},
     {.name = "yuv4mpegpipe", .longest_trailer = 0},
     {.name = "ogg", .longest_trailer = 0},
     {.name = "mpegts", .is_transport_stream = true},

@@ -81,6 +81,9 @@ void Decoder::open(Place place) {
     codec_->thread_type = FF_THREAD_SLICE;
     av_opt_set_int(codec_.get(), "max_frame_delay", 1, AV_OPT_SEARCH_CHILDREN);  // dav1d's.
   }
+  if (id == AV_CODEC_ID_APNG) {
+    codec_->err_recognition |= AV_EF_CRCCHECK;
+  }
   if (id == AV_CODEC_ID_H264 || id == AV_CODEC_ID_HEVC) {
     codec_->export_side_data |= AV_CODEC_EXPORT_DATA_FILM_GRAIN;  // NVDEC would not add it.
   }

@@ -42,6 +42,10 @@ Demuxer::Demuxer(const Input& input, std::unique_ptr<ByteStream> bytes, const AV
       (container_.contents == Container::kPlaylist && !may_be_playlist(input))) {
     throw Failure("it is a list of other files (", format.name, "), which are not opened");
   }
+  if (container_.length == Container::kAnimation) {
+    bytes->make_seekable();
+    had_keyframe_ = true;  // Its first frame is drawn on a clear canvas, whatever its flags say.
+  }
   if (bytes) {
     io_ = std::make_unique<Rewindable>(std::move(bytes), reading.watchdog);
   }
@@ -118,6 +122,7 @@ std::optional<std::string> Demuxer::open(const AVInputFormat& format, Fragments 
   options.set("initial_pause", "1");  // Without video, a server would only refuse to play.
   options.set("use_mfra_for", fragments == Fragments::kByTable ? "pts" : nullptr);
   options.set("flv_full_metadata", "1");
+  options.set("default_fps", "10");  // Browsers show an APNG's frame with no delay for 100 ms.
   std::string name = input_.name;
   if (io_) {
     context->pb = io_->avio();

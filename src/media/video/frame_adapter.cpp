@@ -24,16 +24,23 @@ Turn turn_by(const std::uint8_t* display_matrix) {
 // Grey is full range unless it is described, as FFmpeg writes it. The range's flag tells nothing,
 // because x265 writes "limited" when it is given none. H.265's decoder overrules the container's
 // range even if the stream has none.
-Range range_of(const AVFrame& frame, const AVCodecParameters& track, ColorModel model) {
+Range range_of(const AVFrame& frame, const AVStream* track, ColorModel model) {
   const bool is_described =
       frame.colorspace != AVCOL_SPC_UNSPECIFIED && frame.colorspace != AVCOL_SPC_RGB;
   std::optional<Range> stated;
-  if (frame.color_range == AVCOL_RANGE_JPEG || track.color_range == AVCOL_RANGE_JPEG) {
+  if (track == nullptr || frame.color_range == AVCOL_RANGE_JPEG ||
+      track->codecpar->color_range == AVCOL_RANGE_JPEG) {
     stated = Range::kFull;
   } else if (model == ColorModel::kGray && is_described && frame.color_range == AVCOL_RANGE_MPEG) {
     stated = Range::kLimited;
   }
   return resolve_range(InputRange::kAuto, stated, model);
+}
+
+// PNG's decoder flags a frame whose pixels were only sent in another order.
+bool has_fields(const AVStream* track) {
+  return track != nullptr && track->codecpar->codec_id != AV_CODEC_ID_PNG &&
+         track->codecpar->codec_id != AV_CODEC_ID_APNG;
 }
 
 void require(int status, const LogCapture& log) {
@@ -44,8 +51,8 @@ void require(int status, const LogCapture& log) {
 
 }  // namespace
 
-FrameAdapter::FrameAdapter(AVStream& track) : track_(track) {
-  if (const std::uint8_t* matrix = display_matrix_of(track)) {
+FrameAdapter::FrameAdapter(AVStream* track) : track_(track) {
+  if (const std::uint8_t* matrix = track != nullptr ? display_matrix_of(*track) : nullptr) {
     turn_ = turn_by(matrix);
   }
 }
@@ -72,13 +79,14 @@ DecodedFrame FrameAdapter::view_of(AVFrame& frame, AVPixelFormat coded) {
   };
   const bool is_gray =
       coded == AV_PIX_FMT_GRAY8 || (!is_from_nvdec && is_mono(AVPixelFormat(frame.format)));
-  const AVRational aspect = av_guess_sample_aspect_ratio(nullptr, &track_, &frame);
+  const AVRational aspect =
+      track_ != nullptr ? av_guess_sample_aspect_ratio(nullptr, track_, &frame) : AVRational{};
   DecodedFrame view{
       .spec = {&layout.format, shape.width, shape.height,
-               range_of(frame, *track_.codecpar, is_gray ? ColorModel::kGray : layout.format.model),
+               range_of(frame, track_, is_gray ? ColorModel::kGray : layout.format.model),
                is_on_device ? Location::kDevice : Location::kHost},
       .image = {.planes = {}, .count = layout.format.planes},
-      .is_interlaced = is_interlaced(frame),
+      .is_interlaced = is_interlaced(frame) && has_fields(track_),
       .turn = turn_,
       .pixel_aspect = aspect.num > 0 ? av_q2d(aspect) : 1};
   for (int index = 0; index < view.image.count; ++index) {

@@ -8,8 +8,8 @@ namespace cudagray {
 // Describes a decoder's frames to the core.
 class FrameAdapter {
  public:
-  // `track` must outlive this.
-  explicit FrameAdapter(AVStream& track);
+  // `track` must outlive this. A still has none: its range is full, and its pixels are square.
+  explicit FrameAdapter(AVStream* track);
 
   // Valid for as long as `frame` is, and until the next call. It has no timing.
   // `coded` is the Decoder's word on what its samples are.
@@ -19,7 +19,7 @@ class FrameAdapter {
   const AVFrame& downloaded(const AVFrame& frame);
   const AVFrame& unpacked(const AVFrame& frame);
 
-  AVStream& track_;
+  AVStream* track_;
   Turn turn_;
   Av<SwsContext> scaler_;
   Av<AVFrame> copy_ = own(av_frame_alloc());

@@ -68,6 +68,9 @@ void take_message(void* context, int level, const char* format, va_list argument
   if (is_of_skip) {
     keep_first(capture->skip, text);
   }
+  if (constexpr std::string_view kClaim = "Picture size "; text.starts_with(kClaim)) {
+    keep_first(capture->claim, text.substr(kClaim.size(), text.find(" is") - kClaim.size()));
+  }
   if (constexpr std::string_view kCorrupt = "Packet corrupt (stream = ";
       text.starts_with(kCorrupt)) {
     capture->corrupt_track = int(std::strtol(&text[kCorrupt.size()], nullptr, 10));
@@ -88,6 +91,9 @@ LogCapture::LogCapture() : outer_(std::exchange(capture, this)) {
 LogCapture::~LogCapture() { capture = outer_; }
 
 std::string LogCapture::cause_of(int status) const {
+  if (!claim.empty()) {
+    return "its header claims " + claim + " pixels, but FFmpeg takes from 1 to about 268 million";
+  }
   char text[AV_ERROR_MAX_STRING_SIZE] = "";
   av_strerror(status, text, sizeof text);
   return !error.empty() ? error : warning.starts_with("HTTP error") ? warning : text;

@@ -24,8 +24,9 @@ class LogCapture {
   // Each is the first of its kind, or empty. The log's callback writes them.
   mutable std::string error;
   mutable std::string warning;
-  mutable std::string loss;  // What a demuxer has said of packets that it could not give.
-  mutable std::string skip;  // And of bytes that it has stepped over.
+  mutable std::string loss;   // What a demuxer has said of packets that it could not give.
+  mutable std::string skip;   // And of bytes that it has stepped over.
+  mutable std::string claim;  // The size of a picture that is refused, as in "50000x50000".
   mutable std::optional<int> corrupt_track;  // A parser may not pass a packet's flag on.
 
  private:

@@ -131,6 +131,9 @@ std::optional<std::string> LossDetector::finish(const End& end) const {
   if (container_.length == Container::kFrameCount && packets_ < track_.duration) {
     return text_of("it is to have ", track_.duration);
   }
+  if (container_.length == Container::kAnimation && packets_ < track_.nb_frames) {
+    return text_of("it is to have ", track_.nb_frames);
+  }
   if (std::optional<std::string> cause = check_fragments(end.bytes)) {
     return cause;
   }

@@ -17,8 +17,8 @@ constexpr std::size_t kMostBytes = 1 << 20;
 Probe probe_format(ByteStream& bytes) {
   const LogCapture log;
   for (std::size_t size = kFewestBytes;; size *= 2) {
-    const bool is_last = !bytes.hold(size) || size == kMostBytes;
-    std::string head = bytes.held.substr(0, size);
+    std::string head(bytes.peek(size).substr(0, size));
+    const bool is_last = head.size() < size || size == kMostBytes;
     const auto length = int(head.size());
     head.append(AVPROBE_PADDING_SIZE, '\0');
     const AVProbeData data{kPlaylistName, reinterpret_cast<std::uint8_t*>(head.data()), length, ""};
@@ -28,10 +28,17 @@ Probe probe_format(ByteStream& bytes) {
         format != nullptr &&
         (size < kUsualBytes && !is_last ? score == AVPROBE_SCORE_MAX : score > AVPROBE_SCORE_RETRY);
     if (is_sure || is_last) {
-      const std::string_view name = format != nullptr ? format->name : "";
-      return {format, is_sure, name.ends_with("_pipe") || name == "gif" || name == "ico"};
+      return {format, is_sure};
     }
   }
+}
+
+// Such demuxers are named after their codecs.
+AVCodecID Probe::still_codec() const {
+  const std::string_view name = format->name;
+  const std::string codec(name == "j2k_pipe" ? "jpeg2000" : name.substr(0, name.find("_pipe")));
+  const AVCodecDescriptor* found = avcodec_descriptor_get_by_name(codec.c_str());
+  return name.ends_with("_pipe") && found != nullptr ? found->id : AV_CODEC_ID_NONE;
 }
 
 const AVInputFormat& demuxer_named(const char* name) {

@@ -6,12 +6,14 @@
 namespace cudagray {
 
 struct Probe {
-  const AVInputFormat* format;  // Null if there is not even a guess.
-  bool is_sure;
-  bool is_picture;
+  // If the format is that of a single picture.
+  [[nodiscard]] AVCodecID still_codec() const;
+
+  const AVInputFormat* format = nullptr;  // Null if there is not even a guess.
+  bool is_sure = false;
 };
 
-// By the bytes alone, so that a pipe is read as its file is. It waits for no more than it needs.
+// It waits for no more bytes than it needs.
 Probe probe_format(ByteStream& bytes);
 
 const AVInputFormat& demuxer_named(const char* name);

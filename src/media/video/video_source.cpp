@@ -23,7 +23,7 @@ class VideoSource final : public Source {
       : demuxer_(input, std::move(bytes), format, reading),
         decoder_(demuxer_.track(), delay_for(demuxer_, reading.options), reading),
         timeline_(demuxer_.track(), demuxer_.is_live()),
-        adapter_(demuxer_.track()) {}
+        adapter_(&demuxer_.track()) {}
 
   std::optional<DecodedFrame> next() override {
     for (;; feed()) {

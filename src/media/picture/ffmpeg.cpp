@@ -1,0 +1,127 @@
+// PNM, BMP, JPEG 2000 and rarer stills, by FFmpeg's decoders.
+#include <charconv>
+
+#include "media/owner.hpp"
+#include "media/picture/picture_file.hpp"
+#include "media/video/frame_adapter.hpp"
+#include "media/video/log.hpp"
+#include "media/video/messages.hpp"
+
+namespace cudagray {
+namespace {
+
+constexpr std::string_view kErrorsOfKind[] = {"supported", "Unknown"};
+
+// FFmpeg scales a binary PNM so roughly that for some maxima, such as 250, white becomes black.
+template <typename Sample>
+void scale_exactly(std::string_view file, AVFrame& frame) {
+  const std::size_t row = (file[1] == '6' ? 3UL : 1UL) * frame.width;
+  const std::size_t start = file.size() - row * frame.height * sizeof(Sample);
+  constexpr std::uint32_t kMost = std::numeric_limits<Sample>::max();
+  std::uint32_t white = kMost;
+  std::from_chars(&file[file.find_last_not_of("0123456789", start - 2) + 1], &file[start], white);
+  const auto* from = reinterpret_cast<const std::uint8_t*>(&file[start]);
+  for (std::ptrdiff_t y = 0; y < frame.height && white > 0 && white < kMost; ++y) {
+    for (Sample& to :
+         std::span(reinterpret_cast<Sample*>(frame.data[0] + y * frame.linesize[0]), row)) {
+      const std::uint32_t value = sizeof to == 1 ? from[0] : from[0] << 8 | from[1];
+      to = (std::min(value, white) * kMost + white / 2) / white;
+      from += sizeof to;
+    }
+  }
+}
+
+class FfmpegStill final : public PictureFile {
+ public:
+  FfmpegStill(PictureInput& input, AVCodecID id) : input_(input) {
+    const AVCodec* decoder = avcodec_find_decoder(id);
+    if (decoder == nullptr) {
+      throw Failure("this FFmpeg has no decoder for ", avcodec_get_name(id));
+    }
+    codec_ = own(avcodec_alloc_context3(decoder));
+    codec_->thread_type = FF_THREAD_SLICE;
+    codec_->thread_count = int(input.reading.threads());
+  }
+
+  std::optional<DecodedFrame> next() override {
+    const bool is_pnm = input_.may_repeat = codec_->codec_id == AV_CODEC_ID_PAM;
+    const std::string_view file = is_pnm ? take_pnm() : input_.bytes.whole();
+    const Av<AVPacket> packet = own(av_packet_alloc());
+    packet->data = reinterpret_cast<std::uint8_t*>(const_cast<char*>(file.data()));
+    packet->size = int(file.size());
+    const LogCapture log;
+    require(avcodec_open2(codec_.get(), nullptr, nullptr), log);
+    require(avcodec_send_packet(codec_.get(), packet.get()), log);
+    avcodec_send_packet(codec_.get(), nullptr);
+    require(avcodec_receive_frame(codec_.get(), frame_.get()), log);
+    if (!log.error.empty()) {
+      input_.spoil(log.error, !is_pnm);
+    }
+    const AVPixFmtDescriptor& format = *av_pix_fmt_desc_get(AVPixelFormat(frame_->format));
+    if ((format.flags & AV_PIX_FMT_FLAG_FLOAT) != 0) {
+      throw Failure("its samples are of type float, which has no agreed black and white");
+    }
+    if (file.starts_with("P5") || file.starts_with("P6")) {
+      format.comp[0].depth > 8 ? scale_exactly<std::uint16_t>(file, *frame_)
+                               : scale_exactly<std::uint8_t>(file, *frame_);
+    }
+    return adapter_.view_of(*frame_, AV_PIX_FMT_NONE);
+  }
+
+ private:
+  static void require(int status, const LogCapture& log) {
+    if (status == AVERROR(ENOMEM)) {
+      throw std::bad_alloc();
+    }
+    if (status >= 0) {
+      return;
+    }
+    const std::string cause = log.cause_of(status);
+    if (!log.claim.empty()) {
+      throw Failure(cause);
+    }
+    if (status == AVERROR_PATCHWELCOME || holds_any(cause, kErrorsOfKind)) {
+      throw Failure("FFmpeg cannot read this kind of picture: ", cause);
+    }
+    throw Damage(cause);
+  }
+
+  // As many bytes as the parser says that the picture has.
+  std::string_view take_pnm() {
+    const Owner<AVCodecParserContext, av_parser_close> parser(av_parser_init(codec_->codec_id));
+    const LogCapture log;
+    std::uint8_t* copy = nullptr;
+    int size = 0;
+    for (std::size_t fed = 0; parser && size == 0;) {
+      std::string piece(input_.bytes.peek(fed + 1).substr(fed));
+      const auto count = int(piece.size());
+      piece.append(AV_INPUT_BUFFER_PADDING_SIZE, '\0');
+      av_parser_parse2(parser.get(), codec_.get(), &copy, &size,
+                       reinterpret_cast<std::uint8_t*>(piece.data()), count, 0, 0, 0);
+      require(log.claim.empty() ? 0 : AVERROR(EINVAL), log);
+      size = count == 0 && size == 0 ? int(fed) : size;
+      fed += count;
+    }
+    const std::string_view file = input_.bytes.peek(0).substr(0, size);
+    input_.bytes.skip(file.size());
+    return file;
+  }
+
+  PictureInput& input_;
+  Av<AVCodecContext> codec_;
+  Av<AVFrame> frame_ = own(av_frame_alloc());
+  FrameAdapter adapter_{nullptr};
+};
+
+}  // namespace
+
+std::unique_ptr<PictureFile> open_with_ffmpeg(PictureInput& input, AVCodecID codec) {
+  return std::make_unique<FfmpegStill>(input, codec);
+}
+
+// Any of the family's decoders reads them all.
+std::unique_ptr<PictureFile> open_pnm(PictureInput& input) {
+  return open_with_ffmpeg(input, AV_CODEC_ID_PAM);
+}
+
+}  // namespace cudagray

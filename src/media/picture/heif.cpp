@@ -1,0 +1,97 @@
+// HEIC and still AVIF, by libheif, which also turns them and puts grids together.
+#include <libheif/heif.h>
+
+#include "media/owner.hpp"
+#include "media/picture/picture_file.hpp"
+
+namespace cudagray {
+namespace {
+
+void require(const heif_error& error) {
+  if (error.code == heif_error_Unsupported_feature ||
+      error.code == heif_error_Memory_allocation_error) {
+    throw Failure(error.message);
+  }
+  if (error.code != heif_error_Ok) {
+    throw Damage(error.message);
+  }
+}
+
+class Heif final : public PictureFile {
+ public:
+  explicit Heif(PictureInput& input) {
+    [[maybe_unused]] static const heif_error started = heif_init(nullptr);
+    const std::string_view bytes = input.bytes.whole();
+    require(heif_context_read_from_memory_without_copy(context_.get(), bytes.data(), bytes.size(),
+                                                       nullptr));
+    heif_context_set_max_decoding_threads(context_.get(), int(input.reading.threads()));
+    images_.resize(heif_context_get_number_of_top_level_images(context_.get()));
+    heif_context_get_list_of_top_level_image_IDs(context_.get(), images_.data(),
+                                                 int(images_.size()));
+    heif_item_id primary = 0;
+    require(heif_context_get_primary_image_ID(context_.get(), &primary));
+    std::erase(images_, primary);
+    // A grid's tiles are listed too unless their writer hid them, and only their size shows it.
+    const std::size_t whole = area_of(primary);
+    const std::size_t part = images_.empty() ? 0 : area_of(images_.front());
+    if (part < whole && part * images_.size() >= whole) {
+      std::erase_if(images_, [&](heif_item_id image) { return area_of(image) == part; });
+    }
+    images_.insert(images_.begin(), primary);
+  }
+
+  std::optional<DecodedFrame> next() override {
+    const Handle handle = handle_of(images_[done_++]);
+    const bool is_deep = heif_image_handle_get_luma_bits_per_pixel(handle.get()) > 8;
+    const bool has_alpha = heif_image_handle_has_alpha_channel(handle.get()) != 0;
+    check_claim(interleaved(4, is_deep ? 16 : 8), heif_image_handle_get_width(handle.get()),
+                heif_image_handle_get_height(handle.get()));
+    heif_image* image = nullptr;
+    require(heif_decode_image(handle.get(), &image, heif_colorspace_RGB,
+                              is_deep     ? heif_chroma_interleaved_RRGGBBAA_LE
+                              : has_alpha ? heif_chroma_interleaved_RGBA
+                                          : heif_chroma_interleaved_RGB,
+                              nullptr));
+    image_.reset(image);
+    constexpr heif_channel kAll = heif_channel_interleaved;
+    const PixelFormat& format = interleaved(
+        is_deep || has_alpha ? 4 : 3,
+        is_deep ? std::clamp(heif_image_get_bits_per_pixel_range(image, kAll), 9, 16) : 8);
+    int stride = 0;
+    const std::uint8_t* pixels = heif_image_get_plane_readonly(image, kAll, &stride);
+    const PlaneShape shape{heif_image_get_width(image, kAll), heif_image_get_height(image, kAll),
+                           format.pixel_size};
+    DecodedFrame frame = view_of(format, {pixels, stride, shape}, has_alpha);
+    frame.is_premultiplied = heif_image_handle_is_premultiplied_alpha(handle.get()) != 0;
+    return frame;
+  }
+
+  [[nodiscard]] bool has_next() const override { return done_ < images_.size(); }
+
+ private:
+  using Handle = Owner<heif_image_handle, heif_image_handle_release>;
+
+  [[nodiscard]] Handle handle_of(heif_item_id image) const {
+    heif_image_handle* handle = nullptr;
+    require(heif_context_get_image_handle(context_.get(), image, &handle));
+    return Handle(handle);
+  }
+
+  [[nodiscard]] std::size_t area_of(heif_item_id image) const {
+    const Handle handle = handle_of(image);
+    return 1UL * heif_image_handle_get_width(&*handle) * heif_image_handle_get_height(&*handle);
+  }
+
+  Owner<heif_context, heif_context_free> context_{heif_context_alloc()};
+  std::vector<heif_item_id> images_;
+  std::size_t done_ = 0;
+  Owner<heif_image, heif_image_release> image_;
+};
+
+}  // namespace
+
+std::unique_ptr<PictureFile> open_heif(PictureInput& input) {
+  return std::make_unique<Heif>(input);
+}
+
+}  // namespace cudagray

@@ -1,0 +1,48 @@
+// What each format's library is put behind.
+#pragma once
+
+#include "media/byte_stream.hpp"
+#include "media/picture/canvas.hpp"
+
+namespace cudagray {
+
+// What a PictureSource lends to the reader of a file.
+struct PictureInput {
+  ByteStream& bytes;
+  const Reading& reading;
+  Canvas canvas{};
+  std::string damage{};     // Why the page that is being read is spoiled, if it is.
+  bool has_pages = false;   // A message names even the first.
+  bool may_repeat = false;  // The reader has stopped at the file's end, and another may follow.
+
+  // With `is_last`, the page is wanted only by a caller that accepts damage.
+  void spoil(const std::string& cause, bool is_last) {
+    if (is_last && !reading.options.keep_going) {
+      throw Damage(cause);
+    }
+    damage = damage.empty() ? cause : damage;
+  }
+};
+
+inline constexpr char kEndsEarly[] = "the file ends early";
+// Cameras leave a few bytes behind a JPEG's scan, or zeros. More are data that it lost track of.
+inline constexpr int kMostStrayBytes = 16;
+
+// A page that is lost is a Damage, and one of a kind that cannot be read is a Failure.
+class PictureFile {
+ public:
+  virtual ~PictureFile() = default;
+
+  // Valid until the next call. None if only previews were left.
+  virtual std::optional<DecodedFrame> next() = 0;
+  // Once there has been a call of `next`.
+  [[nodiscard]] virtual bool has_next() const { return false; }
+};
+
+using OpenPictureFile = std::unique_ptr<PictureFile>(PictureInput&);
+OpenPictureFile open_jpeg, open_png, open_tiff, open_webp, open_heif, open_pnm;
+std::unique_ptr<PictureFile> open_with_ffmpeg(PictureInput& input, AVCodecID codec);
+
+bool is_animated_png(ByteStream& bytes);
+
+}  // namespace cudagray
