@@ -15,6 +15,7 @@ libavdevice-dev                   |FFmpeg, with headers                |pkg-conf
 libjpeg-dev                       |libjpeg-turbo, with headers         |pkg-config libjpeg
 libpng-dev                        |libpng, with headers                |pkg-config libpng
 libtiff-dev                       |libtiff, with headers               |pkg-config libtiff-4
+libdeflate-dev                    |libdeflate, with headers            |pkg-config libdeflate
 libwebp-dev                       |libwebp, with headers               |pkg-config libwebpdemux
 libheif-dev                       |libheif, with headers               |pkg-config libheif
 libexif-dev                       |libexif, with headers               |pkg-config libexif

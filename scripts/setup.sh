@@ -13,8 +13,9 @@ source "$root/scripts/packages.sh"
 
 # shellcheck disable=SC2034  # For scripts/demo and scripts/test.
 demo_packages=(
-  libavdevice-dev libjpeg-dev libpng-dev libtiff-dev libwebp-dev libheif-dev libexif-dev liblcms2-dev
-  gstreamer1.0-plugins-good gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly gstreamer1.0-libav
+  libavdevice-dev libjpeg-dev libpng-dev libtiff-dev libdeflate-dev libwebp-dev libheif-dev
+  libexif-dev liblcms2-dev gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
+  gstreamer1.0-plugins-ugly gstreamer1.0-libav
 )
 # GStreamer's CUDA library, for CUDAMemory. It brings in many packages, and is of no use without nvcc.
 if "$root/scripts/find-nvcc" >/dev/null; then

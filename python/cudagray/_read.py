@@ -1,7 +1,7 @@
 import os
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from ._reader import Frames, encoded, gpu_named, options_for, reading
 if TYPE_CHECKING:
     from ._frames import Item, Options
 
-Picture = str | os.PathLike[str] | os.PathLike[bytes] | bytes | bytearray | memoryview
+Picture = str | os.PathLike[str] | os.PathLike[bytes] | bytes | bytearray | memoryview | IO[bytes]
 
 
 def read(
@@ -33,7 +33,7 @@ def read(
 ) -> Any:
     """Reads a picture as an upright grey array of (height, width).
 
-    `source` is a path, a URL, or the bytes of a file. Of a stack, an animation or a video, it reads
+    `source` is a path, a URL, an open file, or the bytes of one. Of a stack, an animation or a video, it reads
     the first frame. A list of sources, or a folder, is decoded in parallel and gives
     (count, height, width), so its pictures need one size, as from `size`.
 
@@ -56,13 +56,18 @@ def read(
 
 def _is_contents(source: object) -> bool:
     """NumPy's bytes are what cv2.imencode gives."""
-    return isinstance(source, bytes | bytearray | memoryview) or (
-        isinstance(source, np.ndarray) and source.dtype == np.uint8
+    return (
+        isinstance(source, bytes | bytearray | memoryview)
+        or hasattr(source, "read")
+        or (isinstance(source, np.ndarray) and source.dtype == np.uint8)
     )
 
 
 def _item(source: Any, name: str) -> "Item":
-    return (name.encode(), bytes(source)) if _is_contents(source) else (encoded(source), None)
+    if not _is_contents(source):
+        return encoded(source), None
+    contents = source.read() if hasattr(source, "read") else source
+    return name.encode(), contents if isinstance(contents, bytes) else bytes(memoryview(contents))
 
 
 def _read(source: Any, options: "Options", dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -91,8 +96,6 @@ def _read_all(
 ) -> NDArray[Any]:
     from . import _frames
 
-    if not items:
-        raise ValueError("read() needs at least one picture")
     with reading(name):
         source = _frames.Source(items, True, options)
     with Frames(source, name, dtype, "cpu") as pictures:

@@ -239,6 +239,8 @@ def _open_pipeline(pipeline: str, options: "Options") -> tuple["Source", str]:
 def _open(source: Name | Iterable[Name], options: "Options") -> tuple["Source", str]:
     from . import _frames
 
+    if hasattr(source, "read"):
+        raise TypeError("frames() takes a file's name, and not an open file")
     if not isinstance(source, str | bytes | os.PathLike):
         items = [(encoded(file), None) for file in source]
         with reading(name := "the list"):

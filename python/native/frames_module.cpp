@@ -161,6 +161,9 @@ class QueuedSource {
   }
 
   QueuedSource(const std::vector<Item>& items, bool takes_first_frames, ReadOptions options) {
+    if (items.empty()) {
+      throw nb::value_error("a list needs at least one file");
+    }
     FileList list{.items = {}, .takes_first_frames = takes_first_frames};
     std::ranges::transform(items, std::back_inserter(list.items), item_of);
     options.keeps_sizes = true;

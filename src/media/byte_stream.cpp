@@ -113,12 +113,12 @@ void ByteStream::seek(std::int64_t position) {
 
 std::string_view ByteStream::peek(std::size_t count) {
   while (held.size() - skipped_ < count) {
-    if (std::cmp_greater(position_ - file_start_, kMostFrameBytes)) {
+    if ((is_marked_ ? held.size() : std::size_t(position_)) > kMostFrameBytes) {
       throw Failure(kTooLong);
     }
     char piece[kPipeBytes];
     const std::size_t size = read(piece);
-    held.erase(0, std::exchange(skipped_, 0)).append(piece, size);
+    held.erase(0, is_marked_ ? 0 : std::exchange(skipped_, 0)).append(piece, size);
     watchdog_.reset();
     watchdog_.check();
     if (size == 0) {

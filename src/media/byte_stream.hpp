@@ -20,10 +20,15 @@ class ByteStream {
   void seek(std::int64_t position);
 
   // What is held and not yet skipped, valid until the next call. It has fewer than `count` bytes
-  // only at the end. The look ahead ends 2 GiB behind the start, or the last `begin_file`.
+  // only at the end. It ends in a Failure 2 GiB behind the start, or the last `mark`.
   std::string_view peek(std::size_t count);
   void skip(std::size_t count) { skipped_ += count; }
-  void begin_file() { file_start_ = position_; }
+  // From here on, what is skipped is kept until the next mark.
+  void mark() {
+    held.erase(0, std::exchange(skipped_, 0));
+    is_marked_ = true;
+  }
+  void back_to_mark() { skipped_ = 0; }
   std::string_view whole();
 
   // Holds all of a pipe or a URL, of which nothing may have been skipped. Returns the size.
@@ -49,7 +54,7 @@ class ByteStream {
   std::optional<std::int64_t> size_;
   std::int64_t position_ = 0;
   std::size_t skipped_ = 0;
-  std::int64_t file_start_ = 0;
+  bool is_marked_ = false;
   bool holds_all_ = false;
 };
 

@@ -13,25 +13,30 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kEndings[] = {
-    ".apng", ".avif", ".bmp", ".btf",  ".dpx", ".exr", ".gif", ".heic", ".heif", ".hif",  ".j2k",
-    ".jfif", ".jp2",  ".jpe", ".jpeg", ".jpf", ".jpg", ".jxl", ".mpo",  ".pam",  ".pbm",  ".pcx",
-    ".pgm",  ".png",  ".pnm", ".ppm",  ".qoi", ".ras", ".sgi", ".tga",  ".tif",  ".tiff", ".webp"};
+    ".apng", ".avif", ".avifs", ".bmp",  ".btf", ".dpx", ".exr", ".gif",  ".heic", ".heif",
+    ".hif",  ".j2c",  ".j2k",   ".jfif", ".jif", ".jp2", ".jpc", ".jpe",  ".jpeg", ".jpf",
+    ".jpg",  ".jpx",  ".jxl",   ".mpo",  ".pam", ".pbm", ".pcx", ".pgm",  ".png",  ".pnm",
+    ".ppm",  ".qoi",  ".ras",   ".sgi",  ".tf8", ".tga", ".tif", ".tiff", ".webp"};
+constexpr std::size_t kDigitsOfATime = 9;
 
-// Each number follows its length, so that a plain comparison orders them. GLib's key for file names
-// would depend on the locale.
+// Each number follows its length, so that a plain comparison orders them. The decimals of a time in
+// seconds are in order as they are. GLib's key for file names would depend on the locale.
 std::string natural_key(const std::string& name) {
   constexpr char kDigits[] = "0123456789";
   std::string key;
   for (std::size_t at = 0; at < name.size();) {
-    if (const std::size_t end = std::min(name.find_first_not_of(kDigits, at), name.size());
-        end > at) {
+    std::size_t end = std::min(name.find_first_not_of(kDigits, at), name.size());
+    if (end > at) {
       at = std::min(name.find_first_not_of('0', at), end);
       key += {'0', char(end - at)};
-      key.append(name, at, end - at);
-      at = end;
+      if (end - at >= kDigitsOfATime && name[end] == '.') {
+        end = std::min(name.find_first_not_of(kDigits, end + 1), name.size());
+      }
     } else {
-      key += name[at++];
+      ++end;
     }
+    key.append(name, at, end - at);
+    at = end;
   }
   return key;
 }

@@ -54,7 +54,7 @@ Input Input::of(std::shared_ptr<const std::string> contents) {
 }
 
 Input Input::open(const std::string& name, const std::filesystem::path& base) {
-  const std::filesystem::path path = base / name;
+  const std::filesystem::path path = name.empty() ? "" : base / name;
   const bool is_stdin = name == "-";
   const std::size_t colon = name.find("://");
   g_autofree gchar* scheme = g_uri_parse_scheme(name.c_str());

@@ -5,7 +5,7 @@ media_deps = [core_dep, dependency('glib-2.0', include_type: 'system')]
 foreach name, version : {'libavformat': '59.27', 'libavcodec': '59.37', 'libavdevice': '59.7',
                          'libavutil': '57.28', 'libswscale': '6.7', 'libjpeg': '2.1', 'libpng': '1.6.32',
                          'libtiff-4': '4.5', 'libwebpdemux': '1.2', 'libheif': '1.15',
-                         'libexif': '0.6', 'lcms2': '2.14'}
+                         'libdeflate': '1.14', 'libexif': '0.6', 'lcms2': '2.14'}
   media_deps += dependency(name, version: '>= ' + version, include_type: 'system', disabler: true,
                            required: get_option('python') ? true : wants_command)
 endforeach

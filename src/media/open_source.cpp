@@ -64,7 +64,8 @@ std::unique_ptr<Source> open_source(const Input& input, Reading& reading) {
   }
   if (const AVCodecID codec = probe.still_codec(); codec != AV_CODEC_ID_NONE) {
     const auto open = [codec](PictureInput& file) { return open_with_ffmpeg(file, codec); };
-    return open_pictures(open, "", std::move(bytes), reading);
+    const std::string_view signature = bytes->peek(0).substr(0, 2);
+    return open_pictures(open, signature, std::move(bytes), reading);
   }
   return open_video(input, std::move(bytes), *probe.format, reading);
 }

@@ -1,5 +1,6 @@
 """Pictures and stacks that are cut, damaged or too large."""
 
+import itertools
 import os
 import random
 import re
@@ -10,6 +11,7 @@ import unittest
 import numpy as np
 from harness import CommandTestCase, encoded, is_sanitized, noise
 from picture_files import animated, plain_tiff, png, tiff
+from PIL import Image
 
 GRAY, RGB = noise(7, 13), noise(7, 13, 3)
 PAGES = noise(10, 48, 64)
@@ -19,7 +21,8 @@ STACKS = {
     "libtiff's": animated(PAGES, "tiff", compression="tiff_adobe_deflate"),
     "tiled": tiff(*PAGES, tile=(16, 16)),
     "with the directories last": tiff(PAGES),
-    "ImageJ's": tiff(PAGES, imagej=True, truncate=True),
+    "ImageJ's": tiff(PAGES, imagej=True),
+    "ImageJ's with one directory": tiff(PAGES, imagej=True, truncate=True),
 }
 
 
@@ -72,13 +75,29 @@ class BadPicturesTest(CommandTestCase):
                 self.assert_near(np.delete(pages, 3, 0), np.delete(PAGES, 3, 0), 2)
 
     def test_a_stream_goes_on_behind_a_lost_picture(self):
-        for kind in ["png", "ppm", "jpeg"]:
-            with self.subTest(kind):
+        for kind, way in [*itertools.product(["png", "jpeg"], ["start", "end"]), ("ppm", "start")]:
+            with self.subTest(kind=kind, lacks=way):
                 files = [encoded(page, kind, quality=100) for page in PAGES]
-                files[3] = with_hole(files[3], 0, 30)
+                files[3] = with_hole(files[3], 0, 30) if way == "start" else files[3][:1500]
                 self.put("in", b"".join(files))
                 pages = self.given_before("page 4 is truncated or damaged: .+", "in")
                 self.assert_near(pages, np.delete(PAGES, 3, 0), 2)
+
+    def test_a_hole_anywhere_in_deflate_data_is_an_error(self):
+        gray = noise(200, 300) // 32
+        for kind, data in {
+            "strips": tiff(gray, compression="zlib"),
+            "tiles": tiff(gray, compression="zlib", tile=(208, 304), predictor=True),
+            "palette": encoded(
+                Image.fromarray(gray).convert("P"), "tiff", compression="tiff_adobe_deflate"
+            ),
+        }.items():
+            for at in range(2000, 18000, 4000):
+                with self.subTest(kind=kind, at=at):
+                    self.put("in", with_hole(data, at, 2048))
+                    self.assert_refused(
+                        "cannot convert in: page 1 is .*damaged: .+", "in", "out.png"
+                    )
 
     def test_a_cut_animation_gives_its_whole_frames(self):
         for kind in ["gif", "png"]:
@@ -164,6 +183,10 @@ class BadPicturesTest(CommandTestCase):
                 data = encoded(noise(99, 99, 3), kind)
                 self.put("in", data[: len(data) // 2])
                 self.assert_refused("cannot convert in: .+", "in", "out.png")
+
+    def test_a_volume_is_an_error(self):
+        self.put("in", tiff(PAGES, volumetric=True))
+        self.assert_refused("cannot convert in: it is a volume of 10 slices.*", "in", "out.png")
 
     def test_samples_of_no_agreed_range_are_an_error(self):
         self.put("in", encoded(GRAY.astype(np.float32), "tiff"))

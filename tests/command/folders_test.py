@@ -48,14 +48,37 @@ class FoldersTest(CommandTestCase):
         self.assert_written(dict(zip(names.values(), FRAMES)))
 
     def test_a_stack_loses_no_page(self):
-        self.fill(["a.png"])
-        self.put("in/%d.tif", animated(FRAMES[:2], "tiff"))
+        self.fill(["%d.png"])
+        pages = [noise(4, 6), noise(6, 4)]
+        self.put("in/%d.png.tif", animated(pages, "tiff"))
         self.convert("in", "out")
         self.assert_written(
-            {"a.png": FRAMES[0], "%d/00000.png": FRAMES[0], "%d/00001.png": FRAMES[1]}
+            {"%d.png": FRAMES[0]} | {f"%d.png~2/0000{n}.png": pages[n] for n in [0, 1]}
         )
         self.convert("--type=tif", "in", "stacks")
-        self.assert_near(tifffile.imread(self.folder / "stacks/%d.tif"), FRAMES[:2])
+        self.assert_near(tifffile.imread(self.folder / "stacks/%d.png.tif", key=1), pages[1])
+
+    def test_times_in_seconds_are_in_order(self):
+        self.fill(
+            [
+                "1305031102.05.png",
+                "1305031102.175304.png",
+                "1305031102.2.png",
+                "1305031103.png",
+                "v1.9.png",
+                "v1.10.png",
+            ]
+        )
+        self.assert_near(self.frames("in"), FRAMES[:6])
+
+    def test_a_signal_ends_a_long_stack(self):
+        self.fill([])
+        self.put("in/a.tif", animated(noise(1, 2, 2).repeat(300, 0), "tiff"))
+        with self.running("--size=4000x4000", "in", "out") as process:
+            self.wait_for((self.folder / "out/a").exists)
+            process.terminate()
+            self.assertEqual(process.wait(), -signal.SIGTERM)
+        self.assertLess(len(list(self.folder.glob("out/a/*"))), 300)
 
     def test_a_bad_file_is_named_and_does_not_stop_the_others(self):
         self.fill(["1.png", "3.png", "5.png"])

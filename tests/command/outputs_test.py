@@ -36,6 +36,8 @@ class OptionsTest(CommandTestCase):
         for arguments, error in {
             "in": "expected INPUT and OUTPUT.*",
             "in out.bmp": "OUTPUT must .*",
+            ". out.bmp": "OUTPUT must .*",
+            "/dev/null out/": "OUTPUT can be a folder only if INPUT is one",
             "in png": "OUTPUT must .*",
             "in %d-%d.png": "OUTPUT can hold one number.*",
             "--url=odd://me:secret@host in -": r"Unknown option --url=odd://\*\*\*@host",
@@ -197,6 +199,7 @@ class OutputsTest(CommandTestCase):
         (self.folder / "folder.png").mkdir()
         for arguments, error in {
             "missing out.png": "read missing: no such file",
+            "missing/ out/": "read missing/: no such file",
             "folder.png out.png": "read folder.png: it is a folder with no picture of its own",
             "odd://x out.png": "read odd://x: odd is not a supported scheme.*",
             "odd://me:p%@ss@x?t=1 -": r"read odd://\*+@x\?t=\*+: odd is not a supported scheme.*",

@@ -73,6 +73,7 @@ EXACT = {
         rescaled(gray_of(over_white(DEEP_RGBA, 65535)), 65535),
     ),
     "BMP": (encoded(RGB, "bmp"), gray_of(RGB)),
+    "BMP with a wrong size": (b"BM\x50\0" + encoded(RGB, "bmp")[4:], gray_of(RGB)),
     "palette BMP": (encoded(PALETTE, "bmp"), PALETTE_GRAY),
     "BMP with a rare header": (bmp_with_header_of_56_bytes(), gray_of(RGB)),
     "TIFF": (encoded(RGB, "tiff", compression="tiff_lzw"), gray_of(RGB)),
@@ -240,6 +241,7 @@ class PicturesTest(CommandTestCase):
             ("TIFF", animated(frames, "tiff"), frames),
             ("MJPEG", b"\0\0".join(encoded(frame, "jpeg") for frame in frames), frames),
             ("PGMs", b"".join(encoded(frame, "ppm") for frame in frames), frames),
+            ("BMPs", b"".join(encoded(frame, "bmp") for frame in frames), frames),
             ("PNGs", b"".join(encoded(frame, "png") for frame in frames), frames),
             (
                 "a photograph with a gain map",

@@ -113,6 +113,9 @@ class ReadingTest(CommandTestCase):
             with self.subTest(shape=pages.shape, dtype=pages.dtype, has_one_directory=truncate):
                 self.put("in", tiff(pages, imagej=True, byteorder=">", truncate=truncate))
                 self.assert_gives("in", expected, *options)
+        self.assert_gives(self.put("in", tiff(PAGES, imagej=True)[:-300]), PAGES)
+        some = animated(PAGES[:3], "tiff", description="ImageJ=1.54\nimages=5\n")
+        self.assert_gives(self.put("in", some), PAGES[:3])
         copied = encoded(PAGES[0], "tiff", description="ImageJ=1.54\nimages=5\n")
         self.assert_gives(self.put("in", copied), PAGES[0])
 

@@ -20,7 +20,13 @@ def png_of(pixels):
 def test_read_takes_a_path_a_uri_or_the_bytes(photos):
     path = photos.paths[0]
     data = path.read_bytes()
-    buffers = [data, bytearray(data), memoryview(data), np.frombuffer(data, np.uint8)]
+    buffers = [
+        data,
+        bytearray(data),
+        memoryview(data),
+        io.BytesIO(data),
+        np.frombuffer(data, np.uint8),
+    ]
     for source in [path, str(path), path.as_uri(), *buffers]:
         gray = read(source)
         assert type(gray) is np.ndarray
@@ -68,6 +74,8 @@ def test_reads_errors_name_the_file(photos, tmp_path):
         ([good, "missing.png"], FileNotFoundError, "missing.png"),
         (photos.paths, ValueError, "1.png has the shape .*give size="),
         ([], ValueError, "at least one"),
+        ("", FileNotFoundError, "No such file"),
+        (io.StringIO("text"), TypeError, "bytes-like"),
         ([good, 5], TypeError, "int"),
         (5, TypeError, "int"),
     ]:

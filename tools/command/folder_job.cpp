@@ -15,8 +15,9 @@ namespace {
 namespace fs = std::filesystem;
 
 // Without the new ending. Files that differ only in their endings keep those. No two names differ
-// only in case, which many file systems ignore.
-std::vector<std::string> output_names(const std::vector<std::string>& files) {
+// only in case, which many file systems ignore. Each may become a file's, or as it is a folder's.
+std::vector<std::string> output_names(const std::vector<std::string>& files,
+                                      const std::string& ending) {
   std::map<std::string, int> stems;
   for (const fs::path file : files) {
     ++stems[folded(file.stem())];
@@ -26,9 +27,11 @@ std::vector<std::string> output_names(const std::vector<std::string>& files) {
   for (const fs::path file : files) {
     const std::string wanted = stems[folded(file.stem())] > 1 ? file.filename() : file.stem();
     std::string name = wanted;
-    for (int copy = 2; !taken.insert(folded(name)).second; ++copy) {
+    for (int copy = 2; taken.contains(folded(name)) || taken.contains(folded(name) + ending);
+         ++copy) {
       name = text_of(wanted, "~", copy);
     }
+    taken.insert({folded(name), folded(name) + ending});
     names.push_back(std::move(name));
   }
   return names;
@@ -42,6 +45,8 @@ class FolderJob {
   std::optional<std::size_t> run() {
     const std::string backend = prepare();
     const std::size_t threads = std::min<std::size_t>(cores_, files_.size());
+    options_.read.keeps_sizes = options_.type.kind == OutputType::Kind::kPicture ||
+                                options_.type.kind == OutputType::Kind::kTiff;
     options_.read.n_threads = int(cores_ / threads);
     for (std::vector<std::jthread> workers; workers.size() < threads;) {
       workers.emplace_back(&FolderJob::work, this);
@@ -118,6 +123,9 @@ class FolderJob {
     Reader reader(input, options_.read);
     std::int64_t count = 0;
     const auto next = [&] {
+      if (options_.read.timeout.interrupted()) {
+        throw Interrupted();
+      }
       return count++ < options_.most_frames ? reader.next()
                                             : (reader.report_damage(), std::nullopt);
     };
@@ -147,7 +155,7 @@ class FolderJob {
 
   CommandOptions options_;
   const std::vector<std::string>& files_;
-  const std::vector<std::string> names_ = output_names(files_);
+  const std::vector<std::string> names_ = output_names(files_, text_of(".", options_.type.name));
   const InputFiles inputs_{files_};
   const unsigned cores_ = usable_cores();
   std::atomic<std::size_t> begun_ = 0;

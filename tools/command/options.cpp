@@ -112,11 +112,17 @@ CommandOptions interpret(Values values, CommandOptions options) {
   }
   std::error_code missing;
   const std::filesystem::path output = options.output;
+  // One that is missing is to fail by its own name.
   options.reads_folder =
-      options.input != "-" && std::filesystem::is_directory(options.input, missing);
+      options.input != "-" &&
+      (std::filesystem::is_directory(options.input, missing) ||
+       (options.output.ends_with('/') && !std::filesystem::exists(options.input, missing)));
   options.writes_folder =
       options.reads_folder && output != "-" &&
       (!output.has_extension() || std::filesystem::is_directory(output, missing));
+  if (options.output.ends_with('/') && !options.reads_folder) {
+    throw UsageError("OUTPUT can be a folder only if INPUT is one");
+  }
   if (const auto type = take("type"); type || options.writes_folder) {
     options.type = type_named(type ? type.mapped() : "png", "--type takes");
   } else {

@@ -85,6 +85,7 @@ class TiffWriter : public Writer {
     const Input pages{.name = "", .file = Descriptor(dup(files_.front().descriptor()))};
     ReadOptions options;
     options.deep = deep;
+    options.keeps_sizes = true;
     Reader reader(pages, options);
     encoder_ = std::make_unique<TiffEncoder>(files_.emplace_back(name_).descriptor(), true);
     while (const std::optional<Frame> page = reader.next()) {

@@ -1,4 +1,6 @@
 // PNM, BMP, JPEG 2000 and rarer stills, by FFmpeg's decoders.
+#include <libavutil/intreadwrite.h>
+
 #include <charconv>
 
 #include "media/owner.hpp"
@@ -44,8 +46,12 @@ class FfmpegStill final : public PictureFile {
   }
 
   std::optional<DecodedFrame> next() override {
-    const bool is_pnm = input_.may_repeat = codec_->codec_id == AV_CODEC_ID_PAM;
-    const std::string_view file = is_pnm ? take_pnm() : input_.bytes.whole();
+    const AVCodecID id = codec_->codec_id;
+    input_.may_repeat = id == AV_CODEC_ID_PAM || id == AV_CODEC_ID_BMP;
+    const std::string_view file = id == AV_CODEC_ID_PAM   ? next_pnm()
+                                  : id == AV_CODEC_ID_BMP ? next_bmp()
+                                                          : input_.bytes.whole();
+    input_.bytes.skip(file.size());
     const Av<AVPacket> packet = own(av_packet_alloc());
     packet->data = reinterpret_cast<std::uint8_t*>(const_cast<char*>(file.data()));
     packet->size = int(file.size());
@@ -55,7 +61,7 @@ class FfmpegStill final : public PictureFile {
     avcodec_send_packet(codec_.get(), nullptr);
     require(avcodec_receive_frame(codec_.get(), frame_.get()), log);
     if (!log.error.empty()) {
-      input_.spoil(log.error, !is_pnm);
+      input_.spoil(log.error, !input_.may_repeat);
     }
     const AVPixFmtDescriptor& format = *av_pix_fmt_desc_get(AVPixelFormat(frame_->format));
     if ((format.flags & AV_PIX_FMT_FLAG_FLOAT) != 0) {
@@ -81,13 +87,13 @@ class FfmpegStill final : public PictureFile {
       throw Failure(cause);
     }
     if (status == AVERROR_PATCHWELCOME || holds_any(cause, kErrorsOfKind)) {
-      throw Failure("FFmpeg cannot read this kind of picture: ", cause);
+      throw Failure("this kind of picture cannot be read: ", cause);
     }
     throw Damage(cause);
   }
 
   // As many bytes as the parser says that the picture has.
-  std::string_view take_pnm() {
+  std::string_view next_pnm() {
     const Owner<AVCodecParserContext, av_parser_close> parser(av_parser_init(codec_->codec_id));
     const LogCapture log;
     std::uint8_t* copy = nullptr;
@@ -102,9 +108,17 @@ class FfmpegStill final : public PictureFile {
       size = count == 0 && size == 0 ? int(fed) : size;
       fed += count;
     }
-    const std::string_view file = input_.bytes.peek(0).substr(0, size);
-    input_.bytes.skip(file.size());
-    return file;
+    return input_.bytes.peek(0).substr(0, size);
+  }
+
+  // The size in a header is often wrong, so it counts only if another file begins there.
+  std::string_view next_bmp() {
+    const std::string_view head = input_.bytes.peek(6);
+    const std::size_t size = head.size() >= 6 ? AV_RL32(&head[2]) : 0;
+    const std::string_view bytes = input_.bytes.peek(size + 2);
+    return size > 0 && size < bytes.size() && bytes.substr(size).starts_with("BM")
+               ? bytes.substr(0, size)
+               : input_.bytes.peek(SIZE_MAX);
   }
 
   PictureInput& input_;

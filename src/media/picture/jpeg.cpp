@@ -122,7 +122,6 @@ class Jpeg final : public PictureFile {
     if (std::ranges::count(kErrorsOfKind, errors_.msg_code) != 0) {
       throw Failure(message());
     }
-    input_.bytes.skip(used());
     throw Damage(message());
   }
 

@@ -43,26 +43,37 @@ class PictureSource final : public Source {
     ++pages_;
     if (!file_ || !file_->has_next()) {
       file_.reset();
-      bytes_->begin_file();
+      if (pages_ > 1) {  // A single picture is read faster if none of it is kept.
+        bytes_->mark();
+      }
       file_ = open_(input_);
     }
     return file_->next();
   } catch (const Damage& damage) {
     input_.damage = damage.what();
     file_.reset();
+    input_.may_repeat = input_.may_repeat && pages_ > 1;
+    if (input_.may_repeat) {  // It may have been cut, and have taken some of the next for its own.
+      bytes_->back_to_mark();
+      bytes_->skip(1);
+      is_lost_ = true;
+    }
     return std::nullopt;
   } catch (const Failure& failure) {
     throw Failure(pages_ > 1 ? text_of("page ", pages_, ": ") : "", failure.what());
   }
 
   // What trails a single picture is no part of it. In a stream, it is what is left of a lost one.
+  // Among such bytes a signature alone could be chance, or a thumbnail's.
   bool another_follows() {
-    for (bool has_skipped = false; input_.may_repeat; bytes_->skip(1)) {
-      const std::string_view head = bytes_->peek(signature_.size());
-      if (head.starts_with(signature_)) {
-        if (has_skipped) {
-          note(pages_ + 1, "its start is missing");
+    bool has_skipped = false;
+    for (; input_.may_repeat; bytes_->skip(1)) {
+      const std::string_view head = bytes_->peek(start_.size());
+      if (head.starts_with(has_skipped || is_lost_ ? start_ : signature_)) {
+        if (has_skipped && !is_lost_) {
+          note(++pages_, "its start is missing");
         }
+        is_lost_ = false;
         return true;
       }
       has_skipped = has_skipped || head.find_first_of(kPadding) != 0;
@@ -79,11 +90,13 @@ class PictureSource final : public Source {
   std::function<OpenPictureFile> open_;
   std::string signature_;
   std::unique_ptr<ByteStream> bytes_;
+  const std::string start_{bytes_->peek(0).substr(0, 4)};  // Of the first file.
   Reading& reading_;
   PictureInput input_{*bytes_, reading_};
   std::unique_ptr<PictureFile> file_;
   std::int64_t pages_ = 0;
   std::int64_t frames_ = 0;
+  bool is_lost_ = false;  // The last file.
   double time_ = 0;
 };
 

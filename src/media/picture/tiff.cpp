@@ -48,7 +48,8 @@ class Tiff final : public PictureFile {
   }
 
   [[nodiscard]] bool has_next() const override {
-    return !tiff_ || unlisted_ > 0 || lacks_link_ || TIFFLastDirectory(tiff_.get()) == 0;
+    return unlisted_ ? *unlisted_ > 0
+                     : !tiff_ || lacks_link_ || TIFFLastDirectory(tiff_.get()) == 0;
   }
 
  private:
@@ -82,35 +83,43 @@ class Tiff final : public PictureFile {
     if (!tiff_) {
       tiff_ = open("rm");
       unlisted_ = count_unlisted_pages();
-    } else if (unlisted_ > 0) {
-      --unlisted_;
+    } else if (unlisted_) {
+      --*unlisted_;
       shift_ += page_bytes();
     } else {
       guesses_alpha_ = false;
       require(TIFFReadDirectory(tiff_.get()) != 0);
     }
     // libtiff takes a directory that is cut behind its entries for the last one.
-    lacks_link_ = is_cut_ && TIFFLastDirectory(tiff_.get()) != 0;
+    lacks_link_ = !unlisted_ && is_cut_ && TIFFLastDirectory(tiff_.get()) != 0;
   }
 
-  [[nodiscard]] std::int64_t page_bytes() const {
-    return TIFFScanlineSize(tiff_.get()) * tag_of<std::uint32_t>(tiff_.get(), TIFFTAG_IMAGELENGTH);
+  [[nodiscard]] toff_t page_bytes() const {
+    return TIFFScanlineSize64(tiff_.get()) *
+           tag_of<std::uint32_t>(tiff_.get(), TIFFTAG_IMAGELENGTH);
   }
 
-  // ImageJ gives a large stack one directory, and the other pages' pixels follow the first's. A
-  // page that was copied out of a stack keeps the description, and has nothing behind its pixels.
-  [[nodiscard]] std::int64_t count_unlisted_pages() const {
+  // ImageJ puts the other pages' pixels behind the first's, and then their directories, which a
+  // large stack or a cut one lacks. A page that was copied out of a stack keeps the description.
+  std::optional<std::int64_t> count_unlisted_pages() {
     TIFF* tiff = tiff_.get();
     const char* text = tag_of<const char*>(tiff, TIFFTAG_IMAGEDESCRIPTION);
     const char* count = text != nullptr && std::string_view(text).starts_with("ImageJ=")
                             ? std::strstr(text, "\nimages=")
                             : nullptr;
     const toff_t start = TIFFGetStrileOffset(tiff, 0);
-    const bool has_more = count != nullptr && TIFFLastDirectory(tiff) != 0 &&
-                          tag_of<std::uint16_t>(tiff, TIFFTAG_COMPRESSION) == COMPRESSION_NONE &&
-                          TIFFCurrentDirOffset(tiff) < start &&
-                          start + page_bytes() + kLongestPadding < toff_t(size_);
-    return has_more ? std::max(std::strtol(std::strchr(count, '=') + 1, nullptr, 10), 1L) - 1 : 0;
+    if (count == nullptr || tag_of<std::uint16_t>(tiff, TIFFTAG_COMPRESSION) != COMPRESSION_NONE ||
+        start < TIFFCurrentDirOffset(tiff) ||
+        start + page_bytes() + kLongestPadding >= toff_t(size_)) {
+      return std::nullopt;
+    }
+    const long pages =
+        std::clamp(std::strtol(std::strchr(count, '=') + 1, nullptr, 10), 1L, long{INT_MAX});
+    const Handle second = open("rm");
+    TIFFReadDirectory(second.get());  // Even if it fails, it tells where it has looked.
+    const bool has_room = TIFFLastDirectory(tiff) != 0 ||
+                          TIFFCurrentDirOffset(second.get()) >= start + pages * page_bytes();
+    return has_room && pages > 1 ? std::optional(pages - 1) : std::nullopt;
   }
 
   // The picture that a preview stands in front of. Its own handle keeps the place among the pages.
@@ -137,7 +146,7 @@ class Tiff final : public PictureFile {
     if (error_[0] != 0) {
       spoil();
     }
-    unlisted_ = is_cut_ ? 0 : unlisted_;
+    unlisted_ = unlisted_ && is_cut_ ? 0 : unlisted_;
     return frame;
   }
 
@@ -145,7 +154,7 @@ class Tiff final : public PictureFile {
     if (failure_) {
       std::rethrow_exception(failure_);
     }
-    return is_cut_ ? kEndsEarly : error_[0] != 0 ? error_ : "libtiff cannot read it";
+    return is_cut_ ? kEndsEarly : error_[0] != 0 ? error_ : "its data is not valid";
   }
 
   void require(bool succeeded) const {
@@ -184,8 +193,9 @@ class Tiff final : public PictureFile {
   PictureInput& input_;
   std::int64_t size_;
   toff_t position_ = 0;
-  std::int64_t unlisted_ = 0;  // Pages that are still to come, and have no directory.
-  std::int64_t shift_ = 0;     // From the first page's pixels to those of such a page.
+  std::optional<std::int64_t>
+      unlisted_;      // The pages still to come, if they go by the first directory.
+  toff_t shift_ = 0;  // From the first page's pixels to those of such a page.
   bool had_page_ = false;
   bool lacks_link_ = false;
   bool guesses_alpha_ = false;

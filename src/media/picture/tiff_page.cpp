@@ -1,8 +1,11 @@
 #include "media/picture/tiff_page.hpp"
 
+#include <libdeflate.h>
+
 #include <cstring>
 
 #include "core/limits.hpp"
+#include "media/owner.hpp"
 
 namespace cudagray {
 namespace {
@@ -35,6 +38,41 @@ void unpack(const std::uint8_t* row, int bits, std::size_t first, std::size_t st
   }
 }
 
+// Room for a strip or a tile, and for the three bytes at a time that `unpack` reads.
+std::span<std::uint8_t> take_chunk(TIFF* tiff, Canvas& memory) {
+  const tmsize_t size = TIFFIsTiled(tiff) != 0 ? TIFFTileSize(tiff) : TIFFStripSize(tiff);
+  if (size <= 0 || std::cmp_greater(size, kMostFrameBytes)) {
+    throw Failure("its header claims strips or tiles of ", size, " bytes, and 2 GiB is the most");
+  }
+  return memory.take(size + 2).first(size);
+}
+
+// Damaged Deflate data mostly unpacks to too much, which libtiff accepts without the checksum.
+bool passes_checksums(TIFF* tiff, Canvas& memory) {
+  const int scheme = tag_of<std::uint16_t>(tiff, TIFFTAG_COMPRESSION);
+  if (scheme != COMPRESSION_ADOBE_DEFLATE && scheme != COMPRESSION_DEFLATE) {
+    return true;
+  }
+  const bool is_tiled = TIFFIsTiled(tiff) != 0;
+  const std::span<std::uint8_t> chunk = take_chunk(tiff, memory);
+  const Owner<libdeflate_decompressor, libdeflate_free_decompressor> inflater(
+      libdeflate_alloc_decompressor());
+  Canvas packed;
+  for (std::uint32_t at = 0;
+       inflater && at < (is_tiled ? TIFFNumberOfTiles : TIFFNumberOfStrips)(tiff); ++at) {
+    const std::span<std::uint8_t> room =
+        packed.take(std::min(TIFFGetStrileByteCount(tiff, at), kMostFrameBytes));
+    const tmsize_t size =
+        (is_tiled ? TIFFReadRawTile : TIFFReadRawStrip)(tiff, at, room.data(), std::ssize(room));
+    if (std::size_t given = 0;
+        size <= 0 || libdeflate_zlib_decompress(inflater.get(), room.data(), size, chunk.data(),
+                                                chunk.size(), &given) != LIBDEFLATE_SUCCESS) {
+      return false;
+    }
+  }
+  return true;
+}
+
 // A strip is a tile as wide as the picture.
 void read_channels(TIFF* tiff, std::span<const Channel> channels, int bits, Canvas& memory,
                    const std::function<void()>& on_loss) {
@@ -46,11 +84,9 @@ void read_channels(TIFF* tiff, std::span<const Channel> channels, int bits, Canv
   const std::int64_t down =
       tag_of<std::uint32_t>(tiff, is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
   const tmsize_t stride = is_tiled ? TIFFTileRowSize(tiff) : TIFFScanlineSize(tiff);
-  const tmsize_t size = is_tiled ? TIFFTileSize(tiff) : TIFFStripSize(tiff);
-  if (size <= 0 || std::cmp_greater(size, kMostFrameBytes)) {
-    throw Failure("its header claims strips or tiles of ", size, " bytes, and 2 GiB is the most");
-  }
-  std::uint8_t* chunk = memory.take(size + 2).data();  // `unpack` reads three bytes at a time.
+  const std::span<std::uint8_t> room = take_chunk(tiff, memory);
+  std::uint8_t* chunk = room.data();
+  const tmsize_t size = std::ssize(room);
   for (std::int64_t top = 0; top < height; top += down) {
     const auto rows = int(std::min(down, height - top));
     for (std::int64_t left = 0; left < width; left += across) {
@@ -94,6 +130,9 @@ void check_kind(TIFF* tiff, int bits, int colors) {
                        : type == SAMPLEFORMAT_INT ? "int"
                                                   : "float";
     throw Failure("its samples are of type ", name, bits, ", which has no agreed black and white");
+  }
+  if (const auto slices = tag_of<std::uint32_t>(tiff, TIFFTAG_IMAGEDEPTH); slices > 1) {
+    throw Failure("it is a volume of ", slices, " slices, and only pages are read");
   }
   if (const auto scheme = tag_of<std::uint16_t>(tiff, TIFFTAG_COMPRESSION);
       TIFFIsCODECConfigured(scheme) == 0) {
@@ -141,6 +180,9 @@ DecodedFrame TiffPage::decode(TIFF* tiff, bool guesses_alpha,
       frame.alpha = channels.back().plane;
       frame.is_premultiplied = kinds[extra] == EXTRASAMPLE_ASSOCALPHA;
     }
+  }
+  if (!passes_checksums(tiff, chunk_)) {
+    on_loss();
   }
   if (!channels.empty()) {
     read_channels(tiff, channels, bits, chunk_, on_loss);

@@ -19,8 +19,8 @@ Value tag_of(TIFF* tiff, std::uint32_t tag) {
 // The pixels of a TIFF's directory.
 class TiffPage {
  public:
-  // Valid until the next call. `on_loss` is called for each strip or tile that is left black.
-  // With `guesses_alpha`, the file has not said what its extra samples are.
+  // Valid until the next call. `on_loss` is called for strips or tiles that are spoiled or left
+  // black. With `guesses_alpha`, the file has not said what its extra samples are.
   DecodedFrame decode(TIFF* tiff, bool guesses_alpha, const std::function<void()>& on_loss);
 
  private:

@@ -94,6 +94,9 @@ std::string LogCapture::cause_of(int status) const {
   if (!claim.empty()) {
     return "its header claims " + claim + " pixels, but FFmpeg takes from 1 to about 268 million";
   }
+  if (status == AVERROR_PATCHWELCOME && error.empty()) {
+    return "this FFmpeg lacks a feature that it needs";
+  }
   char text[AV_ERROR_MAX_STRING_SIZE] = "";
   av_strerror(status, text, sizeof text);
   return !error.empty() ? error : warning.starts_with("HTTP error") ? warning : text;
