@@ -63,7 +63,7 @@ ListItem item_of(const Item& item) {
 }
 
 // The core reports its failures as standard errors, and only our own types are translated.
-auto without_gil(auto work) try {
+auto without_gil(const auto& work) try {
   const WithoutGil unlocked;
   return work();
 } catch (const Failure&) {
@@ -182,7 +182,7 @@ class QueuedSource {
     const Frame& frame = item->frame;
     return nb::make_tuple(Pixels::of(frame, item->lender), frame.plane.shape.height,
                           frame.plane.shape.width, frame.timing.timestamp,
-                          frame.path.empty() ? nb::none() : decoded(frame.path));
+                          frame.path ? decoded(*frame.path) : nb::none());
   }
 
   [[nodiscard]] bool has_ended() const { return queue_->has_ended(); }

@@ -22,7 +22,7 @@ struct Frame {
   Timing timing;
   double pixel_aspect = 1;  // A pixel's width over its height.
   std::shared_ptr<void> owner;
-  std::string path{};  // Of its file, if it has one.
+  std::optional<std::string> path = std::nullopt;  // Of its file, if it has one.
 };
 
 }  // namespace cudagray

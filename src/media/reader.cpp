@@ -13,7 +13,9 @@ constexpr char kNoMemory[] = "there is not enough memory for its frames";
 
 Reader::Reader(const Input& input, ReadOptions options)
     : Reader([&](Reading& reading) { return open_source(input, reading); }, std::move(options)) {
-  path_ = input.kind == Input::Kind::kFile && input.name != "-" ? input.name : "";
+  if (input.kind == Input::Kind::kFile && !input.contents && input.name != "-") {
+    path_ = input.name;
+  }
 }
 
 Reader::Reader(const OpenSource& open, ReadOptions options) try
@@ -39,7 +41,7 @@ std::optional<Frame> Reader::next() try {
     report_damage();
   }
   Frame frame = converter_.convert(*decoded);
-  frame.path = decoded->path.empty() ? path_ : decoded->path;
+  frame.path = decoded->path ? decoded->path : path_;
   return frame;
 } catch (const std::bad_alloc&) {
   throw Failure(kNoMemory);

@@ -38,7 +38,7 @@ class Reader {
   Reading reading_;
   GrayConverter converter_;
   std::unique_ptr<Source> source_;
-  std::string path_;
+  std::optional<std::string> path_;
   std::int64_t frames_ = 0;
   Clock::time_point next_warning_;
 };

@@ -21,7 +21,7 @@ struct DecodedFrame {
   Turn turn{};
   double pixel_aspect = 1;
   Timing timing{};
-  std::string path{};
+  std::optional<std::string> path = std::nullopt;
   std::shared_ptr<void> owner = nullptr;  // Of a finished grey frame, which needs no copy.
 };
 

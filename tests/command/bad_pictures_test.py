@@ -102,7 +102,7 @@ class BadPicturesTest(CommandTestCase):
     def test_a_cut_animation_gives_its_whole_frames(self):
         for kind in ["gif", "png"]:
             with self.subTest(kind):
-                data = animated(PAGES, kind)
+                data = animated(PAGES, kind, duration=100)
                 self.put("in", data[: int(len(data) * 0.55)])
                 self.assert_near(self.given_before("it is .*damaged .+", "in")[:5], PAGES[:5])
 
@@ -178,11 +178,18 @@ class BadPicturesTest(CommandTestCase):
 
     def test_a_truncated_picture_is_an_error(self):
         self.put("out.png", b"kept")
-        for kind in ["png", "jpeg", "tiff", "bmp", "gif", "ppm", "webp", "avif", "jpeg2000"]:
+        for kind in ["png", "jpeg", "tiff", "bmp", "ppm", "webp", "avif", "jpeg2000"]:
             with self.subTest(kind):
                 data = encoded(noise(99, 99, 3), kind)
                 self.put("in", data[: len(data) // 2])
                 self.assert_refused("cannot convert in: .+", "in", "out.png")
+
+    def test_a_truncated_gif_is_an_error(self):
+        """Later versions of FFmpeg give its top, which is then kept as a video's frames are."""
+        data = encoded(noise(99, 99, 3), "gif")
+        run = self.run_command(self.put("in", data[: len(data) // 2]), self.put("out.png", b"kept"))
+        self.assertRegex(run.stderr, rb"\Acudagray: cannot convert in: it is .*damaged.+\n\Z")
+        self.assertEqual((run.returncode, self.get("out.png")), (1, b"kept"))
 
     def test_a_volume_is_an_error(self):
         self.put("in", tiff(PAGES, volumetric=True))

@@ -129,18 +129,18 @@ class FolderJob {
       return count++ < options_.most_frames ? reader.next()
                                             : (reader.report_damage(), std::nullopt);
     };
-    const std::optional<Frame> first = next();
-    std::optional<Frame> frame = next();
+    const std::array ahead{next(), next()};
     CommandOptions own = options_;
     own.output = text_of(name.native(), ".", own.type.name);
     // A stack or an animation becomes a folder, for a type that holds one frame.
-    if (frame && own.type.kind == OutputType::Kind::kPicture) {
+    if (ahead[1] && own.type.kind == OutputType::Kind::kPicture) {
       fs::create_directory(name);
       own.output = text_of(name.native(), "/%05d.", own.type.name);
       own.numbered = NumberedName::in(own.output);
     }
     writer = Writer::open(own, inputs_, false);
-    for (writer->write(first.value()); frame; frame = next()) {
+    for (std::size_t index = 0;
+         const std::optional<Frame> frame = index < ahead.size() ? ahead[index] : next(); ++index) {
       writer->write(*frame);
     }
     writer->commit();

@@ -115,7 +115,7 @@ class Jpeg final : public PictureFile {
   std::string message() {
     char text[JMSG_LENGTH_MAX];
     errors_.format_message(reinterpret_cast<j_common_ptr>(&info_), text);
-    return lent_.empty() ? kEndsEarly : text;
+    return lent_.empty() && source_.next_input_byte != nullptr ? kEndsEarly : text;
   }
 
   [[noreturn]] void fail() {

@@ -11,7 +11,8 @@ struct PictureInput {
   ByteStream& bytes;
   const Reading& reading;
   Canvas canvas{};
-  std::string damage{};     // Why the page that is being read is spoiled, if it is.
+  std::optional<std::string> damage =
+      std::nullopt;         // Why the page that is being read is spoiled, if it is.
   bool has_pages = false;   // A message names even the first.
   bool may_repeat = false;  // The reader has stopped at the file's end, and another may follow.
 
@@ -20,7 +21,7 @@ struct PictureInput {
     if (is_last && !reading.options.keep_going) {
       throw Damage(cause);
     }
-    damage = damage.empty() ? cause : damage;
+    damage = damage.value_or(cause);
   }
 };
 

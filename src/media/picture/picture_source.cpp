@@ -19,11 +19,11 @@ class PictureSource final : public Source {
   std::optional<DecodedFrame> next() override {
     while (has_next()) {
       std::optional<DecodedFrame> frame = read_page();
-      const std::string damage = std::exchange(input_.damage, {});
-      if (!damage.empty()) {
-        note(pages_, damage);
+      const std::optional<std::string> damage = std::exchange(input_.damage, {});
+      if (damage) {
+        note(pages_, *damage);
       }
-      if (frame && (damage.empty() || reading_.options.keep_going || has_next())) {
+      if (frame && (!damage || reading_.options.keep_going || has_next())) {
         Timing& timing = frame->timing;
         timing = timing.duration > 0 ? timing : Timing{{}, 1 / kStillsPerSecond, kStillsPerSecond};
         timing.timestamp = std::exchange(time_, time_ + timing.duration);
