@@ -61,7 +61,7 @@ class ListSource final : public Source {
 
  private:
   struct File {
-    std::deque<Frame> frames;
+    std::deque<std::pair<Frame, std::optional<std::string>>> frames;  // With the damage so far.
     std::vector<std::string> warnings;
     std::exception_ptr failure;
     bool has_ended = false;
@@ -69,11 +69,14 @@ class ListSource final : public Source {
   };
 
   DecodedFrame take_frame(File& file) {
-    Frame gray = std::move(file.frames.front());
+    auto [gray, damage] = std::move(file.frames.front());
     file.frames.pop_front();
     file.has_room.notify_one();
     bytes_ahead_ -= gray.plane.shape.bytes();
     pass_on_warnings(file);
+    if (damage && !options_.keep_going) {  // For a caller that stops before the file's end.
+      reading_.diagnostics.note_damage(0, text_of(list_.items[done_].name, ": ", *damage));
+    }
     gray.timing.timestamp = file_start_ + gray.timing.timestamp.value_or(0);
     file_end_ = *gray.timing.timestamp + gray.timing.duration;
     return {.spec = {&options_.format(), gray.plane.shape.width, gray.plane.shape.height},
@@ -150,7 +153,7 @@ class ListSource final : public Source {
       std::ranges::move(reader.take_warnings(), std::back_inserter(file.warnings));
       if (frame) {
         bytes_ahead_ += frame->plane.shape.bytes();
-        file.frames.push_back(std::move(*frame));
+        file.frames.emplace_back(std::move(*frame), reader.damage());
         announce(file);
       }
       file.has_room.wait(lock,

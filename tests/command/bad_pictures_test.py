@@ -74,6 +74,17 @@ class BadPicturesTest(CommandTestCase):
                 pages = self.given_before("page 4 is truncated or damaged: .+", "in")
                 self.assert_near(np.delete(pages, 3, 0), np.delete(PAGES, 3, 0), 2)
 
+    def test_only_the_pages_that_are_taken_count_in_a_file_or_a_folder(self):
+        data = STACKS["libtiff's"]
+        (self.folder / "in").mkdir()
+        self.put("in/a.tif", with_hole(data, int(len(data) * 0.34), 600))
+        for source in ["in", "in/a.tif"]:
+            with self.subTest(source):
+                self.assert_near(self.frames("--frames=3", source), PAGES[:3])
+                run = self.run_command("--frames=4", source, "-")
+                self.assertRegex(run.stderr, rb"in/a.tif: page 4 is truncated or damaged")
+                self.assertEqual(run.returncode, 1)
+
     def test_a_stream_goes_on_behind_a_lost_picture(self):
         for kind, way in [*itertools.product(["png", "jpeg"], ["start", "end"]), ("ppm", "start")]:
             with self.subTest(kind=kind, lacks=way):

@@ -169,6 +169,10 @@ class PicturesTest(CommandTestCase):
         self.assert_gives(self.put("listed.avif", listed), gray_of(rgb))
 
     def test_heic_with_depth_alpha_a_thumbnail_or_several_pictures(self):
+        if b"x265" not in subprocess.check_output(
+            ["heif-enc", "--list-encoders"], env=unsanitized()
+        ):
+            self.skipTest("this libheif has no encoder for HEIC")
         bars = np.kron(BARS, np.ones((2, 1), np.uint8))
         self.put("a.png", encoded(np.dstack([bars] * 3), "png"))
         self.put("b.png", encoded(np.dstack([bars * 0] * 3 + [bars]), "png"))

@@ -1,5 +1,5 @@
-// Still PNG, by libpng. FFmpeg's decoder gets the clear colour of shallow grey wrong, and before
-// version 8 knows no EXIF. The callbacks may not return from an error, so they throw.
+// Still PNG, by libpng. FFmpeg's decoder gets the clear colour of shallow grey wrong, and up to
+// 7.1 knows no EXIF. The callbacks may not return from an error, so they throw.
 #include <png.h>
 
 #include "media/picture/picture_file.hpp"
