@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ._frame import Frame
 from ._options import Backend, Errors, InputRange, Method, ScaleMethod, formula, is_deep
-from ._reader import Frames, encoded, gpu_named, options_for, reading
+from ._reader import Frames, encoded, gpu_named, is_folder, options_for, reading
 
 if TYPE_CHECKING:
     from ._frames import Item, Options
@@ -33,9 +33,9 @@ def read(
 ) -> Any:
     """Reads a picture as an upright grey array of (height, width).
 
-    `source` is a path, a URL, an open file, or the bytes of one. Of a stack, an animation or a video, it reads
-    the first frame. A list of sources, or a folder, is decoded in parallel and gives
-    (count, height, width), so its pictures need one size, as from `size`.
+    `source` is a path, a URL, an open file, or the bytes of one. Of a stack, an animation or a
+    video, it reads the first frame. A list of sources, or a folder, is decoded in parallel and
+    gives (count, height, width), so its pictures need one size, as from `size`.
 
     The keywords and the errors are those of frames(). The result is a NumPy array, or on a GPU a
     Frame for any library's from_dlpack.
@@ -84,9 +84,9 @@ def _read(source: Any, options: "Options", dtype: np.dtype[Any]) -> NDArray[Any]
             for text in texts:
                 warnings.warn(f"{name}: {text}", RuntimeWarning, stacklevel=3)
             return np.asarray(pixels.view())
-        files = _frames.pictures_in(path) if path != b"-" and os.path.isdir(path) else None
-    if files is not None:
-        return _read_all([(os.fsencode(file), None) for file in files], name, options, dtype)
+        items = _frames.items_in(path) if is_folder(path) else []
+    if items:
+        return _read_all(items, name, options, dtype)
     first: NDArray[Any] = _read_all([item], "a source", options, dtype)[0]
     return first
 

@@ -132,6 +132,10 @@ def encoded(name: Name) -> bytes:
     return text
 
 
+def is_folder(path: bytes) -> bool:
+    return path != b"-" and os.path.isdir(path)
+
+
 def options_for(
     gpu: int | None,
     size: tuple[int | None, int | None] | None,
@@ -199,8 +203,8 @@ def frames(
     """Reads grey frames, upright, as the cudagray command does.
 
     `source` is a picture, a video, a V4L2 device, a URI, or "-" for standard input. In its place,
-    `pipeline` is GStreamer elements in gst-launch's syntax that end in raw video. Frames have the size of
-    the first.
+    `pipeline` is GStreamer elements in gst-launch's syntax that end in raw video. Frames have the
+    size of the first.
 
     `source` may also be a folder, whose pictures come in natural order, or a list of files. Those are
     decoded ahead in parallel, and each keeps its own size.
@@ -247,7 +251,6 @@ def _open(source: Name | Iterable[Name], options: "Options") -> tuple["Source", 
             return _frames.Source(items, False, options), name
     path = encoded(source)
     with reading(name := repr(_frames.redact(path)), path):
-        if path == b"-" or not os.path.isdir(path):
-            return _frames.Source(path, None, options), name
-        items = [(os.fsencode(file), None) for file in _frames.pictures_in(path)]
-        return _frames.Source(items, False, options), name
+        if is_folder(path):
+            return _frames.Source(_frames.items_in(path), False, options), name
+        return _frames.Source(path, None, options), name

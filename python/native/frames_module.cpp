@@ -43,10 +43,10 @@ nb::object decoded(const std::string& text) {
 
 nb::object redacted(std::string_view text) { return decoded(redact(text)); }
 
-nb::list list_of(const std::vector<std::string>& texts, auto convert) {
+nb::list redacted(const std::vector<std::string>& texts) {
   nb::list list;
   for (const std::string& text : texts) {
-    list.append(convert(text));
+    list.append(redacted(text));
   }
   return list;
 }
@@ -188,7 +188,7 @@ class QueuedSource {
   [[nodiscard]] bool has_ended() const { return queue_->has_ended(); }
 
   nb::list take_warnings() {
-    return maker_.is_elsewhere() ? nb::list() : list_of(queue_->take_warnings(), redacted);
+    return maker_.is_elsewhere() ? nb::list() : redacted(queue_->take_warnings());
   }
 
   bool stop() {
@@ -205,17 +205,21 @@ class QueuedSource {
 nb::tuple read_first(const Item& given, const ReadOptions& options) {
   const ListItem item = item_of(given);
   auto [frame, warnings] = without_gil([&] {
-    const Input input = item.contents ? Input::of(item.contents) : Input::open(item.name);
+    const Input input = item.open();
     Reader reader(input, options);
     Frame first = reader.first();
     return std::pair(std::move(first), reader.take_warnings());
   });
-  return nb::make_tuple(Pixels::of(std::move(frame), nullptr), list_of(warnings, redacted));
+  return nb::make_tuple(Pixels::of(std::move(frame), nullptr), redacted(warnings));
 }
 
-nb::list list_pictures(const nb::bytes& folder) {
-  return list_of(without_gil([name = std::string(folder.c_str())] { return pictures_in(name); }),
-                 decoded);
+std::vector<Item> items_in(const nb::bytes& folder) {
+  std::vector<Item> items;
+  for (const std::string& file :
+       without_gil([name = std::string(folder.c_str())] { return pictures_in(name); })) {
+    items.emplace_back(nb::bytes(file.c_str()), nb::none());
+  }
+  return items;
 }
 
 // The numbers are places in the enumerations.
@@ -267,7 +271,7 @@ NB_MODULE(_frames, module) {  // NOLINT(performance-unnecessary-value-param)
       .def_static("upload", &Pixels::upload)
       .attr("Failure") = nb::handle(failure);
   module.def("show_log", show_log);
-  module.def("pictures_in", list_pictures);
+  module.def("items_in", items_in);
   module.def("read_first", read_first);
   const nb::class_<ReadOptions> options(module, "Options");
   module.def("options", make_options, nb::arg("size"), nb::arg("deep"), nb::arg("formula"),

@@ -26,11 +26,15 @@ inline bool has_room_for_rows(InputPlane plane) {
          std::cmp_greater_equal(std::abs(plane.stride), plane.shape.row_bytes());
 }
 
+inline bool is_too_large(const PixelFormat& format, std::int64_t width, std::int64_t height) {
+  return std::max(width, height) > kLongestSide ||
+         1UL * width * height * format.pixel_size * format.planes > kMostFrameBytes;
+}
+
 // `name` is what the error calls the image.
 inline void check_size(const char* name, const PixelFormat& format, std::int64_t width,
                        std::int64_t height) {
-  if (std::min(width, height) < shortest_side(format) || std::max(width, height) > kLongestSide ||
-      1UL * width * height * format.pixel_size * format.planes > kMostFrameBytes) {
+  if (std::min(width, height) < shortest_side(format) || is_too_large(format, width, height)) {
     throw std::invalid_argument(text_of(name, " needs from ", shortest_side(format), " to ",
                                         kLongestSide, " pixels a side and at most 2 GiB, not ",
                                         width, "x", height, " of ", format.name));

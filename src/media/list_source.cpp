@@ -143,8 +143,7 @@ class ListSource final : public Source {
   }
 
   void read(const ListItem& item, File& file) {
-    const Input input =
-        item.contents ? Input::of(item.contents) : Input::open(item.name, list_.base);
+    const Input input = item.open(list_.base);
     Reader reader(input, options_);
     for (bool goes_on = true; goes_on;) {
       std::optional<Frame> frame = list_.takes_first_frames ? reader.first() : reader.next();

@@ -10,6 +10,10 @@ struct ListItem {
   explicit ListItem(std::string text, std::shared_ptr<const std::string> bytes = nullptr)
       : name(std::move(text)), contents(std::move(bytes)) {}
 
+  [[nodiscard]] Input open(const std::filesystem::path& base = {}) const {
+    return contents ? Input::of(contents) : Input::open(name, base);
+  }
+
   std::string name;
   std::shared_ptr<const std::string> contents;
 };

@@ -202,6 +202,18 @@ class BadPicturesTest(CommandTestCase):
         self.assertRegex(run.stderr, rb"\Acudagray: cannot convert in: it is .*damaged.+\n\Z")
         self.assertEqual((run.returncode, self.get("out.png")), (1, b"kept"))
 
+    def test_a_jpeg_of_no_known_colours_is_an_error(self):
+        data = encoded(GRAY, "jpeg")
+        at = data.index(b"\xff\xc0")
+        for count in [2, 9]:
+            with self.subTest(count):
+                components = b"".join(bytes([index + 1, 0x11, 0]) for index in range(count))
+                header = struct.pack(">HHBHHB", 0xFFC0, 8 + 3 * count, 8, 7, 13, count) + components
+                self.put("in", data[:at] + header + data[at + 13 :])
+                self.assert_refused(
+                    f"cannot convert in: its {count} components .+", "in", "out.png"
+                )
+
     def test_a_volume_is_an_error(self):
         self.put("in", tiff(PAGES, volumetric=True))
         self.assert_refused("cannot convert in: it is a volume of 10 slices.*", "in", "out.png")

@@ -20,8 +20,7 @@ const PixelFormat& interleaved(int samples, int depth) {
 }
 
 void check_claim(const PixelFormat& format, std::int64_t width, std::int64_t height) {
-  if (std::max(width, height) > kLongestSide ||
-      1UL * width * height * format.pixel_size > kMostFrameBytes) {
+  if (is_too_large(format, width, height)) {
     throw Failure("its header claims ", width, "x", height,
                   " pixels, but a picture may have at most ", kLongestSide,
                   " a side, and 2 GiB when decoded");

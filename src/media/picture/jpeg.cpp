@@ -36,6 +36,9 @@ class Jpeg final : public PictureFile {
     jpeg_save_markers(&info_, JPEG_APP0 + 1, UINT16_MAX);
     jpeg_save_markers(&info_, JPEG_APP0 + 2, UINT16_MAX);
     jpeg_read_header(&info_, TRUE);
+    if (info_.num_components == 2 || info_.num_components > 4) {
+      throw Failure("its ", info_.num_components, " components are no known colours");
+    }
     const Turn turn = read_markers();
     // The luma is the grey of bt601, and the colour is then never decoded.
     if (info_.num_components == 3 && input_.reading.options.method == Method::kBt601) {
@@ -75,9 +78,6 @@ class Jpeg final : public PictureFile {
   }
 
   void decode(OutputPlane pixels) {
-    if (info_.num_components == 2 || info_.num_components > 4) {
-      throw Failure("its ", info_.num_components, " components are no known colours");
-    }
     jpeg_start_decompress(&info_);
     while (info_.output_scanline < info_.output_height) {
       JSAMPROW row = pixels.row(int(info_.output_scanline));
