@@ -29,7 +29,8 @@ module_dep = declare_dependency(
 
 arrays_sources = files('native/array_layout.cpp', 'native/arrays_module.cpp')
 frames_code = static_library('frames', 'native/frame_queue.cpp', 'native/frames_module.cpp',
-  'native/pipeline_source.cpp', have_cuda ? 'native/gpu_frames.cpp' : 'native/absent.cpp',
+  'native/pipeline_source.cpp', 'native/pixels.cpp', 'native/video.cpp',
+  have_cuda ? 'native/gpu_frames.cpp' : 'native/absent.cpp',
   dependencies: [module_dep, media_dep, cuda_headers],
   gnu_symbol_visibility: 'hidden',
   override_options: ['optimization=1'],

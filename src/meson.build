@@ -28,6 +28,7 @@ core_dep = declare_dependency(link_with: core, include_directories: core_include
 
 # Until the ABI is stable, each minor version has a soname of its own.
 version_parts = meson.project_version().split('.')
+soversion = '@0@.@1@'.format(version_parts[0], version_parts[1])
 libcudagray = shared_library('cudagray',
   link_whole: core,
   dependencies: cuda_dep,
@@ -35,7 +36,7 @@ libcudagray = shared_library('cudagray',
   link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',
   version: meson.project_version(),
-  soversion: '@0@.@1@'.format(version_parts[0], version_parts[1]),
+  soversion: soversion,
   install: true,
 )
 cudagray_dep = declare_dependency(link_with: libcudagray, include_directories: public_include)
@@ -43,10 +44,10 @@ meson.override_dependency('cudagray', cudagray_dep)
 install_headers('include/cudagray/cudagray.hpp', subdir: 'cudagray')
 
 # The loader searches few prefixes, and /usr/local only after ldconfig. nvcc takes no -Wl.
+runtime_path = get_option('prefix') == '/usr' ? [] : '-Xlinker -rpath=${libdir}'
 import('pkgconfig').generate(
   name: 'cudagray',
   description: 'RGB, YUV, mono or Bayer to grey at any size, on the CPU or the GPU',
-  libraries: ['-L${libdir}', '-lcudagray',
-              get_option('prefix') == '/usr' ? [] : '-Xlinker -rpath=${libdir}'],
+  libraries: ['-L${libdir}', '-lcudagray', runtime_path],
 )
 

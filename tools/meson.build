@@ -4,9 +4,9 @@ if wants_command.disabled() or is_disabler(media_dep)
 endif
 
 command = executable('cudagray',
-  'command/folder_job.cpp', 'command/main.cpp', 'command/numbered_name.cpp', 'command/options.cpp',
-  'command/output_file.cpp', 'command/picture_encoder.cpp', 'command/report.cpp',
-  'command/writer.cpp',
+  'command/folder_job.cpp', 'command/info.cpp', 'command/main.cpp', 'command/numbered_name.cpp',
+  'command/options.cpp', 'command/output_file.cpp', 'command/picture_encoder.cpp',
+  'command/report.cpp', 'command/writer.cpp',
   cpp_args: plugin_args,
   dependencies: [media_dep, cuda_dep],
   override_options: media_options,

@@ -1,73 +1,167 @@
-from typing import TYPE_CHECKING, Any
+"""What frames() and Video give: NumPy arrays on the host, and DLPack arrays on a GPU."""
+
+import math
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from ._frames import Pixels
+    from ._frames import Pixels, Taken
 
 DLPACK_HOST = (1, 0)
 DLPACK_DEFAULT_STREAMS = (None, -1, 1)
 
 
-class Frame:
-    """A view of one grey frame, for np.asarray or any library's from_dlpack.
+class Origin:
+    """Where frames are from. One frame has the first three, and several have the last two."""
+
+    timestamp: float | None = None
+    """In seconds from the source's first frame, if the source gives times."""
+    index: int | None = None
+    """Among all of the source's frames."""
+    path: str | None = None
+    """Of the file that it is from, if there is one."""
+    timestamps: NDArray[np.float64] | None = None
+    indices: NDArray[np.int64] | None = None
+
+
+class Frame(Origin, np.ndarray[Any, Any]):
+    """A NumPy array of (height, width), or of (..., height, width) for several frames.
+
+    A part or a copy of it keeps its origin. What is computed from it is a plain array.
+    """
+
+    device = "cpu"  # As from NumPy 2.
+
+    def __array_finalize__(self, source: Any) -> None:
+        # An axis that counts frames may have moved, so only those who know pass its times on.
+        if isinstance(source, Frame) and source.index is not None:
+            self.__dict__.update(source.__dict__)
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        if array is self:
+            return self
+        plain = np.asarray(array)
+        return plain[()] if plain.ndim == 0 else plain
+
+    def __getitem__(self, key: Any) -> Any:
+        part = super().__getitem__(key)
+        if self.timestamps is None or self.indices is None or not isinstance(part, Frame):
+            return part
+        keys = key if isinstance(key, tuple) else (key,)
+        leading = keys[: self.indices.ndim]
+        if any(each is Ellipsis for each in leading):
+            leading = ()
+        try:
+            timestamps, indices = self.timestamps[leading], self.indices[leading]
+        except IndexError:
+            return part  # A mask of pixels.
+        rest = keys[len(leading) :]
+        if part.ndim == np.ndim(indices) + 2 and all(
+            isinstance(each, slice) or each is Ellipsis for each in rest
+        ):
+            if part.shape[:-2] == np.shape(indices):
+                _label(part, timestamps, indices)
+        return part
+
+    def copy(self, order: Any = "C") -> Self:
+        copy = super().copy(order)
+        copy.__dict__.update(self.__dict__)
+        return copy
+
+    def __copy__(self) -> Self:
+        return self.copy("K")
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self.copy("K")
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return _unpickle, (np.asarray(self), self.__dict__)
+
+
+def _unpickle(array: NDArray[Any], origin: dict[str, Any]) -> Frame:
+    frame = array.view(Frame)
+    frame.__dict__.update(origin)
+    return frame
+
+
+class GpuFrame(Origin):
+    """One grey frame on a GPU, or several, for any library's from_dlpack.
 
     The pixels stay valid for as long as this, or any array made from it, is referred to.
     """
 
-    __slots__ = ("_owner", "_pixels", "device", "dtype", "path", "shape", "timestamp")
-
     def __init__(
-        self,
-        owner: "Pixels",
-        shape: tuple[int, ...],
-        dtype: np.dtype[Any],
-        device: str,
-        timestamp: float | None = None,
-        path: str | None = None,
+        self, pixels: "Pixels", shape: tuple[int, ...], dtype: np.dtype[Any], gpu: int
     ) -> None:
-        # NumPy's own DLPack can also copy, for a consumer that asks it to.
-        self._pixels: Any = np.asarray(owner.view()) if device == "cpu" else owner.view()
-        self._owner = None if device == "cpu" else owner  # So that one on the host can be pickled.
+        self._pixels = pixels
+        self._view = pixels.view(shape)
         self.shape = shape
-        """(height, width), or (count, height, width) for a list that read() has put on a GPU."""
         self.dtype = dtype
-        self.device = device
-        self.timestamp = timestamp
-        """In seconds of the stream, if the source gives one."""
-        self.path = path
-        """Of the file that it is from, if there is one."""
+        self.device = f"cuda:{gpu}"
+
+    def __len__(self) -> int:
+        return self.shape[0]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        if self.device != "cpu":
-            raise TypeError(
-                f"this frame is on {self.device}: use torch.from_dlpack or cupy.from_dlpack, "
-                "or ask for device='cpu'"
-            )
-        pixels: NDArray[Any] = self._pixels
-        return np.asarray(pixels, dtype) if copy is None else np.array(pixels, dtype, copy=copy)
+        raise TypeError(
+            f"this frame is on {self.device}: use torch.from_dlpack or cupy.from_dlpack, "
+            "or ask for device='cpu'"
+        )
 
     def __dlpack__(self, **options: Any) -> Any:
         """The pixels are complete, so the consumer's stream has nothing to wait for."""
         to_host = options.get("dl_device") == DLPACK_HOST
-        if self._owner is None or not (options.get("copy") or to_host):
-            return self._pixels.__dlpack__(**options)
+        if not (options.get("copy") or to_host):
+            return self._view.__dlpack__(**options)
         if options.pop("copy", None) is False:
             raise BufferError(f"a frame on {self.device} reaches the host only as a copy")
         stream = 0 if options.get("stream") in DLPACK_DEFAULT_STREAMS else options["stream"]
         try:
-            copy = self._owner.copy(to_host, stream)
-        except self._owner.Failure as error:
+            copy = self._pixels.copy(to_host, stream)
+        except self._pixels.Failure as error:
             raise BufferError(f"cannot copy a frame on {self.device}: {error}") from None
-        return copy.view().__dlpack__(**options)
+        return copy.view(self.shape).__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        place: tuple[int, int] = self._pixels.__dlpack_device__()
+        place: tuple[int, int] = self._view.__dlpack_device__()
         return place
 
     def __repr__(self) -> str:
         return (
-            f"Frame(shape={self.shape}, dtype={self.dtype}, device={self.device!r}, "
+            f"GpuFrame(shape={self.shape}, dtype={self.dtype}, device={self.device!r}, "
             f"timestamp={self.timestamp})"
         )
+
+
+def _label(frame: Origin, timestamps: Any, indices: Any) -> None:
+    if isinstance(indices, np.ndarray) and indices.ndim > 0:
+        frame.timestamps, frame.indices = timestamps, indices
+    else:
+        frame.timestamp = None if math.isnan(timestamps) else float(timestamps)
+        frame.index = int(indices)
+
+
+def frame_of(
+    taken: "Taken", leading: tuple[int, ...], dtype: np.dtype[Any], gpu: int | None
+) -> Any:
+    """`leading` has the sides that count frames. One frame by itself has none."""
+    pixels, sides, timestamps, indices, path = taken
+    shape = leading + sides
+    frame: Origin = (
+        np.asarray(pixels.view(shape)).view(Frame)
+        if gpu is None
+        else GpuFrame(pixels, shape, dtype, gpu)
+    )
+    if leading:
+        count = math.prod(leading)
+        _label(
+            frame,
+            np.reshape(timestamps[:count], leading),
+            np.array(indices[:count], np.int64).reshape(leading),
+        )
+    else:
+        _label(frame, timestamps[0], indices[0])
+        frame.path = path
+    return frame

@@ -6,7 +6,7 @@ from typing import IO, TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._frame import Frame
+from ._frame import GpuFrame
 from ._options import Backend, Errors, InputRange, Method, ScaleMethod, formula, is_deep
 from ._reader import Frames, encoded, gpu_named, is_folder, options_for, reading
 
@@ -38,7 +38,7 @@ def read(
     gives (count, height, width), so its pictures need one size, as from `size`.
 
     The keywords and the errors are those of frames(). The result is a NumPy array, or on a GPU a
-    Frame for any library's from_dlpack.
+    GpuFrame for any library's from_dlpack.
     """
     deep = dtype is not None and is_deep(dtype)
     gpu = gpu_named(device)
@@ -51,7 +51,7 @@ def read(
     from . import _frames
 
     with reading(f"onto cuda:{gpu}"):
-        return Frame(_frames.Pixels.upload(gray, gpu), gray.shape, gray.dtype, f"cuda:{gpu}")
+        return GpuFrame(_frames.Pixels.upload(gray, gpu), gray.shape, gray.dtype, gpu)
 
 
 def _is_contents(source: object) -> bool:
@@ -63,7 +63,7 @@ def _is_contents(source: object) -> bool:
     )
 
 
-def _item(source: Any, name: str) -> "Item":
+def item_of(source: Any, name: str) -> "Item":
     if not _is_contents(source):
         return encoded(source), None
     contents = source.read() if hasattr(source, "read") else source
@@ -74,16 +74,16 @@ def _read(source: Any, options: "Options", dtype: np.dtype[Any]) -> NDArray[Any]
     from . import _frames
 
     if not (_is_contents(source) or isinstance(source, str | os.PathLike)):
-        items = [_item(picture, f"item {index}") for index, picture in enumerate(source)]
+        items = [item_of(picture, f"item {index}") for index, picture in enumerate(source)]
         return _read_all(items, "the list", options, dtype)
-    path, contents = item = _item(source, "the bytes")
+    path, contents = item = item_of(source, "the bytes")
     name = repr(_frames.redact(path)) if contents is None else "the bytes"
     with reading(name, path):
         if contents is not None or (path != b"-" and os.path.isfile(path)):
             pixels, texts = _frames.read_first(item, options)
             for text in texts:
                 warnings.warn(f"{name}: {text}", RuntimeWarning, stacklevel=3)
-            return np.asarray(pixels.view())
+            return np.asarray(pixels.view(()))
         items = _frames.items_in(path) if is_folder(path) else []
     if items:
         return _read_all(items, name, options, dtype)
@@ -97,8 +97,8 @@ def _read_all(
     from . import _frames
 
     with reading(name):
-        source = _frames.Source(items, True, options)
-    with Frames(source, name, dtype, "cpu") as pictures:
+        source = _frames.Source(items, True, options, 0)
+    with Frames(source, name, dtype, None) as pictures:
         for index, frame in enumerate(pictures):
             if index == 0:
                 batch = np.empty((len(items), *frame.shape), dtype)

@@ -2,6 +2,7 @@ import math
 import numbers
 import os
 import re
+import sys
 import threading
 import time
 import warnings
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from ._arrays import MOST_THREADS
-from ._frame import Frame
+from ._frame import frame_of
 from ._options import (
     Backend,
     Errors,
@@ -66,22 +67,25 @@ class Frames:
     to this any more, or when the interpreter exits.
     """
 
-    def __init__(self, source: "Source", name: str, dtype: np.dtype[Any], device: str) -> None:
+    def __init__(
+        self, source: "Source", name: str, dtype: np.dtype[Any], gpu: int | None, batch: int = 0
+    ) -> None:
         self._source = source
         self._name = name
         self._dtype = dtype
-        self._device = device
+        self._gpu = gpu
+        self._batch = batch
         self._was_closed = False
         self._stop = weakref.finalize(self, _stop, source, name)
 
     def __iter__(self) -> Self:
         return self
 
-    def __next__(self) -> Frame:
+    def __next__(self) -> Any:
         _warn(self._source, self._name)  # First, so that one which is made an error loses no frame.
         try:
             while (taken := self._source.take()) is None and not self._source.has_ended():
-                pass
+                _warn(self._source, self._name)
         except self._source.Failure as error:
             self.close()
             raise SourceError(f"cannot read {self._name}: {error}") from None
@@ -90,8 +94,7 @@ class Frames:
                 self.close()
             raise
         if taken is not None:
-            pixels, height, width, timestamp, path = taken
-            return Frame(pixels, (height, width), self._dtype, self._device, timestamp, path)
+            return frame_of(taken, (len(taken[2]),) if self._batch else (), self._dtype, self._gpu)
         if self._stop.alive:
             _warn(self._source, self._name)
             self.close()
@@ -123,6 +126,12 @@ def _whole_seconds(timeout: float | None) -> int:
     if timeout is not None and not (isinstance(timeout, numbers.Real) and timeout > 0):
         raise ValueError(f"timeout must be a positive number of seconds or None, not {timeout!r}")
     return 0 if timeout is None else math.ceil(min(timeout, LONGEST_TIMEOUT))
+
+
+def _real(name: str, value: object) -> float:
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    return float(value)
 
 
 def encoded(name: Name) -> bytes:
@@ -176,7 +185,7 @@ def reading(name: str, path: bytes | None = None) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if path is not None:
+        if path is not None and error.errno is not None and not error.filename:
             error.filename = _frames.redact(path)
         raise
     except _frames.Source.Failure as error:
@@ -190,7 +199,14 @@ def frames(
     size: tuple[int | None, int | None] | None = None,
     dtype: Any = None,
     device: object = "cpu",
+    start: float = 0,
+    end: float | None = None,
+    keyframes: bool = False,
+    fps: float | None = None,
+    step: int = 1,
+    batch: int | None = None,
     latest: bool = False,
+    reconnect: bool = False,
     timeout: float | None = 10,
     errors: Errors = "raise",
     method: Method = "bt601",
@@ -215,6 +231,11 @@ def frames(
     The other keywords are the properties of cudatogray. `backend` is "cpu" for frames on the host,
     so that CUDA is not started, and "fastest" for frames on a GPU.
 
+    `start` and `end` are seconds from the first frame, and the end is left out. Of those frames it
+    keeps the `keyframes` alone, then the first at or after each tick of `fps`, and then every
+    `step`-th. With `batch`, each result is (batch, height, width), and the last may hold fewer.
+    `reconnect` opens a camera again whenever it fails, with a warning for each gap.
+
     A file that cannot be opened raises OSError. Other failures raise SourceError, most of them from
     the loop. A file that is cut or damaged first gives every frame that can be had, and with
     `errors="warn"` that is only a RuntimeWarning.
@@ -225,22 +246,36 @@ def frames(
     gpu = gpu_named(device)
     steps = formula(method, scale_method, input_range, significant_bits)
     options = options_for(gpu, size, deep, steps, backend, n_threads, timeout, errors, latest)
-    opened, name = (
-        _open_pipeline(pipeline or "", options) if source is None else _open(source, options)
+    if keyframes and source is None:
+        raise ValueError("a pipeline gives decoded frames, so it has no keyframes")
+    if fps is not None and not _real("fps", fps) > 0:
+        raise ValueError(f"fps must be a positive number or None, not {fps!r}")
+    options.select(
+        _real("start", start),
+        math.inf if end is None else _real("end", end),
+        bool(keyframes),
+        float(fps or 0),
+        whole_number("step", step, 1, sys.maxsize),
+        bool(reconnect),
     )
-    place = "cpu" if gpu is None else f"cuda:{gpu}"
-    return Frames(opened, name, np.dtype(np.uint16 if deep else np.uint8), place)
+    count = 0 if batch is None else whole_number("batch", batch, 1, sys.maxsize)
+    opened, name = (
+        _open_pipeline(pipeline or "", options, count)
+        if source is None
+        else _open(source, options, count)
+    )
+    return Frames(opened, name, np.dtype(np.uint16 if deep else np.uint8), gpu, count)
 
 
-def _open_pipeline(pipeline: str, options: "Options") -> tuple["Source", str]:
+def _open_pipeline(pipeline: str, options: "Options", batch: int) -> tuple["Source", str]:
     from . import _frames
 
     files = os.fsencode(PIPELINE_LIBRARY), os.fsencode(PLUGIN)
     with reading(name := "the pipeline"):
-        return _frames.Source(encoded(pipeline), files, options), name
+        return _frames.Source(encoded(pipeline), files, options, batch), name
 
 
-def _open(source: Name | Iterable[Name], options: "Options") -> tuple["Source", str]:
+def _open(source: Name | Iterable[Name], options: "Options", batch: int) -> tuple["Source", str]:
     from . import _frames
 
     if hasattr(source, "read"):
@@ -248,9 +283,9 @@ def _open(source: Name | Iterable[Name], options: "Options") -> tuple["Source", 
     if not isinstance(source, str | bytes | os.PathLike):
         items = [(encoded(file), None) for file in source]
         with reading(name := "the list"):
-            return _frames.Source(items, False, options), name
+            return _frames.Source(items, False, options, batch), name
     path = encoded(source)
     with reading(name := repr(_frames.redact(path)), path):
         if is_folder(path):
-            return _frames.Source(_frames.items_in(path), False, options), name
-        return _frames.Source(path, None, options), name
+            return _frames.Source(_frames.items_in(path), False, options, batch), name
+        return _frames.Source(path, None, options, batch), name

@@ -1,5 +1,6 @@
 #include "native/frame_queue.hpp"
 
+#include <cmath>
 #include <thread>
 
 namespace cudagray {
@@ -12,8 +13,13 @@ void FrameQueue::change(const auto& edit) {
   changed_.notify_all();
 }
 
-std::shared_ptr<FrameQueue> FrameQueue::start(OpenReader open, ReadOptions options) {
+std::shared_ptr<FrameQueue> FrameQueue::start(OpenReader open, ReadOptions options,
+                                              std::size_t batch) {
   auto queue = std::make_shared<FrameQueue>();
+  queue->batch_ = batch;
+  options.warn = [&self = *queue](const std::string& text) {
+    self.change([&] { self.warnings_.push_back(text); });
+  };
   options.timeout.interrupted = [&stopping = queue->stopping_] { return stopping.load(); };
   std::thread(&FrameQueue::read, queue, std::move(open), std::move(options)).detach();
   return queue;
@@ -27,16 +33,12 @@ void FrameQueue::read(OpenReader open, const ReadOptions& options) noexcept {
     if (options.device_id) {
       change([this, gpu = GpuFrames::open(*options.device_id)] { gpu_ = gpu; });
     }
-    while (std::optional<Frame> frame = reader->next()) {
-      pass_on_warnings(*reader);
-      put({std::move(*frame), nullptr, reader->damage()},
+    while (std::optional<Batch> batch = next_of(*reader)) {
+      put({std::move(*batch), nullptr, reader->damage()},
           options.latest && reader->source().may_be_endless());
     }
   } catch (const std::exception&) {
     failure = std::current_exception();
-  }
-  if (reader) {
-    pass_on_warnings(*reader);
   }
   change([&] {
     failure_ = failure;
@@ -47,10 +49,14 @@ void FrameQueue::read(OpenReader open, const ReadOptions& options) noexcept {
   change([&] { stopped_ = true; });
 }
 
-void FrameQueue::pass_on_warnings(Reader& reader) {
-  for (std::string& text : reader.take_warnings()) {
-    change([&] { warnings_.push_back(std::move(text)); });
+std::optional<Batch> FrameQueue::next_of(Reader& reader) const {
+  if (batch_ > 0) {
+    return reader.next(batch_);
   }
+  const std::optional<Frame> frame = reader.next();
+  return frame
+             ? std::optional(Batch{*frame, {frame->timing.timestamp.value_or(NAN)}, {frame->index}})
+             : std::nullopt;
 }
 
 void FrameQueue::put(Item item, bool replaces) {
@@ -69,7 +75,7 @@ std::optional<FrameQueue::Item> FrameQueue::take() {
   // First, so that the frame is the newest there is after a wait for the GPU.
   if (const std::shared_ptr<GpuFrames> gpu = gpu_) {
     lock.unlock();
-    gpu->collect();
+    gpu->collect(std::max<std::size_t>(batch_, 1));
     lock.lock();
   }
   changed_.wait_for(lock, kMoment, [&] { return waiting_ || ended_ || stopping_; });
@@ -85,7 +91,7 @@ std::optional<FrameQueue::Item> FrameQueue::take() {
     untold_damage_ = item->damage;
   }
   if (item && gpu_) {
-    item->frame = gpu_->lend(std::move(item->frame));
+    item->batch.first = gpu_->lend(std::move(item->batch.first));
     item->lender = gpu_.get();
   }
   return item;

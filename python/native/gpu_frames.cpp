@@ -22,7 +22,7 @@ class CudaFrames final : public GpuFrames {
   explicit CudaFrames(int device_id) : context_{device_id}, fence_(context_) {}
 
   Frame copied(const Frame& frame, Location to, void* stream) override {
-    collect();
+    collect(1);
     const PlaneShape shape = frame.plane.shape;
     const bool to_host = to == Location::kHost;
     Frame copy{.plane = {nullptr, static_cast<std::ptrdiff_t>(shape.row_bytes()), shape},
@@ -49,7 +49,7 @@ class CudaFrames final : public GpuFrames {
     return frame;
   }
 
-  void collect() override { release(kFramesToAFence); }
+  void collect(std::size_t batch) override { release(int(divide_up(kFramesToAFence, batch))); }
 
   void close() override {
     closed_ = true;

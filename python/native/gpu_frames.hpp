@@ -10,6 +10,12 @@ namespace cudagray {
 class GpuFrames : public std::enable_shared_from_this<GpuFrames> {
  public:
   static std::shared_ptr<GpuFrames> open(int device_id);
+  // For memory that no source will reuse.
+  static std::shared_ptr<GpuFrames> without_source(int device_id) {
+    std::shared_ptr<GpuFrames> frames = open(device_id);
+    frames->close();
+    return frames;
+  }
 
   virtual ~GpuFrames() = default;
 
@@ -18,8 +24,9 @@ class GpuFrames : public std::enable_shared_from_this<GpuFrames> {
 
   // The same frame, which keeps this alive, and comes back here when it is dropped.
   virtual Frame lend(Frame frame) = 0;
-  // Releases dropped frames, and waits for the GPU if it has fallen far behind.
-  virtual void collect() = 0;
+  // Releases dropped frames, and waits for the GPU if it has fallen far behind. What is lent holds
+  // so many frames each.
+  virtual void collect(std::size_t batch) = 0;
   // Releases them all. From then on, dropping a frame waits for the GPU.
   virtual void close() = 0;
 };

@@ -31,8 +31,8 @@ class PipelineSource final : public Source {
     for (;; reading_.watchdog.check()) {
       Pipeline::Pulled pulled = pipeline_->pull();
       is_live_ = pulled.is_live;
-      for (std::string& warning : pulled.warnings) {
-        reading_.diagnostics.warn(std::move(warning));
+      for (const std::string& warning : pulled.warnings) {
+        reading_.options.warn(warning);
       }
       if (const std::optional<Frame>& gray = pulled.frame) {
         const PlaneShape shape = gray->plane.shape;
@@ -56,12 +56,25 @@ class PipelineSource final : public Source {
   bool is_live_ = false;
 };
 
+class PipelineMedium final : public Medium {
+ public:
+  explicit PipelineMedium(std::function<std::unique_ptr<Source>()> start)
+      : start_(std::move(start)) {}
+
+  std::unique_ptr<Source> play() override { return start_(); }
+
+ private:
+  std::function<std::unique_ptr<Source>()> start_;
+};
+
 }  // namespace
 
 std::unique_ptr<Reader> read_pipeline(const PipelineFiles& files, const std::string& description,
                                       const ReadOptions& options) {
-  const auto open = [&](Reading& reading) {
-    return std::make_unique<PipelineSource>(files, description, options, reading);
+  const auto open = [=](Reading& reading) {
+    return std::make_unique<PipelineMedium>([=, &reading] {
+      return std::make_unique<PipelineSource>(files, description, options, reading);
+    });
   };
   return std::make_unique<Reader>(open, options.for_gray_frames());
 }

@@ -26,7 +26,7 @@ ByteStream::ByteStream(const Input& input, Watchdog& watchdog)
   AVIOContext* opened = nullptr;
   if (const int status = open_url(opened, input.name, input.scheme, watchdog); status < 0) {
     watchdog.check();
-    throw Failure(log.cause_of(status));
+    fail_to_connect(status, log.cause_of(status));
   }
   connection_.reset(opened);
   if (const std::int64_t stated = avio_size(opened); stated > 0) {
@@ -109,6 +109,17 @@ void ByteStream::seek(std::int64_t position) {
     }
   }
   position_ = position;
+}
+
+void ByteStream::go_to(std::int64_t position) {
+  const std::int64_t start = position_ - std::ssize(held);
+  if (position >= start && position <= position_) {
+    skipped_ = position - start;
+  } else {
+    held.clear();
+    skipped_ = 0;
+    seek(position);
+  }
 }
 
 std::string_view ByteStream::peek(std::size_t count) {

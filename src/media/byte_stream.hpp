@@ -30,6 +30,11 @@ class ByteStream {
   }
   void back_to_mark() { skipped_ = 0; }
   std::string_view whole();
+  // Where `peek` begins. It can go elsewhere if the stream can seek.
+  [[nodiscard]] std::int64_t place() const {
+    return position_ - std::ssize(held) + std::int64_t(skipped_);
+  }
+  void go_to(std::int64_t position);
 
   // Holds all of a pipe or a URL, of which nothing may have been skipped. Returns the size.
   std::int64_t make_seekable();

@@ -5,25 +5,28 @@
 #include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 namespace cudagray {
 
-// What goes wrong without ending a source. Any thread may add to it.
+// Damage that does not end a source. Any thread may add to it.
 class Diagnostics {
  public:
+  struct Note {
+    std::int64_t frame;
+    std::string cause;
+  };
+
   // `frame` is the first that may be lost or spoiled. The earliest damage is kept.
   void note_damage(std::int64_t frame, std::string cause) {
     const std::lock_guard lock(mutex_);
-    if (!damage_ || frame < damaged_frame_) {
-      damage_ = std::move(cause);
-      damaged_frame_ = frame;
+    if (!damage_ || frame < damage_->frame) {
+      damage_ = {frame, std::move(cause)};
     }
   }
 
   [[nodiscard]] std::optional<std::string> damage_within(std::int64_t frames) const {
     const std::lock_guard lock(mutex_);
-    return damaged_frame_ < frames ? damage_ : std::nullopt;
+    return damage_ && damage_->frame < frames ? std::optional(damage_->cause) : std::nullopt;
   }
 
   // For a failure that earlier damage would explain better than `cause` does.
@@ -31,29 +34,15 @@ class Diagnostics {
     return damage_within(INT64_MAX).value_or(cause);
   }
 
-  void turn_damage_into_warning() {
+  // It is then forgotten.
+  std::optional<Note> take_damage() {
     const std::lock_guard lock(mutex_);
-    if (damage_) {
-      warnings_.push_back(std::move(*damage_));
-      damage_.reset();
-    }
-  }
-
-  void warn(std::string text) {
-    const std::lock_guard lock(mutex_);
-    warnings_.push_back(std::move(text));
-  }
-
-  std::vector<std::string> take_warnings() {
-    const std::lock_guard lock(mutex_);
-    return std::exchange(warnings_, {});
+    return std::exchange(damage_, std::nullopt);
   }
 
  private:
   mutable std::mutex mutex_;
-  std::optional<std::string> damage_;
-  std::int64_t damaged_frame_ = 0;
-  std::vector<std::string> warnings_;
+  std::optional<Note> damage_;
 };
 
 }  // namespace cudagray

@@ -20,6 +20,19 @@ struct Damage : Failure {
   using Failure::Failure;
 };
 
+// A server cannot be reached, or has fallen silent. It may come back.
+struct Outage : Failure {
+  using Failure::Failure;
+};
+
+// A server does not accept the user's name or password.
+struct Refusal : Failure {
+  using Failure::Failure;
+};
+
+inline constexpr char kNoMemory[] = "there is not enough memory for its frames";
+inline constexpr char kHasChanged[] = "it has changed since it was indexed";
+
 // The caller's `interrupted` ended a wait.
 struct Interrupted : std::exception {};
 

@@ -7,6 +7,29 @@
 #include "media/deinterlace_flatten.hpp"
 
 namespace cudagray {
+namespace {
+
+constexpr std::size_t kLargestSpareBlock = 64 << 20;
+constexpr std::size_t kMostRowsInABlock = INT32_MAX;
+
+double upright_aspect_of(const DecodedFrame& frame) {
+  return frame.turn.swaps_sides() ? 1 / frame.pixel_aspect : frame.pixel_aspect;
+}
+
+}  // namespace
+
+// With a size asked for, pixels become square.
+PlaneShape gray_shape_of(const DecodedFrame& first, const ReadOptions& options) {
+  PlaneShape shape =
+      first.turn.of({first.spec.width, first.spec.height, options.format().pixel_size});
+  if (options.width != 0 || options.height != 0) {
+    const AspectRatio ratio{shape.width * upright_aspect_of(first), double(shape.height)};
+    shape.width = options.width != 0 ? options.width : ratio.width_for(options.height);
+    shape.height = options.height != 0 ? options.height : ratio.height_for(options.width);
+  }
+  check_size("the grey", options.format(), shape.width, shape.height);
+  return shape;
+}
 
 GrayConverter::GrayConverter(Reading& reading)
     : reading_(reading),
@@ -26,26 +49,64 @@ GrayConverter::GrayConverter(Reading& reading)
   }
 }
 
-Frame GrayConverter::convert(const DecodedFrame& decoded) {
+Frame GrayConverter::convert(const DecodedFrame& decoded,
+                             const std::optional<DecodedFrame>& first) {
+  choose_size(decoded, first);
   const ImageSpec& in = decoded.spec;
-  check_size("a frame", *in.format, in.width, in.height);
-  if (shape_.width == 0 || options_.keeps_sizes) {
-    choose_size(decoded);
-  }
   if (decoded.owner && !options_.device_id && in.shape() == shape_ && in.range == options_.range) {
     const InputPlane gray = decoded.image.planes[0];
-    return {{const_cast<std::uint8_t*>(gray.data), gray.stride, gray.shape},
-            std::nullopt,
-            decoded.timing,
-            pixel_aspect_,
-            decoded.owner};
+    return frame_of(decoded, {const_cast<std::uint8_t*>(gray.data), gray.stride, gray.shape},
+                    decoded.owner);
   }
+  Frame gray = take_frame(shape_);
+  write(decoded, gray.plane);
+  return frame_of(decoded, gray.plane, std::move(gray.owner));
+}
+
+Frame GrayConverter::take_block(const DecodedFrame& decoded,
+                                const std::optional<DecodedFrame>& first, std::size_t count) {
+  choose_size(decoded, first);
+  if (count > kMostRowsInABlock / shape_.height) {
+    throw Failure(count, " frames of ", shape_.height, " rows are more than one array may hold");
+  }
+  const std::size_t size = count * shape_.bytes();
+  FramePool::Block block = size > kLargestSpareBlock
+                               ? allocate(size)
+                               : blocks_.take(size, [&] { return allocate(size); });
+  const OutputPlane plane{static_cast<std::uint8_t*>(block.get()),
+                          std::ptrdiff_t(shape_.row_bytes()), shape_};
+  return frame_of(decoded, plane, std::move(block));
+}
+
+void GrayConverter::convert(const DecodedFrame& decoded, OutputPlane out) {
+  choose_size(decoded, std::nullopt);
+  if (shape_ != out.shape) {
+    throw Failure(decoded.path.value_or("a frame"), " is ", shape_.width, "x", shape_.height,
+                  " and the first is ", out.shape.width, "x", out.shape.height,
+                  ": frames in one array need one size, so give both of its sides");
+  }
+  write(decoded, out);
+}
+
+void GrayConverter::choose_size(const DecodedFrame& decoded,
+                                const std::optional<DecodedFrame>& first) {
+  check_size("a frame", *decoded.spec.format, decoded.spec.width, decoded.spec.height);
+  if (shape_.width == 0 || options_.keeps_sizes) {
+    const DecodedFrame& model = first && !options_.keeps_sizes ? *first : decoded;
+    shape_ = gray_shape_of(model, options_);
+    pixel_aspect_ = options_.width != 0 || options_.height != 0 ? 1 : upright_aspect_of(model);
+  }
+}
+
+void GrayConverter::write(const DecodedFrame& decoded, OutputPlane out) {
   // Turning comes last, when a frame is smallest.
-  Frame gray = take_frame(decoded.turn.of(shape_));
+  const Frame stored = decoded.turn != Turn{} ? take_frame(decoded.turn.of(shape_)) : Frame{};
+  const OutputPlane gray = stored.owner ? stored.plane : out;
+  const ImageSpec& in = decoded.spec;
   Conversion conversion{
       .in = in,
-      .out = {&options_.format(), gray.plane.shape.width, gray.plane.shape.height, options_.range,
-              gray.device_id ? Location::kDevice : Location::kHost},
+      .out = {&options_.format(), gray.shape.width, gray.shape.height, options_.range,
+              options_.device_id ? Location::kDevice : Location::kHost},
       .method = options_.method,
       .significant_bits = options_.significant_bits,
       .scale_method = options_.scale_method};
@@ -58,52 +119,39 @@ Frame GrayConverter::convert(const DecodedFrame& decoded) {
     made_for_ = conversion;
   }
   converter_->convert(conversion, deinterlace_and_flatten(decoded, conversion.in.range, flattened_),
-                      {{gray.plane}}, 1, nullptr);
-  if (decoded.turn != Turn{}) {
-    const Frame stored = std::exchange(gray, take_frame(shape_));
-    if (gray.device_id) {
-      reading_.gpu->turn(stored.plane, decoded.turn, gray.plane);
-    } else {
-      turn_rows(stored.plane, decoded.turn, gray.plane);
-    }
+                      {{gray}}, 1, nullptr);
+  if (stored.owner && options_.device_id) {
+    reading_.gpu->turn(gray, decoded.turn, out);
+  } else if (stored.owner) {
+    turn_rows(gray, decoded.turn, out);
   }
-  gray.timing = decoded.timing;
-  return gray;
-}
-
-// With a size asked for, pixels become square.
-void GrayConverter::choose_size(const DecodedFrame& first) {
-  PlaneShape shape =
-      first.turn.of({first.spec.width, first.spec.height, options_.format().pixel_size});
-  pixel_aspect_ = first.turn.swaps_sides() ? 1 / first.pixel_aspect : first.pixel_aspect;
-  if (options_.width != 0 || options_.height != 0) {
-    const AspectRatio ratio{shape.width * std::exchange(pixel_aspect_, 1), double(shape.height)};
-    shape.width = options_.width != 0 ? options_.width : ratio.width_for(options_.height);
-    shape.height = options_.height != 0 ? options_.height : ratio.height_for(options_.width);
-  }
-  check_size("the grey", options_.format(), shape.width, shape.height);
-  shape_ = shape;
 }
 
 // The kernel writes rows fastest that start on multiples of four pixels. A block fits either turn.
 Frame GrayConverter::take_frame(PlaneShape shape) {
-  Gpu* const gpu = reading_.gpu.get();
-  const std::size_t multiple = gpu != nullptr ? 4 : 1;
+  const std::size_t multiple = reading_.gpu ? 4 : 1;
   const std::size_t stride = round_up(shape.width, multiple) * shape.pixel_size;
   const std::size_t size = stride * round_up(shape.height, multiple);
-  FramePool::Block block = pool_.take(size, [&]() -> FramePool::Block {
-    return gpu != nullptr ? gpu->allocate(size)
-                          : std::make_unique_for_overwrite<std::uint8_t[]>(size);
-  });
-  return {.plane = {static_cast<std::uint8_t*>(block.get()), std::ptrdiff_t(stride), shape},
-          .device_id = options_.device_id,
-          .timing = {},
-          .pixel_aspect = pixel_aspect_,
-          .owner = std::move(block)};
+  FramePool::Block block = pool_.take(size, [&] { return allocate(size); });
+  const OutputPlane plane{static_cast<std::uint8_t*>(block.get()), std::ptrdiff_t(stride), shape};
+  return frame_of({}, plane, std::move(block));
+}
+
+FramePool::Block GrayConverter::allocate(std::size_t size) const {
+  if (reading_.gpu) {
+    return reading_.gpu->allocate(size);
+  }
+  return std::make_unique_for_overwrite<std::uint8_t[]>(size);
+}
+
+Frame GrayConverter::frame_of(const DecodedFrame& decoded, OutputPlane plane,
+                              FramePool::Block owner) const {
+  return {plane,        options_.device_id, decoded.timing, pixel_aspect_, std::move(owner),
+          decoded.path, decoded.index};
 }
 
 void GrayConverter::warn_of_fallback(const char* reason) {
-  reading_.diagnostics.warn(text_of("converting on the CPU: ", reason));
+  options_.warn(text_of("converting on the CPU: ", reason));
 }
 
 std::string GrayConverter::backend() const {

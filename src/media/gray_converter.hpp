@@ -6,6 +6,9 @@
 
 namespace cudagray {
 
+// The upright grey that the options make of a source whose first frame this is.
+PlaneShape gray_shape_of(const DecodedFrame& first, const ReadOptions& options);
+
 // Makes a source's frames upright and grey, at the size that its first one decides, or each its
 // own.
 class GrayConverter {
@@ -13,14 +16,25 @@ class GrayConverter {
   // Opens the GPU, if the options need one. `reading` must outlive this.
   explicit GrayConverter(Reading& reading);
 
-  Frame convert(const DecodedFrame& decoded);
+  // `first` is the source's first frame, if that may be another.
+  Frame convert(const DecodedFrame& decoded, const std::optional<DecodedFrame>& first);
+
+  // Room for so many frames like this one, with tight rows. The result views the first.
+  Frame take_block(const DecodedFrame& decoded, const std::optional<DecodedFrame>& first,
+                   std::size_t count);
+  // Into such a block. A frame that keeps another size than the block's is a Failure.
+  void convert(const DecodedFrame& decoded, OutputPlane out);
 
   // As in "cpu (CPU)": the backend in use, and its device.
   [[nodiscard]] std::string backend() const;
 
  private:
-  void choose_size(const DecodedFrame& first);
+  void choose_size(const DecodedFrame& decoded, const std::optional<DecodedFrame>& first);
+  void write(const DecodedFrame& decoded, OutputPlane out);
   Frame take_frame(PlaneShape shape);
+  FramePool::Block allocate(std::size_t size) const;
+  [[nodiscard]] Frame frame_of(const DecodedFrame& decoded, OutputPlane plane,
+                               FramePool::Block owner) const;
   void warn_of_fallback(const char* reason);
 
   Reading& reading_;
@@ -33,6 +47,7 @@ class GrayConverter {
   std::unique_ptr<FrameConverter> converter_;
   std::vector<std::uint8_t> flattened_;
   FramePool pool_;
+  FramePool blocks_;
 };
 
 }  // namespace cudagray

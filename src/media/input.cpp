@@ -80,10 +80,12 @@ Input Input::open(const std::string& name, const std::filesystem::path& base) {
   }
   const bool whole = S_ISREG(status.st_mode) && lseek(file.get(), 0, SEEK_CUR) == 0;
   std::error_code ignored;  // Only a playlist needs its path.
-  return {.kind = whole ? Kind::kFile : Kind::kPipe,
-          .name = name,
-          .file = std::move(file),
-          .path = std::filesystem::absolute(path, ignored)};
+  return {
+      .kind = whole ? Kind::kFile : Kind::kPipe,
+      .name = name,
+      .file = std::move(file),
+      .path = std::filesystem::absolute(path, ignored),
+      .stamp = {status.st_size, status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec}};
 }
 
 }  // namespace cudagray

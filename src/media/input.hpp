@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "media/descriptor.hpp"
@@ -16,6 +17,14 @@ struct Scheme {
   const char* transport = nullptr;  // Of RTSP, where the scheme names one.
 };
 
+// What tells that a file has changed.
+struct Stamp {
+  bool operator==(const Stamp&) const = default;
+
+  std::int64_t size = 0;
+  std::int64_t modified = 0;  // In nanoseconds.
+};
+
 struct Input {
   enum class Kind { kFile, kPipe, kCamera, kUrl };
 
@@ -25,12 +34,18 @@ struct Input {
   // A file that is in memory.
   static Input of(std::shared_ptr<const std::string> contents);
 
+  // As the user gave it, if it is a file that has one.
+  [[nodiscard]] std::optional<std::string> file_name() const {
+    return kind == Kind::kFile && !contents && name != "-" ? std::optional(name) : std::nullopt;
+  }
+
   Kind kind = Kind::kFile;
   std::string name;  // A path, or a URL as FFmpeg spells it.
   Descriptor file;   // Only a file or a pipe has one.
   Scheme scheme{"", ""};
   std::filesystem::path path{};  // A file's, which holds if the working directory changes.
   std::shared_ptr<const std::string> contents = nullptr;
+  Stamp stamp{};  // A file's, when it was opened.
 };
 
 }  // namespace cudagray

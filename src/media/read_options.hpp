@@ -2,9 +2,12 @@
 
 #include "core/formats.hpp"
 #include "core/policy.hpp"
+#include "cudagray/media.hpp"
 #include "media/watchdog.hpp"
 
 namespace cudagray {
+
+using media::Selection;
 
 struct ReadOptions : Options {
   // Of the upright picture. A side of 0 follows from the picture's shape.
@@ -18,6 +21,10 @@ struct ReadOptions : Options {
   bool latest = false;           // No decoder is to hold back a frame of an endless source.
   bool keep_going = false;       // Damage is a warning.
   Timeout timeout;
+  Selection selection{};
+  bool reconnects = false;
+  // On the thread that asks for frames.
+  std::function<void(const std::string&)> warn = [](const std::string&) {};
 
   [[nodiscard]] const PixelFormat& format() const { return deep ? kGray16 : kGray8; }
 

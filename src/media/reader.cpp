@@ -1,50 +1,85 @@
 #include "media/reader.hpp"
 
-#include "media/open_source.hpp"
+#include <cmath>
+
+#include "media/open_medium.hpp"
+#include "media/reconnect.hpp"
 
 namespace cudagray {
 namespace {
 
 // A bad network loses packets all the time.
 constexpr std::chrono::seconds kWarningInterval(10);
-constexpr char kNoMemory[] = "there is not enough memory for its frames";
+
+ReadOptions suited_to(const Input& input, ReadOptions options) {
+  options.reconnects &= input.kind == Input::Kind::kUrl || input.kind == Input::Kind::kCamera;
+  return options;
+}
 
 }  // namespace
 
 Reader::Reader(const Input& input, ReadOptions options)
-    : Reader([&](Reading& reading) { return open_source(input, reading); }, std::move(options)) {
-  if (input.kind == Input::Kind::kFile && !input.contents && input.name != "-") {
-    path_ = input.name;
-  }
+    : Reader([&input](Reading& reading) { return open_medium(input, reading); },
+             suited_to(input, std::move(options))) {
+  path_ = input.file_name();
 }
 
-Reader::Reader(const OpenSource& open, ReadOptions options) try
-    : reading_{std::move(options)}, converter_(reading_), source_(open(reading_)) {
+Reader::Reader(const OpenMedium& open, ReadOptions options) try
+    : reading_{std::move(options)},
+      converter_(reading_),
+      selector_(reading_.options.reconnects ? reconnecting(open, reading_) : open(reading_),
+                reading_) {
 } catch (const std::bad_alloc&) {
   throw Failure(kNoMemory);
 }
 
-std::optional<Frame> Reader::next() try {
+std::optional<DecodedFrame> Reader::decode() {
+  if (failure_) {
+    std::rethrow_exception(failure_);
+  }
   reading_.watchdog.reset();
   reading_.watchdog.resume();
-  const std::optional<DecodedFrame> decoded = source_->next();
-  if (!decoded && frames_ == 0) {
-    throw Failure(reading_.diagnostics.damage_or("it holds no frame"));
-  }
+  std::optional<DecodedFrame> decoded = selector_.next();
   if (!decoded) {
-    report_damage_within(INT64_MAX);
+    report_damage();
     return std::nullopt;
   }
-  ++frames_;
   if (tolerates_damage() && damage() && Clock::now() >= next_warning_) {
     next_warning_ = Clock::now() + kWarningInterval;
     report_damage();
   }
-  Frame frame = converter_.convert(*decoded);
-  frame.path = decoded->path ? decoded->path : path_;
-  return frame;
+  decoded->path = decoded->path ? decoded->path : path_;
+  return decoded;
+}
+
+std::optional<Frame> Reader::next() try {
+  const std::optional<DecodedFrame> decoded = decode();
+  return decoded ? std::optional(converter_.convert(*decoded, selector_.first())) : std::nullopt;
 } catch (const std::bad_alloc&) {
   throw Failure(kNoMemory);
+}
+
+std::optional<Batch> Reader::next(std::size_t count) {
+  Batch batch;
+  try {
+    for (std::optional<DecodedFrame> decoded;
+         batch.indices.size() < count && (decoded = decode());) {
+      if (batch.indices.empty()) {
+        batch.first = converter_.take_block(*decoded, selector_.first(), count);
+      }
+      converter_.convert(*decoded, batch.place(batch.indices.size()));
+      batch.timestamps.push_back(decoded->timing.timestamp.value_or(NAN));
+      batch.indices.push_back(decoded->index);
+    }
+  } catch (const std::bad_alloc&) {
+    failure_ = std::make_exception_ptr(Failure(kNoMemory));
+  } catch (const std::exception&) {
+    failure_ = std::current_exception();
+  }
+  if (batch.indices.empty() && failure_) {
+    std::rethrow_exception(failure_);
+  }
+  return batch.indices.empty() ? std::nullopt : std::optional(std::move(batch));
 }
 
 Frame Reader::first() {
@@ -54,18 +89,19 @@ Frame Reader::first() {
 }
 
 std::optional<std::string> Reader::damage() const {
-  return reading_.diagnostics.damage_within(frames_);
+  return reading_.diagnostics.damage_within(selector_.reach());
 }
 
-bool Reader::tolerates_damage() const { return reading_.options.keep_going || source_->is_live(); }
+bool Reader::tolerates_damage() const { return reading_.options.keep_going || selector_.is_live(); }
 
-void Reader::report_damage_within(std::int64_t frames) {
-  const std::optional<std::string> cause = reading_.diagnostics.damage_within(frames);
+void Reader::report_damage() {
+  const std::optional<std::string> cause = damage();
   if (cause && !tolerates_damage()) {
     throw Damage(*cause);
   }
   if (cause) {
-    reading_.diagnostics.turn_damage_into_warning();
+    reading_.diagnostics.take_damage();
+    reading_.options.warn(*cause);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include "media/gray_converter.hpp"
 #include "media/input.hpp"
+#include "media/selector.hpp"
 
 namespace cudagray {
 
@@ -10,36 +11,35 @@ namespace cudagray {
 // to.
 class Reader {
  public:
-  using OpenSource = std::function<std::unique_ptr<Source>(Reading&)>;
-
   // `input` must outlive this.
   Reader(const Input& input, ReadOptions options);
-  Reader(const OpenSource& open, ReadOptions options);
+  Reader(const OpenMedium& open, ReadOptions options);
 
-  // The next frame, or none after the last. An input with no frame at all is a Failure. One that
-  // has lost or spoiled frames gives all the others, and then throws a Damage.
+  // The next frame of the selection, or none after the last. An input with no frame at all is a
+  // Failure. One that has lost or spoiled frames gives all the others, and then throws a Damage.
   std::optional<Frame> next();
+  // So many of them, or fewer before the end or a failure.
+  std::optional<Batch> next(std::size_t count);
   // For a caller that wants no other. Only its own damage counts.
   Frame first();
 
   // For a caller that stops early: what `next` would have told at the end, of the frames so far.
   [[nodiscard]] std::optional<std::string> damage() const;
   // Throws that, or makes it a warning.
-  void report_damage() { report_damage_within(frames_); }
-  std::vector<std::string> take_warnings() { return reading_.diagnostics.take_warnings(); }
+  void report_damage();
 
-  [[nodiscard]] const Source& source() const { return *source_; }
+  [[nodiscard]] const Selector& source() const { return selector_; }
   [[nodiscard]] std::string backend() const { return converter_.backend(); }
 
  private:
+  std::optional<DecodedFrame> decode();
   [[nodiscard]] bool tolerates_damage() const;
-  void report_damage_within(std::int64_t frames);
 
   Reading reading_;
   GrayConverter converter_;
-  std::unique_ptr<Source> source_;
+  Selector selector_;
   std::optional<std::string> path_;
-  std::int64_t frames_ = 0;
+  std::exception_ptr failure_;  // That ended the last batch.
   Clock::time_point next_warning_;
 };
 

@@ -12,6 +12,15 @@ namespace cudagray {
 
 // A view of a frame as it was decoded, with what a viewer would still do to it.
 struct DecodedFrame {
+  // What stays valid when the frame has gone.
+  [[nodiscard]] DecodedFrame without_pixels() const {
+    DecodedFrame rest = *this;
+    rest.image = {};
+    rest.alpha.reset();
+    rest.owner.reset();
+    return rest;
+  }
+
   ImageSpec spec;
   InputImage image;
   // Its samples are as deep as the image's, and `pixel_size` bytes apart. On the host alone.
@@ -23,6 +32,11 @@ struct DecodedFrame {
   Timing timing{};
   std::optional<std::string> path = std::nullopt;
   std::shared_ptr<void> owner = nullptr;  // Of a finished grey frame, which needs no copy.
+  std::int64_t index = 0;
+  // By FFmpeg's names.
+  const char* codec = "";
+  const char* transfer = nullptr;
+  int depth = 0;  // As it is stored, if that is not its format's.
 };
 
 // What a Reader lends to its source.

@@ -9,6 +9,8 @@
 
 namespace cudagray {
 
+using Clock = std::chrono::steady_clock;
+
 struct Timeout {
   int seconds = 10;  // For which the input may be silent; 0 is for ever.
   std::function<bool()> interrupted = [] { return false; };
@@ -38,12 +40,10 @@ class Watchdog {
     if (timeout_.interrupted()) {
       throw Interrupted();
     }
-    throw Failure("no frame came for ", timeout_.seconds, " s");
+    throw Outage("no frame came for ", timeout_.seconds, " s");
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   Timeout timeout_;
   Clock::time_point asked_ = Clock::now();
   Clock::duration waited_{};

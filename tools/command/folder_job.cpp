@@ -65,11 +65,11 @@ class FolderJob {
   // What would fail every file, or warn of each, is told once. Returns the backend.
   std::string prepare() {
     Reading reading{options_.read};
-    const std::string backend = GrayConverter(reading).backend();
-    for (const std::string& warning : reading.diagnostics.take_warnings()) {
+    reading.options.warn = [&](const std::string& warning) {
       say("warning: " + warning);
       options_.read.backend = Backend::kCpu;
-    }
+    };
+    const std::string backend = GrayConverter(reading).backend();
     std::error_code error;
     if (fs::equivalent(options_.input, options_.output, error)) {
       throw Failure("cannot write ", redact(options_.output), ": that would overwrite the input");
@@ -107,7 +107,7 @@ class FolderJob {
       }
       const std::size_t done = written_ + failed_;
       progress_.show([&] {
-        return text_of(amount(done), " (", 100 * done / files_.size(), "%), ",
+        return text_of(amount(done), progress_.share(double(done) / double(files_.size())), ", ",
                        progress_.rate(done, "files"));
       });
     }
@@ -120,7 +120,11 @@ class FolderJob {
   void convert(const std::string& file, const fs::path& name, std::unique_ptr<Writer>& writer,
                std::vector<std::string>& warnings) const {
     const Input input = Input::open(file);
-    Reader reader(input, options_.read);
+    ReadOptions options = options_.read;
+    options.warn = [&](const std::string& text) {
+      warnings.push_back(text_of("warning: ", file, ": ", text));
+    };
+    Reader reader(input, options);
     std::int64_t count = 0;
     const auto next = [&] {
       if (options_.read.timeout.interrupted()) {
@@ -130,6 +134,9 @@ class FolderJob {
                                             : (reader.report_damage(), std::nullopt);
     };
     const std::array ahead{next(), next()};
+    if (!ahead[0]) {
+      throw Failure(kNoneSelected);
+    }
     CommandOptions own = options_;
     own.output = text_of(name.native(), ".", own.type.name);
     // A stack or an animation becomes a folder, for a type that holds one frame.
@@ -144,9 +151,6 @@ class FolderJob {
       writer->write(*frame);
     }
     writer->commit();
-    for (const std::string& warning : reader.take_warnings()) {
-      warnings.push_back(text_of("warning: ", file, ": ", warning));
-    }
   }
 
   [[nodiscard]] std::string amount(std::size_t count) const {

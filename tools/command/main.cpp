@@ -4,10 +4,11 @@
 #include <csignal>
 
 #include "command/folder_job.hpp"
+#include "command/info.hpp"
 #include "command/report.hpp"
 #include "command/writer.hpp"
 #include "media/folder.hpp"
-#include "media/list_source.hpp"
+#include "media/list_medium.hpp"
 #include "media/redact.hpp"
 #include "media/video/log.hpp"
 
@@ -39,15 +40,21 @@ void finish_on_signals() {
 
 class Command {
  public:
-  explicit Command(const CommandOptions& options)
-      : options_(options),
-        input_(options.input == "-" ? "standard input" : redact(options.input)),
-        output_(options.output == "-" ? "standard output" : redact(options.output)),
-        progress_(options.quiet) {}
+  explicit Command(CommandOptions options)
+      : options_(std::move(options)),
+        input_(options_.input == "-" ? "standard input" : redact(options_.input)),
+        output_(options_.output == "-" ? "standard output" : redact(options_.output)),
+        progress_(options_.quiet) {
+    options_.read.warn = [this](const std::string& text) { warn(text); };
+  }
 
   // Returns the exit status, which is a shell's for a signal that cut the output short.
   int run() {
     try {
+      if (options_.shows_info) {
+        show_info();
+        return 0;
+      }
       open_input();
       if (options_.writes_folder) {
         finish_on_signals();
@@ -56,7 +63,6 @@ class Command {
       }
       return convert() ? 0 : 128 + stop_signal;
     } catch (const std::exception& failure) {
-      show_warnings();
       progress_.erase();
       say(failure.what() + rescue());
       return 1;
@@ -79,7 +85,6 @@ class Command {
       }
     });
     progress_.erase();
-    show_warnings();
     if (const std::optional<std::string> damage = reader_->damage()) {
       warn(*damage);  // A signal came before the end.
     }
@@ -88,6 +93,18 @@ class Command {
                   reader_->backend()));
     }
     return whole;
+  }
+
+  void show_info() {
+    std::string json;
+    try {
+      json = info_of(options_);
+    } catch (const std::exception& failure) {
+      throw Failure("cannot read ", input_, ": ", redact(failure.what()));
+    }
+    if (!write_all(STDOUT_FILENO, json)) {
+      throw Failure("cannot write ", output_, ": ", system_cause());
+    }
   }
 
   void open_input() {
@@ -113,6 +130,9 @@ class Command {
     while (frames_ < (writer_->takes_one_frame() ? 1 : options_.most_frames)) {
       std::optional<Frame> frame;
       reading([&] { frame = stop_signal == 0 ? reader_->next() : std::nullopt; });
+      if (!frame && frames_ == 0 && stop_signal == 0) {
+        throw Failure("cannot convert ", input_, ": ", kNoneSelected);
+      }
       if (!frame) {
         return stop_signal == 0;
       }
@@ -121,7 +141,6 @@ class Command {
       }
       writing([&] { writer_->write(*frame); });
       count(*frame);
-      show_warnings();
     }
     reading([&] { reader_->report_damage(); });
     return true;
@@ -131,8 +150,11 @@ class Command {
     ++frames_;
     shape_ = frame.plane.shape;
     progress_.show([&] {
-      const std::optional<double> share = reader_->source().share_done();
-      return text_of(amount(), share ? text_of(" (", int(*share * 100), "%)") : "", ", ", rate());
+      std::optional<double> share = reader_->source().share_done();
+      if (options_.most_frames < INT64_MAX) {
+        share = std::max(share.value_or(0), double(frames_) / double(options_.most_frames));
+      }
+      return text_of(amount(), progress_.share(share), ", ", rate());
     });
   }
 
@@ -142,13 +164,6 @@ class Command {
   }
 
   [[nodiscard]] std::string rate() const { return progress_.rate(frames_, "frames"); }
-
-  void show_warnings() {
-    for (const std::string& warning :
-         reader_ ? reader_->take_warnings() : std::vector<std::string>()) {
-      warn(warning);
-    }
-  }
 
   void warn(const std::string& text) {
     progress_.erase();
@@ -188,7 +203,7 @@ class Command {
     }
   }
 
-  const CommandOptions& options_;
+  CommandOptions options_;
   std::string input_;
   std::string output_;
   Progress progress_;

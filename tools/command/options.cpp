@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/limits.hpp"
+#include "media/selector.hpp"
 
 namespace cudagray {
 namespace {
@@ -17,7 +18,7 @@ constexpr OutputType kTypes[] = {
     {"png", Kind::kPicture, true}, {"jpg", Kind::kPicture, false}, {"jpeg", Kind::kPicture, false},
     {"pgm", Kind::kPicture, true}, {"mp4", Kind::kVideo, false},   {"mkv", Kind::kVideo, false},
     {"webm", Kind::kVideo, false}, {"raw", Kind::kRaw, true},      {"tif", Kind::kTiff, true},
-    {"tiff", Kind::kTiff, true},
+    {"tiff", Kind::kTiff, true},   {"npy", Kind::kNumPy, true},
 };
 
 constexpr struct {
@@ -27,7 +28,11 @@ constexpr struct {
   const char* help;
 } kValueOptions[] = {
     {"size", 's', "WxH", "Scale the upright picture; Wx or xH keeps its shape"},
-    {"depth", 'd', "BITS", "8 (default), or 16 for .png, .pgm, .tif and raw frames"},
+    {"depth", 'd', "BITS", "8 (default), or 16 for .png, .pgm, .tif, .npy and raw frames"},
+    {"start", 0, "SECONDS", "Begin with the first frame at or after this time"},
+    {"end", 0, "SECONDS", "Stop before this time"},
+    {"fps", 0, "RATE", "Take the first frame at or after each tick of this rate"},
+    {"step", 0, "N", "Take every Nth frame"},
     {"frames", 'n', "N", "Stop after N frames"},
     {"type", 't', "ENDING", "Write this type, and take OUTPUT's name as it is"},
     {"timeout", 0, "SECONDS", "Fail if INPUT is silent for so long (default 10; 0 waits)"},
@@ -45,6 +50,7 @@ INPUT   a file, a folder, a URL, a V4L2 device, or - for standard input
 OUTPUT  NAME.png, .jpg or .pgm   the first frame, or every frame if NAME has %d or %05d
         NAME.tif                 a page for each frame
         NAME.mp4, .mkv or .webm  a video, without sound
+        NAME.npy                 a NumPy array of (frames, height, width)
         NAME.raw, or -           raw frames with tight rows
         FOLDER/                  a PNG, or a file of --type, for each picture of a folder)";
 
@@ -54,6 +60,15 @@ std::int64_t number_of(const std::string& option, const std::string& text, std::
   if (!g_ascii_string_to_signed(text.c_str(), 10, least, most, &number, nullptr)) {
     throw UsageError("--", option, " takes a number from ", least, " to ", most, ", not \"", text,
                      "\"");
+  }
+  return number;
+}
+
+double real_of(const std::string& option, const std::string& text) {
+  char* end = nullptr;
+  const double number = g_ascii_strtod(text.c_str(), &end);
+  if (text.empty() || *end != 0 || !(number >= 0) || (number == 0 && option == "fps")) {
+    throw UsageError("--", option, " takes a number such as 12.5, not \"", text, "\"");
   }
   return number;
 }
@@ -76,7 +91,7 @@ OutputType type_named(const std::string& name, const char* demand) {
       return type;
     }
   }
-  throw UsageError(demand, " png, jpg, pgm, tif, mp4, mkv, webm or raw");
+  throw UsageError(demand, " png, jpg, pgm, tif, mp4, mkv, webm, npy or raw");
 }
 
 using Values = std::map<std::string, std::string>;
@@ -99,11 +114,27 @@ void choose(const Values::node_type& given, std::initializer_list<const char*> n
   throw UsageError("--", given.key(), " takes one of ", list, "; not \"", given.mapped(), "\"");
 }
 
+void parse_selection(Values& values, Selection& selection) try {
+  for (const auto& [name, number] :
+       {std::pair{"start", &selection.start}, {"end", &selection.end}, {"fps", &selection.fps}}) {
+    if (const auto given = values.extract(name)) {
+      *number = real_of(name, given.mapped());
+    }
+  }
+  if (const auto step = values.extract("step")) {
+    selection.step = number_of("step", step.mapped(), 1, INT64_MAX);
+  }
+  checked(selection);
+} catch (const std::invalid_argument& error) {
+  throw UsageError("--", error.what());
+}
+
 CommandOptions interpret(Values values, CommandOptions options) {
   const auto take = [&](const char* name) { return values.extract(name); };
   if (const auto size = take("size")) {
     parse_size(size.mapped(), options.read);
   }
+  parse_selection(values, options.read.selection);
   if (const auto frames = take("frames")) {
     options.most_frames = number_of("frames", frames.mapped(), 1, INT64_MAX);
   }
@@ -143,7 +174,7 @@ CommandOptions interpret(Values values, CommandOptions options) {
       throw UsageError("--depth takes 8 or 16, not \"", depth.mapped(), "\"");
     }
     if (!options.type.holds_16_bits) {
-      throw UsageError("--depth 16 needs .png, .pgm, .tif or raw frames");
+      throw UsageError("--depth 16 needs .png, .pgm, .tif, .npy or raw frames");
     }
     options.read.deep = true;
   }
@@ -163,6 +194,9 @@ CommandOptions parse_options(int argc, char** argv) {
   gchar* texts[std::size(kValueOptions)] = {};
   gboolean quiet = FALSE;
   gboolean keep_going = FALSE;
+  gboolean keyframes = FALSE;
+  gboolean reconnect = FALSE;
+  gboolean info = FALSE;
   gboolean verbose = FALSE;
   gboolean version = FALSE;
   g_auto(GStrv) names = nullptr;
@@ -172,7 +206,12 @@ CommandOptions parse_options(int argc, char** argv) {
   }
   entries.insert(
       entries.end(),
-      {{"keep-going", 0, 0, G_OPTION_ARG_NONE, &keep_going, "Only warn of a cut or damaged input",
+      {{"keyframes", 0, 0, G_OPTION_ARG_NONE, &keyframes, "Take the keyframes alone", nullptr},
+       {"reconnect", 0, 0, G_OPTION_ARG_NONE, &reconnect, "Open a camera again whenever it fails",
+        nullptr},
+       {"info", 0, 0, G_OPTION_ARG_NONE, &info, "Describe INPUT as JSON, and take no OUTPUT",
+        nullptr},
+       {"keep-going", 0, 0, G_OPTION_ARG_NONE, &keep_going, "Only warn of a cut or damaged input",
         nullptr},
        {"verbose", 'v', 0, G_OPTION_ARG_NONE, &verbose, "Show the libraries' log", nullptr},
        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Show no progress or closing line", nullptr},
@@ -189,8 +228,8 @@ CommandOptions parse_options(int argc, char** argv) {
     std::cout << "cudagray " VERSION << '\n';
     std::exit(0);
   }
-  if (names == nullptr || g_strv_length(names) != 2) {
-    throw UsageError("expected INPUT and OUTPUT; see cudagray --help");
+  if (names == nullptr || g_strv_length(names) != (info ? 1 : 2)) {
+    throw UsageError("expected INPUT ", info ? "alone" : "and OUTPUT", "; see cudagray --help");
   }
   Values values;
   for (std::size_t index = 0; index < std::size(texts); ++index) {
@@ -201,10 +240,13 @@ CommandOptions parse_options(int argc, char** argv) {
   }
   CommandOptions options;
   options.input = names[0];
-  options.output = names[1];
+  options.output = info ? "-" : names[1];
+  options.shows_info = info;
   options.quiet = quiet;
   options.verbose = verbose;
   options.read.keep_going = keep_going;
+  options.read.selection.keyframes = keyframes;
+  options.read.reconnects = reconnect;
   return interpret(std::move(values), std::move(options));
 }
 

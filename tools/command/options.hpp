@@ -10,7 +10,7 @@
 namespace cudagray {
 
 struct OutputType {
-  enum class Kind { kRaw, kPicture, kTiff, kVideo };
+  enum class Kind { kRaw, kNumPy, kPicture, kTiff, kVideo };
 
   const char* name;
   Kind kind;
@@ -20,6 +20,7 @@ struct OutputType {
 struct CommandOptions {
   std::string input;
   std::string output;
+  bool shows_info = false;  // In the place of an output.
   bool reads_folder = false;
   bool writes_folder = false;  // With a file for each of the input's.
   OutputType type{};
@@ -29,6 +30,8 @@ struct CommandOptions {
   bool verbose = false;
   ReadOptions read;
 };
+
+inline constexpr char kNoneSelected[] = "it has no frame among those selected";
 
 struct UsageError : Failure {
   using Failure::Failure;

@@ -3,6 +3,7 @@
 #include <glib.h>
 
 #include <algorithm>
+#include <cmath>
 #include <iomanip>
 #include <iostream>
 
@@ -30,6 +31,19 @@ void Progress::erase() {
   if (std::exchange(drawn_, false)) {
     std::cerr << "\r\33[K";
   }
+}
+
+std::string Progress::share(std::optional<double> done) const {
+  if (!done || *done <= 0) {
+    return done ? " (0%)" : "";
+  }
+  const double part = std::min(*done, 1.0);
+  const double spent = std::chrono::duration<double>(Clock::now() - start_).count();
+  const auto left = std::llround(std::min(spent * (1 - part) / part, 1e9));
+  const auto two_digits = [](long long count) { return text_of(":", count % 60 / 10, count % 10); };
+  return text_of(" (", int(part * 100), "%, ",
+                 left < 3600 ? text_of(left / 60) : text_of(left / 3600, two_digits(left / 60)),
+                 two_digits(left), " left)");
 }
 
 std::string Progress::rate(std::size_t count, const char* things) const {

@@ -16,6 +16,8 @@ class Progress {
   void show(const std::function<std::string()>& line);
   void erase();
 
+  // As in " (40%, 1:05 left)", or empty without a share.
+  [[nodiscard]] std::string share(std::optional<double> done) const;
   // As in "12.5 frames/s".
   [[nodiscard]] std::string rate(std::size_t count, const char* things) const;
 

@@ -32,6 +32,44 @@ class FrameWriter : public Writer {
   bool only_first_;
 };
 
+// The header counts each frame once it is written, so the file is whole at any time.
+class NumPyWriter : public Writer {
+ public:
+  explicit NumPyWriter(const CommandOptions& options) : Writer(options.output) {
+    if (files_.emplace_back(name_).is_direct()) {
+      throw Failure("a NumPy array needs a regular file");
+    }
+  }
+
+  void write(const Frame& frame) override {
+    OutputFile& file = files_.front();
+    if (count_ == 0) {
+      file.write(header_for(frame.plane.shape));
+    }
+    file.write(bytes_of(frame));
+    ++count_;
+    const std::string header = header_for(frame.plane.shape);
+    if (pwrite(file.descriptor(), header.data(), header.size(), 0) != std::ssize(header)) {
+      throw Failure(system_cause());
+    }
+  }
+
+ private:
+  // Of the format's version 1.0, with room for any count.
+  [[nodiscard]] std::string header_for(PlaneShape shape) const {
+    constexpr std::size_t kSize = 128;
+    constexpr std::string_view kMagic("\x93NUMPY\1\0", 8);
+    std::string header =
+        text_of(kMagic, char{kSize - kMagic.size() - 2}, '\0', "{'descr': '",
+                shape.pixel_size == 1 ? "|u1" : "<u2", "', 'fortran_order': False, 'shape': (",
+                count_, ", ", shape.height, ", ", shape.width, ")}");
+    header.resize(kSize - 1, ' ');
+    return header + '\n';
+  }
+
+  std::int64_t count_ = 0;
+};
+
 // A picture for each frame. Those that would replace older ones wait for the end of the run.
 class SequenceWriter : public Writer {
  public:
@@ -133,6 +171,9 @@ std::unique_ptr<Writer> Writer::open(const CommandOptions& options, const InputF
   inputs.protect_from(options.output);
   if (options.type.kind == OutputType::Kind::kTiff) {
     return std::make_unique<TiffWriter>(options);
+  }
+  if (options.type.kind == OutputType::Kind::kNumPy) {
+    return std::make_unique<NumPyWriter>(options);
   }
   if (options.type.kind == OutputType::Kind::kVideo) {
     return std::make_unique<VideoWriter>(options, is_recording);

@@ -46,11 +46,7 @@ class FfmpegStill final : public PictureFile {
   }
 
   std::optional<DecodedFrame> next() override {
-    const AVCodecID id = codec_->codec_id;
-    input_.may_repeat = id == AV_CODEC_ID_PAM || id == AV_CODEC_ID_BMP;
-    const std::string_view file = id == AV_CODEC_ID_PAM   ? next_pnm()
-                                  : id == AV_CODEC_ID_BMP ? next_bmp()
-                                                          : input_.bytes.whole();
+    const std::string_view file = next_file();
     input_.bytes.skip(file.size());
     const Av<AVPacket> packet = own(av_packet_alloc());
     packet->data = reinterpret_cast<std::uint8_t*>(const_cast<char*>(file.data()));
@@ -71,10 +67,24 @@ class FfmpegStill final : public PictureFile {
       format.comp[0].depth > 8 ? scale_exactly<std::uint16_t>(file, *frame_)
                                : scale_exactly<std::uint8_t>(file, *frame_);
     }
-    return adapter_.view_of(*frame_, AV_PIX_FMT_NONE);
+    DecodedFrame view = adapter_.view_of(*frame_, AV_PIX_FMT_NONE);
+    view.codec = codec_->codec_id == AV_CODEC_ID_PAM ? "pnm" : avcodec_get_name(codec_->codec_id);
+    return view;
+  }
+
+  std::vector<std::int64_t> list_pages() override {
+    return one_page_if(std::ssize(next_file()) == input_.bytes.size());
   }
 
  private:
+  std::string_view next_file() {
+    const AVCodecID id = codec_->codec_id;
+    input_.may_repeat = id == AV_CODEC_ID_PAM || id == AV_CODEC_ID_BMP;
+    return id == AV_CODEC_ID_PAM   ? next_pnm()
+           : id == AV_CODEC_ID_BMP ? next_bmp()
+                                   : input_.bytes.whole();
+  }
+
   static void require(int status, const LogCapture& log) {
     if (status == AVERROR(ENOMEM)) {
       throw std::bad_alloc();

@@ -1,11 +1,15 @@
 // HEIC and still AVIF, by libheif, which also turns them and puts grids together.
 #include <libheif/heif.h>
 
+#include <numeric>
+
 #include "media/owner.hpp"
 #include "media/picture/picture_file.hpp"
 
 namespace cudagray {
 namespace {
+
+constexpr std::size_t kLongestBrands = 48;
 
 void require(const heif_error& error) {
   if (error.code == heif_error_Unsupported_feature ||
@@ -22,6 +26,7 @@ class Heif final : public PictureFile {
   explicit Heif(PictureInput& input) {
     [[maybe_unused]] static const heif_error started = heif_init(nullptr);
     const std::string_view bytes = input.bytes.whole();
+    is_avif_ = bytes.substr(0, kLongestBrands).find("avif") != bytes.npos;
     require(heif_context_read_from_memory_without_copy(context_.get(), bytes.data(), bytes.size(),
                                                        nullptr));
     heif_context_set_max_decoding_threads(context_.get(), int(input.reading.threads()));
@@ -63,8 +68,17 @@ class Heif final : public PictureFile {
                            format.pixel_size};
     DecodedFrame frame = view_of(format, {pixels, stride, shape}, has_alpha);
     frame.is_premultiplied = heif_image_handle_is_premultiplied_alpha(handle.get()) != 0;
+    frame.codec = is_avif_ ? "av1" : "hevc";
     return frame;
   }
+
+  std::vector<std::int64_t> list_pages() override {
+    std::vector<std::int64_t> numbers(images_.size());
+    std::iota(numbers.begin(), numbers.end(), 0);
+    return numbers;
+  }
+
+  void go_to(std::int64_t bookmark) override { done_ = bookmark; }
 
   [[nodiscard]] bool has_next() const override { return done_ < images_.size(); }
 
@@ -84,6 +98,7 @@ class Heif final : public PictureFile {
 
   Owner<heif_context, heif_context_free> context_{heif_context_alloc()};
   std::vector<heif_item_id> images_;
+  bool is_avif_ = false;
   std::size_t done_ = 0;
   Owner<heif_image, heif_image_release> image_;
 };

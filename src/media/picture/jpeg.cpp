@@ -29,6 +29,18 @@ class Jpeg final : public PictureFile {
   }
   ~Jpeg() override { jpeg_destroy_decompress(&info_); }
 
+  std::vector<std::int64_t> list_pages() override {
+    const std::string_view file = whole_if_small(input_.bytes);
+    constexpr std::string_view kStart = "\xff\xd8\xff";
+    for (std::size_t at = 0; (at = file.find(kStart, at + 1)) != file.npos;) {
+      if (file.substr(0, file.find_last_not_of(kPadding, at - 1) + 1).ends_with("\xff\xd9")) {
+        const std::size_t tag = file.substr(0, at).find(std::string_view("MPF\0", 4), 4);
+        return one_page_if(tag != file.npos && file.substr(tag - 4).starts_with("\xff\xe2"));
+      }
+    }
+    return one_page_if(!file.empty());
+  }
+
   std::optional<DecodedFrame> next() override {
     input_.may_repeat = true;
     jpeg_create_decompress(&info_);
@@ -58,6 +70,7 @@ class Jpeg final : public PictureFile {
     }
     DecodedFrame frame = view_of(format, pixels);
     frame.turn = turn;
+    frame.codec = "jpeg";
     return frame;
   }
 

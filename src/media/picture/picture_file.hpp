@@ -29,6 +29,11 @@ inline constexpr char kEndsEarly[] = "the file ends early";
 // Cameras leave a few bytes behind a JPEG's scan, or zeros. More are data that it lost track of.
 inline constexpr int kMostStrayBytes = 16;
 
+inline constexpr std::string_view kPadding("\0\n\r ", 4);  // Cameras pad their frames with zeros.
+
+// Of a page that is found by reading its file from the start.
+inline constexpr std::int64_t kNoBookmark = -1;
+
 // A page that is lost is a Damage, and one of a kind that cannot be read is a Failure.
 class PictureFile {
  public:
@@ -38,11 +43,32 @@ class PictureFile {
   virtual std::optional<DecodedFrame> next() = 0;
   // Once there has been a call of `next`.
   [[nodiscard]] virtual bool has_next() const { return false; }
+
+  // In the place of `next`, without decoding: a bookmark for each page. None if only decoding tells
+  // how many there are, in this file and in any that follow it.
+  virtual std::vector<std::int64_t> list_pages() = 0;
+  // Makes that page the next.
+  virtual void go_to(std::int64_t /*bookmark*/) {}
 };
 
 using OpenPictureFile = std::unique_ptr<PictureFile>(PictureInput&);
 OpenPictureFile open_jpeg, open_png, open_tiff, open_webp, open_heif, open_pnm;
 std::unique_ptr<PictureFile> open_with_ffmpeg(PictureInput& input, AVCodecID codec);
+
+struct PictureFormat {
+  std::function<OpenPictureFile> open;
+  std::string signature;
+};
+
+// All the bytes, or none if there are so many that they are more likely a stream of pictures.
+inline std::string_view whole_if_small(ByteStream& bytes) {
+  constexpr std::int64_t kLargest = 128 << 20;
+  return bytes.size().value_or(INT64_MAX) <= kLargest ? bytes.whole() : std::string_view();
+}
+
+inline std::vector<std::int64_t> one_page_if(bool is_sure) {
+  return is_sure ? std::vector{kNoBookmark} : std::vector<std::int64_t>();
+}
 
 bool is_animated_png(ByteStream& bytes);
 

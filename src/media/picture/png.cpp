@@ -12,6 +12,11 @@ class Png final : public PictureFile {
   explicit Png(PictureInput& input) : input_(input) {}
   ~Png() override { png_destroy_read_struct(&png_, &info_, nullptr); }
 
+  std::vector<std::int64_t> list_pages() override {
+    const std::string_view file = whole_if_small(input_.bytes);
+    return one_page_if(!file.empty() && file.find("\x89PNG\r\n", 1) == file.npos);
+  }
+
   std::optional<DecodedFrame> next() override {
     input_.may_repeat = true;
     read_header();
@@ -40,6 +45,7 @@ class Png final : public PictureFile {
     if (png_uint_32 size = 0; png_get_eXIf_1(png_, info_, &size, &exif) != 0) {
       frame.turn = turn_by_exif(as_text(exif, size));
     }
+    frame.codec = "png";
     return frame;
   }
 

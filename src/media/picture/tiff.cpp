@@ -35,16 +35,42 @@ class Tiff final : public PictureFile {
   }
 
   std::optional<DecodedFrame> next() override {
-    for (Handle child; has_next(); child.reset()) {
-      advance();
-      if (TIFF* page = is_preview(tiff_.get()) ? (child = open_child()).get() : tiff_.get()) {
-        return decode(page);
-      }
+    Handle child;
+    if (TIFF* page = std::exchange(is_at_page_, false) ? tiff_.get() : find_page(child)) {
+      return decode(page);
     }
     if (had_page_) {
       return std::nullopt;
     }
     return decode(open("rm").get());  // A preview that was saved by itself.
+  }
+
+  // A bookmark is the place of a page's directory, or the shift of one that has none.
+  std::vector<std::int64_t> list_pages() override {
+    std::vector<std::int64_t> bookmarks;
+    try {
+      for (Handle child; TIFF* page = find_page(child);) {
+        require(!unlisted_ ||
+                TIFFGetStrileOffset(page, 0) + shift_ + page_bytes() <= toff_t(size_));
+        bookmarks.push_back(std::int64_t(unlisted_ ? shift_ : TIFFCurrentDirOffset(page)));
+      }
+    } catch (const Damage& damage) {
+      input_.damage = unlisted_ ? kEndsEarly : damage.what();
+    }
+    return bookmarks;
+  }
+
+  void go_to(std::int64_t bookmark) override {
+    if (!tiff_) {
+      advance();
+    }
+    if (unlisted_) {
+      shift_ = bookmark;
+    } else {
+      guesses_alpha_ = false;
+      require(TIFFSetSubDirectory(tiff_.get(), bookmark) != 0);
+    }
+    is_at_page_ = true;
   }
 
   [[nodiscard]] bool has_next() const override {
@@ -74,6 +100,17 @@ class Tiff final : public PictureFile {
         nullptr, options.get()));
     require(tiff != nullptr);
     return tiff;
+  }
+
+  // Null after the last. It may be `child`.
+  TIFF* find_page(Handle& child) {
+    for (child.reset(); has_next(); child.reset()) {
+      advance();
+      if (TIFF* page = is_preview(tiff_.get()) ? (child = open_child()).get() : tiff_.get()) {
+        return page;
+      }
+    }
+    return nullptr;
   }
 
   void advance() {
@@ -142,7 +179,8 @@ class Tiff final : public PictureFile {
     error_[0] = 0;  // What was said of its tags leaves the pixels right.
     is_cut_ = false;
     const auto spoil = [&] { input_.spoil(cause(), is_cut_ || !has_next()); };
-    const DecodedFrame frame = page_.decode(tiff, guesses_alpha_, spoil);
+    DecodedFrame frame = page_.decode(tiff, guesses_alpha_, spoil);
+    frame.codec = "tiff";
     if (error_[0] != 0) {
       spoil();
     }
@@ -196,6 +234,7 @@ class Tiff final : public PictureFile {
   std::optional<std::int64_t>
       unlisted_;      // The pages still to come, if they go by the first directory.
   toff_t shift_ = 0;  // From the first page's pixels to those of such a page.
+  bool is_at_page_ = false;
   bool had_page_ = false;
   bool lacks_link_ = false;
   bool guesses_alpha_ = false;

@@ -38,10 +38,15 @@ class Webp final : public PictureFile {
     }
     DecodedFrame frame = view_of(interleaved(4, 8), {rgba, 4L * shape_.width, shape_}, true);
     frame.turn = turn_;
+    frame.codec = "webp";
     if ((flags_ & ANIMATION_FLAG) != 0) {  // Browsers show a frame of 10 ms or less for 100.
       frame.timing.duration = (end_ - start > 10 ? end_ - start : 100) / 1000.0;
     }
     return frame;
+  }
+
+  std::vector<std::int64_t> list_pages() override {
+    return one_page_if((flags_ & ANIMATION_FLAG) == 0);
   }
 
   [[nodiscard]] bool has_next() const override {

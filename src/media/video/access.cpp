@@ -22,6 +22,21 @@ int open_url(AVIOContext*& opened, const std::string& url, const Scheme& scheme,
   return avio_open2(&opened, url.c_str(), AVIO_FLAG_READ, &interrupt, all.get());
 }
 
+void fail_to_connect(int status, const std::string& cause) {
+  // A name that cannot be resolved gives EIO, and a server that hangs up gives the end of a file.
+  constexpr int kOutages[] = {
+      AVERROR(ECONNREFUSED), AVERROR(ECONNRESET),  AVERROR(ETIMEDOUT),
+      AVERROR(EHOSTUNREACH), AVERROR(ENETUNREACH), AVERROR(EPIPE),
+      AVERROR(EIO),          AVERROR_EOF,          AVERROR_HTTP_SERVER_ERROR};
+  if (status == AVERROR_HTTP_UNAUTHORIZED || status == AVERROR_HTTP_FORBIDDEN) {
+    throw Refusal(cause);
+  }
+  if (std::ranges::count(kOutages, status) > 0 && cause.find("certificate") == cause.npos) {
+    throw Outage(cause);
+  }
+  throw Failure(cause);
+}
+
 bool may_be_playlist(const Input& input) {
   return input.kind == Input::Kind::kUrl ||
          (input.kind == Input::Kind::kFile && av_match_ext(input.name.c_str(), "m3u8,m3u") != 0);

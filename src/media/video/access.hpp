@@ -18,6 +18,9 @@ AVIOInterruptCB interrupt_at(Watchdog& watchdog);
 int open_url(AVIOContext*& opened, const std::string& url, const Scheme& scheme, Watchdog& watchdog,
              const AVDictionary* options = nullptr);
 
+// Throws the kind of Failure that a status from opening a URL calls for.
+[[noreturn]] void fail_to_connect(int status, const std::string& cause);
+
 // For a name that an input holds. A playlist at a URL may name others of its scheme's protocols,
 // and a local one the files in its own folder or below.
 int open_named_in(const Input& input, AVIOContext*& opened, const std::string& name,

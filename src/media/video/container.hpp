@@ -21,6 +21,12 @@ struct Container {
   };
   enum Contents { kPackets, kPlaylist, kOtherFiles };
 
+  // One that has no index, or whose times may jump, by its demuxer's flags.
+  [[nodiscard]] bool seeks_by_bytes(int flags) const {
+    return (flags & (AVFMT_TS_DISCONT | AVFMT_GENERIC_INDEX | AVFMT_NOTIMESTAMPS)) != 0 &&
+           name != "ogg";
+  }
+
   std::string_view name;
   Length length = kUnstated;
   Contents contents = kPackets;

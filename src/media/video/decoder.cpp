@@ -42,8 +42,9 @@ int threads_for(const AVCodecParameters& stream, Decoder::Delay delay, const Rea
 
 }  // namespace
 
-Decoder::Decoder(const AVStream& track, Delay delay, Reading& reading)
-    : track_(track), delay_(delay), reading_(reading) {
+Decoder::Decoder(const AVStream& track, Use use, Reading& reading,
+                 std::function<void(const Flaw&)> on_flaw)
+    : track_(track), delay_(use.delay), reading_(reading), on_flaw_(std::move(on_flaw)) {
   const AVCodecParameters& stream = *track.codecpar;
   if (stream.width > 0 && stream.height > 0) {
     check_size("a frame", kGray8, stream.width, stream.height);
@@ -51,8 +52,8 @@ Decoder::Decoder(const AVStream& track, Delay delay, Reading& reading)
   for (Listener& listener : listeners_) {
     listener.decoder = this;
   }
-  const bool tries_nvdec =
-      reading.gpu && suits_nvdec(stream.codec_id) && find_decoder(track, true) != nullptr;
+  const bool tries_nvdec = use.may_use_nvdec && reading.gpu && suits_nvdec(stream.codec_id) &&
+                           find_decoder(track, true) != nullptr;
   open(tries_nvdec ? Place::kNvdec : Place::kCpu);
 }
 
@@ -193,7 +194,7 @@ AVFrame* Decoder::receive() {
       continue;
     }
     if (frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0) {
-      note(frames_, "the decoder had to conceal errors");
+      on_flaw_({frames_, frame_->pts, "the decoder had to conceal errors"});
     }
     ++frames_;
     const bool is_on_device = frame_->format == AV_PIX_FMT_CUDA;
@@ -207,6 +208,14 @@ AVFrame* Decoder::receive() {
     return frame_.get();
   }
   throw Failure(reading_.diagnostics.damage_or("its decoder is stuck"));
+}
+
+void Decoder::restart() {
+  const LogCapture log;
+  replay_ = {};
+  place_ == Place::kLeavingNvdec ? open(Place::kCpu) : avcodec_flush_buffers(codec_.get());
+  // Or H.264's decoder withholds the frames of an open group that it is drained of.
+  codec_->flags2 |= codec_->codec_id == AV_CODEC_ID_H264 ? AV_CODEC_FLAG2_SHOW_ALL : 0;
 }
 
 // Takes the next step from NVDEC to the CPU, when the decoder has no frame. False if there is none.
@@ -243,12 +252,8 @@ void Decoder::note(int status, const LogCapture& log) {
     throw std::bad_alloc();
   }
   if (status < 0 && has_begun() && place_ != Place::kLeavingNvdec) {
-    note(frames_, log.cause_of(status));
+    on_flaw_({frames_, -1, log.cause_of(status)});
   }
-}
-
-void Decoder::note(std::int64_t frame, const std::string& cause) {
-  reading_.diagnostics.note_damage(frame, loss_at(frame, false, cause));
 }
 
 void Decoder::Listener::hear(int level, const std::string& text) {
@@ -259,7 +264,7 @@ void Decoder::Listener::hear(int level, const std::string& text) {
   const bool is_harmless = holds_any(text, kHarmlessErrors) ||
                            (frame <= kLeadingFrames && holds_any(text, kHarmlessErrorsAtStart));
   if (level <= AV_LOG_ERROR && frame >= 0 && !decoder->is_trying_nvdec_ && !is_harmless) {
-    decoder->note(std::max<std::int64_t>(frame - reordered, 0), text);
+    decoder->on_flaw_({std::max<std::int64_t>(frame - reordered, 0), pts, text});
   }
 }
 

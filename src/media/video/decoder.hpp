@@ -12,20 +12,35 @@
 namespace cudagray {
 
 // Decodes a track's packets, on NVDEC where that gives the CPU's bytes. It knows nothing of where
-// they come from. What it cannot decode is noted as damage.
+// they come from. It tells of what it cannot decode.
 class Decoder {
  public:
   // How many frames it may hold back, to decode several at once.
   enum class Delay { kNone, kShort, kAny };
 
-  // `track` and `reading` must outlive this.
-  Decoder(const AVStream& track, Delay delay, Reading& reading);
+  struct Use {
+    Delay delay;
+    bool may_use_nvdec = true;
+  };
+
+  struct Flaw {
+    std::int64_t frame;  // About the first that it spoils, in a loop over all.
+    std::int64_t pts;    // Of its packet, or negative if that is not known.
+    std::string cause;
+  };
+
+  // `track` and `reading` must outlive this. `on_flaw` is called on any of the decoder's threads.
+  Decoder(const AVStream& track, Use use, Reading& reading,
+          std::function<void(const Flaw&)> on_flaw);
 
   // Only when `receive` has given nothing. The packets' `pts` must rise from 0. None is the end,
   // after which it gives what it holds.
   void send(const std::optional<Packet>& packet);
   // Valid until the next call, and complete. It has its packet's `pts`. Null if it has none now.
   AVFrame* receive();
+  // Drops what it holds, to go on from a keyframe. The `pts` must still rise. Frames that are shown
+  // before that keyframe may come out spoiled.
+  void restart();
 
   // What the samples of NVDEC's frame are, and GRAY8 for mono H.264, which comes as 4:2:0.
   [[nodiscard]] AVPixelFormat coded_format_at(std::int64_t pts) const;
@@ -58,11 +73,11 @@ class Decoder {
   bool move_on();
   void note_format(std::int64_t pts, AVPixelFormat format);
   void note(int status, const LogCapture& log);
-  void note(std::int64_t frame, const std::string& cause);
 
   const AVStream& track_;
   Delay delay_;
   Reading& reading_;
+  std::function<void(const Flaw&)> on_flaw_;
   std::array<Listener, 64> listeners_;  // More than the packets that threads hold at a time.
   std::int64_t packets_ = 0;
   std::int64_t frames_ = 0;

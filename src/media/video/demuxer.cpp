@@ -36,8 +36,12 @@ auto rank_of(const AVStream* stream) {
 
 // avformat_find_stream_info is not called: it decodes frames, and waits seconds for a camera's.
 Demuxer::Demuxer(const Input& input, std::unique_ptr<ByteStream> bytes, const AVInputFormat& format,
-                 Reading& reading)
-    : input_(input), reading_(reading), container_(container_of(format)) {
+                 Packets packets, Watchdog& watchdog, Diagnostics& diagnostics)
+    : input_(input),
+      packets_(packets),
+      watchdog_(watchdog),
+      diagnostics_(diagnostics),
+      container_(container_of(format)) {
   if (container_.contents == Container::kOtherFiles ||
       (container_.contents == Container::kPlaylist && !may_be_playlist(input))) {
     throw Failure("it is a list of other files (", format.name, "), which are not opened");
@@ -47,15 +51,15 @@ Demuxer::Demuxer(const Input& input, std::unique_ptr<ByteStream> bytes, const AV
     had_keyframe_ = true;  // Its first frame is drawn on a clear canvas, whatever its flags say.
   }
   if (bytes) {
-    io_ = std::make_unique<Rewindable>(std::move(bytes), reading.watchdog);
+    io_ = std::make_unique<Rewindable>(std::move(bytes), watchdog);
   }
   if (const std::optional<std::string> failure = open(format, Fragments::kAllAtFirst)) {
     // One bad fragment fails the whole of an MP4.
     if (container_.length != Container::kIndex || !io_->bytes().can_seek() ||
         open(format, Fragments::kInTurn)) {
-      throw Failure(*failure);
+      fail_to_connect(io_ ? 0 : open_status_, *failure);
     }
-    reading.diagnostics.note_damage(kSomeFrame, *failure);
+    diagnostics.note_damage(kSomeFrame, *failure);
   }
   // The others' first video packet decides, as a track may be announced late, or in vain.
   if ((format_->ctx_flags & AVFMTCTX_NOHEADER) == 0 ||
@@ -79,8 +83,8 @@ void Demuxer::play() {
   }
   const LogCapture log;
   if (const int status = av_read_play(format_.get()); status < 0) {
-    reading_.watchdog.check();
-    throw Failure(log.cause_of(status));
+    watchdog_.check();
+    fail_to_connect(status, log.cause_of(status));
   }
 }
 
@@ -94,7 +98,7 @@ void Demuxer::recover_fragments(const AVInputFormat& format) {
   }
   if (const std::optional<std::string> cause = detector_->check_fragments(bytes)) {
     const int frames = avformat_index_get_entries_count(track_);
-    reading_.diagnostics.note_damage(frames, loss_at(frames, true, *cause));
+    diagnostics_.note_damage(frames, loss_at(frames, true, *cause));
     if (!open(format, Fragments::kByTable) || !open(format, Fragments::kInTurn)) {
       choose(best_track());
     }
@@ -104,8 +108,9 @@ void Demuxer::recover_fragments(const AVInputFormat& format) {
 // Returns why it cannot.
 std::optional<std::string> Demuxer::open(const AVInputFormat& format, Fragments fragments) {
   AVFormatContext* context = own(avformat_alloc_context()).release();
-  context->interrupt_callback = interrupt_at(reading_.watchdog);
+  context->interrupt_callback = interrupt_at(watchdog_);
   context->flags |= AVFMT_FLAG_NOFILLIN;  // Without the stream's info it would guess times wrongly.
+  context->flags |= packets_ == Packets::kAsStored ? AVFMT_FLAG_NOPARSE : 0;
   context->opaque = this;
   context->io_open = [](AVFormatContext* outer, AVIOContext** opened, const char* name, int,
                         AVDictionary** options) {
@@ -135,21 +140,19 @@ std::optional<std::string> Demuxer::open(const AVInputFormat& format, Fragments 
   const LogCapture log;
   if (const int status = avformat_open_input(&context, name.c_str(), &format, options.get());
       status < 0) {
-    if (io_) {
-      io_->check();
-    }
-    reading_.watchdog.check();
+    check_input();
+    watchdog_.check();
+    open_status_ = status;
     const char* kind = input_.kind == Input::Kind::kCamera ? "it does not start as a V4L2 camera: "
                        : io_ && status != AVERROR(EINVAL)  ? "it is truncated or damaged: "
                                                            : "";
-    return reading_.diagnostics.damage_or(kind + log.cause_of(status));
+    return diagnostics_.damage_or(kind + log.cause_of(status));
   }
   format_.reset(context);
   // Of MP4s that are joined, only those in fragments are read to the end.
   if (!log.skip.empty() && container_.length == Container::kIndex && context->nb_streams > 0 &&
       !has_fragments(*context->streams[0])) {
-    reading_.diagnostics.note_damage(kSomeFrame,
-                                     "it holds several MP4s, and only the first is read");
+    diagnostics_.note_damage(kSomeFrame, "it holds several MP4s, and only the first is read");
   }
   return std::nullopt;
 }
@@ -157,7 +160,7 @@ std::optional<std::string> Demuxer::open(const AVInputFormat& format, Fragments 
 int Demuxer::open_named(AVIOContext*& opened, const char* name, const AVDictionary* options) try {
   const LogCapture log;
   const int status = container_.contents == Container::kPlaylist
-                         ? open_named_in(input_, opened, name, reading_.watchdog, options)
+                         ? open_named_in(input_, opened, name, watchdog_, options)
                          : AVERROR(EACCES);
   if (status < 0 && status != AVERROR_EXIT) {
     note(text_of("a part of it cannot be opened (", log.cause_of(status), "): ", name));
@@ -171,13 +174,14 @@ AVStream* Demuxer::best_track() const {
   const std::span streams(format_->streams, format_->nb_streams);
   const auto best = std::ranges::max_element(streams, {}, rank_of);
   if (best == streams.end() || !is_video(**best)) {
-    throw Failure(reading_.diagnostics.damage_or("it holds no picture or video"));
+    throw Failure(diagnostics_.damage_or("it holds no picture or video"));
   }
   return *best;
 }
 
 void Demuxer::choose(AVStream* track) {
   track_ = track;
+  is_intra_only_ = is_intra_only(track->codecpar->codec_id);
   for (AVStream* stream : std::span(format_->streams, format_->nb_streams)) {
     // Where it is cheap, sound is read too, to see whether the input lasts as long as it says.
     if (stream != track && (is_video(*stream) || container_.length == Container::kIndex ||
@@ -199,10 +203,31 @@ std::optional<Packet> Demuxer::next() {
   return packet;
 }
 
+// A format without an index of its own is found by the byte.
+bool Demuxer::seek(std::int64_t position, std::int64_t time) {
+  const int flags = format_->iformat->flags;
+  const bool by_bytes = (flags & AVFMT_NO_BYTE_SEEK) == 0 && container_.seeks_by_bytes(flags);
+  if (by_bytes ? position < 0 : time == AV_NOPTS_VALUE) {
+    return false;
+  }
+  has_packet_ = false;
+  watchdog_.reset();
+  watchdog_.resume();
+  const LogCapture log;
+  return av_seek_frame(format_.get(), track_->index, by_bytes ? position : time,
+                       by_bytes ? AVSEEK_FLAG_BYTE : AVSEEK_FLAG_BACKWARD) >= 0;
+}
+
+void Demuxer::check_input() const {
+  if (io_) {
+    io_->check();
+  }
+}
+
 // Returns at the track's next packet, or with false at the end.
 bool Demuxer::read() {
-  reading_.watchdog.resume();
-  for (int failures = 0; failures < kMostFailures && !reading_.watchdog.has_expired();) {
+  watchdog_.resume();
+  for (int failures = 0; failures < kMostFailures && !watchdog_.has_expired();) {
     const int status = read_any();
     if (status >= 0 && take_packet()) {
       return true;
@@ -215,17 +240,21 @@ bool Demuxer::read() {
       break;
     }
   }
-  reading_.watchdog.check();
+  watchdog_.check();
   return false;
 }
 
 // Returns FFmpeg's status, and notes what it says of loss.
 int Demuxer::read_any() {
   av_packet_unref(packet_.get());
+  if (const AVIndexEntry* entry =
+          reads_data_ ? nullptr : avformat_index_get_entry(track_, int(detector_->packets()))) {
+    io_->leave_unread(entry->pos, entry->size);
+  }
   const LogCapture log;
   const int status = av_read_frame(format_.get(), packet_.get());
   // A wait that was ended cuts a packet short, through no fault of the input's.
-  if (reading_.watchdog.has_expired()) {
+  if (watchdog_.has_expired()) {
     return status;
   }
   if (detector_ && had_keyframe_ && log.corrupt_track == track_->index) {
@@ -267,14 +296,16 @@ bool Demuxer::take_packet() {
   if (container_.length == Container::kIndex && stream->nb_frames == 0 && frames_ > 0) {
     packet_->flags &= ~AV_PKT_FLAG_DISCARD;
   }
-  if (stream == track_ && !had_keyframe_) {
-    const AVCodecDescriptor* codec = avcodec_descriptor_get(stream->codecpar->codec_id);
-    had_keyframe_ = (packet_->flags & AV_PKT_FLAG_KEY) != 0 ||
-                    (codec != nullptr && (codec->props & AV_CODEC_PROP_INTRA_ONLY) != 0);
+  std::optional<int> back = detector_->take(*packet_);
+  if (stream == track_) {
+    packet_->flags |= is_intra_only_ ? AV_PKT_FLAG_KEY : 0;
+    had_keyframe_ = had_keyframe_ || (packet_->flags & AV_PKT_FLAG_KEY) != 0 ||
+                    stream->codecpar->codec_id == AV_CODEC_ID_FFV1;
+    back = reads_data_ && has_hole(*packet_, stream->codecpar->codec_id) ? 0 : back;
   }
-  if (const std::optional<int> back = detector_->take(*packet_)) {
+  if (back) {
     const std::int64_t frame = std::max<std::int64_t>(frames_ - *back, 0);
-    reading_.diagnostics.note_damage(frame, loss_at(frame, false, "some of its bytes are missing"));
+    diagnostics_.note_damage(frame, loss_at(frame, false, "some of its bytes are missing"));
   }
   // An empty packet would tell the decoder that the stream has ended.
   return stream == track_ && packet_->size > 0;
@@ -296,13 +327,11 @@ std::int64_t Demuxer::byte_count() const {
 
 void Demuxer::finish() {
   try {
-    if (io_) {
-      io_->check();
-    }
+    check_input();
   } catch (const Damage& damage) {
-    reading_.diagnostics.note_damage(frames_ - 1, damage.what());
+    diagnostics_.note_damage(frames_ - 1, damage.what());
   }
-  reading_.watchdog.check();
+  watchdog_.check();
   if (states_no_length()) {
     throw Failure("the live stream ended");
   }
@@ -319,7 +348,7 @@ void Demuxer::finish() {
   }
 }
 
-void Demuxer::note(std::string loss) { reading_.diagnostics.note_damage(frames_, std::move(loss)); }
+void Demuxer::note(std::string loss) { diagnostics_.note_damage(frames_, std::move(loss)); }
 
 std::optional<std::int64_t> Demuxer::size() const {
   return io_ && container_.contents != Container::kPlaylist ? io_->bytes().size() : std::nullopt;

@@ -15,13 +15,22 @@ struct Packet {
 // The packets of an input's one video track. Those that are lost are noted as damage.
 class Demuxer {
  public:
+  enum class Packets { kParsed, kAsStored };
+
   // `bytes` is null for a format that makes its own connections. The others must outlive this.
   Demuxer(const Input& input, std::unique_ptr<ByteStream> bytes, const AVInputFormat& format,
-          Reading& reading);
+          Packets packets, Watchdog& watchdog, Diagnostics& diagnostics);
 
   // Valid until the next call. None after the last.
   std::optional<Packet> next();
+  // To somewhere near the packet that has this position and this time. Returns whether it could.
+  bool seek(std::int64_t position, std::int64_t time);
+  // For an MP4's packets as they are stored: from now on, their data is not to be looked at.
+  void leave_data_unread() { reads_data_ = false; }
+  // Throws what has ended the input early, such as a broken connection.
+  void check_input() const;
 
+  [[nodiscard]] const Container& container() const { return container_; }
   // It is described well enough for a decoder.
   [[nodiscard]] AVStream& track() const { return *track_; }
   [[nodiscard]] bool is_live() const;
@@ -49,17 +58,24 @@ class Demuxer {
   [[nodiscard]] bool states_no_length() const;
 
   const Input& input_;
-  Reading& reading_;
+  Packets packets_;
+  Watchdog& watchdog_;
+  Diagnostics& diagnostics_;
   std::unique_ptr<Rewindable> io_;
   Av<AVFormatContext> format_;
   const Container& container_;
   AVStream* track_ = nullptr;
   std::unique_ptr<LossDetector> detector_;
   Av<AVPacket> packet_ = own(av_packet_alloc());
+  int open_status_ = 0;
+  bool is_intra_only_ = false;
+  bool reads_data_ = true;
   bool has_packet_ = false;
   bool had_keyframe_ = false;
   std::int64_t frames_ = 0;
   std::int64_t used_bytes_ = 0;
 };
+
+using OpenDemuxer = std::function<std::unique_ptr<Demuxer>(Diagnostics&, Demuxer::Packets)>;
 
 }  // namespace cudagray

@@ -72,6 +72,7 @@ void Encoder::write(const Frame& frame) {
 
 void Encoder::write_first_frames() {
   const std::vector<Frame> frames = std::exchange(first_frames_, {});
+  start_ = frames.front().timing.timestamp.value_or(0);
   open_muxer(frames.front(), rate_of(frames));
   for (const Frame& frame : frames) {
     send(frame);
@@ -156,7 +157,8 @@ void Encoder::send(const Frame& frame) {
   // Matroska counts milliseconds, and no two frames may share one.
   const std::int64_t earliest =
       last_time_ < 0 ? 0 : last_time_ + (type_ == "mp4" ? 1 : kTicksPerSecond / 1000);
-  picture->pts = last_time_ = std::max(ticks_of(frame.timing.timestamp.value_or(0)), earliest);
+  picture->pts = last_time_ =
+      std::max(ticks_of(frame.timing.timestamp.value_or(0) - start_), earliest);
   durations_.push_back(ticks_of(frame.timing.duration));
   encode(picture.get());
 }

@@ -45,6 +45,7 @@ class Encoder {
   Av<AVCodecContext> codec_;
   Av<AVBufferRef> chroma_;
   std::deque<std::int64_t> durations_;  // Of the frames that the encoder holds.
+  double start_ = 0;  // The time of the first frame, which may be any of its source's.
   std::int64_t last_time_ = -1;
 };
 

@@ -71,6 +71,13 @@ inline Av<AVIOContext> make_avio(void* self, int (*read)(void*, std::uint8_t*, i
                  : avio_alloc_context(buffer, kSize, write != nullptr, self, read, write, seek));
 }
 
+// FFV1 is listed as such, though its frames may inherit the state of its entropy coder.
+inline bool is_intra_only(AVCodecID id) {
+  const AVCodecDescriptor* codec = avcodec_descriptor_get(id);
+  return codec != nullptr && (codec->props & AV_CODEC_PROP_INTRA_ONLY) != 0 &&
+         id != AV_CODEC_ID_FFV1;
+}
+
 inline bool is_interlaced(const AVFrame& frame) {
 #ifdef AV_FRAME_FLAG_INTERLACED
   return (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0;

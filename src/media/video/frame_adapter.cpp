@@ -88,7 +88,11 @@ DecodedFrame FrameAdapter::view_of(AVFrame& frame, AVPixelFormat coded) {
       .image = {.planes = {}, .count = layout.format.planes},
       .is_interlaced = is_interlaced(frame) && has_fields(track_),
       .turn = turn_,
-      .pixel_aspect = aspect.num > 0 ? av_q2d(aspect) : 1};
+      .pixel_aspect = aspect.num > 0 ? av_q2d(aspect) : 1,
+      .codec = track_ != nullptr ? avcodec_get_name(track_->codecpar->codec_id) : "",
+      .transfer = frame.color_trc != AVCOL_TRC_UNSPECIFIED ? av_color_transfer_name(frame.color_trc)
+                                                           : nullptr,
+      .depth = is_from_nvdec ? 0 : av_pix_fmt_desc_get(AVPixelFormat(frame.format))->comp[0].depth};
   for (int index = 0; index < view.image.count; ++index) {
     view.image.planes[index] = plane(index, 0, shape.pixel_size);
   }

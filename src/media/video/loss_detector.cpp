@@ -21,24 +21,6 @@ double seconds_of(std::int64_t time, const AVStream& stream) {
   return time != AV_NOPTS_VALUE ? double(time) * av_q2d(stream.time_base) : 0;
 }
 
-// What a bad sector or an unfinished download leaves. These two codecs have zeros only as padding,
-// before a start code or the packet's end, yet NVDEC and FFmpeg's H.265 decoder make pixels of
-// them.
-bool has_hole(const AVPacket& packet, AVCodecID codec) {
-  static constexpr char kZeros[256] = {};
-  const std::uint8_t* const end = packet.data + packet.size;
-  const std::uint8_t* at =
-      codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC ? packet.data : end;
-  while (at != end && (at = static_cast<const std::uint8_t*>(
-                           memmem(at, end - at, kZeros, sizeof kZeros))) != nullptr) {
-    at = std::find_if(at, end, std::identity());
-    if (at != end && *at != 1) {
-      return true;
-    }
-  }
-  return false;
-}
-
 double stated_end_of(const Container& container, const AVFormatContext& format,
                      const AVStream& track) {
   switch (container.length) {
@@ -55,6 +37,23 @@ double stated_end_of(const Container& container, const AVFormatContext& format,
 }
 
 }  // namespace
+
+// These two codecs have zeros only as padding, before a start code or the packet's end, yet NVDEC
+// and FFmpeg's H.265 decoder make pixels of them.
+bool has_hole(const AVPacket& packet, AVCodecID codec) {
+  static constexpr char kZeros[256] = {};
+  const std::uint8_t* const end = packet.data + packet.size;
+  const std::uint8_t* at =
+      codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC ? packet.data : end;
+  while (at != end && (at = static_cast<const std::uint8_t*>(
+                           memmem(at, end - at, kZeros, sizeof kZeros))) != nullptr) {
+    at = std::find_if(at, end, std::identity());
+    if (at != end && *at != 1) {
+      return true;
+    }
+  }
+  return false;
+}
 
 std::string loss_at(std::int64_t frame, bool is_at_end, const std::string& cause) {
   return is_at_end ? text_of("it is truncated or damaged after ", frame, " frames: ", cause)
@@ -86,8 +85,7 @@ std::optional<int> LossDetector::take(const AVPacket& packet) {
   const std::int64_t step = has_step ? av_sat_sub64(time, last_time_) : 0;
   longest_step_ = std::max(longest_step_, seconds_of(step, stream));
   last_time_ = time;
-  const std::optional<int> lost = follow_corruption(packet, step);
-  return has_hole(packet, stream.codecpar->codec_id) ? 0 : lost;
+  return follow_corruption(packet, step);
 }
 
 // Where files are joined, a keyframe follows, and times go on, go back or pause.

@@ -6,6 +6,9 @@
 
 namespace cudagray {
 
+// What a bad sector or an unfinished download leaves.
+bool has_hole(const AVPacket& packet, AVCodecID codec);
+
 // The message for the user.
 std::string loss_at(std::int64_t frame, bool is_at_end, const std::string& cause);
 
@@ -31,6 +34,7 @@ class LossDetector {
   // After the last packet. Returns what shows that there was more.
   [[nodiscard]] std::optional<std::string> finish(const End& end) const;
 
+  [[nodiscard]] std::int64_t packets() const { return packets_; }
   [[nodiscard]] bool states_length() const { return stated_end_ > 0; }
   // Whether the next packet is one that the header has listed, and so may lie anywhere.
   [[nodiscard]] bool is_within_index() const {

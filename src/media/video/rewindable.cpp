@@ -25,6 +25,12 @@ Rewindable::Rewindable(std::unique_ptr<ByteStream> bytes, Watchdog& watchdog)
   avio_->seekable = bytes_->can_seek() ? AVIO_SEEKABLE_NORMAL : 0;
 }
 
+void Rewindable::leave_unread(std::int64_t position, std::int64_t size) {
+  avio_->direct = 1;  // So that a packet is read by itself, and not through the buffer.
+  unread_begin_ = position;
+  unread_end_ = std::min(position + size, bytes_->size().value_or(0));
+}
+
 void Rewindable::check() const {
   if (failure_) {
     std::rethrow_exception(failure_);
@@ -34,7 +40,9 @@ void Rewindable::check() const {
 int Rewindable::read(std::span<char> room) try {
   const std::string& held = bytes_->held;
   ssize_t count = 0;
-  if (position_ < std::ssize(held)) {
+  if (position_ >= unread_begin_ && position_ < unread_end_) {
+    count = std::min(std::ssize(room), unread_end_ - position_);
+  } else if (position_ < std::ssize(held)) {
     count = ssize_t(held.copy(room.data(), room.size(), position_));
   } else if (position_ < recorded_) {
     count = pread(spill_.get(), room.data(), room.size(), position_ - std::ssize(held));

@@ -15,6 +15,8 @@ class Rewindable {
 
   // Once it is known that the demuxer only goes forward.
   void stop_recording() { is_recording_ = false; }
+  // A read of these bytes, which the input must have, leaves the reader's memory as it was.
+  void leave_unread(std::int64_t position, std::int64_t size);
   // FFmpeg sees a failure as the end. This throws it.
   void check() const;
 
@@ -30,6 +32,8 @@ class Rewindable {
   Descriptor spill_;
   std::int64_t recorded_;
   std::int64_t position_ = 0;
+  std::int64_t unread_begin_ = 0;
+  std::int64_t unread_end_ = 0;
   std::exception_ptr failure_;
   Av<AVIOContext> avio_;
 };

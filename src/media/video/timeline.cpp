@@ -31,7 +31,7 @@ void Timeline::take(AVPacket& packet) {
   // Times that go back are display times, whichever the container calls them.
   const std::int64_t time = packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts;
   if ((packet.flags & AV_PKT_FLAG_DISCARD) == 0) {
-    waiting_[number] = {time, packet.duration};
+    waiting_[number] = {time, packet.duration, (packet.flags & AV_PKT_FLAG_KEY) != 0};
     decoding_times_.push_back(packet.dts);
   }
   if (time != AV_NOPTS_VALUE) {
@@ -60,7 +60,7 @@ Timeline::Times Timeline::take_times_of(const AVFrame& frame) {
     drop_oldest();
   }
   const Times times{has_display_times_ ? found->second.shown : decoding_times_.front(),
-                    found->second.duration};
+                    found->second.duration, found->second.is_key};
   waiting_.erase(found);
   decoding_times_.pop_front();
   return times;
@@ -98,7 +98,8 @@ Timing Timeline::timing_of(const AVFrame& frame, double coded_rate) {
     step_ = (1 + frame.repeat_pict / 2.0) / coded_rate;  // It counts fields.
   }
   return {last_, step_,
-          times.shown != AV_NOPTS_VALUE && rate_of(track_) > 0 ? rate_of(track_) : coded_rate};
+          times.shown != AV_NOPTS_VALUE && rate_of(track_) > 0 ? rate_of(track_) : coded_rate, tick,
+          times.is_key};
 }
 
 }  // namespace cudagray

@@ -26,6 +26,7 @@ class Timeline {
   struct Times {
     std::int64_t shown = AV_NOPTS_VALUE;
     std::int64_t duration = 0;
+    bool is_key = false;
   };
 
   Times take_times_of(const AVFrame& frame);

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "media/input.hpp"
-#include "media/source.hpp"
+#include "media/medium.hpp"
 
 namespace cudagray {
 
 // By the bytes alone, so that a pipe is read as its file is. Both arguments must outlive the
-// source.
-std::unique_ptr<Source> open_source(const Input& input, Reading& reading);
+// medium.
+std::unique_ptr<Medium> open_medium(const Input& input, Reading& reading);
 
 }  // namespace cudagray

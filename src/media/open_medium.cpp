@@ -1,8 +1,8 @@
-#include "media/open_source.hpp"
+#include "media/open_medium.hpp"
 
-#include "media/picture/picture_source.hpp"
+#include "media/picture/picture_medium.hpp"
 #include "media/video/probe.hpp"
-#include "media/video/video_source.hpp"
+#include "media/video/video_medium.hpp"
 
 namespace cudagray {
 namespace {
@@ -40,7 +40,7 @@ bool begins_with(std::string_view head, std::string_view signature) {
 
 }  // namespace
 
-std::unique_ptr<Source> open_source(const Input& input, Reading& reading) {
+std::unique_ptr<Medium> open_medium(const Input& input, Reading& reading) {
   if (input.scheme.demuxer != nullptr) {
     return open_video(input, nullptr, demuxer_named(input.scheme.demuxer), reading);
   }
@@ -57,15 +57,16 @@ std::unique_ptr<Source> open_source(const Input& input, Reading& reading) {
                           ? Probe{&demuxer_named("apng"), true}
                           : Probe{};
   if (has_row && !probe.is_sure) {
-    return open_pictures(row->open, row->signature, std::move(bytes), reading);
+    return open_pictures(input, std::move(bytes), {row->open, std::string(row->signature)},
+                         reading);
   }
   if (probe.format == nullptr) {
     throw Failure("it is damaged or of an unknown format");
   }
   if (const AVCodecID codec = probe.still_codec(); codec != AV_CODEC_ID_NONE) {
     const auto open = [codec](PictureInput& file) { return open_with_ffmpeg(file, codec); };
-    const std::string_view signature = bytes->peek(0).substr(0, 2);
-    return open_pictures(open, signature, std::move(bytes), reading);
+    const std::string signature(bytes->peek(0).substr(0, 2));
+    return open_pictures(input, std::move(bytes), {open, signature}, reading);
   }
   return open_video(input, std::move(bytes), *probe.format, reading);
 }

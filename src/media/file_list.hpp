@@ -1,7 +1,8 @@
-// Many files as one source.
 #pragma once
 
-#include "media/reader.hpp"
+#include <vector>
+
+#include "media/input.hpp"
 
 namespace cudagray {
 
@@ -27,9 +28,5 @@ struct FileList {
     return std::filesystem::current_path(deleted);
   }();
 };
-
-// Gives the files' frames in order, and decodes them ahead on the CPU, a file to a thread. A bad
-// file is a Failure in its turn. `keep_going` makes that a warning, unless first frames are taken.
-std::unique_ptr<Reader> read_list(FileList list, const ReadOptions& options);
 
 }  // namespace cudagray

@@ -1,0 +1,23 @@
+#include "media/description.hpp"
+
+#include "media/gray_converter.hpp"
+
+namespace cudagray {
+
+Description describe(Medium& medium, const Reading& reading) {
+  const std::unique_ptr<Source> source = medium.play();
+  const std::optional<DecodedFrame> first = source->next();
+  if (!first) {
+    throw Failure(reading.diagnostics.damage_or("it holds no frame"));
+  }
+  const PlaneShape upright = first->turn.of(first->spec.shape());
+  return {first->codec,
+          upright.width,
+          upright.height,
+          first->depth > 0 ? first->depth : first->spec.format->depth,
+          first->transfer != nullptr ? first->transfer : "",
+          first->timing.frame_rate,
+          gray_shape_of(*first, reading.options)};
+}
+
+}  // namespace cudagray
