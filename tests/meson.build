@@ -78,7 +78,7 @@ suites = {
     'core/thread_count_test.cpp', 'core/turn_test.cpp', 'element/fork_test.cpp',
     'element/large_test.cpp', 'element/no_gpu_test.cpp', 'library/host_test.cpp',
     'library/process_test.cpp', 'library/threads_test.cpp', 'media/redact_test.cpp',
-    '../src/media/redact.cpp',
+    'media/plan_test.cpp', '../src/media/plan.cpp', '../src/media/redact.cpp',
     cpp_pch: cases_pch, dependencies: [suite_dep, core_dep, cuda_dep, highway],
     override_options: quick_to_compile),
   'gpu': executable('gpu-suite', 'gpu_suite.cpp', 'element/large_test.cpp',

@@ -47,7 +47,16 @@ Input open_url(const std::string& scheme, const std::string& rest) {
           *row};
 }
 
+Stamp stamp_in(const struct stat& status) {
+  return {status.st_size, status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+}
+
 }  // namespace
+
+Stamp stamp_of(const std::filesystem::path& file) {
+  struct stat status {};
+  return stat(file.c_str(), &status) == 0 ? stamp_in(status) : throw OpenFailure(errno);
+}
 
 Input Input::of(std::shared_ptr<const std::string> contents) {
   return {.name = "", .file = Descriptor(), .contents = std::move(contents)};
@@ -80,12 +89,11 @@ Input Input::open(const std::string& name, const std::filesystem::path& base) {
   }
   const bool whole = S_ISREG(status.st_mode) && lseek(file.get(), 0, SEEK_CUR) == 0;
   std::error_code ignored;  // Only a playlist needs its path.
-  return {
-      .kind = whole ? Kind::kFile : Kind::kPipe,
-      .name = name,
-      .file = std::move(file),
-      .path = std::filesystem::absolute(path, ignored),
-      .stamp = {status.st_size, status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec}};
+  return {.kind = whole ? Kind::kFile : Kind::kPipe,
+          .name = name,
+          .file = std::move(file),
+          .path = std::filesystem::absolute(path, ignored),
+          .stamp = stamp_in(status)};
 }
 
 }  // namespace cudagray

@@ -25,6 +25,9 @@ struct Stamp {
   std::int64_t modified = 0;  // In nanoseconds.
 };
 
+// Throws an OpenFailure.
+Stamp stamp_of(const std::filesystem::path& file);
+
 struct Input {
   enum class Kind { kFile, kPipe, kCamera, kUrl };
 

@@ -29,6 +29,7 @@ RandomAccess::RandomAccess(FileList files, bool is_folder, ReadOptions options)
       input.scheme.demuxer != nullptr || input.name == "-") {
     throw Failure(kCannotSeek);
   }
+  path_ = input.path;
 }
 
 RandomAccess::~RandomAccess() { close(); }
@@ -58,7 +59,7 @@ std::unique_ptr<Cursor> RandomAccess::open(ReadOptions options) const {
 
 // The index has the stamps of a folder's files, and the fingerprints of a URL's packets.
 void RandomAccess::check_stamp() {
-  const Stamp now = is_folder_ ? Stamp{} : files_->items.front().open(files_->base).stamp;
+  const Stamp now = path_.empty() ? Stamp{} : stamp_of(path_);
   const auto lock = cursor_cache::lock();
   if (known_.stamp.value_or(now) != now) {
     throw Failure(kHasChanged);

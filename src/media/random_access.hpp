@@ -45,6 +45,7 @@ class RandomAccess {
   std::shared_ptr<const FileList> files_;
   bool is_folder_;
   ReadOptions options_;
+  std::filesystem::path path_;  // If it is one file.
 
   // These are under the cache's lock.
   Knowledge known_;

@@ -63,19 +63,27 @@ class NewUserTestCase(FolderTestCase):
     def use_library_in(self, root, prefix=None):
         """Points pkg-config to it. `prefix` is for an install that is not where it was meant to be."""
         [file] = root.rglob("cudagray.pc")
-        if prefix:
-            file.write_text(re.sub(r"(?m)^prefix=.*", f"prefix={prefix}", file.read_text()))
+        for each in file.parent.glob("cudagray*.pc") if prefix else []:
+            each.write_text(re.sub(r"(?m)^prefix=.*", f"prefix={prefix}", each.read_text()))
         self.env["PKG_CONFIG_PATH"] = str(file.parent)
 
-    def build_program(self, source, *packages):
+    def build_program(self, source, *packages, library="cudagray"):
         (self.work / "example.cpp").write_text(source)
-        flags = shlex.split(self.call("pkg-config", "--cflags", "--libs", "cudagray", *packages))
+        flags = shlex.split(self.call("pkg-config", "--cflags", "--libs", library, *packages))
         strict = [] if packages else ["-Wall", "-Wextra", "-Wconversion", "-Wpedantic", "-Werror"]
         self.call("c++", "-std=c++17", *strict, "example.cpp", "-o", "example", *flags)
         return self.work / "example"
 
     def assert_library_works(self):
         self.assertEqual(self.call(self.build_program(EXAMPLE)), EXAMPLE_PRINTS)
+
+    def assert_media_library_works(self):
+        levels = range(0, 240, 4)
+        frames = b"".join(b"FRAME\n" + bytes([level] * 16) for level in levels)
+        (self.work / "clip.y4m").write_bytes(b"YUV4MPEG2 W4 H4 F10:1 Cmono\n" + frames)
+        program = self.build_program(code_in("library.md", "cpp")[-1], library="cudagray-media")
+        expected = [f"{time:.1f} s: {levels[int(time * 10)]}" for time in [4, 4.5, 5, 5.5, 3, 0]]
+        self.assertEqual(self.call(program, "clip.y4m").splitlines(), expected)
 
     def assert_command_works(self, command):
         """Returns what it printed."""

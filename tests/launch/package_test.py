@@ -45,6 +45,7 @@ class PackageTest(NewUserTestCase):
         self.use_library_in(libraries, libraries / "usr")
         self.env["LD_LIBRARY_PATH"] = str(next(libraries.rglob("libcudagray.so")).parent)
         self.assert_library_works()
+        self.assert_media_library_works()
 
 
 if __name__ == "__main__":

@@ -88,7 +88,7 @@ class StagedInstallTest(NewUserTestCase):
             self.skipTest("this build has no CUDA")
         self.assertEqual(
             sorted(name.split(".")[0] for name in holders),
-            ["libcudagray", "libcudagray-kernels", "libgstcudagray"],
+            ["libcudagray", "libcudagray-kernels", "libcudagray-media", "libgstcudagray"],
         )
 
     def test_the_python_package_finds_its_own_libraries(self):
@@ -127,6 +127,16 @@ class StagedInstallTest(NewUserTestCase):
         self.call("cmake", "-G", "Ninja", "-B", "build", "-DCMAKE_CXX_STANDARD=14")
         self.call("cmake", "--build", "build")
         self.assertEqual(self.call("build/example"), EXAMPLE_PRINTS)
+
+    def test_the_media_library_exports_its_interface_and_builds_its_example(self):
+        [library] = self.install().rglob("libcudagray-media.so")
+        names = self.call("nm", "--dynamic", "--defined-only", "--demangle", "-j", library)
+        self.assertEqual(
+            set(re.findall(r"(?m)^([^(\n]+)::", names)),
+            {"cudagray::media::Reader", "cudagray::media::Video"},
+        )
+        self.assertNotRegex(self.call("ldd", library), r"\blib(cuda|gst)|not found")
+        self.assert_media_library_works()
 
     def test_a_host_may_fork_at_any_time_and_unload_the_library(self):
         [library] = self.install().rglob("libcudagray.so")

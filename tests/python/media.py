@@ -1,6 +1,11 @@
 """Videos for the tests, from FFmpeg."""
 
+import contextlib
+import os
+import re
 import subprocess
+import threading
+from pathlib import Path
 
 import numpy as np
 from reference import level, noise
@@ -36,3 +41,23 @@ def rotated(path, degrees):
     copy = path.with_stem(f"turned-{degrees}")
     copy.write_bytes(data)
     return copy
+
+
+@contextlib.contextmanager
+def fed_pipe(path, data):
+    """A named pipe, whose reader may stop early."""
+
+    def feed():
+        with contextlib.suppress(BrokenPipeError):
+            path.write_bytes(data)
+
+    os.mkfifo(path)
+    threading.Thread(target=feed, daemon=True).start()
+    yield path
+
+
+def recipe(word):
+    """The program in the docs' recipes that holds it."""
+    page = (Path(__file__).parents[2] / "docs/recipes.md").read_text()
+    [program] = [code for code in re.findall(r"(?s)```python\n(.*?)```", page) if word in code]
+    return program

@@ -8,7 +8,7 @@ python_env = test_env + {
 }
 foreign = py.extension_module('foreign', 'foreign_module.cpp', link_with: nanobind,
   dependencies: nanobind_headers, override_options: quick_to_compile)
-foreach name : ['arrays', 'frames', 'videos', 'pictures', 'process']
+foreach name : ['arrays', 'frames', 'loop', 'videos', 'seeking', 'video', 'pictures', 'process']
   test('python-' + name, py, args: [pytest, files(name + '_test.py'), '-m', 'not gpu'],
        suite: 'python', env: python_env, depends: [package, foreign], timeout: 600, priority: 1)
 endforeach
@@ -32,3 +32,5 @@ endif
 
 benchmark('python', py, args: files('../bench/python.py'), env: python_env, depends: package,
           timeout: 1200, verbose: true)
+benchmark('seeking', py, args: files('../bench/seeking.py'), env: python_env, depends: package,
+          timeout: 1800, verbose: true)

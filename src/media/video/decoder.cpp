@@ -199,8 +199,8 @@ AVFrame* Decoder::receive() {
     ++frames_;
     const bool is_on_device = frame_->format == AV_PIX_FMT_CUDA;
     if (std::exchange(was_on_device_, is_on_device) != is_on_device) {
-      av_log(nullptr, AV_LOG_INFO, "decoding %s on %s\n", avcodec_get_name(codec_->codec_id),
-             is_on_device ? "NVDEC" : "the CPU");
+      log_step(text_of("decoding ", avcodec_get_name(codec_->codec_id), " on ",
+                       is_on_device ? "NVDEC" : "the CPU"));
     }
     if (is_on_device) {
       reading_.gpu->wait();

@@ -365,9 +365,12 @@ std::optional<Index> index_frames(const OpenDemuxer& open, Reading& reading) {
 }
 
 std::uint32_t fingerprint_of(const AVPacket& packet, Index::Basis basis) {
-  return basis == Basis::kTable
-             ? checksum_of_numbers(packet.pos, packet.size)
-             : checksum_of({reinterpret_cast<const char*>(packet.data), std::size_t(packet.size)});
+  if (basis == Basis::kTable) {
+    return checksum_of_numbers(packet.pos, packet.size);
+  }
+  // A parser leaves the zero before a start code with the packet before, if there is one.
+  const std::string_view data(reinterpret_cast<const char*>(packet.data), packet.size);
+  return checksum_of(data.substr(data.starts_with(std::string_view("\0\0\0", 3)) ? 1 : 0));
 }
 
 std::uint32_t checksum_of(const DecodedFrame& frame) {

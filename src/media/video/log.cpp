@@ -83,6 +83,12 @@ void take_message(void* context, int level, const char* format, va_list argument
 
 void show_log() { is_shown = true; }
 
+void log_step(const std::string& text) {
+  if (is_shown) {
+    std::cerr << "[cudagray] " + text + "\n";
+  }
+}
+
 // Again and again, as the process has one callback, and gst-libav takes it when it is loaded.
 LogCapture::LogCapture() : outer_(std::exchange(capture, this)) {
   av_log_set_callback(take_message);

@@ -10,6 +10,9 @@ namespace cudagray {
 // From now on the whole log goes to standard error, with URLs' secrets hidden.
 void show_log();
 
+// For that log, of what the reader itself does.
+void log_step(const std::string& text);
+
 // Collects what is logged on this thread for as long as it lives.
 class LogCapture {
  public:

@@ -52,7 +52,15 @@ class VideoMedium final : public Medium {
         (is_needed || !is_download_)) {
       index = index_packets(open_, reading_, effort.packets);
     }
-    return !index && can_seek_ && is_needed ? index_frames(open_, reading_) : std::move(index);
+    if (!index && can_seek_ && is_needed) {
+      index = index_frames(open_, reading_);
+    }
+    if (index) {
+      constexpr const char* kBases[] = {"its tables", "its packets", "decoding"};
+      log_step(
+          text_of("indexed ", index->size(), " frames by ", kBases[int(index->summary.basis)]));
+    }
+    return index;
   }
 
   std::unique_ptr<Seeker> seek(const Index& index) override {

@@ -53,6 +53,11 @@ class Flaws {
     return std::nullopt;
   }
 
+  void forget(std::int64_t packet) {
+    const std::lock_guard lock(mutex_);
+    causes_.erase(packet);
+  }
+
   void clear() {
     const std::lock_guard lock(mutex_);
     causes_.clear();
@@ -94,6 +99,7 @@ class VideoSeeker final : public Seeker {
       try {
         found = decode_up_to(wanted);
       } catch (const PacketFinder::Lost&) {
+        log_step("a seek has failed, so it is read from its start");
         may_seek_ = false;
         tools_.reset();
         start_again(own - back);
@@ -112,6 +118,7 @@ class VideoSeeker final : public Seeker {
         throw Failure("its frame ", wanted, " is decoded differently each time");
       }
       back = std::min(std::max<std::size_t>(2 * back, 1), own);
+      log_step(text_of("going back to frame ", index_.starts[own - back].frame, " for ", wanted));
       start_again(own - back);
     }
   }
@@ -221,8 +228,9 @@ class VideoSeeker final : public Seeker {
     const bool is_further = last_out_ >= 0 && last_out_ + 1 < index_.size() &&
                             index_.frames[last_out_ + 1].packet == packet;
     const std::int64_t number = is_further ? last_out_ + 1 : index_.packets[packet].frame;
-    if (number == Index::kHidden ||
-        (number >= 0 && number < floor_ && !expected_.contains(number))) {
+    // The frames that lead an open group lack what they refer to.
+    if (number == Index::kHidden || (number < floor_ && began_at_ > 0 && last_out_ < 0)) {
+      flaws_.forget(packet);
       return true;
     }
     if (number <= last_out_ || !lose_before(number)) {
