@@ -132,7 +132,9 @@ class FoldersTest(CommandTestCase):
         self.addCleanup(os.close, screen)
         self.addCleanup(os.close, terminal)
         with self.running("in", "out", stderr=terminal) as process:
-            self.assertRegex(os.read(screen, 999), rb"\r\d+ of 5000 files \(\d+%, [\d:]+ left\), .* files/s")
+            self.assertRegex(
+                os.read(screen, 999), rb"\r\d+ of 5000 files \(\d+%, [\d:]+ left\), .* files/s"
+            )
             process.send_signal(signal.SIGINT)
             self.assertEqual(process.wait(), -signal.SIGINT)
         self.assertIn(b"interrupted: ", os.read(screen, 9999))

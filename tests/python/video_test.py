@@ -204,13 +204,13 @@ def test_a_damaged_frame_fails_its_request_alone(clip, tmp_path, name, seed):
         count = len(video)
     for index in [*range(count), *range(count - 1, -1, -1)]:
         try:
-            # Behind the hole they count from the end, as it may have taken whole packets.
-            assert (video[index] == gray[[index, index - count]]).all((1, 2)).any()
+            frame = video[index]  # Its time tells which it is, as whole packets may be lost.
+            assert_array_equal(frame, gray[round(frame.timestamp * 25)])
         except SourceError as error:
             assert re.search(rf"frame {index}: it is damaged", str(error))
             failed.add(index)
-    assert failed and max(failed) - min(failed) < 20
-    with pytest.raises(SourceError, match="damaged"):
+    assert 0 < len(failed) + 60 - count <= 12
+    with pytest.raises(SourceError, match="damaged") if failed else contextlib.nullcontext():
         video[:]
 
 

@@ -269,10 +269,12 @@ bool scan_packet(Scan& scan, Demuxer& demuxer, Diagnostics& diagnostics, bool ha
   }
   if (const std::optional<Diagnostics::Note> note = diagnostics.take_damage()) {
     scan.index.add_damage(note->frame, note->cause);
-    // A stream that is split by a parser may end in a part of a packet.
-    const std::int64_t last = std::ssize(scan.records) - 1;
-    const std::int64_t first = packet ? last - (packet->frame - note->frame)
-                                      : last + (demuxer.container().is_transport_stream ? 0 : 1);
+    // A stream that is split by a parser may end in a part of a packet. What is lost before a
+    // keyframe does that no harm.
+    const std::int64_t count = std::ssize(scan.records);
+    const std::int64_t first = packet ? count - 1 - (packet->frame - note->frame)
+                                      : count - (demuxer.container().is_transport_stream ? 1 : 0);
+    const std::int64_t last = count - (packet && scan.records.back().group != Group::kNone ? 2 : 1);
     Numbers& damaged = scan.index.damaged_packets;
     for (auto number = std::max<std::int64_t>(first, damaged.empty() ? 0 : damaged.back() + 1);
          number <= last; ++number) {
