@@ -51,18 +51,15 @@ class Frame(Origin, np.ndarray[Any, Any]):
             return part
         keys = key if isinstance(key, tuple) else (key,)
         leading = keys[: self.indices.ndim]
-        if any(each is Ellipsis for each in leading):
+        if any(each is ... for each in leading):
             leading = ()
         try:
             timestamps, indices = self.timestamps[leading], self.indices[leading]
         except IndexError:
             return part  # A mask of pixels.
-        rest = keys[len(leading) :]
-        if part.ndim == np.ndim(indices) + 2 and all(
-            isinstance(each, slice) or each is Ellipsis for each in rest
-        ):
-            if part.shape[:-2] == np.shape(indices):
-                _label(part, timestamps, indices)
+        keeps_axes = all(isinstance(each, slice) or each is ... for each in keys[len(leading) :])
+        if keeps_axes and part.ndim >= 2 and part.shape[:-2] == np.shape(indices):
+            _label(part, timestamps, indices)
         return part
 
     def copy(self, order: Any = "C") -> Self:

@@ -182,11 +182,9 @@ class Video:
         if first is None or first is Ellipsis:
             return self[:][keys].copy()
         frames = self._numbers(first)
-        if isinstance(first, slice):
-            read, own = self[frames], slice(None)
-        else:
-            read = self[np.ravel(frames)]
-            own = np.arange(len(read)).reshape(np.shape(frames))[()]
+        read = self[np.ravel(frames)]
+        places = np.arange(len(read)).reshape(np.shape(frames))[()]
+        own = slice(None) if isinstance(first, slice) else places
         part = read[(*keys[:axis], own, *keys[axis + 1 :])]
         return part if part.flags.c_contiguous else part.copy()
 

@@ -13,6 +13,7 @@ from typing import Any
 import cudagray
 import cv2
 import numpy as np
+
 from python import ffmpeg, has_gpu, photograph
 
 Work = Callable[[], object]
@@ -116,7 +117,8 @@ def requests(device: str, has_torchcodec: bool) -> None:
         drain(cudagray.frames("clip.mp4", size=SMALL, device=device, step=step))
 
     def one_by_one(decoder: Any) -> None:
-        drain(torchcodec_frames(decoder, index) for index in singles[:, None])
+        for index in singles[:, None]:
+            torchcodec_frames(decoder, index)
 
     # Ours, OpenCV's and torchcodec's; how many things each does; the clock that counts, and the target.
     jobs: dict[str, tuple[list[Work], int, int, float]] = {

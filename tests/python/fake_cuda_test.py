@@ -120,6 +120,20 @@ def test_pictures_of_many_sizes_and_a_batch_reach_the_gpu(cuda, photos):
         )
 
 
+@pytest.mark.parametrize("degrees", [0, 90])
+def test_a_videos_frames_and_batches_reach_the_gpu(cuda, video, degrees):
+    path, gray = rotated(video.path, degrees), np.rot90(video.gray, TURNS[degrees], (1, 2))
+    with cudagray.Video(path, device="cuda") as frames:
+        copies, _ = downloaded_late(cuda, frames)
+        assert_array_equal(copies, gray)
+        for key in [np.array([[7, 3], [3, 39]]), slice(5, 5)]:
+            assert_array_equal(np.from_dlpack(frames[key], device="cpu"), gray[key])
+    batches = cudagray.frames(path, device="cuda", step=3, batch=4)
+    assert_array_equal(
+        np.vstack([np.from_dlpack(each, device="cpu") for each in batches]), gray[::3]
+    )
+
+
 def test_a_pipelines_frames_reach_the_gpu(cuda):
     line = "videotestsrc num-buffers=3 pattern=ball"
     copies, _ = downloaded_late(cuda, cudagray.frames(pipeline=line, device="cuda"))

@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from cudagray import SourceError, frames, read, to_gray
+from cudagray import SourceError, Video, frames, read, to_gray
 from media import ORDINARY, PLAIN, TURNS, ffmpeg, rotated, write_video
 from numpy.testing import assert_array_equal
 from reference import noise, scale, weigh
@@ -337,3 +337,29 @@ def test_pictures_of_many_sizes_and_a_batch(library, photos):
     for source, gray in [(photos.paths, expected), (photos.paths[0], expected[0])]:
         array = library.module.from_dlpack(read(source, size=(7, 5), device="cuda"))
         assert_array_equal(library.fetch(array), gray)
+
+
+@pytest.mark.parametrize("degrees", [0, 90])
+def test_a_videos_frames_and_batches_are_contiguous(library, camera_video, degrees):
+    path, size = rotated(camera_video.path, degrees), (33, 21)
+    gray = np.stack(list(frames(path, size=size, dtype="uint16")))
+    video = Video(path, size=size, dtype="uint16", device="cuda")
+    for key in [7, np.array([[90], [3], [90]]) + np.arange(4), slice(5, 5)]:
+        array = library.module.from_dlpack(video[key])
+        assert (
+            array.is_contiguous() if hasattr(array, "is_contiguous") else array.flags.c_contiguous
+        )
+        assert_array_equal(library.fetch(array), gray[key], strict=True)
+    batches = frames(path, size=size, dtype="uint16", device="cuda", step=3, batch=8)
+    fetched = [library.fetch(library.module.from_dlpack(batch)) for batch in batches]
+    assert_array_equal(np.vstack(fetched), gray[::3])
+
+
+def test_dropped_results_of_a_video_outlast_queued_work(camera_video):
+    torch = pytest.importorskip("torch")
+    video, copies = Video(camera_video.path, device="cuda"), []
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for start in range(0, 100, 10):
+            torch.cuda._sleep(10**8)
+            copies.append(torch.from_dlpack(video[start : start + 10]).clone())
+        assert_array_equal(torch.cat(copies).cpu(), camera_video.gray)

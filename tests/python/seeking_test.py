@@ -14,6 +14,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 SEEDS = range(int(os.environ.get("CUDAGRAY_SEEDS", "1")))
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
+DECODED = ["new-size.ts", "wmv2.wmv", "theora.ogv", "animation.gif"]
+DETOURS = {name: {"by decoding"} for name in DECODED} | {
+    "packed-b-frames.avi": {"by decoding", "going back"},
+    "twice.hevc": {"going back"},
+    "av1.obu": {"a seek has failed"},
+}
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -58,10 +64,14 @@ def check_against_the_loop(path, seed, device="cpu", **keywords):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("name", KINDS)
-def test_any_frame_is_the_loops(tmp_path, name, seed, device):
+def test_any_frame_is_the_loops(tmp_path, name, seed, device, monkeypatch, capfd):
+    monkeypatch.setenv("CUDAGRAY_VERBOSE", "1")
     size = "96x64" if device == "cpu" else "208x160"  # NVDEC takes no smaller H.265.
     expected = check_against_the_loop(generate(tmp_path, name, seed, size), seed, device)
     assert len(np.unique(expected, axis=0)) > 15
+    # The ways back hide a fault from the checks above.
+    detours = set(re.findall("going back|a seek has failed|by decoding", capfd.readouterr().err))
+    assert detours <= DETOURS.get(name, set())
 
 
 @pytest.mark.parametrize("ending", ["h264", "ts", "mp4"])

@@ -224,7 +224,8 @@ def test_a_cut_file_has_the_frames_that_the_loop_gives(clip, tmp_path):
         ffmpeg("-i", clip[0], "-c", "copy", "-movflags", "faststart", path := tmp_path / name)
         os.truncate(path, path.stat().st_size * 2 // 3)
         with pytest.warns(RuntimeWarning, match="truncated"):
-            assert 30 < len(video := Video(path)) < 45
+            count = len(video := Video(path))
+        assert 30 < count < 45
         assert_array_equal(video, quietly(frames(path, errors="warn")))
 
 

@@ -14,8 +14,4 @@ std::optional<Index> index_packets(const OpenDemuxer& open, Reading& reading, st
 // From decoding it all.
 std::optional<Index> index_frames(const OpenDemuxer& open, Reading& reading);
 
-// What an index of this basis knows them by.
-std::uint32_t fingerprint_of(const AVPacket& packet, Index::Basis basis);
-std::uint32_t checksum_of(const DecodedFrame& frame);
-
 }  // namespace cudagray

@@ -1,17 +1,33 @@
 #include "media/video/packet_finder.hpp"
 
-#include "media/video/indexer.hpp"
+#include "media/video/scan.hpp"
 
 namespace cudagray {
 
+constexpr int kPacketsToCheckAnOrder = 2;
 constexpr std::int64_t kBytesWorthASeek = 1 << 20;
 // A parser needs a run-up, and a container's own index may be off.
 constexpr std::size_t kStartsBack[] = {0, 1, 4};
 
-PacketFinder::PacketFinder(const OpenDemuxer& open, const Index& index, bool may_seek)
-    : index_(index), may_seek_(may_seek), demuxer_(open(diagnostics_, Demuxer::Packets::kParsed)) {}
+PacketFinder::PacketFinder(const OpenDemuxer& open, const Index& index, bool may_seek,
+                           Watchdog& watchdog)
+    : index_(index),
+      may_seek_(may_seek),
+      watchdog_(watchdog),
+      demuxer_(open(diagnostics_, Demuxer::Packets::kParsed)),
+      reader_(*demuxer_->track().codecpar) {}
 
-void PacketFinder::go_to(std::size_t start) {
+bool PacketFinder::go_to(std::size_t start) {
+  if (start > 0) {
+    seek(start);
+  }
+  previous_.reset();
+  is_at_start_ = start > 0;
+  const PacketSyntax syntax = reader_.read(peek());
+  return syntax.group == PacketSyntax::Group::kClosed && !syntax.drops_waiting;
+}
+
+void PacketFinder::seek(std::size_t start) {
   const Index::Start& goal = index_.starts[start];
   const bool is_near = demuxer_->container().contents == Container::kPlaylist
                            ? start < 2 || index_.starts[start - 1].packet <= number_
@@ -27,7 +43,7 @@ void PacketFinder::go_to(std::size_t start) {
     }
   }
   while (number_ < goal.packet) {
-    next();
+    take();
   }
 }
 
@@ -35,8 +51,8 @@ void PacketFinder::go_to(std::size_t start) {
 bool PacketFinder::find(const Index::Start& start) {
   const bool has_positions =
       start.position >= 0 && demuxer_->container().contents != Container::kPlaylist;
-  while ((found_ = demuxer_->next())) {
-    const AVPacket& packet = *found_->data;
+  for (; (peeked_ = demuxer_->next()); watchdog_.reset()) {
+    const AVPacket& packet = *peeked_->data;
     const std::int64_t time = packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts;
     if ((has_positions ? packet.pos == start.position : time == start.time) &&
         matches(packet, start.anchor)) {
@@ -51,24 +67,75 @@ bool PacketFinder::find(const Index::Start& start) {
 }
 
 const AVPacket& PacketFinder::peek() {
-  if (found_) {
-    return *found_->data;
+  if (peeked_) {
+    return *peeked_->data;
   }
-  found_ = demuxer_->next();
-  if (!found_ || !matches(*found_->data, number_)) {
+  watchdog_.reset();
+  peeked_ = demuxer_->next();
+  if (!peeked_ || !matches(*peeked_->data, number_)) {
     demuxer_->check_input();
     if (has_sought_) {
       throw Lost();
     }
     throw Failure(kHasChanged);
   }
-  return *found_->data;
+  return *peeked_->data;
 }
 
-Packet PacketFinder::next() {
+Packet PacketFinder::take() {
   position_ = peek().pos >= 0 ? peek().pos : position_;
   ++number_;
-  return std::exchange(found_, std::nullopt).value_or(Packet{});
+  return std::exchange(peeked_, std::nullopt).value_or(Packet{});
+}
+
+PacketFinder::Found PacketFinder::next() {
+  const std::int64_t frame = index_.packets[number_].frame;
+  const bool was_damaged = std::ranges::binary_search(index_.damaged_packets, number_);
+  const Packet packet = take();
+  const bool is_damaged =
+      was_damaged || has_hole(*packet.data, demuxer_->track().codecpar->codec_id);
+  if (index_.summary.basis == Index::Basis::kFrames) {
+    return {packet, is_damaged, false};
+  }
+  const PacketSyntax syntax = reader_.read(*packet.data);
+  if (index_.summary.basis == Index::Basis::kTable && !syntax.is_unreadable && !is_damaged &&
+      frame != Index::kNoFrame) {
+    check_against_table(syntax, frame);
+  } else {
+    previous_.reset();
+  }
+  is_at_start_ = false;
+  return {packet, is_damaged, syntax.is_disposable && !is_damaged};
+}
+
+void PacketFinder::check_against_table(const PacketSyntax& syntax, std::int64_t frame) {
+  const Index::Headers& own = syntax.headers;
+  const Index::Headers& first = index_.summary.headers;
+  const bool can_begin = syntax.group != PacketSyntax::Group::kNone &&
+                         (own.parameters != 0) == (first.parameters != 0);
+  const bool is_in_order =
+      !previous_ || frame < 0 || (syntax.order > previous_->first) == (frame > previous_->second);
+  const bool is_one_frame =
+      !syntax.is_irregular && syntax.pictures == 1 && syntax.field == PacketSyntax::Field::kNone;
+  const bool has_new_headers = differs(own.sequence, first.sequence) ||
+                               differs(own.orientation, first.orientation) ||
+                               (first.parameters == 0 && differs(own.parameters, 0));
+  if ((is_at_start_ && !can_begin) || !is_in_order || !is_one_frame || has_new_headers) {
+    throw WrongIndex();
+  }
+  previous_ = frame >= 0 ? std::optional(std::pair(syntax.order, frame)) : std::nullopt;
+}
+
+// A table without display times would not show that the next packets are shown sooner.
+std::int64_t PacketFinder::end_run(std::int64_t next_start) {
+  const bool may_reorder = index_.summary.basis == Index::Basis::kTable &&
+                           !is_intra_only(demuxer_->track().codecpar->codec_id);
+  std::int64_t last = -1;
+  for (const std::int64_t end = std::min(number_ + kPacketsToCheckAnOrder, next_start);
+       may_reorder && number_ < end; next()) {
+    last = std::max<std::int64_t>(last, index_.packets[number_].frame);
+  }
+  return last;
 }
 
 bool PacketFinder::matches(const AVPacket& packet, std::int64_t number) const {

@@ -4,79 +4,25 @@
 
 #include "media/plan.hpp"
 #include "media/video/decoder.hpp"
+#include "media/video/flaws.hpp"
 #include "media/video/frame_adapter.hpp"
-#include "media/video/indexer.hpp"
 #include "media/video/packet_finder.hpp"
-#include "media/video/syntax.hpp"
+#include "media/video/scan.hpp"
 
 namespace cudagray {
 namespace {
 
-using Basis = Index::Basis;
-using Group = PacketSyntax::Group;
-
-constexpr int kPacketsToCheckAnOrder = 2;
 constexpr std::int64_t kFramesToRecover = 32;
-constexpr std::int64_t kPacketsInFlight = 64;
 
-// What has gone wrong since the decoder was last reset, by packet. Any thread may add to it.
-class Flaws {
- public:
-  void add(std::optional<std::int64_t> packet, const std::string& cause) {
-    const std::lock_guard lock(mutex_);
-    if (packet) {
-      causes_.try_emplace(*packet, cause);
-    } else {
-      unplaced_ = cause;
-    }
-  }
-
-  // An error that names no packet mostly repeats one that does.
-  void place(std::int64_t oldest_packet) {
-    const std::lock_guard lock(mutex_);
-    if (unplaced_ && causes_.lower_bound(oldest_packet - kPacketsInFlight) == causes_.end()) {
-      causes_[oldest_packet] = *unplaced_;
-    }
-    unplaced_.reset();
-  }
-
-  // The first from `first` to `last` that `counts`.
-  [[nodiscard]] std::optional<std::pair<std::int64_t, std::string>> find(
-      std::int64_t first, std::int64_t last,
-      const std::function<bool(std::int64_t)>& counts) const {
-    const std::lock_guard lock(mutex_);
-    for (auto flaw = causes_.lower_bound(first); flaw != causes_.upper_bound(last); ++flaw) {
-      if (counts(flaw->first)) {
-        return *flaw;
-      }
-    }
-    return std::nullopt;
-  }
-
-  void forget(std::int64_t packet) {
-    const std::lock_guard lock(mutex_);
-    causes_.erase(packet);
-  }
-
-  void clear() {
-    const std::lock_guard lock(mutex_);
-    causes_.clear();
-    unplaced_.reset();
-  }
-
- private:
-  mutable std::mutex mutex_;
-  std::map<std::int64_t, std::string> causes_;
-  std::optional<std::string> unplaced_;
-};
-
+// Packets go in as `runs_` says, and frames come out in rising order. That is a pass, which lasts
+// until the decoder must be drained or reset.
 class VideoSeeker final : public Seeker {
  public:
   VideoSeeker(OpenDemuxer open, const Index& index, Reading& reading)
       : open_(std::move(open)),
         index_(index),
         reading_(reading),
-        is_predicted_(index.summary.basis != Basis::kFrames),
+        is_predicted_(index.summary.basis != Index::Basis::kFrames),
         is_disposable_(index.packets.size()) {}
 
   void request(std::vector<std::int64_t> frames, bool reads_ahead) override {
@@ -130,23 +76,21 @@ class VideoSeeker final : public Seeker {
  private:
   enum class State { kIdle, kFeeding, kDraining };
 
-  // They are made together, as the last three refer to the demuxer's track.
+  // They are made together, as the last two refer to the demuxer's track.
   struct Tools {
     explicit Tools(VideoSeeker& self)
-        : finder(self.open_, self.index_, self.may_seek_),
+        : finder(self.open_, self.index_, self.may_seek_, self.reading_.watchdog),
           // Pixels on the GPU could not be checked.
           decoder(finder.demuxer().track(), {Decoder::Delay::kAny, self.is_predicted_},
                   self.reading_,
                   [&self](const Decoder::Flaw& flaw) {
                     self.flaws_.add(self.packet_of(flaw.pts), flaw.cause);
                   }),
-          adapter(&finder.demuxer().track()),
-          syntax(*finder.demuxer().track().codecpar) {}
+          adapter(&finder.demuxer().track()) {}
 
     PacketFinder finder;
     Decoder decoder;
     FrameAdapter adapter;
-    SyntaxReader syntax;
   };
 
   struct Output {
@@ -229,7 +173,8 @@ class VideoSeeker final : public Seeker {
                             index_.frames[last_out_ + 1].packet == packet;
     const std::int64_t number = is_further ? last_out_ + 1 : index_.packets[packet].frame;
     // The frames that lead an open group lack what they refer to.
-    if (number == Index::kHidden || (number < floor_ && began_at_ > 0 && last_out_ < 0)) {
+    const bool leads = began_at_ > 0 && last_out_ < 0 && number < index_.starts[began_at_].frame;
+    if (number == Index::kHidden || leads) {
       flaws_.forget(packet);
       return true;
     }
@@ -251,8 +196,9 @@ class VideoSeeker final : public Seeker {
     while (!expected_.empty() && *expected_.begin() < number) {
       const std::int64_t frame = expected_.extract(expected_.begin()).value();
       const std::int64_t packet = index_.frames[frame].packet;
-      const auto flaw = flaws_.find(index_.starts[start_of(index_, frame)].packet,
-                                    packet + kPacketsInFlight, [](std::int64_t) { return true; });
+      const auto flaw =
+          flaws_.find(index_.starts[start_of(index_, frame)].packet,
+                      packet + Flaws::kPacketsInFlight, [](std::int64_t) { return true; });
       if (!flaw || !is_predicted_) {
         return false;
       }
@@ -310,9 +256,10 @@ class VideoSeeker final : public Seeker {
       send_next();
       return true;
     }
-    check_order_ahead();
+    passed_ = std::max(passed_, tools_->finder.end_run(
+                                    start != nullptr ? start->packet : std::ssize(index_.packets)));
     // Without a drain the decoder's threads stay busy, and NVDEC stays open.
-    if (start != nullptr && go_to(runs_.front().start)) {
+    if (start != nullptr && tools_->finder.go_to(runs_.front().start) && is_predicted_) {
       floor_ = start->frame;
     } else {
       tools_->decoder.send(std::nullopt);
@@ -329,7 +276,7 @@ class VideoSeeker final : public Seeker {
       tools_ = std::make_unique<Tools>(*this);
     }
     began_at_ = is_new ? 0 : runs_.front().start;
-    began_closed_ = go_to(began_at_);
+    began_closed_ = tools_->finder.go_to(began_at_) && (is_predicted_ || is_new);
     floor_ = index_.starts[began_at_].frame;
     state_ = State::kFeeding;
     if (is_new) {
@@ -344,36 +291,19 @@ class VideoSeeker final : public Seeker {
     }
   }
 
-  // Returns whether a closed group begins there, which a decoder can take in its stride.
-  bool go_to(std::size_t start) {
-    if (start > 0) {
-      tools_->finder.go_to(start);
-    }
-    previous_.reset();
-    is_at_entry_ = start > 0;
-    const PacketSyntax syntax = tools_->syntax.read(tools_->finder.peek());
-    return syntax.group == Group::kClosed && !syntax.drops_waiting && (is_predicted_ || start == 0);
-  }
-
   void send_next() {
-    reading_.watchdog.reset();
     const std::int64_t number = tools_->finder.number();
-    const Packet packet = tools_->finder.next();
+    const auto [packet, is_damaged, is_disposable] = tools_->finder.next();
     const std::int64_t frame = index_.packets[number].frame;
-    const bool is_damaged =
-        std::ranges::binary_search(index_.damaged_packets, number) ||
-        has_hole(*packet.data, tools_->finder.demuxer().track().codecpar->codec_id);
-    is_disposable_[number] =
-        is_predicted_ && read_syntax(number, *packet.data, is_damaged).is_disposable;
+    is_disposable_[number] = is_disposable;
     if (is_damaged) {
-      is_disposable_[number] = false;
       flaws_.add(number, "some of its bytes are missing");
     }
     const bool is_wanted = (frame >= 0 && frame < primer_) ||
                            (reads_ahead_ && frame > frames_.back()) ||
                            std::ranges::binary_search(frames_, frame);
     // A second field goes with the first.
-    has_skipped_ = is_disposable_[number] && (frame == Index::kNoFrame ? has_skipped_ : !is_wanted);
+    has_skipped_ = is_disposable && (frame == Index::kNoFrame ? has_skipped_ : !is_wanted);
     if (has_skipped_) {
       passed_ = std::max(passed_, frame);
       return;
@@ -383,49 +313,6 @@ class VideoSeeker final : public Seeker {
     }
     packet.data->pts = packet.data->dts = pts_of(number);
     tools_->decoder.send(packet);
-  }
-
-  // A table has only vouched for what is read here.
-  PacketSyntax read_syntax(std::int64_t number, const AVPacket& packet, bool is_damaged) {
-    const PacketSyntax syntax = tools_->syntax.read(packet);
-    const bool is_entry = std::exchange(is_at_entry_, false);
-    const std::int64_t frame = index_.packets[number].frame;
-    const auto previous = std::exchange(previous_, std::nullopt);
-    if (index_.summary.basis != Basis::kTable || syntax.is_unreadable || is_damaged ||
-        frame == Index::kNoFrame) {
-      return syntax;
-    }
-    const Index::Headers& first = index_.summary.headers;
-    const bool has_parameters = syntax.headers.parameters != 0;
-    const bool can_begin =
-        !is_entry || (syntax.group != Group::kNone && has_parameters == (first.parameters != 0));
-    const bool is_in_order =
-        !previous || frame < 0 || (syntax.order > previous->first) == (frame > previous->second);
-    if (!can_begin || !is_in_order || syntax.is_irregular || syntax.pictures != 1 ||
-        syntax.field != PacketSyntax::Field::kNone ||
-        differs(syntax.headers.sequence, first.sequence) ||
-        differs(syntax.headers.orientation, first.orientation) ||
-        (first.parameters == 0 && differs(syntax.headers.parameters, 0))) {
-      throw WrongIndex();
-    }
-    previous_ = frame >= 0 ? std::optional(std::pair(syntax.order, frame)) : std::nullopt;
-    return syntax;
-  }
-
-  // A table without display times would not show that the next packets are shown sooner.
-  void check_order_ahead() {
-    PacketFinder& finder = tools_->finder;
-    const std::int64_t end =
-        runs_.empty() ? std::ssize(index_.packets) : index_.starts[runs_.front().start].packet;
-    for (int count = 0;
-         index_.summary.basis == Basis::kTable && count < kPacketsToCheckAnOrder &&
-         finder.number() < end && !is_intra_only(finder.demuxer().track().codecpar->codec_id);
-         ++count) {
-      const std::int64_t number = finder.number();
-      const AVPacket& packet = *finder.next().data;
-      read_syntax(number, packet, has_hole(packet, finder.demuxer().track().codecpar->codec_id));
-      passed_ = std::max<std::int64_t>(passed_, index_.packets[number].frame);
-    }
   }
 
   OpenDemuxer open_;
@@ -440,7 +327,7 @@ class VideoSeeker final : public Seeker {
   bool reads_ahead_ = false;
   std::deque<Run> runs_;  // Still to be sent, or to be finished.
 
-  // The rest is of the pass since the decoder was last reset, in which frames rise.
+  // The rest is of the pass.
   State state_ = State::kIdle;
   std::int64_t passes_ = 0;
   std::size_t began_at_ = 0;
@@ -449,13 +336,11 @@ class VideoSeeker final : public Seeker {
   std::int64_t floor_ = 0;    // Frames before it lack what they refer to.
   std::int64_t passed_ = -1;  // No frame up to it can still come.
   std::int64_t last_out_ = -1;
-  bool is_at_entry_ = false;  // The next packet is the first behind a jump.
-  std::optional<std::pair<std::int64_t, std::int64_t>> previous_;  // A packet's order and frame.
   bool has_skipped_ = false;
   std::vector<bool> is_disposable_;
-  std::set<std::int64_t> expected_;
-  std::set<std::int64_t> lost_;
-  std::optional<Output> held_;
+  std::set<std::int64_t> expected_;  // Frames that were sent, and have not come out.
+  std::set<std::int64_t> lost_;      // To damage.
+  std::optional<Output> held_;       // The last that came out, unless it was given.
   Flaws flaws_;
   std::unique_ptr<Tools> tools_;  // Last, as its threads add to the flaws.
 };

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "media/source.hpp"
+#include "media/video/syntax.hpp"
+
+namespace cudagray {
+
+// A video's packets without their data, for an index that is being made.
+class Scan {
+ public:
+  using Numbers = std::vector<std::int32_t>;  // Of packets.
+
+  struct Record {
+    std::int64_t pts, dts, duration, position, order;
+    std::uint32_t fingerprint;
+    int flags;
+    std::uint8_t repeated_fields;
+    PacketSyntax::Group group;
+    bool is_b, has_picture, has_parameters;
+
+    [[nodiscard]] std::int64_t time() const { return pts != AV_NOPTS_VALUE ? pts : dts; }
+    [[nodiscard]] bool is_hidden() const { return (flags & AV_PKT_FLAG_DISCARD) != 0; }
+  };
+
+  Scan(const AVStream& track, Index::Basis basis);
+
+  // Without `has_data`, the container's word is taken for what it holds.
+  void take(const AVPacket& packet, bool has_data);
+  // Of the first so many, those that have a picture. None if the order is no decoder's.
+  [[nodiscard]] std::optional<Numbers> sorted_by(std::int64_t Record::*key,
+                                                 std::size_t count = SIZE_MAX) const;
+  // Once the index has its frames. `first_frames` has the first that each packet gives as a start,
+  // or -1.
+  void add_packets_and_starts(const Numbers& first_frames);
+
+  std::vector<Record> records;
+  Index index;
+  bool is_regular;  // The headers tell which frames come out.
+  bool has_fields = false;
+  bool has_unreadable = false;
+
+ private:
+  void hold_headers(const Index::Headers& given);
+  void check(const AVPacket& packet, const PacketSyntax& syntax);
+  bool pair_field(const PacketSyntax& syntax);
+
+  SyntaxReader reader_;
+  bool had_keyframe_ = false;
+  PacketSyntax::Field lone_field_ = PacketSyntax::Field::kNone;
+  bool parameters_vary_ = false;
+  bool drops_waiting_ = false;
+};
+
+// What an index knows them by.
+std::uint32_t fingerprint_of(const AVPacket& packet, Index::Basis basis);
+std::uint32_t checksum_of(const DecodedFrame& frame);
+
+}  // namespace cudagray
