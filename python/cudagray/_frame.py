@@ -1,5 +1,6 @@
 """What frames() and Video give: NumPy arrays on the host, and DLPack arrays on a GPU."""
 
+import contextlib
 import math
 from typing import TYPE_CHECKING, Any, Self
 
@@ -49,23 +50,30 @@ class Frame(Origin, np.ndarray[Any, Any]):
         part = super().__getitem__(key)
         if self.timestamps is None or self.indices is None or not isinstance(part, Frame):
             return part
-        keys = key if isinstance(key, tuple) else (key,)
-        leading = keys[: self.indices.ndim]
-        if any(each is ... for each in leading):
-            leading = ()
-        try:
-            timestamps, indices = self.timestamps[leading], self.indices[leading]
-        except IndexError:
-            return part  # A mask of pixels.
-        keeps_axes = all(isinstance(each, slice) or each is ... for each in keys[len(leading) :])
-        if keeps_axes and part.ndim >= 2 and part.shape[:-2] == np.shape(indices):
-            _label(part, timestamps, indices)
+        keys = list(key) if isinstance(key, tuple) else [key]
+        named = sum(each is not None and each is not ... for each in keys)
+        keys = [
+            x
+            for each in keys
+            for x in ([slice(None)] * (self.ndim - named) if each is ... else [each])
+        ]
+        axes = [place for place, each in enumerate(keys) if each is not None]
+        split = axes[self.indices.ndim - 1] + 1 if len(axes) >= self.indices.ndim else len(keys)
+        if all(each is None or isinstance(each, slice) for each in keys[split:]):
+            with contextlib.suppress(IndexError):  # At a mask of pixels.
+                _label(part, self.timestamps[*keys[:split]], self.indices[*keys[:split]])
         return part
 
     def copy(self, order: Any = "C") -> Self:
-        copy = super().copy(order)
-        copy.__dict__.update(self.__dict__)
-        return copy
+        return self._passed_to(super().copy(order))
+
+    def astype(self, *arguments: Any, **keywords: Any) -> Any:
+        other = super().astype(*arguments, **keywords)
+        return self._passed_to(other) if isinstance(other, Frame) else other
+
+    def _passed_to(self, other: Self) -> Self:
+        other.__dict__.update(self.__dict__)
+        return other
 
     def __copy__(self) -> Self:
         return self.copy("K")

@@ -153,6 +153,8 @@ class Video:
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, tuple):
             return self._part(key)
+        if _is_mask_of_pixels(key):
+            return self._part((key,))
         frames = self._numbers(key)
         if isinstance(frames, int):
             wanted, leading = [frames], ()
@@ -173,14 +175,16 @@ class Video:
 
     def _part(self, keys: tuple[Any, ...]) -> Any:
         """Reads the frames that the first key names, and leaves the rest to NumPy."""
-        if len(keys) == 1:
-            return self[keys[0]]
         if self._gpu is not None:
             raise IndexError(f"frames on {self.device} take one index; slice their tensor")
-        axis = next((place for place, key in enumerate(keys) if key is not None), 0)
-        first = keys[axis] if keys else Ellipsis
-        if first is None or first is Ellipsis:
+        axis = next((place for place, key in enumerate(keys) if not _adds_axis(key)), None)
+        if axis is None or keys[axis] is ...:
             return self[:][keys].copy()
+        first = keys[axis]
+        if _is_mask_of_pixels(first):
+            if np.shape(first) != self.shape[: np.ndim(first)]:
+                raise IndexError(f"a mask of {np.shape(first)} does not fit {self.shape}")
+            return self[(*keys[:axis], *np.nonzero(first), *keys[axis + 1 :])]
         frames = self._numbers(first)
         read = self[np.ravel(frames)]
         places = np.arange(len(read)).reshape(np.shape(frames))[()]
@@ -209,7 +213,16 @@ class Video:
 
 
 def _on_host(key: Any) -> Any:
-    return key if isinstance(key, list | range) else np.asarray(key)
+    """An empty list has no type yet, and NumPy would take a tuple for several indices."""
+    return list(key) if isinstance(key, list | tuple | range) else np.asarray(key)
+
+
+def _adds_axis(key: Any) -> bool:
+    return key is None or isinstance(key, bool | np.bool_)
+
+
+def _is_mask_of_pixels(key: Any) -> bool:
+    return not isinstance(key, int | slice) and np.ndim(key) > 1 and np.asarray(key).dtype == bool
 
 
 def _warn(name: str, text: str) -> None:

@@ -8,12 +8,14 @@ namespace cudagray::cursor_cache {
 namespace {
 
 // One in the midst of a loop saves a group's decoding at each call, and any other only its opening.
-constexpr int kMostInLoops = 16;
-constexpr int kMostOthers = 4;
+constexpr std::size_t kMostInLoops = 16;
+constexpr std::size_t kMostOthers = 4;
+constexpr std::chrono::seconds kLongestTurn(2);
 
 struct Idle {
   const void* owner;
   std::unique_ptr<Cursor> cursor;
+  Clock::time_point since;
 };
 
 // The newest first. It is never destroyed, as CUDA may be gone at exit, and a child lacks the
@@ -53,13 +55,18 @@ void put(const void* owner, std::unique_ptr<Cursor> cursor) {
   std::list<Idle> closing;  // Once the lock is free.
   const auto held = lock();
   const bool is_in_loop = cursor->reads_ahead;
-  idle->push_front({owner, std::move(cursor)});
-  int room = is_in_loop ? kMostInLoops : kMostOthers;
-  const auto extra = std::ranges::find_if(
-      *idle, [&](const Idle& one) { return one.cursor->reads_ahead == is_in_loop && room-- == 0; });
-  if (extra != idle->end()) {
-    closing.splice(closing.end(), *idle, extra);
+  std::vector<std::list<Idle>::iterator> alike;
+  for (auto one = idle->begin(); one != idle->end(); ++one) {
+    if (one->cursor->reads_ahead == is_in_loop) {
+      alike.push_back(one);
+    }
   }
+  // Of too many loops that take turns, the oldest is the next to be needed.
+  if (alike.size() == (is_in_loop ? kMostInLoops : kMostOthers)) {
+    const bool is_abandoned = !is_in_loop || Clock::now() - alike.back()->since > kLongestTurn;
+    closing.splice(closing.end(), *idle, is_abandoned ? alike.back() : alike.front());
+  }
+  idle->push_front({owner, std::move(cursor), Clock::now()});
 }
 
 void close_all(const void* owner) {

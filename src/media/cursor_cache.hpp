@@ -29,7 +29,7 @@ std::unique_lock<std::mutex> lock();
 
 // The owner's that is nearest before `frame`, or any other of its own, or null.
 std::unique_ptr<Cursor> take(const void* owner, std::int64_t frame);
-// It closes the oldest, if there are too many.
+// It closes another, if there are too many.
 void put(const void* owner, std::unique_ptr<Cursor> cursor);
 void close_all(const void* owner);
 

@@ -1,6 +1,7 @@
 #include "media/description.hpp"
 
 #include "media/gray_converter.hpp"
+#include "media/open_medium.hpp"
 
 namespace cudagray {
 
@@ -18,6 +19,21 @@ Description describe(Medium& medium, const Reading& reading) {
           first->transfer != nullptr ? first->transfer : "",
           first->timing.frame_rate,
           gray_shape_of(*first, reading.options)};
+}
+
+Description describe(const FileList& files, ReadOptions options) {
+  options.n_threads = 1;
+  for (const ListItem* item = files.items.data();; ++item) {
+    try {
+      Reading reading{options};
+      const Input input = item->open(files.base);
+      return describe(*open_medium(input, reading), reading);
+    } catch (const Failure&) {
+      if (item == &files.items.back()) {
+        throw;
+      }
+    }
+  }
 }
 
 }  // namespace cudagray

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "media/file_list.hpp"
 #include "media/medium.hpp"
 
 namespace cudagray {
@@ -16,5 +17,7 @@ struct Description {
 };
 
 Description describe(Medium& medium, const Reading& reading);
+// Of the first that can be read.
+Description describe(const FileList& files, ReadOptions options);
 
 }  // namespace cudagray

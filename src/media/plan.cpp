@@ -1,8 +1,11 @@
 #include "media/plan.hpp"
 
+#include <cmath>
+
 namespace cudagray {
 
 constexpr std::int64_t kFramesWorthAJump = 8;
+constexpr std::int64_t kFramesNearAGap = 16;
 
 std::size_t start_of(const Index& index, std::int64_t frame) {
   const auto& starts = index.starts;
@@ -26,6 +29,18 @@ std::vector<Run> plan(const Index& index, std::span<const std::int64_t> frames) 
     runs.back().last_packet = std::max(runs.back().last_packet, run.last_packet);
   }
   return runs;
+}
+
+bool is_near_gap(const Index& index, std::int64_t frame) {
+  double shortest = INFINITY;
+  double longest = 0;
+  for (std::int64_t other = std::max<std::int64_t>(frame - kFramesNearAGap, 1);
+       frame >= 0 && other < std::min(frame + kFramesNearAGap, index.size()); ++other) {
+    const double step = index.frames[other].timestamp - index.frames[other - 1].timestamp;
+    shortest = std::min(shortest, step);
+    longest = std::max(longest, step);
+  }
+  return longest > 1.6 * shortest;
 }
 
 bool goes_on(const Index& index, std::int64_t had, std::int64_t wanted) {

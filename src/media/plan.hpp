@@ -25,6 +25,9 @@ std::int64_t last_packet_of(const Index& index, std::int64_t frame);
 // For rising frames. The runs rise too, and share no packet.
 std::vector<Run> plan(const Index& index, std::span<const std::int64_t> frames);
 
+// Whether the times about this frame are so uneven that frames may be missing.
+bool is_near_gap(const Index& index, std::int64_t frame);
+
 // Whether a caller that has had one frame, and now wants another, is best served as a loop is.
 bool goes_on(const Index& index, std::int64_t had, std::int64_t wanted);
 

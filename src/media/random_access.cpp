@@ -86,18 +86,20 @@ std::shared_ptr<const Index> RandomAccess::index(Index::Basis least) {
     const auto lock = cursor_cache::lock();
     self->indexing_process_ = 0;
   };
-  const std::unique_ptr<RandomAccess, decltype(finish)> indexing(this);
+  std::unique_ptr<RandomAccess, decltype(finish)> indexing(this);
   check_stamp();
   std::optional<Index> made = open(options_)->medium->index({.least = least});
   if (!made || made->frames.empty()) {
     throw Failure(!made ? kCannotSeek : made->damage.empty() ? "it holds no frame" : made->damage);
   }
   check_stamp();
-  if (!made->damage.empty()) {
-    options_.warn(made->damage);
+  const auto index = std::make_shared<const Index>(std::move(*made));
+  adopt({knowledge().stamp, index});
+  indexing.reset();  // The warning's receiver may call back.
+  if (!index->damage.empty()) {
+    options_.warn(index->damage);
   }
-  const auto lock = cursor_cache::lock();
-  return known_.index = std::make_shared<Index>(std::move(*made));
+  return index;
 }
 
 Description RandomAccess::description() {
@@ -105,11 +107,7 @@ Description RandomAccess::description() {
     return *description_;
   }
   check_stamp();
-  ReadOptions options = options_;
-  options.n_threads = 1;
-  Reading reading{options};
-  const Input input = files_->items.front().open(files_->base);
-  const Description description = describe(*open_medium(input, reading), reading);
+  const Description description = describe(*files_, options_);
   const auto lock = cursor_cache::lock();
   return *(description_ = description);
 }

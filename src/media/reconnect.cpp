@@ -37,7 +37,9 @@ class ReconnectingSource final : public Source {
                                               last_->time, " s: ", cause)
                                     : "waiting for it: " + cause);
       }
-      disconnect();
+      if (!pause()) {
+        return std::nullopt;
+      }
     }
   }
 
@@ -48,6 +50,10 @@ class ReconnectingSource final : public Source {
 
  private:
   struct Moment {
+    [[nodiscard]] double time_at(Clock::time_point later) const {
+      return time + std::chrono::duration<double>(later - clock).count();
+    }
+
     double time;
     Clock::time_point clock;
   };
@@ -65,8 +71,7 @@ class ReconnectingSource final : public Source {
     if (!connected_) {
       connected_ = now;
       is_live_ = is_live_ || source_->is_live();
-      const std::chrono::duration<double> gap = now - (last_ ? last_->clock : now);
-      offset_ = last_ ? last_->time + gap.count() - own_time : 0;
+      offset_ = last_ ? last_->time_at(now) - own_time : 0;
     }
     last_ = {own_time + offset_, now};
     if (frame->timing.timestamp) {
@@ -75,7 +80,8 @@ class ReconnectingSource final : public Source {
     return frame;
   }
 
-  void disconnect() {
+  // Returns false if the selection ends meanwhile.
+  bool pause() {
     source_.reset();
     reading_.diagnostics.take_damage();  // Of a stream that is cut, which the warning covers.
     if (connected_ && last_ && last_->clock - *connected_ >= kSoundConnection) {
@@ -86,8 +92,12 @@ class ReconnectingSource final : public Source {
       std::this_thread::sleep_for(20ms);
       reading_.watchdog.reset();
       reading_.watchdog.check();
+      if (last_ && last_->time_at(Clock::now()) >= reading_.options.selection.end) {
+        return false;
+      }
     }
     pause_ = std::min(2 * pause_, kLongestPause);
+    return true;
   }
 
   OpenMedium open_;

@@ -9,10 +9,6 @@ namespace {
 constexpr std::int64_t kPacketsAtFirst = 2048;
 constexpr std::int64_t kGrowth = 8;
 
-bool skips_frames(const Selection& selection) {
-  return selection.start > 0 || selection.step > 1 || selection.fps > 0 || selection.keyframes;
-}
-
 // For a video that is made of them.
 Timing thinned(Timing timing, const Selection& selection) {
   const double least = selection.fps > 0 ? 1 / selection.fps : 0;
@@ -71,7 +67,7 @@ Selector::Selector(std::unique_ptr<Medium> medium, Reading& reading)
       selection_(reading.options.selection),
       sampler_(selection_),
       effort_{.most = Index::Basis::kPackets, .packets = kPacketsAtFirst} {
-  if (!skips_frames(selection_)) {
+  if (!selection_.skips_frames()) {
     play();
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "media/errors.hpp"
@@ -37,10 +38,17 @@ class Watchdog {
     if (!has_expired()) {
       return;
     }
-    if (timeout_.interrupted()) {
-      throw Interrupted();
+    if (const std::optional<std::string> cause = silence()) {
+      throw Outage(*cause);
     }
-    throw Outage("no frame came for ", timeout_.seconds, " s");
+    throw Interrupted();
+  }
+
+  // Once it has expired: what to tell of that, unless it was interrupted.
+  [[nodiscard]] std::optional<std::string> silence() const {
+    return timeout_.interrupted()
+               ? std::nullopt
+               : std::optional(text_of("no frame came for ", timeout_.seconds, " s"));
   }
 
  private:

@@ -18,6 +18,7 @@ class LibraryTest(CommandTestCase):
         (self.folder / "folder").mkdir()
         self.make("folder/%d.png", clip)
         self.convert("folder", "stack.tif")
+        self.put("cut.tif", self.get("stack.tif")[:9999])
         videos = {"in.mp4": open_groups, "in.ts": open_groups, "in.wmv": "-g 8", "in.mjpeg": ""}
         for name in [
             "folder",
@@ -26,7 +27,7 @@ class LibraryTest(CommandTestCase):
         ]:
             with self.subTest(name):
                 run = subprocess.run(
-                    [LIBRARY_USER, name],
+                    [LIBRARY_USER, name, "cut.tif"],
                     cwd=self.folder,
                     capture_output=True,
                     timeout=LIMIT,

@@ -1,4 +1,4 @@
-// Usage: library-user VIDEO
+// Usage: library-user VIDEO [CUT_VIDEO]
 // Checks that libcudagray-media's two classes agree, and writes the frames to standard output.
 #include <cudagray/media.hpp>
 #include <future>
@@ -31,7 +31,7 @@ std::string pixels_of(const media::Frames& frames, std::size_t number) {
 
 }  // namespace
 
-int main(int /*argc*/, char** argv) try {
+int main(int argc, char** argv) try {
   const media::Options options{.width = 33, .depth = 16, .formula = {.n_threads = 1}};
   std::vector<std::string> loop;
   std::vector<double> times;
@@ -65,6 +65,14 @@ int main(int /*argc*/, char** argv) try {
       media::Reader(argv[1], options, {.start = times[3], .step = 4}).next(2);
   require(chosen.indices == std::vector<std::int64_t>{3, 7} && pixels_of(chosen, 1) == loop[7],
           "a selection");
+
+  if (argc > 2) {
+    std::optional<media::Video> cut;
+    std::int64_t told = 0;
+    cut.emplace(argv[2], media::Options{.warn = [&](const std::string&) { told = cut->size(); }});
+    const std::int64_t size = cut->size();
+    require(told == size, "a warning whose receiver calls back");
+  }
 
   require_error<std::out_of_range>("past the end", [&] { (void)video.read({video.size()}); });
   require_error<std::out_of_range>("a late time", [&] { (void)video.index_at(video.duration()); });

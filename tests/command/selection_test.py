@@ -53,6 +53,14 @@ class SelectionTest(CommandTestCase):
             with self.subTest(options):
                 self.assert_refused("--[a-z]+ .*", *options.split(), "in.mp4", "o.png", status=2)
 
+    def test_a_folder_is_selected_from_as_one_sequence(self):
+        (self.folder / "in").mkdir()
+        self.make("in/%d.png", CLIP)
+        self.assert_near(self.frames("--step=9", "in"), CLIP[::9])
+        self.assert_refused(
+            "frames are selected from one sequence.*", "--step=9", "in", "out/", status=2
+        )
+
     def test_only_damage_that_concerns_the_selection_counts(self):
         data = self.get(self.make("in.mp4", CLIP, f"{IN_GROUPS} -movflags faststart"))
         whole = self.frames("in.mp4")

@@ -246,6 +246,29 @@ class VideosTest(CommandTestCase):
                 self.put(name, b"".join(parts) * 4)
                 self.assert_gives(name, np.tile(CLIP, (12, 1, 1)), tolerance=2)
 
+    def test_a_part_that_states_no_range_does_not_inherit_one(self):
+        parts = [
+            self.get(self.make("in.h264", CLIP, f"{H264} -pix_fmt yuv420p {how}"))
+            for how in ["", FULL]
+        ]
+        self.put("in.h264", b"".join(parts) * 3)
+        self.assert_gives("in.h264", np.tile(CLIP, (6, 1, 1)), tolerance=2)
+
+    def test_an_edit_list_may_show_frames_twice(self):
+        mp4 = self.get(
+            self.make(
+                "in.mp4",
+                counting(200),
+                f"{H264} -pix_fmt yuv420p -g 1 -metadata comment={'x' * 20000}",
+            )
+        )
+        at = mp4.index(b"elst") + 8
+        mp4 = bytearray(mp4[:at] + struct.pack(">I", 2) + mp4[at + 4 : at + 16] + mp4[at + 4 :])
+        for box in [b"moov", b"trak", b"edts", b"elst"]:
+            size = mp4.index(box) - 4
+            struct.pack_into(">I", mp4, size, struct.unpack_from(">I", mp4, size)[0] + 12)
+        self.assert_near(self.frames(self.put("in.mp4", mp4)), np.tile(counting(200), (2, 1, 1)), 2)
+
     def test_frames_that_b_frames_delay_are_kept_unless_an_edit_list_cuts_them(self):
         clip = counting(25)
         b_frames = "-c:v libx264 -qp 1 -pix_fmt yuv420p -g 10 -bf 3 -b_strategy 0"

@@ -1,6 +1,8 @@
 // Which runs of packets a request for frames takes.
 #include "media/plan.hpp"
 
+#include <cmath>
+
 #include "support/suite.hpp"
 
 using cudagray::Index;
@@ -61,7 +63,18 @@ GST_START_TEST(a_loop_goes_on_unless_a_jump_would_save_work) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_missing_frame_is_a_gap_and_rounding_is_not) {
+  Index index;
+  for (int tick = 0; tick < 100; tick += tick == 49 ? 2 : 1) {
+    index.frames.push_back({std::round(tick * 1000 / 240.0) / 1000, 0, 0, 0});
+  }
+  fail_unless(is_near_gap(index, 45) && is_near_gap(index, 55));
+  fail_if(is_near_gap(index, 0) || is_near_gap(index, 20) || is_near_gap(index, 98));
+}
+GST_END_TEST
+
 static const Cases kCases("plan", kOnce, [](TCase* cases) {
   tcase_add_test(cases, a_run_ends_at_its_last_wanted_frame_and_no_group_comes_twice);
   tcase_add_test(cases, a_loop_goes_on_unless_a_jump_would_save_work);
+  tcase_add_test(cases, a_missing_frame_is_a_gap_and_rounding_is_not);
 });

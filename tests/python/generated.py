@@ -46,6 +46,24 @@ def joined_to(options):
     return step
 
 
+def concatenated(options):
+    def step(source, target, dice):
+        ffmpeg("-i", source, *options.split(), other := source.with_stem("other"))
+        listing = source.with_suffix(".txt")
+        listing.write_text("".join(f"file {path.name}\n" for path in [source, other, source]))
+        ffmpeg("-f", "concat", "-i", listing, "-c", "copy", target)
+
+    return step
+
+
+def without_a_reference_frame(source, target, dice):
+    ffmpeg("-i", source, "-c", "copy", "-bsf:v", "noise=drop=eq(n\\,22)", target)
+
+
+def without_its_list_of_keyframes(source, target, dice):
+    target.write_bytes(source.read_bytes().replace(b"stss", b"free"))
+
+
 # The encoder's options, and for some the file that they make and a step from that to the named one.
 KINDS = {
     "b-frames.mp4": [f"{SOUND} {BARE_X264}"],
@@ -86,6 +104,9 @@ KINDS = {
         joined_to("-c:v libx264 -preset veryfast -crf 35 -g 9"),
     ],
     "new-size.ts": [BARE_X264, "ts", joined_to("-c:v libx264 -s 64x48 -g 9")],
+    "new-range.mp4": [BARE_X264, "mp4", concatenated("-preset veryfast -g 9 -pix_fmt yuvj420p")],
+    "no-keyframes-listed.mp4": [BARE_X264, "mp4", without_its_list_of_keyframes],
+    "lost-frame.mp4": ["-c:v mpeg4 -q:v 3 -g 99 -bf 2", "mp4", without_a_reference_frame],
     "interlaced.ts": [f"{BARE_X264}:tff=1"],
     "h264.avi": [BARE_X264],
     "h264.flv": [f"{SOUND} -ar 44100 {BARE_X264}"],

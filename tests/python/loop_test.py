@@ -54,8 +54,10 @@ def test_batches_are_contiguous_and_their_parts_keep_the_right_times(video):
         (np.s_[::-3], [30, 24, 18]),
         (np.s_[[1, 1], 5:], [18, 18]),
         (np.s_[:2, ..., 9:], [16, 18]),
+        (np.s_[..., 1::-1, :, :], [18, 16]),
+        (np.s_[:2, None], [16, 18]),
     ]:
-        assert batch[key].indices.tolist() == indices
+        assert batch[key].astype("f4").indices.tolist() == indices
     for other in [
         batch[:, 0],
         batch.T,
@@ -135,6 +137,12 @@ def test_a_camera_is_opened_again_until_it_refuses_the_password(camera):
     assert steps[9] >= 1.5 and np.delete(steps, 9) == pytest.approx(0.04)
     texts = [str(warning.message).split(": ")[1][:12] for warning in warned]
     assert texts == ["waiting for ", "reconnecting", "reconnecting"]
+
+
+def test_a_selection_ends_while_the_camera_is_down(camera):
+    url, gray, _ = camera(200, *[503] * 9)
+    with pytest.warns(RuntimeWarning, match="reconnecting"):
+        assert_array_equal(list(frames(url, reconnect=True, end=1)), gray)
 
 
 def test_what_never_was_a_camera_is_not_tried_again(camera, video):

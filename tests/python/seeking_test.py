@@ -14,7 +14,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 SEEDS = range(int(os.environ.get("CUDAGRAY_SEEDS", "1")))
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
-DECODED = ["new-size.ts", "wmv2.wmv", "theora.ogv", "animation.gif"]
+DECODED = [
+    "new-size.ts",
+    "new-range.mp4",
+    "lost-frame.mp4",
+    "wmv2.wmv",
+    "theora.ogv",
+    "animation.gif",
+]
 DETOURS = {name: {"by decoding"} for name in DECODED} | {
     "packed-b-frames.avi": {"by decoding", "going back"},
     "twice.hevc": {"going back"},
@@ -157,6 +164,21 @@ def files(tmp_path_factory):
         return path, list(cudagray.frames(path)), times, keys
 
     return make
+
+
+def test_keyframes_do_not_depend_on_where_a_selection_starts(tmp_path):
+    path = generate(tmp_path, "no-keyframes-listed.mp4", 0)
+    keys = [frame.index for frame in cudagray.frames(tmp_path / "first.mp4", keyframes=True)]
+    for start in [0, 0.25, 1.25]:
+        chosen = cudagray.frames(path, keyframes=True, start=start)
+        assert [frame.index for frame in chosen] == [key for key in keys if key >= 25 * start]
+
+
+def test_times_in_the_order_of_decoding_are_given_out_in_that_of_display(tmp_path):
+    source = generate(tmp_path, "no-display-times.mp4", 0)
+    ffmpeg("-i", source, "-c", "copy", path := tmp_path / "in.mkv")
+    count = len(check_against_the_loop(path, 0))
+    assert cudagray.Video(path).timestamps == pytest.approx(np.arange(count) / 25)
 
 
 def test_times_that_were_rounded_to_milliseconds_lose_no_frame(tmp_path):

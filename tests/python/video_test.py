@@ -37,9 +37,9 @@ def clip(tmp_path_factory):
         -1, np.uint8(7), np.array(7), np.s_[5:50:7], np.s_[::-9], np.s_[70:], [], [3, -3, 3], range(4, 9),
         np.array([[50], [2]]) + np.arange(3), np.arange(60) % 11 == 0, ..., None, True, (),
         np.s_[4, 2:9], np.s_[4, 2, 9], np.s_[4:9, ::-2, 5], np.s_[[9, 2], :, [1, 5]], np.s_[None, 3:5],
-        np.s_[..., 7], np.s_[[[1], [4]], 8:],
+        np.s_[..., 7], np.s_[[[1], [4]], 8:], ((1, 2),), (True, 3), noise(60, 48) > 250,
     ],
-    ids=str,
+    ids=lambda key: str(key)[:30],
 )  # fmt: skip
 def test_indices_are_numpys(clip, key):
     path, gray = clip
@@ -121,14 +121,16 @@ def test_a_stack_and_a_folder(tmp_path):
 def test_a_folders_pictures_keep_their_sizes_and_a_bad_one_its_place(photos, tmp_path):
     folder = shutil.copytree(photos.folder, tmp_path / "photos")
     assert_array_equal(next(frames(folder, start=0.2)), photos.gray[5])
-    (folder / "3.png").write_bytes(b"no picture")
+    for name in ["0.png", "3.png"]:
+        (folder / name).write_bytes(b"no picture")
     video = Video(folder)
+    assert video.shape == (24, 20, 31)
     assert_array_equal(video[4], photos.gray[4])
     with pytest.raises(SourceError, match=r"6.png is 36x20 and the first is 35x20"):
         video[5:7]
     with pytest.raises(SourceError, match=r"3.png: .*unknown format"):
         video[3]
-    shutil.copy(folder / "0.png", folder / "9.png")
+    shutil.copy(folder / "1.png", folder / "9.png")
     with pytest.raises(SourceError, match="9.png: it has changed"):
         video[9]
     assert_array_equal(
@@ -214,6 +216,18 @@ def test_a_damaged_frame_fails_its_request_alone(clip, tmp_path, name, seed):
         video[:]
 
 
+def test_frames_that_refer_to_a_lost_one_are_damaged(tmp_path):
+    h265 = "-c:v libx265 -x265-params log-level=none:keyint=20:scenecut=0:b-adapt=0:open-gop=0"
+    gray = write_video(whole := tmp_path / "whole.mp4", 60, 64, 48, h265)
+    drop = "noise=drop=eq(n\\,21)"
+    ffmpeg("-i", whole, "-c", "copy", "-bsf:v", drop, path := tmp_path / "in.mp4")
+    video = Video(path)
+    assert_array_equal(video[[20, 39]], gray[[20, 40]])
+    for index in range(38, 20, -1):
+        with pytest.raises(SourceError, match="damaged"):
+            video[index]
+
+
 def quietly(source):
     with warnings.catch_warnings(action="ignore"):
         return list(source)
@@ -287,6 +301,17 @@ def test_idle_ones_hold_no_descriptor_or_decoder_each(clip):
     assert (held() - before <= [20, 40]).all()
     del videos, video
     assert (held() <= before).all()
+
+
+def test_more_loops_than_stay_open_do_not_all_lose_their_place(run_python, clip):
+    program = """
+import sys, cudagray
+videos = [cudagray.Video(sys.argv[1], n_threads=1) for _ in range(18)]
+for index in range(20):
+    [video[index] for video in videos]
+"""
+    log = run_python(program, clip[0], env=os.environ | {"CUDAGRAY_VERBOSE": "1"}).stderr
+    assert 18 <= log.count("decoding h264") < 18 * 20 / 2
 
 
 def test_workers_inherit_one_that_threads_are_reading(run_python, clip):

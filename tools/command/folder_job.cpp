@@ -134,9 +134,6 @@ class FolderJob {
                                             : (reader.report_damage(), std::nullopt);
     };
     const std::array ahead{next(), next()};
-    if (!ahead[0]) {
-      throw Failure(kNoneSelected);
-    }
     CommandOptions own = options_;
     own.output = text_of(name.native(), ".", own.type.name);
     // A stack or an animation becomes a folder, for a type that holds one frame.

@@ -25,15 +25,21 @@ std::string json_of(double number) {
 }  // namespace
 
 std::string info_of(const CommandOptions& options) {
-  const std::vector<std::string> files =
-      options.reads_folder ? pictures_in(options.input) : std::vector{options.input};
-  const Input input = Input::open(files.front());
   Reading reading{options.read};
-  const std::unique_ptr<Medium> medium = open_medium(input, reading);
-  const auto list = std::make_shared<FileList>(std::vector<ListItem>(files.begin(), files.end()));
-  std::optional<Index> index =
-      options.reads_folder ? open_list(list, options.read, reading)->index({}) : medium->index({});
-  const Description first = describe(*medium, reading);
+  std::optional<Index> index;
+  Description first{};
+  if (options.reads_folder) {
+    const std::vector<std::string> names = pictures_in(options.input);
+    const auto files =
+        std::make_shared<FileList>(std::vector<ListItem>(names.begin(), names.end()));
+    index = open_list(files, options.read, reading)->index({});
+    first = describe(*files, options.read);
+  } else {
+    const Input input = Input::open(options.input);
+    const std::unique_ptr<Medium> medium = open_medium(input, reading);
+    index = medium->index({});
+    first = describe(*medium, reading);
+  }
   if (index && !index->damage.empty()) {
     options.read.warn(index->damage);
   }

@@ -131,7 +131,7 @@ class Command {
       std::optional<Frame> frame;
       reading([&] { frame = stop_signal == 0 ? reader_->next() : std::nullopt; });
       if (!frame && frames_ == 0 && stop_signal == 0) {
-        throw Failure("cannot convert ", input_, ": ", kNoneSelected);
+        throw Failure("cannot convert ", input_, ": it has no frame among those selected");
       }
       if (!frame) {
         return stop_signal == 0;

@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include <cmath>
 #include <iostream>
 #include <map>
 #include <vector>
@@ -153,6 +154,11 @@ CommandOptions interpret(Values values, CommandOptions options) {
       (!output.has_extension() || std::filesystem::is_directory(output, missing));
   if (options.output.ends_with('/') && !options.reads_folder) {
     throw UsageError("OUTPUT can be a folder only if INPUT is one");
+  }
+  if (options.writes_folder &&
+      (options.read.selection.skips_frames() || std::isfinite(options.read.selection.end))) {
+    throw UsageError(
+        "frames are selected from one sequence, so give an OUTPUT such as gray/%05d.png");
   }
   if (const auto type = take("type"); type || options.writes_folder) {
     options.type = type_named(type ? type.mapped() : "png", "--type takes");

@@ -31,8 +31,6 @@ struct CommandOptions {
   ReadOptions read;
 };
 
-inline constexpr char kNoneSelected[] = "it has no frame among those selected";
-
 struct UsageError : Failure {
   using Failure::Failure;
 };

@@ -33,6 +33,8 @@ struct Options {
 
 // Which frames a Reader gives. Each of these picks from what those before it leave.
 struct Selection {
+  [[nodiscard]] bool skips_frames() const { return start > 0 || keyframes || fps > 0 || step > 1; }
+
   double start = 0;                                      // In seconds from the first frame.
   double end = std::numeric_limits<double>::infinity();  // It is left out.
   bool keyframes = false;

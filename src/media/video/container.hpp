@@ -64,9 +64,19 @@ inline constexpr Container kContainers[] = {
     {.name = "sdp", .contents = Container::kOtherFiles},
 };
 
-// Of an MP4's track. Its header does not count the frames of fragments.
-inline bool has_fragments(const AVStream& track) {
-  return avformat_index_get_entries_count(&track) > track.nb_frames;
+// Of an MP4's track. Its header does not count the frames of fragments, and an edit list may have
+// frames listed again.
+inline bool has_fragments(AVStream& track) {
+  std::int64_t frames = 0;
+  std::int64_t position = -1;
+  const int entries = avformat_index_get_entries_count(&track);
+  for (int index = 0; entries > track.nb_frames && index < entries && frames <= track.nb_frames;
+       ++index) {
+    const std::int64_t next = avformat_index_get_entry(&track, index)->pos;
+    frames += next > position ? 1 : 0;
+    position = std::max(position, next);
+  }
+  return frames > track.nb_frames;
 }
 
 inline const Container& container_of(const AVInputFormat& format) {

@@ -52,6 +52,9 @@ Decoder::Decoder(const AVStream& track, Use use, Reading& reading,
   for (Listener& listener : listeners_) {
     listener.decoder = this;
   }
+  if (stream.codec_id == AV_CODEC_ID_H264) {
+    syntax_.emplace(stream);
+  }
   const bool tries_nvdec = use.may_use_nvdec && reading.gpu && suits_nvdec(stream.codec_id) &&
                            find_decoder(track, true) != nullptr;
   open(tries_nvdec ? Place::kNvdec : Place::kCpu);
@@ -143,10 +146,33 @@ void Decoder::send(const std::optional<Packet>& packet) {
     return;
   }
   began_at_keyframe_ = began_at_keyframe_ || (packets_ == 0 && packet->frame == 0);
-  if (place_ == Place::kNvdec && !replay_.keep(*packet, codec_->codec_id)) {
+  if (begins_new_sequence(*packet->data)) {
+    renewing_ = own(av_packet_clone(packet->data));
+    renewing_frame_ = packet->frame;
+  } else {
+    pass_on(*packet);
+  }
+}
+
+// Where clips are joined, H.264's decoder would give one that states no range the range of the
+// last.
+bool Decoder::begins_new_sequence(const AVPacket& packet) {
+  if (!syntax_ || (packet.flags & AV_PKT_FLAG_KEY) == 0) {
+    return false;
+  }
+  const PacketSyntax syntax = syntax_->read(packet);
+  const bool is_new = sequence_ && syntax.group == PacketSyntax::Group::kClosed &&
+                      syntax.headers.parameters != 0 &&
+                      differs(syntax.headers.sequence, *sequence_);
+  sequence_ = is_new || !sequence_ ? syntax.headers.sequence : sequence_;
+  return is_new;
+}
+
+void Decoder::pass_on(const Packet& packet) {
+  if (place_ == Place::kNvdec && !replay_.keep(packet, codec_->codec_id)) {
     place_ = Place::kLeavingNvdec;
   } else {
-    decode(*packet);
+    decode(packet);
   }
 }
 
@@ -162,6 +188,8 @@ void Decoder::decode(const Packet& packet) {
     packet.data->pts = kHidden;
   }
   const bool is_h264 = codec_->codec_id == AV_CODEC_ID_H264;
+  // Or it withholds the frames of an open group that it is drained of.
+  codec_->flags2 |= is_h264 && was_restarted_ ? AV_CODEC_FLAG2_SHOW_ALL : 0;
   codec_->debug = is_h264 && (is_at_keyframe_ || frames_ == 0) ? FF_DEBUG_PICT_INFO : 0;
   // Frames that refer to those before the first keyframe would be made from grey. H.264's decoder
   // sees to that itself. The others get such packets for their headers alone, and then start anew.
@@ -213,12 +241,15 @@ AVFrame* Decoder::receive() {
 void Decoder::restart() {
   const LogCapture log;
   replay_ = {};
-  place_ == Place::kLeavingNvdec ? open(Place::kCpu) : avcodec_flush_buffers(codec_.get());
-  // Or H.264's decoder withholds the frames of an open group that it is drained of.
-  codec_->flags2 |= codec_->codec_id == AV_CODEC_ID_H264 ? AV_CODEC_FLAG2_SHOW_ALL : 0;
+  was_restarted_ = true;
+  if (std::exchange(renewing_, nullptr) || place_ == Place::kLeavingNvdec) {
+    open(place_ == Place::kNvdec ? Place::kNvdec : Place::kCpu);
+  } else {
+    avcodec_flush_buffers(codec_.get());
+  }
 }
 
-// Takes the next step from NVDEC to the CPU, when the decoder has no frame. False if there is none.
+// Takes the next step to another decoder, when this one has no frame. False if there is none.
 bool Decoder::move_on() {
   if (place_ == Place::kLeavingNvdec) {
     if (avcodec_send_packet(codec_.get(), nullptr) == AVERROR_EOF) {
@@ -229,8 +260,15 @@ bool Decoder::move_on() {
   const std::optional<Packet> packet = place_ == Place::kCpu ? replay_.next() : std::nullopt;
   if (packet) {
     decode(*packet);
+    return true;
   }
-  return packet.has_value();
+  if (renewing_ && avcodec_send_packet(codec_.get(), nullptr) == AVERROR_EOF) {
+    const Av<AVPacket> first = std::move(renewing_);
+    open(place_);
+    pass_on({first.get(), renewing_frame_});
+    return true;
+  }
+  return renewing_ != nullptr;
 }
 
 AVPixelFormat Decoder::coded_format_at(std::int64_t pts) const {

@@ -8,6 +8,7 @@
 #include "media/video/demuxer.hpp"
 #include "media/video/log.hpp"
 #include "media/video/replay.hpp"
+#include "media/video/syntax.hpp"
 
 namespace cudagray {
 
@@ -69,6 +70,8 @@ class Decoder {
   void open(Place place);
   bool open_nvdec();
   AVPixelFormat choose_format(const AVPixelFormat* offered);
+  bool begins_new_sequence(const AVPacket& packet);
+  void pass_on(const Packet& packet);
   void decode(const Packet& packet);
   bool move_on();
   void note_format(std::int64_t pts, AVPixelFormat format);
@@ -87,6 +90,11 @@ class Decoder {
   std::optional<bool> was_on_device_;          // The last frame.
   std::atomic<bool> is_trying_nvdec_ = false;  // Its refusal is logged as an error.
   Replay replay_;
+  std::optional<SyntaxReader> syntax_;
+  std::optional<std::uint32_t> sequence_;  // The checksum of its header.
+  Av<AVPacket> renewing_;                  // It waits for a new decoder.
+  std::int64_t renewing_frame_ = 0;
+  bool was_restarted_ = false;
   // By the `pts` from which each holds, as decoding runs ahead of the frames that come out.
   std::map<std::int64_t, AVPixelFormat> coded_formats_{{INT64_MIN, AV_PIX_FMT_NONE}};
   mutable std::mutex formats_mutex_;

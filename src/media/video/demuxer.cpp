@@ -226,6 +226,9 @@ void Demuxer::check_input() const {
 
 // Returns at the track's next packet, or with false at the end.
 bool Demuxer::read() {
+  if (silence_) {
+    throw Outage(*silence_);
+  }
   watchdog_.resume();
   for (int failures = 0; failures < kMostFailures && !watchdog_.has_expired();) {
     const int status = read_any();
@@ -255,6 +258,7 @@ int Demuxer::read_any() {
   const int status = av_read_frame(format_.get(), packet_.get());
   // A wait that was ended cuts a packet short, through no fault of the input's.
   if (watchdog_.has_expired()) {
+    silence_ = watchdog_.silence();
     return status;
   }
   if (detector_ && had_keyframe_ && log.corrupt_track == track_->index) {

@@ -67,6 +67,7 @@ class Demuxer {
   AVStream* track_ = nullptr;
   std::unique_ptr<LossDetector> detector_;
   Av<AVPacket> packet_ = own(av_packet_alloc());
+  std::optional<std::string> silence_;  // It has ended the last packet.
   int open_status_ = 0;
   bool is_intra_only_ = false;
   bool reads_data_ = true;

@@ -131,8 +131,11 @@ bool scan_packet(Scan& scan, Demuxer& demuxer, Diagnostics& diagnostics, bool ha
     // A stream that is split by a parser may end in a part of a packet. What is lost before a
     // keyframe does that no harm.
     const std::int64_t count = std::ssize(scan.records);
-    const std::int64_t first = packet ? count - 1 - (packet->frame - note->frame)
-                                      : count - (demuxer.container().is_transport_stream ? 1 : 0);
+    std::int64_t first = packet ? count - 1 - (packet->frame - note->frame)
+                                : count - (demuxer.container().is_transport_stream ? 1 : 0);
+    first -= packet && first > 0 && first < count && scan.records[first - 1].ends_in_zero
+                 ? 1
+                 : 0;  // A hole begins there.
     const std::int64_t last = count - (packet && scan.records.back().group != Group::kNone ? 2 : 1);
     Numbers& damaged = scan.index.damaged_packets;
     for (auto number = std::max<std::int64_t>(first, damaged.empty() ? 0 : damaged.back() + 1);
@@ -159,9 +162,16 @@ std::optional<Index> index_table(const OpenDemuxer& open, Reading& reading) {
   }
   // In these, a sample need not be a frame, or a parser's packet.
   const bool is_doubtful = scan.has_fields || scan.has_unreadable || codec == AV_CODEC_ID_VP8 ||
-                           codec == AV_CODEC_ID_MPEG1VIDEO || codec == AV_CODEC_ID_MPEG2VIDEO;
+                           codec == AV_CODEC_ID_MPEG1VIDEO || codec == AV_CODEC_ID_MPEG2VIDEO ||
+                           (codec == AV_CODEC_ID_MPEG4 &&
+                            std::ranges::any_of(scan.records, [](const Scan::Record& record) {
+                              return record.pts != record.dts;
+                            }));
+  const bool has_false_keyframe = std::ranges::any_of(scan.records, [](const Scan::Record& record) {
+    return (record.flags & AV_PKT_FLAG_KEY) != 0 && record.group == Group::kNone;
+  });
   const std::optional<Numbers> pictures = scan.sorted_by(&Scan::Record::pts);
-  if (!scan.is_regular || is_doubtful || !pictures ||
+  if (!scan.is_regular || is_doubtful || has_false_keyframe || !pictures ||
       scan.sorted_by(&Scan::Record::pts, judged) != scan.sorted_by(&Scan::Record::order, judged)) {
     return std::nullopt;
   }

@@ -95,7 +95,7 @@ PacketFinder::Found PacketFinder::next() {
   const bool is_damaged =
       was_damaged || has_hole(*packet.data, demuxer_->track().codecpar->codec_id);
   if (index_.summary.basis == Index::Basis::kFrames) {
-    return {packet, is_damaged, false};
+    return {packet, is_damaged, false, false};
   }
   const PacketSyntax syntax = reader_.read(*packet.data);
   if (index_.summary.basis == Index::Basis::kTable && !syntax.is_unreadable && !is_damaged &&
@@ -105,7 +105,8 @@ PacketFinder::Found PacketFinder::next() {
     previous_.reset();
   }
   is_at_start_ = false;
-  return {packet, is_damaged, syntax.is_disposable && !is_damaged};
+  return {packet, is_damaged, syntax.is_disposable && !is_damaged,
+          frame == Index::kNoFrame && syntax.field != PacketSyntax::Field::kNone};
 }
 
 void PacketFinder::check_against_table(const PacketSyntax& syntax, std::int64_t frame) {
@@ -139,7 +140,7 @@ std::int64_t PacketFinder::end_run(std::int64_t next_start) {
 }
 
 bool PacketFinder::matches(const AVPacket& packet, std::int64_t number) const {
-  return fingerprint_of(packet, index_.summary.basis) == index_.packets[number].fingerprint;
+  return fingerprint_of(packet, number, index_.summary.basis) == index_.packets[number].fingerprint;
 }
 
 }  // namespace cudagray

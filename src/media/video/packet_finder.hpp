@@ -17,6 +17,7 @@ class PacketFinder {
     Packet packet;  // Valid until the next call.
     bool is_damaged;
     bool is_disposable;
+    bool is_second_field;
   };
 
   // `index` and `watchdog` must outlive this.

@@ -28,11 +28,11 @@ void Scan::take(const AVPacket& packet, bool has_data) {
   const bool is_second_field = pair_field(had_keyframe_ ? syntax : PacketSyntax{});
   records.push_back(
       {packet.pts, packet.dts, packet.duration, packet.pos, syntax.order,
-       fingerprint_of(packet, index.summary.basis), packet.flags,
+       fingerprint_of(packet, std::ssize(records), index.summary.basis), packet.flags,
        std::uint8_t(syntax.repeated_fields), is_second_field ? Group::kNone : syntax.group,
        syntax.is_b,
        had_keyframe_ && (syntax.pictures > 0 || syntax.is_unreadable) && !is_second_field,
-       syntax.headers.parameters != 0});
+       syntax.headers.parameters != 0, has_data && packet.data[packet.size - 1] == 0});
 }
 
 std::optional<Scan::Numbers> Scan::sorted_by(std::int64_t Record::*key, std::size_t count) const {
@@ -113,8 +113,8 @@ bool Scan::pair_field(const PacketSyntax& syntax) {
   return is_second;
 }
 
-std::uint32_t fingerprint_of(const AVPacket& packet, Index::Basis basis) {
-  if (basis == Basis::kTable) {
+std::uint32_t fingerprint_of(const AVPacket& packet, std::int64_t number, Index::Basis basis) {
+  if (basis == Basis::kTable && number > 0) {
     return checksum_of_numbers(packet.pos, packet.size);
   }
   // A parser leaves the zero before a start code with the packet before, if there is one.

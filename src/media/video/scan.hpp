@@ -16,7 +16,7 @@ class Scan {
     int flags;
     std::uint8_t repeated_fields;
     PacketSyntax::Group group;
-    bool is_b, has_picture, has_parameters;
+    bool is_b, has_picture, has_parameters, ends_in_zero;
 
     [[nodiscard]] std::int64_t time() const { return pts != AV_NOPTS_VALUE ? pts : dts; }
     [[nodiscard]] bool is_hidden() const { return (flags & AV_PKT_FLAG_DISCARD) != 0; }
@@ -52,7 +52,7 @@ class Scan {
 };
 
 // What an index knows them by.
-std::uint32_t fingerprint_of(const AVPacket& packet, Index::Basis basis);
+std::uint32_t fingerprint_of(const AVPacket& packet, std::int64_t number, Index::Basis basis);
 std::uint32_t checksum_of(const DecodedFrame& frame);
 
 }  // namespace cudagray

@@ -137,7 +137,7 @@ SyntaxReader::SyntaxReader(const AVCodecParameters& track) {
   }
   parser_.reset(av_parser_init(track.codec_id));
   if (parser_) {
-    parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES;
+    parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES | PARSER_FLAG_USE_CODEC_TS;
   } else {
     read_ = nullptr;
   }
@@ -288,7 +288,10 @@ void SyntaxReader::read_mpeg4(Bytes bytes, PacketSyntax& syntax) {
       syntax.headers.sequence = checksum_of_header(unit);
     }
   });
-  syntax.is_irregular |= syntax.pictures == 0;
+  // The decoder leaves out a B picture whose later reference is lost, which their times show.
+  const std::int64_t time = parse(bytes).pts;
+  syntax.is_irregular |= syntax.pictures == 0 || (syntax.is_b && time >= reference_time_);
+  reference_time_ = syntax.is_b ? reference_time_ : time;
   order_by_type(syntax);
 }
 
@@ -370,7 +373,8 @@ const AVCodecParserContext& SyntaxReader::parse(Bytes bytes) {
   std::uint8_t* frame = nullptr;
   int size = 0;
   av_parser_parse2(parser_.get(), codec_.get(), &frame, &size,
-                   reinterpret_cast<const std::uint8_t*>(bytes.data()), int(bytes.size()), 0, 0, 0);
+                   reinterpret_cast<const std::uint8_t*>(bytes.data()), int(bytes.size()),
+                   AV_NOPTS_VALUE, AV_NOPTS_VALUE, 0);
   return *parser_;
 }
 

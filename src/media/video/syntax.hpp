@@ -68,6 +68,7 @@ class SyntaxReader {
   unsigned sub_layers_ = 7;  // The most there can be, until a header tells.
   bool is_key_ = false;
   bool has_sequence_ended_ = false;
+  std::int64_t reference_time_ = INT64_MAX;
   std::int64_t packets_ = 0;
   std::int64_t period_ = 0;  // The upper half of `order`.
 };

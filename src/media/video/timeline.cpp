@@ -9,6 +9,7 @@ namespace {
 constexpr double kUsualRate = 25;
 constexpr std::size_t kMostWaiting = 256;  // More than any decoder holds.
 constexpr double kStepsOfJitter = 3;
+constexpr double kRounding = 1e-9;
 
 double rate_of(const AVStream& track) {
   const AVRational rate = track.avg_frame_rate.num > 0 ? track.avg_frame_rate : track.r_frame_rate;
@@ -32,10 +33,11 @@ void Timeline::take(AVPacket& packet) {
   const std::int64_t time = packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts;
   if ((packet.flags & AV_PKT_FLAG_DISCARD) == 0) {
     waiting_[number] = {time, packet.duration, (packet.flags & AV_PKT_FLAG_KEY) != 0};
-    decoding_times_.push_back(packet.dts);
+    decoding_times_.push_back(packet.dts != AV_NOPTS_VALUE ? packet.dts : time);
   }
   if (time != AV_NOPTS_VALUE) {
-    has_display_times_ = has_display_times_ || time != packet.dts || time < last_time_;
+    has_display_times_ = has_display_times_ ||
+                         (packet.dts != AV_NOPTS_VALUE && time != packet.dts) || time < last_time_;
     last_time_ = time;
   }
   if (waiting_.size() > kMostWaiting) {
@@ -69,7 +71,7 @@ Timeline::Times Timeline::take_times_of(const AVFrame& frame) {
 double Timeline::on_our_scale(double given) {
   if (anchor_ && last_) {
     const double time = anchor_->second + (given - anchor_->first);
-    if (time > *last_) {
+    if (time > *last_ + kRounding) {
       step_ = time - *last_;
       return time;
     }
@@ -87,7 +89,7 @@ Timing Timeline::timing_of(const AVFrame& frame, double coded_rate) {
   const Times times = take_times_of(frame);
   if (times.shown != AV_NOPTS_VALUE) {
     last_ = on_our_scale(double(times.shown) * tick);
-  } else if (is_live_ && coded_rate == 0 && !has_display_times_) {
+  } else if (is_live_ && coded_rate == 0 && last_time_ == AV_NOPTS_VALUE) {
     last_ = on_our_scale(clock_time());
   } else {
     last_ = last_ ? *last_ + step_ : 0;

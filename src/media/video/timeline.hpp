@@ -10,8 +10,9 @@ namespace cudagray {
 
 // Gives frames times that rise, and count from the first.
 //
-// AVI and some MP4s hold no display times. Their packets' decoding times are the same set, so
-// frames get those in order. A frame with neither follows the last one by the stream's rate.
+// AVI, and some MP4 and Matroska files, hold no display times. Their packets' decoding times are
+// the same set, so frames get those in order. A frame with neither follows the last one by the
+// stream's rate.
 class Timeline {
  public:
   // A live stream with no times and no rate, as MJPEG over HTTP, goes by the clock.

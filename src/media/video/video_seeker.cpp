@@ -40,6 +40,7 @@ class VideoSeeker final : public Seeker {
   Found next() override {
     const std::int64_t wanted = frames_[done_];
     const std::size_t own = start_of(index_, wanted);
+    bool is_alone = false;
     for (std::size_t back = 0;;) {
       std::optional<Found> found;
       try {
@@ -56,6 +57,19 @@ class VideoSeeker final : public Seeker {
       if (found && !(found->damage && began_here && !began_closed_)) {
         ++done_;
         return std::move(*found);
+      }
+      // Damage can put frames out of order, through no fault of the index. It may be another
+      // group's.
+      const auto flaw = flaws_.find(0, INT64_MAX, [](std::int64_t) { return true; });
+      if (!found && flaw && is_predicted_) {
+        reads_ahead_ = false;
+        reset();
+        done_ += is_alone ? 1 : 0;
+        runs_ = planned();
+        if (std::exchange(is_alone, true)) {
+          return {std::nullopt, loss_at(wanted, false, flaw->second)};
+        }
+        continue;
       }
       if (is_predicted_ && (back > 0 || own == 0)) {
         throw WrongIndex();
@@ -228,7 +242,7 @@ class VideoSeeker final : public Seeker {
     const auto flaw =
         flaws_.find(start.packet, last_packet_of(index_, frame), [&](std::int64_t packet) {
           const std::int64_t other = index_.packets[packet].frame;
-          const bool is_leading = other >= 0 && other < start.frame;
+          const bool is_leading = other >= 0 && other < start.frame && !is_near_gap(index_, other);
           return packet >= index_.frames[frame].packet || !(is_disposable_[packet] || is_leading);
         });
     if (!flaw) {
@@ -293,17 +307,18 @@ class VideoSeeker final : public Seeker {
 
   void send_next() {
     const std::int64_t number = tools_->finder.number();
-    const auto [packet, is_damaged, is_disposable] = tools_->finder.next();
+    const auto [packet, is_damaged, is_disposable, is_second_field] = tools_->finder.next();
     const std::int64_t frame = index_.packets[number].frame;
-    is_disposable_[number] = is_disposable;
+    // Where packets may be lost, it is often the frames beside them that show it.
+    is_disposable_[number] = is_disposable && !is_near_gap(index_, frame);
     if (is_damaged) {
       flaws_.add(number, "some of its bytes are missing");
     }
     const bool is_wanted = (frame >= 0 && frame < primer_) ||
                            (reads_ahead_ && frame > frames_.back()) ||
                            std::ranges::binary_search(frames_, frame);
-    // A second field goes with the first.
-    has_skipped_ = is_disposable && (frame == Index::kNoFrame ? has_skipped_ : !is_wanted);
+    has_skipped_ =
+        is_second_field ? has_skipped_ && is_disposable : is_disposable_[number] && !is_wanted;
     if (has_skipped_) {
       passed_ = std::max(passed_, frame);
       return;
