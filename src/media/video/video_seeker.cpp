@@ -34,6 +34,7 @@ class VideoSeeker final : public Seeker {
     done_ = 0;
     reads_ahead_ = reads_ahead;
     runs_ = planned();
+    prime();  // The last request may have ended before that did.
   }
 
   // Where a frame is in doubt, it goes further back.
@@ -78,7 +79,8 @@ class VideoSeeker final : public Seeker {
         throw Failure("its frame ", wanted, " is decoded differently each time");
       }
       back = std::min(std::max<std::size_t>(2 * back, 1), own);
-      log_step(text_of("going back to frame ", index_.starts[own - back].frame, " for ", wanted));
+      log_step(text_of("going back to frame ", index_.starts[own - back].frame, " for ", wanted,
+                       flaw ? ": " + flaw->second : ""));
       start_again(own - back);
     }
   }
@@ -297,11 +299,18 @@ class VideoSeeker final : public Seeker {
       // Until H.264's decoder has seen that it has recovered, it gives nothing when drained.
       const bool must_recover =
           !began_closed_ && tools_->finder.demuxer().track().codecpar->codec_id == AV_CODEC_ID_H264;
-      runs_.push_front({0, 0});
-      for (; primer_ < std::min(must_recover ? kFramesToRecover : 1, index_.size()); ++primer_) {
-        runs_.front().last_packet =
-            std::max(runs_.front().last_packet, last_packet_of(index_, primer_));
-      }
+      primer_ = std::min(must_recover ? kFramesToRecover : 1, index_.size());
+      prime();
+    }
+  }
+
+  void prime() {
+    Run run{0, -1};
+    for (std::int64_t frame = 0; frame < primer_; ++frame) {
+      run.last_packet = std::max(run.last_packet, last_packet_of(index_, frame));
+    }
+    if (primer_ > 0) {
+      runs_.push_front(run);
     }
   }
 
