@@ -39,9 +39,9 @@ struct Batch {
             first.plane.shape};
   }
 
-  Frame first;                       // It owns them all.
-  std::vector<double> timestamps{};  // NaN for a frame that has none.
-  std::vector<std::int64_t> indices{};
+  Frame first;                     // It owns them all.
+  std::vector<double> timestamps;  // NaN for a frame that has none.
+  std::vector<std::int64_t> indices;
 };
 
 }  // namespace cudagray

@@ -171,6 +171,13 @@ class ListSeeker final : public Seeker {
       if (checksum_of(input.stamp) != index_.frames[first].checksum) {
         throw Failure(kHasChanged);
       }
+      if (frames.back() == first &&
+          (first + 1 == index_.size() || file_of(first + 1) != file_of(first))) {
+        Reader reader(input, options);  // Its only frame needs no index.
+        std::optional<Frame> frame = reader.next();
+        put({std::move(frame), reader.damage()});
+        return;
+      }
       Reading reading{options};
       GrayConverter converter(reading);
       const std::unique_ptr<Medium> medium = open_medium(input, reading);

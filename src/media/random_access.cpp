@@ -46,10 +46,10 @@ void RandomAccess::adopt(const Knowledge& knowledge) {
   known_ = knowledge;
 }
 
-std::unique_ptr<Cursor> RandomAccess::open(ReadOptions options) const {
-  auto cursor = std::make_unique<Cursor>(is_folder_ ? options_behind_list(options) : options);
+std::unique_ptr<Cursor> RandomAccess::open() const {
+  auto cursor = std::make_unique<Cursor>(is_folder_ ? options_behind_list(options_) : options_);
   if (is_folder_) {
-    cursor->medium = open_list(files_, options, cursor->reading);
+    cursor->medium = open_list(files_, options_, cursor->reading);
   } else {
     cursor->input = files_->items.front().open(files_->base);
     cursor->medium = open_medium(cursor->input, cursor->reading);
@@ -88,7 +88,7 @@ std::shared_ptr<const Index> RandomAccess::index(Index::Basis least) {
   };
   std::unique_ptr<RandomAccess, decltype(finish)> indexing(this);
   check_stamp();
-  std::optional<Index> made = open(options_)->medium->index({.least = least});
+  std::optional<Index> made = open()->medium->index({.least = least});
   if (!made || made->frames.empty()) {
     throw Failure(!made ? kCannotSeek : made->damage.empty() ? "it holds no frame" : made->damage);
   }
@@ -115,7 +115,7 @@ Description RandomAccess::description() {
 Batch RandomAccess::read(std::span<const std::int64_t> frames) try {
   std::vector<std::size_t> places(frames.size());
   std::iota(places.begin(), places.end(), 0);
-  std::ranges::stable_sort(places, {}, [&](std::size_t place) { return frames[place]; });
+  std::ranges::sort(places, {}, [&](std::size_t place) { return frames[place]; });
   const std::int64_t lowest = frames[places.front()];
   const std::int64_t highest = frames[places.back()];
   for (std::shared_ptr<const Index> known = index();;) {
@@ -127,7 +127,7 @@ Batch RandomAccess::read(std::span<const std::int64_t> frames) try {
     std::unique_ptr<Cursor> cursor = cursor_cache::take(this, lowest);
     const bool was_open = cursor && cursor->index == known;
     if (!was_open) {
-      cursor = open(options_);
+      cursor = open();
       cursor->index = known;
       cursor->converter = std::make_unique<GrayConverter>(cursor->reading);
       cursor->seeker = cursor->medium->seek(*known);

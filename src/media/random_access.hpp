@@ -36,7 +36,7 @@ class RandomAccess {
   void adopt(const Knowledge& knowledge);
 
  private:
-  [[nodiscard]] std::unique_ptr<Cursor> open(ReadOptions options) const;
+  [[nodiscard]] std::unique_ptr<Cursor> open() const;
   void check_stamp();
   std::shared_ptr<const Index> index(Index::Basis least);
   Batch read(Cursor& cursor, std::span<const std::int64_t> frames,

@@ -3,12 +3,16 @@
 Usage: library_test.py LIBRARY_USER [UNITTEST_ARGUMENT...]
 """
 
+import os
 import subprocess
 import sys
 import unittest
 from pathlib import Path
 
 from harness import LIMIT, CommandTestCase, noise
+
+# TSan cannot see how the threads of FFmpeg's decoders keep order.
+ONE_CORE = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 
 
 class LibraryTest(CommandTestCase):
@@ -35,7 +39,8 @@ class LibraryTest(CommandTestCase):
                 )
                 self.assertEqual((run.returncode, run.stderr), (0, b""))
                 self.assertEqual(
-                    run.stdout, self.frames("--size=33x", "--depth=16", name).tobytes()
+                    run.stdout,
+                    self.frames("--size=33x", "--depth=16", name, prefix=ONE_CORE).tobytes(),
                 )
 
 

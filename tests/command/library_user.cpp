@@ -52,9 +52,9 @@ int main(int argc, char** argv) try {
       require(pixels_of(video.read({index, index / 2, index}), 1) == loop[index / 2], "several");
     }
   };
-  std::vector<std::future<void>> threads;
-  for (int first = 0; first < 6; ++first) {
-    threads.push_back(std::async(std::launch::async, read_some, first));
+  std::array<std::future<void>, 6> threads;
+  for (int first = 0; std::future<void> & thread : threads) {
+    thread = std::async(std::launch::async, read_some, first++);
   }
   for (std::future<void>& thread : threads) {
     thread.get();

@@ -43,7 +43,7 @@ std::optional<Scan::Numbers> Scan::sorted_by(std::int64_t Record::*key, std::siz
     }
   }
   Numbers shown = stored;
-  std::ranges::stable_sort(shown, {}, [&](int number) { return records[number].*key; });
+  std::ranges::sort(shown, {}, [&](int number) { return records[number].*key; });
   for (std::size_t place = 0; place < shown.size(); ++place) {
     const std::int64_t own = records[shown[place]].*key;
     if (std::abs(shown[place] - stored[place]) > kFarthestReordering || own == AV_NOPTS_VALUE ||

@@ -159,7 +159,9 @@ class VideoSeeker final : public Seeker {
   std::optional<Found> decode_up_to(std::int64_t wanted) {
     while (!lost_.contains(wanted)) {
       if (held_ && held_->number >= wanted) {
-        return held_->number == wanted ? give(*std::exchange(held_, std::nullopt)) : std::nullopt;
+        const Output output = *held_;
+        held_.reset();
+        return output.number == wanted ? give(output) : std::nullopt;
       }
       held_.reset();
       if (AVFrame* frame = state_ != State::kIdle ? tools_->decoder.receive() : nullptr) {
