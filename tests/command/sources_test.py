@@ -129,6 +129,14 @@ class ServersTest(CommandTestCase):
             ".*/absent: .*Not Found.*", uri.replace("camera", "absent"), "-", **self.direct
         )
 
+    def test_the_frame_that_a_parser_held_back_does_not_end_a_silence(self):
+        encoder = "x264enc tune=zerolatency key-int-max=1"
+        uri = self.serve_rtsp(
+            f"{WHITE},framerate=1/3 ! {encoder} ! rtph264pay name=pay0 config-interval=-1"
+        )
+        run = self.run_command("--timeout=2", "--frames=3", uri, "-", **self.direct)
+        self.assertIn(b"no frame came for 2 s", run.stderr)
+
     def test_rtsp_that_carries_a_transport_stream(self):
         encoder = "x264enc tune=zerolatency key-int-max=5"
         uri = self.serve_rtsp(f"{WHITE} ! {encoder} ! mpegtsmux ! rtpmp2tpay name=pay0")
