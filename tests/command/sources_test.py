@@ -7,6 +7,7 @@ import contextlib
 import functools
 import gzip
 import http.server
+import itertools
 import os
 import re
 import signal
@@ -15,6 +16,7 @@ import ssl
 import subprocess
 import sys
 import threading
+import time
 import unittest
 from pathlib import Path
 
@@ -130,11 +132,20 @@ class ServersTest(CommandTestCase):
         )
 
     def test_the_frame_that_a_parser_held_back_does_not_end_a_silence(self):
-        encoder = "x264enc tune=zerolatency key-int-max=1"
-        uri = self.serve_rtsp(
-            f"{WHITE},framerate=1/3 ! {encoder} ! rtph264pay name=pay0 config-interval=-1"
-        )
-        run = self.run_command("--timeout=2", "--frames=3", uri, "-", **self.direct)
+        frames = itertools.count()
+
+        def pause(_pad, _info):
+            time.sleep(3 * (next(frames) == 30))
+            return Gst.PadProbeReturn.OK
+
+        def configure(_factory, media):
+            source = media.get_element().get_by_name("encoder").get_static_pad("src")
+            source.add_probe(Gst.PadProbeType.BUFFER, pause)
+
+        encoder = "x264enc name=encoder tune=zerolatency key-int-max=5"
+        uri = self.serve_rtsp(f"{WHITE} ! {encoder} ! rtph264pay name=pay0 config-interval=-1")
+        self.server.get_mount_points().match("/camera")[0].connect("media-configure", configure)
+        run = self.run_command("--timeout=2", "--frames=40", uri, "-", **self.direct)
         self.assertIn(b"no frame came for 2 s", run.stderr)
 
     def test_rtsp_that_carries_a_transport_stream(self):
