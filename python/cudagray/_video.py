@@ -114,7 +114,7 @@ class Video:
             known = self.__dict__["_timestamps"] = np.frombuffer(self._native.timestamps())
         return np.asarray(known)
 
-    @functools.cached_property
+    @property
     def _description(self) -> tuple[str, tuple[int, int], int, str, tuple[int, int]]:
         with self._reading():
             return self._native.description()

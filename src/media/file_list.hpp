@@ -20,6 +20,10 @@ struct ListItem {
 };
 
 struct FileList {
+  static FileList of(const std::vector<std::string>& names) {
+    return {std::vector<ListItem>(names.begin(), names.end())};
+  }
+
   std::vector<ListItem> items;
   bool takes_first_frames = false;  // Of each file, and no others.
   // Files are opened late, when the working directory may be another.

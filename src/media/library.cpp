@@ -42,9 +42,7 @@ bool is_folder(const std::string& source) {
 }
 
 FileList files_of(const std::string& source) {
-  const std::vector<std::string> names =
-      is_folder(source) ? pictures_in(source) : std::vector{source};
-  return {std::vector<ListItem>(names.begin(), names.end())};
+  return FileList::of(is_folder(source) ? pictures_in(source) : std::vector{source});
 }
 
 auto reading(const std::string& name, const auto& work) try {

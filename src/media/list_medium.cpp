@@ -117,9 +117,11 @@ class ListSeeker final : public Seeker {
     }
     jobs_.clear();
     for (const std::int64_t& frame : read_) {
-      const bool is_same_file = !jobs_.empty() && file_of(frame) == file_of(jobs_.back().front());
-      is_same_file ? void(jobs_.back() = {jobs_.back().data(), &frame + 1})
-                   : void(jobs_.emplace_back(&frame, 1));
+      if (!jobs_.empty() && file_of(frame) == file_of(jobs_.back().front())) {
+        jobs_.back() = {jobs_.back().data(), &frame + 1};
+      } else {
+        jobs_.emplace_back(&frame, 1);
+      }
     }
     workers_ = std::make_unique<FileWorkers>(
         jobs_.size(), std::bind_front(&ListSeeker::read, this),
@@ -194,7 +196,7 @@ class ListSeeker final : public Seeker {
         auto [frame, damage] = seeker->next();
         std::optional<Frame> gray;
         if (frame) {
-          frame->path = input.contents ? std::nullopt : std::optional(input.name);
+          frame->path = input.file_name();
           gray = converter.convert(*frame, seeker->first());
         }
         put({std::move(gray), std::move(damage)});

@@ -29,9 +29,7 @@ std::string info_of(const CommandOptions& options) {
   std::optional<Index> index;
   Description first{};
   if (options.reads_folder) {
-    const std::vector<std::string> names = pictures_in(options.input);
-    const auto files =
-        std::make_shared<FileList>(std::vector<ListItem>(names.begin(), names.end()));
+    const auto files = std::make_shared<FileList>(FileList::of(pictures_in(options.input)));
     index = open_list(files, options.read, reading)->index({});
     first = describe(*files, options.read);
   } else {

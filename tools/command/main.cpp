@@ -122,10 +122,8 @@ class Command {
   // Returns false at a signal.
   bool copy_frames() {
     reading([&] {
-      reader_ =
-          options_.reads_folder
-              ? read_list({std::vector<ListItem>(files_.begin(), files_.end())}, options_.read)
-              : std::make_unique<Reader>(opened_, options_.read);
+      reader_ = options_.reads_folder ? read_list(FileList::of(files_), options_.read)
+                                      : std::make_unique<Reader>(opened_, options_.read);
     });
     while (frames_ < (writer_->takes_one_frame() ? 1 : options_.most_frames)) {
       std::optional<Frame> frame;

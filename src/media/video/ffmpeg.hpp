@@ -71,6 +71,11 @@ inline Av<AVIOContext> make_avio(void* self, int (*read)(void*, std::uint8_t*, i
                  : avio_alloc_context(buffer, kSize, write != nullptr, self, read, write, seek));
 }
 
+// A packet's display time, or its decoding time where the container has no other.
+inline std::int64_t stated_time(std::int64_t pts, std::int64_t dts) {
+  return pts != AV_NOPTS_VALUE ? pts : dts;
+}
+
 // FFV1 is listed as such, though its frames may inherit the state of its entropy coder.
 inline bool is_intra_only(AVCodecID id) {
   const AVCodecDescriptor* codec = avcodec_descriptor_get(id);

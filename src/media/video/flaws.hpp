@@ -35,7 +35,7 @@ class Flaws {
   // The first from `first` to `last` that `counts`.
   [[nodiscard]] std::optional<std::pair<std::int64_t, std::string>> find(
       std::int64_t first, std::int64_t last,
-      const std::function<bool(std::int64_t)>& counts) const {
+      const std::function<bool(std::int64_t)>& counts = [](std::int64_t) { return true; }) const {
     const std::lock_guard lock(mutex_);
     for (auto flaw = causes_.lower_bound(first); flaw != causes_.upper_bound(last); ++flaw) {
       if (counts(flaw->first)) {

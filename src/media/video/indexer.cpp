@@ -133,9 +133,9 @@ bool scan_packet(Scan& scan, Demuxer& demuxer, Diagnostics& diagnostics, bool ha
     const std::int64_t count = std::ssize(scan.records);
     std::int64_t first = packet ? count - 1 - (packet->frame - note->frame)
                                 : count - (demuxer.container().is_transport_stream ? 1 : 0);
-    first -= packet && first > 0 && first < count && scan.records[first - 1].ends_in_zero
-                 ? 1
-                 : 0;  // A hole begins there.
+    if (packet && first > 0 && first < count && scan.records[first - 1].ends_in_zero) {
+      --first;  // The hole begins there.
+    }
     const std::int64_t last = count - (packet && scan.records.back().group != Group::kNone ? 2 : 1);
     Numbers& damaged = scan.index.damaged_packets;
     for (auto number = std::max<std::int64_t>(first, damaged.empty() ? 0 : damaged.back() + 1);

@@ -53,7 +53,7 @@ bool PacketFinder::find(const Index::Start& start) {
       start.position >= 0 && demuxer_->container().contents != Container::kPlaylist;
   for (; (peeked_ = demuxer_->next()); watchdog_.reset()) {
     const AVPacket& packet = *peeked_->data;
-    const std::int64_t time = packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts;
+    const std::int64_t time = stated_time(packet.pts, packet.dts);
     if ((has_positions ? packet.pos == start.position : time == start.time) &&
         matches(packet, start.anchor)) {
       number_ = start.anchor;

@@ -18,7 +18,7 @@ class Scan {
     PacketSyntax::Group group;
     bool is_b, has_picture, has_parameters, ends_in_zero;
 
-    [[nodiscard]] std::int64_t time() const { return pts != AV_NOPTS_VALUE ? pts : dts; }
+    [[nodiscard]] std::int64_t time() const { return stated_time(pts, dts); }
     [[nodiscard]] bool is_hidden() const { return (flags & AV_PKT_FLAG_DISCARD) != 0; }
   };
 

@@ -30,7 +30,7 @@ Timeline::Timeline(const AVStream& track, bool is_live)
 void Timeline::take(AVPacket& packet) {
   const std::int64_t number = packets_++;
   // Times that go back are display times, whichever the container calls them.
-  const std::int64_t time = packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts;
+  const std::int64_t time = stated_time(packet.pts, packet.dts);
   if ((packet.flags & AV_PKT_FLAG_DISCARD) == 0) {
     waiting_[number] = {time, packet.duration, (packet.flags & AV_PKT_FLAG_KEY) != 0};
     decoding_times_.push_back(packet.dts != AV_NOPTS_VALUE ? packet.dts : time);

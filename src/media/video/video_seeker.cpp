@@ -61,7 +61,7 @@ class VideoSeeker final : public Seeker {
       }
       // Damage can put frames out of order, through no fault of the index. It may be another
       // group's.
-      const auto flaw = flaws_.find(0, INT64_MAX, [](std::int64_t) { return true; });
+      const auto flaw = flaws_.find(0, INT64_MAX);
       if (!found && flaw && is_predicted_) {
         reads_ahead_ = false;
         reset();
@@ -214,9 +214,8 @@ class VideoSeeker final : public Seeker {
     while (!expected_.empty() && *expected_.begin() < number) {
       const std::int64_t frame = expected_.extract(expected_.begin()).value();
       const std::int64_t packet = index_.frames[frame].packet;
-      const auto flaw =
-          flaws_.find(index_.starts[start_of(index_, frame)].packet,
-                      packet + Flaws::kPacketsInFlight, [](std::int64_t) { return true; });
+      const auto flaw = flaws_.find(index_.starts[start_of(index_, frame)].packet,
+                                    packet + Flaws::kPacketsInFlight);
       if (!flaw || !is_predicted_) {
         return false;
       }
