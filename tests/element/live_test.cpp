@@ -105,8 +105,16 @@ GST_START_TEST(joins_and_leaves_a_tee_that_is_playing) {
     gst_bin_add(GST_BIN(pipeline.get()), parts[i]);
     fail_unless(i == 0 || gst_element_link(parts[i - 1], parts[i]));
   }
+  // Releasing a pad that still sends its first events can let a frame through with no segment.
+  std::atomic<bool> is_fed = false;
+  const auto note_frame = [](GstPad*, GstPadProbeInfo*, gpointer flag) {
+    *static_cast<std::atomic<bool>*>(flag) = true;
+    return GST_PAD_PROBE_REMOVE;
+  };
+  const Ref<GstPad> inlet(gst_element_get_static_pad(parts[0], "sink"));
+  gst_pad_add_probe(inlet.get(), GST_PAD_PROBE_TYPE_BUFFER, note_frame, &is_fed, nullptr);
   Outlet outlet(tee.get());
-  gst_pad_link(outlet.pad.get(), Ref<GstPad>(gst_element_get_static_pad(parts[0], "sink")).get());
+  gst_pad_link(outlet.pad.get(), inlet.get());
 
   GstBus* bus = GST_ELEMENT_BUS(pipeline.get());
   if (branch.stream_comes_early) {
@@ -128,7 +136,7 @@ GST_START_TEST(joins_and_leaves_a_tee_that_is_playing) {
     fail_unless(
         gst_element_sync_state_with_parent(parts[branch.sink_first ? parts.size() - 1 - i : i]));
   }
-  wait_until([&] { return pipeline.expect_no_error(), frames >= 10; });
+  wait_until([&] { return pipeline.expect_no_error(), is_fed && frames >= 10; });
 
   gst_element_release_request_pad(tee.get(), outlet.pad.get());
   for (GstElement* part : parts) {
