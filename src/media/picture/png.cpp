@@ -66,7 +66,9 @@ class Png final : public PictureFile {
       }
     });
     png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // Ours are checked.
-    png_set_option(png_, PNG_IGNORE_ADLER32, PNG_OPTION_ON);      // Each chunk has a checksum too.
+#ifdef PNG_IGNORE_ADLER32  // Newer libpng has it only if it was built so.
+    png_set_option(png_, PNG_IGNORE_ADLER32, PNG_OPTION_ON);  // Each chunk has a checksum too.
+#endif
     png_set_compression_buffer_size(png_, 1 << 16);
     // Texts and profiles are not even unpacked.
     png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
