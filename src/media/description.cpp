@@ -9,7 +9,7 @@ Description describe(Medium& medium, const Reading& reading) {
   const std::unique_ptr<Source> source = medium.play();
   const std::optional<DecodedFrame> first = source->next();
   if (!first) {
-    throw Failure(reading.diagnostics.damage_or("it holds no frame"));
+    throw Failure(reading.diagnostics.damage_or(kHoldsNoFrame));
   }
   const PlaneShape upright = first->turn.of(first->spec.shape());
   return {first->codec,

@@ -31,6 +31,7 @@ struct Refusal : Failure {
 };
 
 inline constexpr char kNoMemory[] = "there is not enough memory for its frames";
+inline constexpr char kHoldsNoFrame[] = "it holds no frame";
 inline constexpr char kHasChanged[] = "it has changed since it was indexed";
 
 // The caller's `interrupted` ended a wait.

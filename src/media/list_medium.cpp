@@ -188,7 +188,7 @@ class ListSeeker final : public Seeker {
       std::ranges::transform(frames, std::back_inserter(pages),
                              [&](std::int64_t frame) { return frame - first; });
       if (pages.back() >= index.size()) {
-        throw Failure(index.damage.empty() ? "it holds no frame" : index.damage);
+        throw Failure(index.damage.empty() ? kHoldsNoFrame : index.damage);
       }
       const std::unique_ptr<Seeker> seeker = medium->seek(index);
       seeker->request(pages, false);

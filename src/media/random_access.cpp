@@ -90,7 +90,7 @@ std::shared_ptr<const Index> RandomAccess::index(Index::Basis least) {
   check_stamp();
   std::optional<Index> made = open()->medium->index({.least = least});
   if (!made || made->frames.empty()) {
-    throw Failure(!made ? kCannotSeek : made->damage.empty() ? "it holds no frame" : made->damage);
+    throw Failure(!made ? kCannotSeek : made->damage.empty() ? kHoldsNoFrame : made->damage);
   }
   check_stamp();
   const auto index = std::make_shared<const Index>(std::move(*made));

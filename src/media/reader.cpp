@@ -85,7 +85,7 @@ std::optional<Batch> Reader::next(std::size_t count) {
 Frame Reader::first() {
   std::optional<Frame> frame = next();
   report_damage();
-  return frame ? std::move(*frame) : throw Failure("it holds no frame");
+  return frame ? std::move(*frame) : throw Failure(kHoldsNoFrame);
 }
 
 std::optional<std::string> Reader::damage() const {

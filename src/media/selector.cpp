@@ -162,7 +162,7 @@ std::optional<DecodedFrame> Selector::play_next() {
   while (!has_ended_) {
     std::optional<DecodedFrame> frame = source_->next();
     if (!frame && sampled_ == 0) {
-      throw Failure(reading_.diagnostics.damage_or("it holds no frame"));
+      throw Failure(reading_.diagnostics.damage_or(kHoldsNoFrame));
     }
     has_ended_ = !frame || sampler_.is_past_end(frame->timing);
     if (!frame) {

@@ -36,9 +36,7 @@ class FrameWriter : public Writer {
 class NumPyWriter : public Writer {
  public:
   explicit NumPyWriter(const CommandOptions& options) : Writer(options.output) {
-    if (files_.emplace_back(name_).is_direct()) {
-      throw Failure("a NumPy array needs a regular file");
-    }
+    add_regular_file("a NumPy array");
   }
 
   void write(const Frame& frame) override {
@@ -101,9 +99,7 @@ class SequenceWriter : public Writer {
 class TiffWriter : public Writer {
  public:
   explicit TiffWriter(const CommandOptions& options) : Writer(options.output) {
-    if (files_.emplace_back(name_).is_direct()) {
-      throw Failure("a TIFF needs a regular file");
-    }
+    add_regular_file("a TIFF");
   }
 
   void write(const Frame& frame) override {
@@ -179,6 +175,12 @@ std::unique_ptr<Writer> Writer::open(const CommandOptions& options, const InputF
     return std::make_unique<VideoWriter>(options, is_recording);
   }
   return std::make_unique<FrameWriter>(options);
+}
+
+void Writer::add_regular_file(const char* kind) {
+  if (files_.emplace_back(name_).is_direct()) {
+    throw Failure(kind, " needs a regular file");
+  }
 }
 
 void Writer::commit_last_file() {

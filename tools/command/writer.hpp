@@ -37,6 +37,8 @@ class Writer {
  protected:
   explicit Writer(std::string name) : name_(std::move(name)) {}
   virtual void finish() {}
+  // For a format whose writer must seek. `kind` is what the error calls it.
+  void add_regular_file(const char* kind);
   void commit_last_file();
 
   const std::string name_;

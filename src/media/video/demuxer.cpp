@@ -198,7 +198,7 @@ std::optional<Packet> Demuxer::next() {
     return std::nullopt;
   }
   const bool is_shown = had_keyframe_ && (packet_->flags & AV_PKT_FLAG_DISCARD) == 0;
-  const Packet packet{packet_.get(), had_keyframe_ ? frames_ : -1};
+  const Packet packet{packet_.get(), had_keyframe_ ? frames_ : -1, has_hole_};
   frames_ += is_shown ? 1 : 0;
   return packet;
 }
@@ -305,7 +305,8 @@ bool Demuxer::take_packet() {
     packet_->flags |= is_intra_only_ ? AV_PKT_FLAG_KEY : 0;
     had_keyframe_ = had_keyframe_ || (packet_->flags & AV_PKT_FLAG_KEY) != 0 ||
                     stream->codecpar->codec_id == AV_CODEC_ID_FFV1;
-    back = reads_data_ && has_hole(*packet_, stream->codecpar->codec_id) ? 0 : back;
+    has_hole_ = reads_data_ && has_hole(*packet_, stream->codecpar->codec_id);
+    back = has_hole_ ? 0 : back;
   }
   if (back) {
     const std::int64_t frame = std::max<std::int64_t>(frames_ - *back, 0);

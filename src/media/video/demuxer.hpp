@@ -10,6 +10,7 @@ struct Packet {
   AVPacket* data;
   // About which frame it holds. It is -1 before the first keyframe.
   std::int64_t frame;
+  bool has_hole = false;
 };
 
 // The packets of an input's one video track. Those that are lost are noted as damage.
@@ -72,6 +73,7 @@ class Demuxer {
   bool is_intra_only_ = false;
   bool reads_data_ = true;
   bool has_packet_ = false;
+  bool has_hole_ = false;  // In that packet.
   bool had_keyframe_ = false;
   std::int64_t frames_ = 0;
   std::int64_t used_bytes_ = 0;

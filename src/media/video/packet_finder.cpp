@@ -92,8 +92,7 @@ PacketFinder::Found PacketFinder::next() {
   const std::int64_t frame = index_.packets[number_].frame;
   const bool was_damaged = std::ranges::binary_search(index_.damaged_packets, number_);
   const Packet packet = take();
-  const bool is_damaged =
-      was_damaged || has_hole(*packet.data, demuxer_->track().codecpar->codec_id);
+  const bool is_damaged = was_damaged || packet.has_hole;
   if (index_.summary.basis == Index::Basis::kFrames) {
     return {packet, is_damaged, false, false};
   }
