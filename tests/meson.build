@@ -190,7 +190,7 @@ if have_cuda_memory
 endif
 
 subdir('command')
+subdir('bench')
 if get_option('python')
   subdir('python')
 endif
-subdir('bench')

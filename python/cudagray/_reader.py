@@ -145,6 +145,15 @@ def is_folder(path: bytes) -> bool:
     return path != b"-" and os.path.isdir(path)
 
 
+def share_machine() -> None:
+    """Each of a DataLoader's workers keeps to its share of the cores, and of NVDEC."""
+    from . import _frames
+
+    find_worker = getattr(sys.modules.get("torch.utils.data"), "get_worker_info", None)
+    if find_worker is not None and (worker := find_worker()) is not None:
+        _frames.share_machine(worker.num_workers)
+
+
 def options_for(
     gpu: int | None,
     size: tuple[int | None, int | None] | None,
@@ -164,6 +173,7 @@ def options_for(
 
     if os.environ.get("CUDAGRAY_VERBOSE") == "1":
         _frames.show_log()
+    share_machine()
     return _frames.options(
         size=sides(size, may_follow_shape=True),
         deep=deep,

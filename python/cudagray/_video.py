@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ._frame import frame_of
 from ._options import Backend, Errors, InputRange, Method, ScaleMethod, formula, is_deep
 from ._read import Picture, item_of
-from ._reader import gpu_named, is_folder, options_for, reading
+from ._reader import gpu_named, is_folder, options_for, reading, share_machine
 
 
 class Video:
@@ -160,6 +160,7 @@ class Video:
             wanted, leading = [frames], ()
         else:  # An empty array still has a frame's sides.
             wanted, leading = frames.ravel().tolist() or [0], frames.shape
+        share_machine()  # A worker may have inherited this.
         with self._reading():
             return frame_of(self._native.read(wanted), leading, self.dtype, self._gpu)
 

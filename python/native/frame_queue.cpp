@@ -75,7 +75,7 @@ std::optional<FrameQueue::Item> FrameQueue::take() {
   // First, so that the frame is the newest there is after a wait for the GPU.
   if (const std::shared_ptr<GpuFrames> gpu = gpu_) {
     lock.unlock();
-    gpu->collect(std::max<std::size_t>(batch_, 1));
+    gpu->collect();
     lock.lock();
   }
   changed_.wait_for(lock, kMoment, [&] { return waiting_ || ended_ || stopping_; });
@@ -91,7 +91,7 @@ std::optional<FrameQueue::Item> FrameQueue::take() {
     untold_damage_ = item->damage;
   }
   if (item && gpu_) {
-    item->batch.first = gpu_->lend(std::move(item->batch.first));
+    item->batch.first = gpu_->lend(std::move(item->batch.first), std::max<std::size_t>(batch_, 1));
     item->lender = gpu_.get();
   }
   return item;

@@ -138,6 +138,7 @@ NB_MODULE(_frames, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_pixels(module, failure);
   bind_video(module);
   module.def("show_log", show_log);
+  module.def("share_machine", [](int processes) { processes_sharing() = std::max(processes, 1); });
   module.def("items_in", items_in);
   module.def("read_first", read_first);
   nb::class_<ReadOptions>(module, "Options").def("select", select_frames);

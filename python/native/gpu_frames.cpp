@@ -14,15 +14,16 @@
 namespace cudagray {
 namespace {
 
-// A fence is placed for so many dropped frames, and waited for when as many more have been dropped.
-constexpr int kFramesToAFence = 8;
+// A wait leaves the GPU idle for a moment, so it is put off until so much has been dropped.
+constexpr std::size_t kFramesToAFence = 256;
+constexpr std::size_t kBytesToAFence = 64 << 20;
 
 class CudaFrames final : public GpuFrames {
  public:
   explicit CudaFrames(int device_id) : context_{device_id}, fence_(context_) {}
 
   Frame copied(const Frame& frame, Location to, void* stream) override {
-    collect(1);
+    collect();
     const PlaneShape shape = frame.plane.shape;
     const bool to_host = to == Location::kHost;
     Frame copy{.plane = {nullptr, static_cast<std::ptrdiff_t>(shape.row_bytes()), shape},
@@ -39,17 +40,18 @@ class CudaFrames final : public GpuFrames {
                                  : cudaMemcpyHostToDevice,
                queue);
     check(cudaStreamSynchronize(queue), "cudaStreamSynchronize");
-    return to_host ? copy : lend(copy);
+    return to_host ? copy : lend(copy, 1);
   }
 
-  Frame lend(Frame frame) override {
-    frame.owner = {nullptr, [this, alive = shared_from_this(), owner = frame.owner](void*) mutable {
-                     take_back(std::move(owner));
-                   }};
+  Frame lend(Frame frame, std::size_t count) override {
+    const std::size_t bytes =
+        count * std::max(frame.plane.shape.bytes(), kBytesToAFence / kFramesToAFence);
+    frame.owner = {nullptr, [this, alive = shared_from_this(), owner = frame.owner,
+                             bytes](void*) mutable { take_back(std::move(owner), bytes); }};
     return frame;
   }
 
-  void collect(std::size_t batch) override { release(int(divide_up(kFramesToAFence, batch))); }
+  void collect() override { release(kBytesToAFence); }
 
   void close() override {
     closed_ = true;
@@ -68,39 +70,35 @@ class CudaFrames final : public GpuFrames {
   }
 
   // While the source is open this makes no CUDA call, as it can come within a graph's capture.
-  void take_back(std::shared_ptr<void> owner) {
+  void take_back(std::shared_ptr<void> owner, std::size_t bytes) {
     {
       const std::lock_guard lock(lists_mutex_);
       dropped_.push_back(std::move(owner));
+      dropped_bytes_ += bytes;
     }
     if (closed_) {
       release_all();
     }
   }
 
-  // Releases the frames behind the fence, and puts those dropped since then behind a new one.
-  void release(int least_dropped) {
+  void release(std::size_t least_bytes) {
     const std::lock_guard one_at_a_time(fence_mutex_);
     std::unique_lock lock(lists_mutex_);
     const auto count = std::ssize(dropped_);
+    const std::size_t bytes = dropped_bytes_;
     lock.unlock();
-    if (count < least_dropped) {
+    if (bytes < least_bytes) {
       return;
     }
     fence_.wait();
-    fenced_.clear();
-    if (count > 0) {
-      fence_.place();
-      lock.lock();
-      fenced_.assign(dropped_.begin(), dropped_.begin() + count);
-      dropped_.erase(dropped_.begin(), dropped_.begin() + count);
-    }
+    lock.lock();
+    const Owners released(dropped_.begin(), dropped_.begin() + count);
+    dropped_.erase(dropped_.begin(), dropped_.begin() + count);
+    dropped_bytes_ -= bytes;
+    lock.unlock();
   }
 
-  void release_all() noexcept try {
-    release(0);
-    release(0);
-  } catch (const std::exception&) {
+  void release_all() noexcept try { release(1); } catch (const std::exception&) {
     return;  // The GPU may be using the frames, so they are kept.
   }
 
@@ -109,11 +107,11 @@ class CudaFrames final : public GpuFrames {
 
   std::mutex fence_mutex_;  // Taken first.
   Fence fence_;
-  Owners fenced_;
   FramePool copies_;
 
   std::mutex lists_mutex_;
   Owners dropped_;
+  std::size_t dropped_bytes_ = 0;  // A small frame counts for more than it has.
 };
 
 }  // namespace

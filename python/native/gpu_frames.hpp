@@ -22,11 +22,11 @@ class GpuFrames : public std::enable_shared_from_this<GpuFrames> {
   // A copy of a frame, made behind the work on that CUstream. Returns when it is complete.
   virtual Frame copied(const Frame& frame, Location to, void* stream) = 0;
 
-  // The same frame, which keeps this alive, and comes back here when it is dropped.
-  virtual Frame lend(Frame frame) = 0;
-  // Releases dropped frames, and waits for the GPU if it has fallen far behind. What is lent holds
-  // so many frames each.
-  virtual void collect(std::size_t batch) = 0;
+  // The same block of so many frames, which keeps this alive, and comes back here when it is
+  // dropped.
+  virtual Frame lend(Frame frame, std::size_t count) = 0;
+  // If much has been dropped, waits for the GPU and releases that.
+  virtual void collect() = 0;
   // Releases them all. From then on, dropping a frame waits for the GPU.
   virtual void close() = 0;
 };

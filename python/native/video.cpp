@@ -85,7 +85,7 @@ class Video {
       if (device_id_) {
         const std::shared_ptr<GpuFrames> gpu = GpuFrames::without_source(*device_id_);
         lender = gpu.get();
-        read.first = gpu->lend(std::move(read.first));
+        read.first = gpu->lend(std::move(read.first), frames.size());
       }
       return read;
     });

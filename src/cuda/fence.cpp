@@ -4,28 +4,26 @@
 
 namespace cudagray {
 
-constexpr int kContextEventsSince = 12050;
-
 Fence::Fence(const Context& context)
     : context_(context),
-      event_(make_event(context, cudaEventDisableTiming | cudaEventBlockingSync)) {}
+      event_(make_event(context, cudaEventDisableTiming | cudaEventBlockingSync)),
+      token_(make_device_memory(context, 1)) {}
 
-void Fence::place() {
+void Fence::wait() {
   const ContextScope scope(context_);
-  int driver = 0;
-  check(cudaDriverGetVersion(&driver), "cudaDriverGetVersion");
-  if (driver < kContextEventsSince) {
-    check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
-    return;
+  // cudaFree spins, and holds up other threads' launches. So this first sleeps through the default
+  // stream's work, which is usually all there is. That stream is closed while one that it waits for
+  // is capturing.
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  if (cudaStreamIsCapturing(cudaStreamLegacy, &capture) == cudaSuccess) {
+    record(event_, cudaStreamLegacy);
+    check(cudaEventSynchronize(event_.get()), "cudaEventSynchronize");
+  } else {
+    cudaGetLastError();
   }
-  static auto* const record_all =
-      driver_function<cudaError_t(void*, cudaEvent_t)>("cuCtxRecordEvent", kContextEventsSince);
-  check(record_all(ContextScope::current(), event_.get()), "cuCtxRecordEvent");
-}
-
-void Fence::wait() const {
-  const ContextScope scope(context_);
-  check(cudaEventSynchronize(event_.get()), "cudaEventSynchronize");
+  token_ = token_ ? std::move(token_) : make_device_memory(context_, 1);
+  check(cudaFree(token_.release()), "cudaFree");
+  token_ = make_device_memory(context_, 1);
 }
 
 }  // namespace cudagray

@@ -79,8 +79,8 @@ foreach name : ['kernel', 'square_kernel', 'tile_kernel', 'turn_kernel']
   )
 endforeach
 
-cuda_sources = files('converter.cpp', 'device.cpp', 'fastest.cpp', 'fence.cpp', 'pointers.cpp',
-  'resources.cpp', 'staging.cpp', 'transfer.cpp', 'transfer_plan.cpp', 'uploading_converter.cpp',
+cuda_sources = files('converter.cpp', 'device.cpp', 'fastest.cpp', 'fence.cpp',
+  'green_context.cpp', 'pointers.cpp', 'resources.cpp', 'staging.cpp', 'transfer.cpp', 'transfer_plan.cpp', 'uploading_converter.cpp',
   'waiter.cpp')
 cuda_headers = declare_dependency(compile_args: cuda_include_args)
 cudart_dep = declare_dependency(

@@ -11,11 +11,21 @@ const auto& context_api() {
   static const struct {
     cudaError_t (*get)(void**) = driver_function<cudaError_t(void**)>("cuCtxGetCurrent", 4000);
     cudaError_t (*set)(void*) = driver_function<cudaError_t(void*)>("cuCtxSetCurrent", 4000);
+    // The runtime's would start a context.
+    cudaError_t (*exchange_mode)(cudaStreamCaptureMode*) =
+        driver_function<cudaError_t(cudaStreamCaptureMode*)>("cuThreadExchangeStreamCaptureMode",
+                                                             10010);
   } api;
   return api;
 }
 
 }  // namespace
+
+// NOLINTNEXTLINE(bugprone-exception-escape): to open a device has found the functions.
+cudaStreamCaptureMode exchange_capture_mode(cudaStreamCaptureMode mode) noexcept {
+  context_api().exchange_mode(&mode);
+  return mode;
+}
 
 ContextScope::ContextScope(const Context& context) {
   if (context.handle != nullptr) {
@@ -24,10 +34,14 @@ ContextScope::ContextScope(const Context& context) {
     context_api().set(previous_);
     check(status, "cudaSetDevice");
   }
+  previous_mode_ = exchange_capture_mode(cudaStreamCaptureModeRelaxed);
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the constructor has found the functions.
-ContextScope::~ContextScope() { context_api().set(previous_); }
+ContextScope::~ContextScope() {
+  exchange_capture_mode(previous_mode_);
+  context_api().set(previous_);
+}
 
 void* ContextScope::current() {
   void* handle = nullptr;

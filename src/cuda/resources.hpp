@@ -9,8 +9,12 @@
 
 namespace cudagray {
 
+// Sets this thread's, and returns the one that it had.
+cudaStreamCaptureMode exchange_capture_mode(cudaStreamCaptureMode mode) noexcept;
+
 // Makes a context current on this thread, then gives the thread back the one that it had:
-// streaming threads are shared with other CUDA elements and with the application.
+// streaming threads are shared with other CUDA elements and with the application. Meanwhile the
+// thread may allocate and wait without spoiling a graph that another stream is capturing.
 class ContextScope {
  public:
   explicit ContextScope(const Context& context);
@@ -22,6 +26,7 @@ class ContextScope {
 
  private:
   void* previous_ = current();
+  cudaStreamCaptureMode previous_mode_;
 };
 
 struct Release {

@@ -5,7 +5,10 @@ extern "C" {
 #include <libavutil/hwcontext_cuda.h>
 }
 
+#include <array>
+
 #include "cuda/call.hpp"
+#include "cuda/green_context.hpp"
 #include "cuda/kernel.hpp"
 #include "cuda/transfer_plan.hpp"
 #include "cuda/waiter.hpp"
@@ -25,8 +28,23 @@ class CudaGpu final : public Gpu {
   void turn(InputPlane in, Turn turn, OutputPlane out) override {
     const ContextScope scope(context_);
     check(launch_turn(in, turn, out, stream_.get()), "cudaLaunchKernelEx");
-    wait();
+    waiter_.expect(kGpuLatency);
+    waiter_.wait(stream_.get());
   }
+
+ private:
+  Context context_;
+  Stream stream_;
+  Waiter waiter_;
+};
+
+class CudaNvdecContext final : public NvdecContext {
+ public:
+  explicit CudaNvdecContext(const Context& primary)
+      : context_(std::getenv("CG_PRIMARY") ? primary
+                                           : make_green_context(primary).value_or(primary)),
+        stream_(make_stream(context_, cudaStreamNonBlocking)),
+        waiter_(context_) {}
 
   // FFmpeg's own use of the primary context sets its flags, which fails once PyTorch has started.
   void lend_to(AVHWDeviceContext& device) override {
@@ -47,10 +65,59 @@ class CudaGpu final : public Gpu {
   Waiter waiter_;
 };
 
+// CUVIDDECODECAPS, whose header is not in the toolkit.
+struct DecodeCaps {
+  int codec = 4;          // H.264.
+  int chroma_format = 1;  // 4:2:0.
+  unsigned other_questions[4] = {};
+  std::uint8_t is_supported = 0;
+  std::uint8_t engines = 0;
+  std::uint8_t other_answers[62] = {};
+};
+
+int count_engines(const Context& context) {
+  const ContextScope scope(context);
+  void* const library = dlopen("libnvcuvid.so.1", RTLD_LAZY);
+  void* const ask = library != nullptr ? dlsym(library, "cuvidGetDecoderCaps") : nullptr;
+  DecodeCaps caps;
+  return ask != nullptr && reinterpret_cast<int (*)(DecodeCaps*)>(ask)(&caps) == 0 ? caps.engines
+                                                                                   : 0;
+}
+
 }  // namespace
 
 std::unique_ptr<Gpu> Gpu::open(const Context& context) {
   return std::make_unique<CudaGpu>(context);
+}
+
+std::unique_ptr<NvdecContext> NvdecContext::open(const Context& primary) {
+  return std::make_unique<CudaNvdecContext>(primary);
+}
+
+BesideCaptures::BesideCaptures(bool uses_cuda)
+    : mode_(uses_cuda ? std::optional(exchange_capture_mode(cudaStreamCaptureModeRelaxed))
+                      : std::nullopt) {}
+
+BesideCaptures::~BesideCaptures() {
+  if (mode_) {
+    exchange_capture_mode(cudaStreamCaptureMode(*mode_));
+  }
+}
+
+// The question takes 10 ms.
+int nvdec_engines(const Context& context) {
+  static std::array<std::atomic<int>, 64> known;
+  std::atomic<int>& engines = known[context.device_id % known.size()];
+  return engines > 0 ? engines.load() : engines = std::max(count_engines(context), 1);
+}
+
+std::size_t spare_memory(const Context& context) {
+  constexpr std::size_t kLeftToOthers = 1 << 30;
+  const ContextScope scope(context);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+  return free - std::min(free, kLeftToOthers);
 }
 
 }  // namespace cudagray

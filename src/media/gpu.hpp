@@ -18,11 +18,37 @@ class Gpu {
   virtual std::shared_ptr<void> allocate(std::size_t size) = 0;
   // Returns when `out` is complete.
   virtual void turn(InputPlane in, Turn turn, OutputPlane out) = 0;
+};
 
-  // Makes NVDEC work in this context, and write its frames on this stream.
+// Where one NVDEC decoder works. To open or close one synchronizes its context, which spoils any
+// graph that is being captured there. So this is a green context, if the driver has those: it
+// shares the GPU's memory and time with the primary one, but not its streams.
+class NvdecContext {
+ public:
+  static std::unique_ptr<NvdecContext> open(const Context& primary);
+  virtual ~NvdecContext() = default;
+
   virtual void lend_to(AVHWDeviceContext& device) = 0;
-  // Returns when those frames are complete.
+  // Returns when its frames are complete.
   virtual void wait() = 0;
 };
+
+// While it lives, this thread's CUDA calls are allowed during another's capture, as they are in a
+// ContextScope. It is for those that FFmpeg makes.
+class BesideCaptures {
+ public:
+  explicit BesideCaptures(bool uses_cuda);
+  ~BesideCaptures();
+  BesideCaptures(const BesideCaptures&) = delete;
+  BesideCaptures& operator=(const BesideCaptures&) = delete;
+
+ private:
+  std::optional<int> mode_;  // That the thread had.
+};
+
+// At least 1.
+int nvdec_engines(const Context& context);
+// The free memory beyond what is left to others, which may be none.
+std::size_t spare_memory(const Context& context);
 
 }  // namespace cudagray

@@ -37,9 +37,10 @@ GrayConverter::GrayConverter(Reading& reading)
       policy_{.backend = options_.backend,
               .device_id = options_.device_id.value_or(kAnyDevice),
               .threads = {static_cast<unsigned>(options_.n_threads), reading.cores},
-              .waits_for_default_stream = false} {
+              .waits_for_default_stream = false},
+      device_(reading.device) {
   // From a decoder's pageable frames to the host, the CPU is always the fastest.
-  if (options_.device_id || !policy_.is_fastest()) {
+  if (!device_.is_gpu() && (options_.device_id || !policy_.is_fastest())) {
     device_ = choose_device(
         policy_, [&] { return open_gpu({options_.device_id.value_or(0)}); },
         [&](const char* reason, bool) { warn_of_fallback(reason); });
@@ -88,10 +89,24 @@ void GrayConverter::convert(const DecodedFrame& decoded, OutputPlane out) {
   write(decoded, out);
 }
 
+DecodedFrame GrayConverter::finished(const DecodedFrame& decoded, const DecodedFrame& first,
+                                     Frame gray) {
+  choose_size(decoded, first);
+  convert(decoded, gray.plane);
+  return {.spec = {&options_.format(), shape_.width, shape_.height, options_.range},
+          .image = {{gray.plane}},
+          .pixel_aspect = pixel_aspect_,
+          .owner = std::move(gray.owner),
+          .is_finished = true};
+}
+
 void GrayConverter::choose_size(const DecodedFrame& decoded,
                                 const std::optional<DecodedFrame>& first) {
   check_size("a frame", *decoded.spec.format, decoded.spec.width, decoded.spec.height);
-  if (shape_.width == 0 || options_.keeps_sizes) {
+  if (decoded.is_finished) {
+    shape_ = decoded.spec.shape();
+    pixel_aspect_ = decoded.pixel_aspect;
+  } else if (shape_.width == 0 || options_.keeps_sizes) {
     const DecodedFrame& model = first && !options_.keeps_sizes ? *first : decoded;
     shape_ = gray_shape_of(model, options_);
     pixel_aspect_ = options_.width != 0 || options_.height != 0 ? 1 : upright_aspect_of(model);
@@ -99,6 +114,11 @@ void GrayConverter::choose_size(const DecodedFrame& decoded,
 }
 
 void GrayConverter::write(const DecodedFrame& decoded, OutputPlane out) {
+  if (decoded.is_finished) {
+    const InputPlane gray = decoded.image.planes[0];
+    options_.device_id ? reading_.gpu->turn(gray, {}, out) : copy_rows(gray, out);
+    return;
+  }
   // Turning comes last, when a frame is smallest.
   const Frame stored = decoded.turn != Turn{} ? take_frame(decoded.turn.of(shape_)) : Frame{};
   const OutputPlane gray = stored.owner ? stored.plane : out;
@@ -155,7 +175,8 @@ void GrayConverter::warn_of_fallback(const char* reason) {
 }
 
 std::string GrayConverter::backend() const {
-  return text_of(backend_in_use(device_, policy_), " (", device_.name, ")");
+  return reading_.nvdec_name ? text_of("fastest (", *reading_.nvdec_name, ")")
+                             : text_of(backend_in_use(device_, policy_), " (", device_.name, ")");
 }
 
 }  // namespace cudagray

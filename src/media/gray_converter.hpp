@@ -25,6 +25,9 @@ class GrayConverter {
   // Into such a block. A frame that keeps another size than the block's is a Failure.
   void convert(const DecodedFrame& decoded, OutputPlane out);
 
+  // Into `gray`, for another converter with the same options, which has only to pass it on.
+  DecodedFrame finished(const DecodedFrame& decoded, const DecodedFrame& first, Frame gray);
+
   // As in "cpu (CPU)": the backend in use, and its device.
   [[nodiscard]] std::string backend() const;
 
@@ -40,7 +43,7 @@ class GrayConverter {
   Reading& reading_;
   const ReadOptions& options_;
   Policy policy_;
-  Device device_;
+  Device& device_;
   PlaneShape shape_{};  // Upright. It is empty until the first frame.
   double pixel_aspect_ = 1;
   Conversion made_for_{};

@@ -25,6 +25,7 @@ ReadOptions options_of(const Options& given, const std::string& name) {
   options.width = given.width;
   options.height = given.height;
   options.deep = given.depth == 16;
+  options.backend = given.gpu ? Backend::kFastest : Backend::kCpu;
   options.device_id = given.gpu;
   options.timeout.seconds = given.timeout;
   options.keep_going = given.keep_going;

@@ -23,6 +23,7 @@ struct ReadOptions : Options {
   Timeout timeout;
   Selection selection{};
   bool reconnects = false;
+  std::int64_t most_frames = INT64_MAX;  // No more will be asked for, so none is decoded ahead.
   // On the thread that asks for frames.
   std::function<void(const std::string&)> warn = [](const std::string&) {};
 

@@ -1,6 +1,8 @@
 // What a Reader gets its frames from.
 #pragma once
 
+#include <atomic>
+
 #include "core/cores.hpp"
 #include "media/diagnostics.hpp"
 #include "media/frame.hpp"
@@ -32,12 +34,19 @@ struct DecodedFrame {
   Timing timing{};
   std::optional<std::string> path = std::nullopt;
   std::shared_ptr<void> owner = nullptr;  // Of a finished grey frame, which needs no copy.
+  bool is_finished = false;               // It is what the options ask for, and in their place.
   std::int64_t index = 0;
   // By FFmpeg's names.
   const char* codec = "";
   const char* transfer = nullptr;
   int depth = 0;  // As it is stored, if that is not its format's.
 };
+
+// So many processes decode at once, as a DataLoader's workers do, and each keeps to its share.
+inline std::atomic<int>& processes_sharing() {
+  static std::atomic<int> count = 1;
+  return count;
+}
 
 // What a Reader lends to its source.
 struct Reading {
@@ -46,10 +55,12 @@ struct Reading {
   }
 
   ReadOptions options;
-  unsigned cores = cores_of_this_thread();
+  unsigned cores = std::max(cores_of_this_thread() / processes_sharing(), 1U);
   Watchdog watchdog{options.timeout};
   Diagnostics diagnostics{};
-  std::unique_ptr<Gpu> gpu = nullptr;  // If the frames are wanted on one.
+  Device device{};                          // That converts.
+  std::optional<std::string> nvdec_name{};  // Of a GPU that has taken over from the CPU.
+  std::unique_ptr<Gpu> gpu = nullptr;       // If the frames are wanted on one.
 };
 
 class Source {

@@ -55,3 +55,5 @@ benchmark('decoder', python, args: files('decoder.py'), env: test_env, depends: 
           timeout: 600, verbose: true)
 benchmark('command', python, args: [files('command.py'), command], env: test_env, timeout: 1200,
           verbose: true)
+
+decoder_limit = executable('decoder-limit', 'decoder_limit.cpp', dependencies: media_deps)

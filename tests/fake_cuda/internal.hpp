@@ -44,7 +44,7 @@ cudaError_t call(const char* name, Body body) {
 
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work,
                     std::chrono::nanoseconds duration = {});
-void finish_default_stream(void* context);
+void finish_streams(void* context);
 bool has_streams_or_events(void* context);
 
 }  // namespace fake_cuda

@@ -76,7 +76,7 @@ cudaError_t release(Blocks& blocks, void* memory) {
   if (block.empty()) {
     std::abort();  // Destructors report nothing, so an error code would go unseen.
   }
-  fake_cuda::finish_default_stream(block.mapped().context);
+  fake_cuda::finish_streams(block.mapped().context);
   std::free(memory);
   return cudaSuccess;
 }
@@ -179,6 +179,13 @@ CUresult cuCtxGetCurrent(CUcontext* context) {
 
 CUresult cuCtxSetCurrent(CUcontext context) { return CUresult(set_context(context)); }
 
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  thread_local CUstreamCaptureMode own = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  return std::swap(own, *mode), CUDA_SUCCESS;
+}
+
+cudaError_t cudaGetLastError() { return cudaSuccess; }
+
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* asked, void** answers,
                                 CUdeviceptr memory) {
   return CUresult(get_attributes(count, asked, answers, reinterpret_cast<void*>(memory)));
@@ -191,11 +198,13 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, 
   static const std::map<std::string, std::pair<unsigned, void*>> kFunctions = {
       {"cuCtxGetCurrent", {4000, reinterpret_cast<void*>(cuCtxGetCurrent)}},
       {"cuCtxSetCurrent", {4000, reinterpret_cast<void*>(cuCtxSetCurrent)}},
-      {"cuCtxRecordEvent", {12050, reinterpret_cast<void*>(cuCtxRecordEvent)}},
+      {"cuThreadExchangeStreamCaptureMode",
+       {10010, reinterpret_cast<void*>(cuThreadExchangeStreamCaptureMode)}},
       {"cuPointerGetAttributes", {7000, reinterpret_cast<void*>(cuPointerGetAttributes)}}};
   return call(__func__, [&] {
-    const auto [since, address] = kFunctions.at(name);
-    *function = version >= since ? address : nullptr;
+    const auto found = kFunctions.find(name);
+    *function = found != kFunctions.end() && version >= found->second.first ? found->second.second
+                                                                            : nullptr;
     return int(version) <= machine.driver_version ? cudaSuccess : cudaErrorInvalidValue;
   });
 }

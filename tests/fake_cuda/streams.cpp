@@ -29,7 +29,7 @@ std::set<cudaEvent_t> events;
 
 // Null unless `stream` is one of the current context's.
 cudaStream_t resolve(cudaStream_t stream) {
-  if (stream == nullptr) {
+  if (stream == nullptr || stream == cudaStreamLegacy) {
     return current() != nullptr ? &current()->default_stream : nullptr;
   }
   return streams.contains(stream) && stream->context == current_context ? stream : nullptr;
@@ -61,20 +61,6 @@ cudaError_t append(cudaStream_t stream, std::function<void()> work,
   return cudaSuccess;
 }
 
-// Work that runs all that the current context's streams have now.
-std::function<void()> catch_up() {
-  std::vector<std::pair<cudaStream_t, std::size_t>> marks;
-  marks.reserve(streams.size());
-  for (cudaStream_t stream : streams) {
-    marks.emplace_back(resolve(stream), stream->queued);
-  }
-  return [marks] {
-    for (const auto& [stream, place] : marks) {
-      run_to(streams.contains(stream) ? stream : nullptr, place);
-    }
-  };
-}
-
 }  // namespace
 
 // As on a GPU, a blocking stream's work waits for the default stream, and its events alone do not.
@@ -90,9 +76,12 @@ cudaError_t fake_cuda::enqueue(cudaStream_t stream, std::function<void()> work,
   return append(stream, std::move(work), duration);
 }
 
-void fake_cuda::finish_default_stream(void* context) {
-  cudaStream_t stream = &static_cast<Context*>(context)->default_stream;
-  run_to(stream, stream->queued);
+void fake_cuda::finish_streams(void* context) {
+  cudaStream_t first = &static_cast<Context*>(context)->default_stream;
+  run_to(first, first->queued);
+  for (cudaStream_t stream : streams) {
+    run_to(stream, stream->context == context ? stream->queued : 0);
+  }
 }
 
 bool fake_cuda::has_streams_or_events(void* context) {
@@ -218,18 +207,6 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     event->place = event->stream->queued + 1;
     return append(stream, [event, queue = event->stream] { event->time = queue->clock; });
   });
-}
-
-#if CUDART_VERSION >= 12050
-CUresult cuCtxRecordEvent(CUcontext, CUevent event) {
-  const cudaError_t status = call(__func__, [&] { return append(nullptr, catch_up()); });
-  return CUresult(status != cudaSuccess ? status : cudaEventRecord(event, nullptr));
-}
-#endif
-
-cudaError_t cudaDeviceSynchronize() {
-  const cudaError_t status = call(__func__, [&] { return append(nullptr, catch_up()); });
-  return status != cudaSuccess ? status : cudaStreamSynchronize(nullptr);
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {

@@ -34,3 +34,5 @@ benchmark('python', py, args: files('../bench/python.py'), env: python_env, depe
           timeout: 1200, verbose: true)
 benchmark('seeking', py, args: files('../bench/seeking.py'), env: python_env, depends: package,
           timeout: 1800, verbose: true)
+benchmark('parallel', py, args: [files('../bench/parallel.py'), decoder_limit, command],
+          env: python_env, depends: package, timeout: 3600, verbose: true)

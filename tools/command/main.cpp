@@ -226,6 +226,8 @@ int main(int argc, char** argv) try {
   std::signal(SIGXFSZ, SIG_IGN);
 
   CommandOptions options = parse_options(argc, argv);
+  options.read.most_frames =
+      options.read.selection.skips_frames() ? INT64_MAX : options.most_frames;
   options.read.timeout.interrupted = [] { return stop_signal != 0; };
   if (options.verbose) {
     show_log();

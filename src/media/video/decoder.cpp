@@ -7,45 +7,48 @@
 namespace cudagray {
 namespace {
 
-constexpr int kMostThreads = 16;  // FFmpeg's own choice at most.
-constexpr int kMostThreadsForLargeVideo = 24;
-constexpr int kThreadsForShortDelay = 6;
-constexpr int kRowsOfLargeVideo = 720;
 constexpr int kMostFailures = 100;
 constexpr int kLeadingFrames = 16;  // The most that an open group has.
 // The `pts` of a frame that an edit list hides. FFmpeg 5.1's dav1d does not heed the packet's flag.
-constexpr std::int64_t kHidden = -1;
+constexpr std::int64_t kDiscarded = -1;
+
+// That of a frame which is hidden but may show a flaw, and back.
+constexpr std::int64_t mirrored(std::int64_t pts) { return kDiscarded - 1 - pts; }
+
+bool has_alpha(const AVStream& track) {
+  const AVDictionaryEntry* alpha = av_dict_get(track.metadata, "alpha_mode", nullptr, 0);
+  return alpha != nullptr && std::string_view(alpha->value) == "1";
+}
+
+std::uint32_t checksum_of_matrix(const std::uint8_t* matrix) {
+  return matrix != nullptr
+             ? checksum_of({reinterpret_cast<const char*>(matrix), 9 * sizeof(std::int32_t)})
+             : 0;
+}
 
 // FFmpeg's own VP8 and VP9 decoders leave alpha out, and its own AV1 decoder needs hardware.
-const AVCodec* find_decoder(const AVStream& track, bool on_nvdec) {
-  const AVCodecID id = track.codecpar->codec_id;
-  const AVDictionaryEntry* alpha = av_dict_get(track.metadata, "alpha_mode", nullptr, 0);
-  if (alpha != nullptr && std::string_view(alpha->value) == "1" &&
-      (id == AV_CODEC_ID_VP8 || id == AV_CODEC_ID_VP9)) {
+const AVCodec* find_decoder(const Decoder::Track& track, bool on_nvdec) {
+  const AVCodecID id = track.parameters->codec_id;
+  if (track.has_alpha && (id == AV_CODEC_ID_VP8 || id == AV_CODEC_ID_VP9)) {
     return on_nvdec ? nullptr
                     : avcodec_find_decoder_by_name(id == AV_CODEC_ID_VP8 ? "libvpx" : "libvpx-vp9");
   }
   return on_nvdec ? avcodec_find_decoder_by_name(avcodec_get_name(id)) : avcodec_find_decoder(id);
 }
 
-// Threads wait for each other's frames, and for ours to be converted, so more than the cores are
-// faster. But each delays the first frame, which for small video matters more.
-int threads_for(const AVCodecParameters& stream, Decoder::Delay delay, const Reading& reading) {
-  const bool is_small = stream.height > 0 && stream.height < kRowsOfLargeVideo;
-  const int cores = int(reading.cores);
-  const int automatic = cores + (cores > 1 && !is_small ? std::max(2, cores / 2) : 0);
-  const int most = delay == Decoder::Delay::kShort              ? kThreadsForShortDelay
-                   : delay == Decoder::Delay::kNone || is_small ? kMostThreads
-                                                                : kMostThreadsForLargeVideo;
-  return std::min(reading.options.n_threads > 0 ? reading.options.n_threads : automatic, most);
-}
-
 }  // namespace
 
-Decoder::Decoder(const AVStream& track, Use use, Reading& reading,
-                 std::function<void(const Flaw&)> on_flaw)
-    : track_(track), delay_(use.delay), reading_(reading), on_flaw_(std::move(on_flaw)) {
-  const AVCodecParameters& stream = *track.codecpar;
+Decoder::Track::Track(const AVStream& stream)
+    : parameters(own(avcodec_parameters_alloc())),
+      has_alpha(cudagray::has_alpha(stream)),
+      display_matrix(checksum_of_matrix(display_matrix_of(stream))) {
+  if (avcodec_parameters_copy(parameters.get(), stream.codecpar) < 0) {
+    throw std::bad_alloc();
+  }
+}
+
+Decoder::Decoder(Track track, Use use) : track_(std::move(track)), use_(std::move(use)) {
+  const AVCodecParameters& stream = *track_.parameters;
   if (stream.width > 0 && stream.height > 0) {
     check_size("a frame", kGray8, stream.width, stream.height);
   }
@@ -55,33 +58,48 @@ Decoder::Decoder(const AVStream& track, Use use, Reading& reading,
   if (stream.codec_id == AV_CODEC_ID_H264) {
     syntax_.emplace(stream);
   }
-  const bool tries_nvdec = use.may_use_nvdec && reading.gpu && suits_nvdec(stream.codec_id) &&
-                           find_decoder(track, true) != nullptr;
-  open(tries_nvdec ? Place::kNvdec : Place::kCpu);
+  open(use_.nvdec && find_decoder(track_, true) != nullptr ? Place::kNvdec : Place::kCpu);
+}
+
+Decoder::~Decoder() {
+  const BesideCaptures beside(nvdec_ != nullptr);
+  frame_.reset();
+  codec_.reset();
+}
+
+void Decoder::report_to(OnFlaw on_flaw, std::int64_t frames) {
+  on_flaw_ = std::move(on_flaw);
+  frames_ = frames;
+}
+
+void Decoder::adopt(const Use& use) {
+  use_ = use;
+  was_on_device_.reset();
 }
 
 void Decoder::open(Place place) {
   place_ = place;
-  is_trying_nvdec_ = false;
+  is_trying_nvdec_ = owes_flush_ = false;
   const bool on_nvdec = place == Place::kNvdec;
-  const AVCodecID id = track_.codecpar->codec_id;
+  const AVCodecID id = track_.parameters->codec_id;
   const AVCodec* decoder = find_decoder(track_, on_nvdec);
   if (decoder == nullptr) {
     char tag[AV_FOURCC_MAX_STRING_SIZE] = "";
     throw Failure("this FFmpeg has no decoder for its video, which is ",
-                  id != AV_CODEC_ID_NONE ? avcodec_get_name(id)
-                                         : av_fourcc_make_string(tag, track_.codecpar->codec_tag));
+                  id != AV_CODEC_ID_NONE
+                      ? avcodec_get_name(id)
+                      : av_fourcc_make_string(tag, track_.parameters->codec_tag));
   }
   const LogCapture log;
   codec_ = own(avcodec_alloc_context3(decoder));
-  if (avcodec_parameters_to_context(codec_.get(), track_.codecpar) < 0) {
+  if (avcodec_parameters_to_context(codec_.get(), track_.parameters.get()) < 0) {
     throw std::bad_alloc();
   }
   listeners_[packets_ % listeners_.size()].listen_to(*codec_);
   codec_->apply_cropping = 0;  // It would round the left edge, and leave NVDEC's alone.
-  codec_->thread_count = on_nvdec ? 1 : threads_for(*track_.codecpar, delay_, reading_);
+  codec_->thread_count = on_nvdec ? 1 : use_.threads;
   // With frame threads, Theora's decoder cannot go on to the next file of a chain.
-  if (delay_ == Delay::kNone || id == AV_CODEC_ID_THEORA) {
+  if (use_.delay == Delay::kNone || id == AV_CODEC_ID_THEORA) {
     codec_->thread_type = FF_THREAD_SLICE;
     av_opt_set_int(codec_.get(), "max_frame_delay", 1, AV_OPT_SEARCH_CHILDREN);  // dav1d's.
   }
@@ -95,7 +113,7 @@ void Decoder::open(Place place) {
     // Only this log tells mono from 4:2:0. The container's headers are read as the decoder opens.
     codec_->debug = packets_ == 0 ? FF_DEBUG_PICT_INFO : 0;
     // Or it drops a frame on finding that a stream is reordered which did not say so.
-    codec_->strict_std_compliance = delay_ != Delay::kNone ? FF_COMPLIANCE_STRICT : 0;
+    codec_->strict_std_compliance = use_.delay != Delay::kNone ? FF_COMPLIANCE_STRICT : 0;
   }
   if (on_nvdec && !open_nvdec()) {
     open(Place::kCpu);
@@ -106,10 +124,15 @@ void Decoder::open(Place place) {
 
 bool Decoder::open_nvdec() {
   Av<AVBufferRef> device(av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA));
-  if (!device) {
+  if (!device || !use_.nvdec) {
     return false;
   }
-  reading_.gpu->lend_to(*reinterpret_cast<AVHWDeviceContext*>(device->data));
+  try {
+    nvdec_ = nvdec_ ? std::move(nvdec_) : NvdecContext::open(*use_.nvdec);
+  } catch (const std::runtime_error&) {
+    return false;  // A model may have taken all of the GPU's memory.
+  }
+  nvdec_->lend_to(*reinterpret_cast<AVHWDeviceContext*>(device->data));
   if (av_hwdevice_ctx_init(device.get()) < 0) {
     return false;
   }
@@ -140,27 +163,49 @@ AVPixelFormat Decoder::choose_format(const AVPixelFormat* offered) {
 }
 
 void Decoder::send(const std::optional<Packet>& packet) {
+  const BesideCaptures beside(nvdec_ != nullptr);
   if (!packet) {
-    const LogCapture log;
-    note(avcodec_send_packet(codec_.get(), nullptr), log);
+    has_ended_ = true;
+    if (can_push()) {
+      pushes_left_ = codec_->has_b_frames;
+    } else {
+      const LogCapture log;
+      note(avcodec_send_packet(codec_.get(), nullptr), log);
+    }
     return;
   }
   began_at_keyframe_ = began_at_keyframe_ || (packets_ == 0 && packet->frame == 0);
-  if (begins_new_sequence(*packet->data)) {
+  const PacketSyntax syntax = syntax_ && (packet->data->flags & AV_PKT_FLAG_KEY) != 0
+                                  ? syntax_->read(*packet->data)
+                                  : PacketSyntax{};
+  const bool is_idr = syntax.group == PacketSyntax::Group::kClosed;
+  if (std::exchange(owes_flush_, false) && !is_idr) {
+    const LogCapture log;
+    avcodec_flush_buffers(codec_.get());
+  }
+  if (is_idr && is_on_nvdec()) {
+    const bool is_frame = syntax.field == PacketSyntax::Field::kNone && !packet->has_hole;
+    last_idr_ = is_frame ? own(av_packet_clone(packet->data)) : nullptr;
+  }
+  if (begins_new_sequence(syntax)) {
     renewing_ = own(av_packet_clone(packet->data));
-    renewing_frame_ = packet->frame;
+    renewed_ = {renewing_.get(), packet->frame, false, packet->role};
   } else {
     pass_on(*packet);
   }
 }
 
+// Up to FFmpeg 7.1, a flush costs H.264 its NVDEC decoder, and a drain needs a flush. But each copy
+// of an IDR frame pushes one frame out, and the next IDR frame makes it forget all that came
+// before.
+bool Decoder::can_push() const { return is_on_nvdec() && last_idr_ && !renewing_ && !had_flaw_; }
+
 // Where clips are joined, H.264's decoder would give one that states no range the range of the
 // last.
-bool Decoder::begins_new_sequence(const AVPacket& packet) {
-  if (!syntax_ || (packet.flags & AV_PKT_FLAG_KEY) == 0) {
+bool Decoder::begins_new_sequence(const PacketSyntax& syntax) {
+  if (syntax.group == PacketSyntax::Group::kNone && syntax.headers.sequence == 0) {
     return false;
   }
-  const PacketSyntax syntax = syntax_->read(packet);
   const bool is_new = sequence_ && syntax.group == PacketSyntax::Group::kClosed &&
                       syntax.headers.parameters != 0 &&
                       differs(syntax.headers.sequence, *sequence_);
@@ -181,12 +226,18 @@ void Decoder::decode(const Packet& packet) {
   is_at_keyframe_ = (packet.data->flags & AV_PKT_FLAG_KEY) != 0;
   Listener& listener = listeners_[++packets_ % listeners_.size()];
   listener.pts = packet.data->pts;
-  listener.frame = has_begun() ? std::max(packet.frame, frames_) : -1;
+  const bool is_context = packet.role == Packet::Role::kContext;
+  listener.frame = has_begun() && !is_context ? std::max(packet.frame, frames_) : -1;
   listener.reordered = codec_->has_b_frames;
   listener.listen_to(*codec_);
-  if ((packet.data->flags & AV_PKT_FLAG_DISCARD) != 0) {
-    packet.data->pts = kHidden;
+  // Other decoders may be reading the same packet.
+  if (av_packet_ref(packet_.get(), packet.data) < 0) {
+    throw std::bad_alloc();
   }
+  packet_->flags |= is_context ? AV_PKT_FLAG_DISCARD : 0;
+  packet_->pts = (packet_->flags & AV_PKT_FLAG_DISCARD) != 0 ? kDiscarded
+                 : packet.role == Packet::Role::kHidden      ? mirrored(packet_->pts)
+                                                             : packet_->pts;
   const bool is_h264 = codec_->codec_id == AV_CODEC_ID_H264;
   // Or it withholds the frames of an open group that it is drained of.
   codec_->flags2 |= is_h264 && was_restarted_ ? AV_CODEC_FLAG2_SHOW_ALL : 0;
@@ -198,11 +249,14 @@ void Decoder::decode(const Packet& packet) {
     avcodec_flush_buffers(codec_.get());
   }
   codec_->skip_frame = skips ? AVDISCARD_NONKEY : AVDISCARD_DEFAULT;
-  note(avcodec_send_packet(codec_.get(), packet.data), log);
+  const int status = avcodec_send_packet(codec_.get(), packet_.get());
+  av_packet_unref(packet_.get());
+  note(status, log);
   is_trying_nvdec_ = place_ == Place::kLeavingNvdec;
 }
 
 AVFrame* Decoder::receive() {
+  const BesideCaptures beside(nvdec_ != nullptr);
   for (int failures = 0; failures < kMostFailures;) {
     const LogCapture log;
     const int status = avcodec_receive_frame(codec_.get(), frame_.get());
@@ -218,11 +272,17 @@ AVFrame* Decoder::receive() {
       ++failures;
       continue;
     }
-    if (frame_->pts == kHidden || (place_ == Place::kLeavingNvdec && replay_.shows(frame_->pts))) {
+    if (frame_->pts == kDiscarded ||
+        (place_ == Place::kLeavingNvdec && replay_.shows(frame_->pts))) {
       continue;
     }
+    const bool is_hidden = frame_->pts < kDiscarded && frame_->pts != AV_NOPTS_VALUE;
     if (frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0) {
-      on_flaw_({frames_, frame_->pts, "the decoder had to conceal errors"});
+      report({frames_, is_hidden ? mirrored(frame_->pts) : frame_->pts,
+              "the decoder had to conceal errors"});
+    }
+    if (is_hidden) {
+      continue;
     }
     ++frames_;
     const bool is_on_device = frame_->format == AV_PIX_FMT_CUDA;
@@ -231,22 +291,42 @@ AVFrame* Decoder::receive() {
                        is_on_device ? "NVDEC" : "the CPU"));
     }
     if (is_on_device) {
-      reading_.gpu->wait();
+      nvdec_->wait();
     }
     return frame_.get();
   }
-  throw Failure(reading_.diagnostics.damage_or("its decoder is stuck"));
+  throw Failure(last_error_);
+}
+
+void Decoder::discard_frames() {
+  while (receive() != nullptr) {
+  }
 }
 
 void Decoder::restart() {
+  const BesideCaptures beside(nvdec_ != nullptr);
   const LogCapture log;
+  if (can_push()) {
+    discard_frames();
+    if (!has_ended_ && !owes_flush_) {
+      send(std::nullopt);
+      discard_frames();
+    }
+  }
   replay_ = {};
   was_restarted_ = true;
+  has_ended_ = false;
+  pushes_left_ = 0;
+  av_frame_unref(frame_.get());
+  owes_flush_ = can_push();
   if (std::exchange(renewing_, nullptr) || place_ == Place::kLeavingNvdec) {
     open(place_ == Place::kNvdec ? Place::kNvdec : Place::kCpu);
-  } else {
+  } else if (!owes_flush_) {
     avcodec_flush_buffers(codec_.get());
   }
+  const AVPixelFormat format = coded_format_at(INT64_MAX);
+  const std::lock_guard lock(formats_mutex_);
+  coded_formats_ = {{INT64_MIN, format}};
 }
 
 // Takes the next step to another decoder, when this one has no frame. False if there is none.
@@ -257,6 +337,11 @@ bool Decoder::move_on() {
     }
     return true;
   }
+  if (pushes_left_ > 0 && is_on_nvdec()) {
+    --pushes_left_;
+    decode({.data = last_idr_.get(), .frame = 0, .role = Packet::Role::kContext});
+    return true;
+  }
   const std::optional<Packet> packet = place_ == Place::kCpu ? replay_.next() : std::nullopt;
   if (packet) {
     decode(*packet);
@@ -265,7 +350,7 @@ bool Decoder::move_on() {
   if (renewing_ && avcodec_send_packet(codec_.get(), nullptr) == AVERROR_EOF) {
     const Av<AVPacket> first = std::move(renewing_);
     open(place_);
-    pass_on({first.get(), renewing_frame_});
+    pass_on(renewed_);
     return true;
   }
   return renewing_ != nullptr;
@@ -290,7 +375,15 @@ void Decoder::note(int status, const LogCapture& log) {
     throw std::bad_alloc();
   }
   if (status < 0 && has_begun() && place_ != Place::kLeavingNvdec) {
-    on_flaw_({frames_, -1, log.cause_of(status)});
+    last_error_ = loss_at(frames_, false, log.cause_of(status));
+    report({frames_, -1, log.cause_of(status)});
+  }
+}
+
+void Decoder::report(const Flaw& flaw) {
+  had_flaw_ = true;
+  if (on_flaw_) {
+    on_flaw_(flaw);
   }
 }
 
@@ -302,7 +395,7 @@ void Decoder::Listener::hear(int level, const std::string& text) {
   const bool is_harmless = holds_any(text, kHarmlessErrors) ||
                            (frame <= kLeadingFrames && holds_any(text, kHarmlessErrorsAtStart));
   if (level <= AV_LOG_ERROR && frame >= 0 && !decoder->is_trying_nvdec_ && !is_harmless) {
-    decoder->on_flaw_({std::max<std::int64_t>(frame - reordered, 0), pts, text});
+    decoder->report({std::max<std::int64_t>(frame - reordered, 0), pts, text});
   }
 }
 

@@ -19,9 +19,19 @@ class Decoder {
   // How many frames it may hold back, to decode several at once.
   enum class Delay { kNone, kShort, kAny };
 
+  // What it needs of a track, which it may outlive.
+  struct Track {
+    explicit Track(const AVStream& stream);
+
+    std::shared_ptr<AVCodecParameters> parameters;
+    bool has_alpha;
+    std::uint32_t display_matrix;  // A checksum, or 0.
+  };
+
   struct Use {
     Delay delay;
-    bool may_use_nvdec = true;
+    int threads;                   // On the CPU.
+    std::optional<Context> nvdec;  // The GPU to try first.
   };
 
   struct Flaw {
@@ -29,19 +39,34 @@ class Decoder {
     std::int64_t pts;    // Of its packet, or negative if that is not known.
     std::string cause;
   };
+  using OnFlaw = std::function<void(const Flaw&)>;
 
-  // `track` and `reading` must outlive this. `on_flaw` is called on any of the decoder's threads.
-  Decoder(const AVStream& track, Use use, Reading& reading,
-          std::function<void(const Flaw&)> on_flaw);
+  Decoder(Track track, Use use);
+  ~Decoder();
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+
+  // These two are for one that is new or restarted. `on_flaw` is called on any of its threads, and
+  // so many frames come before its next.
+  void report_to(OnFlaw on_flaw, std::int64_t frames);
+  void adopt(const Use& use);
 
   // Only when `receive` has given nothing. The packets' `pts` must rise from 0. None is the end,
   // after which it gives what it holds.
   void send(const std::optional<Packet>& packet);
   // Valid until the next call, and complete. It has its packet's `pts`. Null if it has none now.
   AVFrame* receive();
-  // Drops what it holds, to go on from a keyframe. The `pts` must still rise. Frames that are shown
-  // before that keyframe may come out spoiled.
+  void discard_frames();
+  // Drops what it holds, to go on from a keyframe, with any `pts`. Frames that are shown before
+  // that keyframe may come out spoiled.
   void restart();
+
+  [[nodiscard]] const Use& use() const { return use_; }
+  [[nodiscard]] bool is_on_nvdec() const { return place_ == Place::kNvdec; }
+  // It is where it was asked to be, and no damage can have left anything in it.
+  [[nodiscard]] bool is_fit_for_more() const {
+    return is_on_nvdec() == use_.nvdec.has_value() && !had_flaw_;
+  }
 
   // What the samples of NVDEC's frame are, and GRAY8 for mono H.264, which comes as 4:2:0.
   [[nodiscard]] AVPixelFormat coded_format_at(std::int64_t pts) const;
@@ -70,17 +95,20 @@ class Decoder {
   void open(Place place);
   bool open_nvdec();
   AVPixelFormat choose_format(const AVPixelFormat* offered);
-  bool begins_new_sequence(const AVPacket& packet);
+  bool begins_new_sequence(const PacketSyntax& syntax);
+  [[nodiscard]] bool can_push() const;
   void pass_on(const Packet& packet);
   void decode(const Packet& packet);
   bool move_on();
   void note_format(std::int64_t pts, AVPixelFormat format);
   void note(int status, const LogCapture& log);
+  void report(const Flaw& flaw);
 
-  const AVStream& track_;
-  Delay delay_;
-  Reading& reading_;
-  std::function<void(const Flaw&)> on_flaw_;
+  Track track_;
+  Use use_;
+  OnFlaw on_flaw_;
+  std::atomic<bool> had_flaw_ = false;
+  std::string last_error_ = "its decoder is stuck";
   std::array<Listener, 64> listeners_;  // More than the packets that threads hold at a time.
   std::int64_t packets_ = 0;
   std::int64_t frames_ = 0;
@@ -93,12 +121,18 @@ class Decoder {
   std::optional<SyntaxReader> syntax_;
   std::optional<std::uint32_t> sequence_;  // The checksum of its header.
   Av<AVPacket> renewing_;                  // It waits for a new decoder.
-  std::int64_t renewing_frame_ = 0;
+  Packet renewed_{};
   bool was_restarted_ = false;
+  Av<AVPacket> last_idr_;
+  int pushes_left_ = 0;
+  bool has_ended_ = false;
+  bool owes_flush_ = false;  // Unless a closed group comes next.
   // By the `pts` from which each holds, as decoding runs ahead of the frames that come out.
   std::map<std::int64_t, AVPixelFormat> coded_formats_{{INT64_MIN, AV_PIX_FMT_NONE}};
   mutable std::mutex formats_mutex_;
+  std::unique_ptr<NvdecContext> nvdec_;
   Av<AVCodecContext> codec_;
+  Av<AVPacket> packet_ = own(av_packet_alloc());
   Av<AVFrame> frame_ = own(av_frame_alloc());
 };
 

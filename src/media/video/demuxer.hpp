@@ -7,10 +7,18 @@
 namespace cudagray {
 
 struct Packet {
+  enum class Role {
+    kWanted,
+    kPassed,   // Its frame is to come out, but nobody needs the pixels.
+    kHidden,   // Its frame is not to come out.
+    kContext,  // Nor do its flaws count.
+  };
+
   AVPacket* data;
   // About which frame it holds. It is -1 before the first keyframe.
   std::int64_t frame;
   bool has_hole = false;
+  Role role = Role::kWanted;
 };
 
 // The packets of an input's one video track. Those that are lost are noted as damage.

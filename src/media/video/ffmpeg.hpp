@@ -18,6 +18,7 @@ namespace cudagray {
 struct AvFree {
   void operator()(AVBufferRef* buffer) const { av_buffer_unref(&buffer); }
   void operator()(AVCodecContext* codec) const { avcodec_free_context(&codec); }
+  void operator()(AVCodecParameters* stream) const { avcodec_parameters_free(&stream); }
   void operator()(AVFrame* frame) const { av_frame_free(&frame); }
   void operator()(AVPacket* packet) const { av_packet_free(&packet); }
   void operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
@@ -75,6 +76,17 @@ inline Av<AVIOContext> make_avio(void* self, int (*read)(void*, std::uint8_t*, i
 inline std::int64_t stated_time(std::int64_t pts, std::int64_t dts) {
   return pts != AV_NOPTS_VALUE ? pts : dts;
 }
+
+// What a frame's time depends on.
+struct Picture {
+  static Picture of(const AVFrame& frame) {
+    return {frame.pts, frame.pict_type == AV_PICTURE_TYPE_B, frame.repeat_pict};
+  }
+
+  std::int64_t pts = 0;  // Its packet's.
+  bool is_b = false;
+  int repeated_fields = 0;
+};
 
 // FFV1 is listed as such, though its frames may inherit the state of its entropy coder.
 inline bool is_intra_only(AVCodecID id) {

@@ -105,6 +105,7 @@ DecodedFrame FrameAdapter::view_of(AVFrame& frame, AVPixelFormat coded) {
 // The CPU merges fields.
 const AVFrame& FrameAdapter::downloaded(const AVFrame& frame) {
   const LogCapture log;
+  const BesideCaptures beside(true);
   av_frame_unref(copy_.get());
   require(av_hwframe_transfer_data(copy_.get(), &frame, 0), log);
   return *copy_;

@@ -10,6 +10,8 @@ class FrameAdapter {
  public:
   // `track` must outlive this. A still has none: its range is full, and its pixels are square.
   explicit FrameAdapter(AVStream* track);
+  // For frames in the midst of a track, where its first has told of the turn.
+  FrameAdapter(AVStream& track, Turn turn) : track_(&track), turn_(turn) {}
 
   // Valid for as long as `frame` is, and until the next call. It has no timing.
   // `coded` is the Decoder's word on what its samples are.

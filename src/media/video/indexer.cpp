@@ -30,8 +30,7 @@ Head decode_head(const OpenDemuxer& open, Reading& reading, bool is_clear) {
   const std::size_t frames = is_clear ? kFramesOfAClearStart : kFramesOfAnUnclearStart;
   Diagnostics ignored;
   Playback loop(open(ignored, Demuxer::Packets::kParsed),
-                {is_clear ? Decoder::Delay::kShort : Decoder::Delay::kAny, false}, reading,
-                ignored);
+                {is_clear ? Decoder::Delay::kShort : Decoder::Delay::kAny, true}, reading, ignored);
   Head head;
   while (head.packets.size() < frames && !head.is_all) {
     const std::optional<DecodedFrame> frame = loop.next();
@@ -60,13 +59,11 @@ std::optional<Numbers> joined(const Head& head, const Numbers& expected) {
 
 // As the plain loop gives them.
 void add_frames(Scan& scan, const Numbers& frames, const AVStream& track, double coded_rate) {
-  constexpr std::size_t kLookAhead = 2;
   Timeline timeline(track, false);
   const Av<AVPacket> packet = own(av_packet_alloc());
-  const Av<AVFrame> frame = own(av_frame_alloc());
   std::size_t taken = 0;
   for (const std::size_t number : frames) {
-    for (; taken < std::min(number + 1 + kLookAhead, scan.records.size()); ++taken) {
+    for (; taken < std::min(number + 1 + Timeline::kLookAhead, scan.records.size()); ++taken) {
       const Scan::Record& record = scan.records[taken];
       packet->pts = record.pts;
       packet->dts = record.dts;
@@ -74,10 +71,9 @@ void add_frames(Scan& scan, const Numbers& frames, const AVStream& track, double
       packet->flags = record.flags;
       timeline.take(*packet);
     }
-    frame->pts = std::int64_t(number);
-    frame->pict_type = scan.records[number].is_b ? AV_PICTURE_TYPE_B : AV_PICTURE_TYPE_P;
-    frame->repeat_pict = scan.records[number].repeated_fields;
-    scan.index.add_frame(timeline.timing_of(*frame, coded_rate), std::int64_t(number));
+    const Scan::Record& own = scan.records[number];
+    const Picture picture{std::int64_t(number), own.is_b, own.repeated_fields};
+    scan.index.add_frame(timeline.timing_of(picture, coded_rate), picture.pts);
   }
 }
 
@@ -154,24 +150,24 @@ std::optional<Index> index_table(const OpenDemuxer& open, Reading& reading) {
   const AVCodecID codec = demuxer->track().codecpar->codec_id;
   Scan scan(demuxer->track(), Basis::kTable);
   const std::size_t judged = is_intra_only(codec) ? 1 : kPacketsToJudgeATable;
-  while (scan.is_regular && !scan.has_fields &&
+  while (scan.regularity.is_regular && !scan.regularity.has_fields &&
          scan_packet(scan, *demuxer, diagnostics, scan.records.size() < judged, reading.watchdog)) {
     if (scan.records.size() == judged) {
       demuxer->leave_data_unread();
     }
   }
   // In these, a sample need not be a frame, or a parser's packet.
-  const bool is_doubtful = scan.has_fields || scan.has_unreadable || codec == AV_CODEC_ID_VP8 ||
-                           codec == AV_CODEC_ID_MPEG1VIDEO || codec == AV_CODEC_ID_MPEG2VIDEO ||
-                           (codec == AV_CODEC_ID_MPEG4 &&
-                            std::ranges::any_of(scan.records, [](const Scan::Record& record) {
-                              return record.pts != record.dts;
-                            }));
+  const bool is_doubtful =
+      scan.regularity.has_fields || scan.regularity.has_unreadable || codec == AV_CODEC_ID_VP8 ||
+      codec == AV_CODEC_ID_MPEG1VIDEO || codec == AV_CODEC_ID_MPEG2VIDEO ||
+      (codec == AV_CODEC_ID_MPEG4 &&
+       std::ranges::any_of(scan.records,
+                           [](const Scan::Record& record) { return record.pts != record.dts; }));
   const bool has_false_keyframe = std::ranges::any_of(scan.records, [](const Scan::Record& record) {
     return (record.flags & AV_PKT_FLAG_KEY) != 0 && record.group == Group::kNone;
   });
   const std::optional<Numbers> pictures = scan.sorted_by(&Scan::Record::pts);
-  if (!scan.is_regular || is_doubtful || has_false_keyframe || !pictures ||
+  if (!scan.regularity.is_regular || is_doubtful || has_false_keyframe || !pictures ||
       scan.sorted_by(&Scan::Record::pts, judged) != scan.sorted_by(&Scan::Record::order, judged)) {
     return std::nullopt;
   }
@@ -185,7 +181,8 @@ std::optional<Index> index_packets(const OpenDemuxer& open, Reading& reading, st
     return std::nullopt;
   }
   Scan scan(demuxer->track(), Basis::kPackets);
-  while (scan.is_regular && scan_packet(scan, *demuxer, diagnostics, true, reading.watchdog)) {
+  while (scan.regularity.is_regular &&
+         scan_packet(scan, *demuxer, diagnostics, true, reading.watchdog)) {
     const Scan::Record& last = scan.records.back();
     if (std::ssize(scan.records) > enough && last.has_picture &&
         (last.flags & AV_PKT_FLAG_KEY) != 0) {
@@ -196,15 +193,16 @@ std::optional<Index> index_packets(const OpenDemuxer& open, Reading& reading, st
   }
   std::optional<Numbers> pictures = scan.sorted_by(&Scan::Record::order);
   // A damaged frame keeps its place, which its headers may no longer tell.
-  if (scan.has_unreadable || (!pictures && !scan.index.damage.empty())) {
+  if (scan.regularity.has_unreadable || (!pictures && !scan.index.damage.empty())) {
     pictures = scan.sorted_by(&Scan::Record::pts);
     if (pictures && std::ranges::is_sorted(*pictures) &&
         std::ranges::any_of(scan.records, &Scan::Record::is_b)) {
       pictures.reset();  // Those are no display times.
     }
   }
-  return scan.is_regular && pictures ? predict(scan, *pictures, demuxer->track(), open, reading)
-                                     : std::nullopt;
+  return scan.regularity.is_regular && pictures
+             ? predict(scan, *pictures, demuxer->track(), open, reading)
+             : std::nullopt;
 }
 
 std::optional<Index> index_frames(const OpenDemuxer& open, Reading& reading) {
@@ -214,7 +212,7 @@ std::optional<Index> index_frames(const OpenDemuxer& open, Reading& reading) {
     return std::nullopt;
   }
   Scan scan(demuxer->track(), Basis::kFrames);
-  Playback loop(std::move(demuxer), {Decoder::Delay::kAny, false}, reading, diagnostics,
+  Playback loop(std::move(demuxer), {Decoder::Delay::kAny, true}, reading, diagnostics,
                 [&](const AVPacket& packet) { scan.take(packet, true); });
   for (bool goes_on = true; goes_on; reading.watchdog.reset()) {
     const std::optional<DecodedFrame> frame = loop.next();

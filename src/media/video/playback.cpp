@@ -1,8 +1,10 @@
 #include "media/video/playback.hpp"
 
+#include <cmath>
+
 namespace cudagray {
 
-Playback::Playback(std::unique_ptr<Demuxer> demuxer, Decoder::Use use, Reading& reading,
+Playback::Playback(std::unique_ptr<Demuxer> demuxer, ParallelDecoder::Use use, Reading& reading,
                    Diagnostics& diagnostics, std::function<void(const AVPacket&)> on_packet)
     : demuxer_(std::move(demuxer)),
       decoder_(demuxer_->track(), use, reading,
@@ -10,15 +12,18 @@ Playback::Playback(std::unique_ptr<Demuxer> demuxer, Decoder::Use use, Reading& 
                  diagnostics.note_damage(flaw.frame, loss_at(flaw.frame, false, flaw.cause));
                }),
       timeline_(demuxer_->track(), demuxer_->is_live()),
-      adapter_(&demuxer_->track()),
+      options_(reading.options),
+      diagnostics_(diagnostics),
       on_packet_(std::move(on_packet)) {}
 
 std::optional<DecodedFrame> Playback::next() {
   for (;; feed()) {
-    if (AVFrame* frame = decoder_.receive()) {
-      DecodedFrame view = adapter_.view_of(*frame, decoder_.coded_format_at(frame->pts));
-      view.timing = timeline_.timing_of(*frame, decoder_.coded_rate());
-      packet_ = frame->pts >= 0 ? frame->pts : packet_;
+    if (const std::optional<Picture> picture = decoder_.receive()) {
+      DecodedFrame view = decoder_.view();
+      view.timing = timeline_.timing_of(*picture, decoder_.coded_rate());
+      packet_ = picture->pts >= 0 ? picture->pts : packet_;
+      time_ = view.timing.timestamp.value_or(0);
+      ++frames_;
       return view;
     }
     if (failure_) {
@@ -45,7 +50,22 @@ void Playback::feed() {
     timeline_.take(*packet->data);
   }
   has_ended_ = !packet;
-  decoder_.send(packet);
+  packet ? decoder_.send(*packet, packets_behind(*packet)) : decoder_.end();
+}
+
+// About so many will be wanted. Only the earliest damage is kept, so none is read past damage that
+// the frames have not come to.
+std::int64_t Playback::packets_behind(const Packet& packet) const {
+  if (diagnostics_.damage_within(INT64_MAX) && !diagnostics_.damage_within(frames_)) {
+    return 0;
+  }
+  const auto sent = double(packet.frame + 1);
+  const double share = demuxer_->share_done().value_or(0);
+  const double in_file = share > 0 ? std::max(sent / share - sent, 1.0) : sent;
+  const double selected =
+      time_ > 0 ? options_.selection.end / time_ * double(frames_ - 1) : INFINITY;
+  return std::int64_t(std::clamp<double>(
+      std::min({in_file, selected - sent, double(options_.most_frames) - sent}), 0, INT32_MAX));
 }
 
 }  // namespace cudagray

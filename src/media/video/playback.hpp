@@ -1,16 +1,15 @@
 #pragma once
 
-#include "media/video/decoder.hpp"
-#include "media/video/frame_adapter.hpp"
+#include "media/video/parallel_decoder.hpp"
 #include "media/video/timeline.hpp"
 
 namespace cudagray {
 
-// The plain loop: packets in their order go through one decoder, and its every frame is kept.
+// The plain loop: packets in their order are decoded, and every frame is kept.
 class Playback final : public Source {
  public:
   // `on_packet` sees each before the decoder does. `reading` and `diagnostics` must outlive this.
-  Playback(std::unique_ptr<Demuxer> demuxer, Decoder::Use use, Reading& reading,
+  Playback(std::unique_ptr<Demuxer> demuxer, ParallelDecoder::Use use, Reading& reading,
            Diagnostics& diagnostics, std::function<void(const AVPacket&)> on_packet = nullptr);
 
   std::optional<DecodedFrame> next() override;
@@ -26,13 +25,17 @@ class Playback final : public Source {
 
  private:
   void feed();
+  [[nodiscard]] std::int64_t packets_behind(const Packet& packet) const;
 
   std::unique_ptr<Demuxer> demuxer_;  // First, as a camera's packets point into its memory.
-  Decoder decoder_;
+  ParallelDecoder decoder_;
   Timeline timeline_;
-  FrameAdapter adapter_;
+  const ReadOptions& options_;
+  Diagnostics& diagnostics_;
   std::function<void(const AVPacket&)> on_packet_;
   std::int64_t packet_ = 0;
+  std::int64_t frames_ = 0;
+  double time_ = 0;  // Of the last frame.
   bool has_ended_ = false;
   std::exception_ptr failure_;
 };

@@ -19,12 +19,14 @@ class Replay {
     if (!kept_.empty()) {
       kept_.back().data->flags |= AV_PKT_FLAG_DISCARD;
     }
-    kept_.push_back({own(av_packet_clone(packet.data)), packet.frame});
+    kept_.push_back({own(av_packet_clone(packet.data)), packet.frame, packet.role});
     bytes_ += packet.data->size + kBytesBesideAPacket;
     return bytes_ < kMostBytes;
   }
 
-  [[nodiscard]] bool shows(std::int64_t pts) const { return kept_.back().data->pts == pts; }
+  [[nodiscard]] bool shows(std::int64_t pts) const {
+    return !kept_.empty() && kept_.back().data->pts == pts;
+  }
 
   // Valid until the next call. None after the last.
   std::optional<Packet> next() {
@@ -33,7 +35,7 @@ class Replay {
     }
     given_ = std::move(kept_.front());
     kept_.pop_front();
-    return Packet{given_.data.get(), given_.frame};
+    return Packet{given_.data.get(), given_.frame, false, given_.role};
   }
 
  private:
@@ -43,6 +45,7 @@ class Replay {
   struct Kept {
     Av<AVPacket> data;
     std::int64_t frame = 0;
+    Packet::Role role{};
   };
 
   std::deque<Kept> kept_;

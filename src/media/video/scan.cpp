@@ -4,13 +4,12 @@ namespace cudagray {
 
 using Basis = Index::Basis;
 using Group = PacketSyntax::Group;
-using Field = PacketSyntax::Field;
 
 constexpr std::int32_t kFarthestReordering = 64;
 
 Scan::Scan(const AVStream& track, Basis basis) : reader_(*track.codecpar) {
   index.summary.basis = basis;
-  is_regular = reader_.knows_codec();
+  regularity.is_regular = reader_.knows_codec();
 }
 
 void Scan::take(const AVPacket& packet, bool has_data) {
@@ -19,19 +18,14 @@ void Scan::take(const AVPacket& packet, bool has_data) {
                                   ? reader_.read(packet)
                                   : PacketSyntax{.group = is_key ? Group::kOpen : Group::kNone,
                                                  .is_irregular = reader_.may_be_empty(packet.size)};
-  if (!had_keyframe_) {
-    hold_headers(syntax.headers);
-    had_keyframe_ = is_key;
-  } else {
-    check(packet, syntax);
-  }
-  const bool is_second_field = pair_field(had_keyframe_ ? syntax : PacketSyntax{});
+  const bool is_second_field = regularity.take(packet, syntax);
+  index.summary.headers = regularity.first;
   records.push_back(
       {packet.pts, packet.dts, packet.duration, packet.pos, syntax.order,
        fingerprint_of(packet, std::ssize(records), index.summary.basis), packet.flags,
        std::uint8_t(syntax.repeated_fields), is_second_field ? Group::kNone : syntax.group,
        syntax.is_b,
-       had_keyframe_ && (syntax.pictures > 0 || syntax.is_unreadable) && !is_second_field,
+       regularity.had_keyframe && (syntax.pictures > 0 || syntax.is_unreadable) && !is_second_field,
        syntax.headers.parameters != 0, has_data && packet.data[packet.size - 1] == 0});
 }
 
@@ -51,7 +45,8 @@ std::optional<Scan::Numbers> Scan::sorted_by(std::int64_t Record::*key, std::siz
       return std::nullopt;
     }
   }
-  return drops_waiting_ && shown != stored ? std::nullopt : std::optional(std::move(shown));
+  return regularity.drops_waiting && shown != stored ? std::nullopt
+                                                     : std::optional(std::move(shown));
 }
 
 void Scan::add_packets_and_starts(const Numbers& first_frames) {
@@ -63,7 +58,7 @@ void Scan::add_packets_and_starts(const Numbers& first_frames) {
         {record.fingerprint, record.is_hidden() ? Index::kHidden : Index::kNoFrame});
     anchor = record.position >= 0 ? number : anchor;
     if (record.group != Group::kNone && first_frames[number] >= index.starts.back().frame &&
-        (record.has_parameters || !parameters_vary_)) {
+        (record.has_parameters || !regularity.parameters_vary)) {
       index.starts.push_back(
           {number, first_frames[number], anchor, records[anchor].position, records[anchor].time()});
     }
@@ -74,43 +69,6 @@ void Scan::add_packets_and_starts(const Numbers& first_frames) {
   }
   index.frames.shrink_to_fit();
   index.starts.shrink_to_fit();
-}
-
-void Scan::hold_headers(const Index::Headers& given) {
-  for (const auto header :
-       {&Index::Headers::sequence, &Index::Headers::parameters, &Index::Headers::orientation}) {
-    index.summary.headers.*header =
-        given.*header != 0 ? given.*header : index.summary.headers.*header;
-  }
-}
-
-// A decoder keeps some of an earlier sequence's state, and all of a palette or a turn.
-void Scan::check(const AVPacket& packet, const PacketSyntax& syntax) {
-  has_unreadable |= syntax.is_unreadable;
-  if (syntax.is_unreadable) {
-    return;
-  }
-  const Index::Headers& first = index.summary.headers;
-  is_regular &= !syntax.is_irregular && !differs(syntax.headers.sequence, first.sequence) &&
-                !differs(syntax.headers.orientation, first.orientation) &&
-                av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, nullptr) == nullptr &&
-                av_packet_get_side_data(&packet, AV_PKT_DATA_PALETTE, nullptr) == nullptr;
-  parameters_vary_ |= differs(syntax.headers.parameters, first.parameters);
-  drops_waiting_ |= syntax.drops_waiting;
-}
-
-// Returns whether it is the second of a pair.
-bool Scan::pair_field(const PacketSyntax& syntax) {
-  if (syntax.pictures == 0) {
-    return false;
-  }
-  const Field first = std::exchange(lone_field_, Field::kNone);
-  const bool is_second = first != Field::kNone && syntax.field != Field::kNone &&
-                         syntax.field != first && syntax.group != Group::kClosed;
-  is_regular &= is_second || first == Field::kNone;
-  lone_field_ = is_second ? Field::kNone : syntax.field;
-  has_fields |= syntax.field != Field::kNone;
-  return is_second;
 }
 
 std::uint32_t fingerprint_of(const AVPacket& packet, std::int64_t number, Index::Basis basis) {

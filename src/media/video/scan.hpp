@@ -1,7 +1,7 @@
 #pragma once
 
 #include "media/source.hpp"
-#include "media/video/syntax.hpp"
+#include "media/video/regularity.hpp"
 
 namespace cudagray {
 
@@ -35,20 +35,10 @@ class Scan {
 
   std::vector<Record> records;
   Index index;
-  bool is_regular;  // The headers tell which frames come out.
-  bool has_fields = false;
-  bool has_unreadable = false;
+  Regularity regularity;
 
  private:
-  void hold_headers(const Index::Headers& given);
-  void check(const AVPacket& packet, const PacketSyntax& syntax);
-  bool pair_field(const PacketSyntax& syntax);
-
   SyntaxReader reader_;
-  bool had_keyframe_ = false;
-  PacketSyntax::Field lone_field_ = PacketSyntax::Field::kNone;
-  bool parameters_vary_ = false;
-  bool drops_waiting_ = false;
 };
 
 // What an index knows them by.

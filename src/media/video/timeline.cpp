@@ -7,7 +7,8 @@ namespace cudagray {
 namespace {
 
 constexpr double kUsualRate = 25;
-constexpr std::size_t kMostWaiting = 256;  // More than any decoder holds.
+constexpr std::size_t kMostWaiting = 256;    // More than any decoder holds.
+constexpr std::size_t kMostAhead = 1 << 21;  // More than is ever read ahead.
 constexpr double kStepsOfJitter = 3;
 constexpr double kRounding = 1e-9;
 
@@ -28,6 +29,16 @@ Timeline::Timeline(const AVStream& track, bool is_live)
       step_(1 / (rate_of(track) > 0 ? rate_of(track) : kUsualRate)) {}
 
 void Timeline::take(AVPacket& packet) {
+  ahead_.push_back({packet.pts, packet.dts, packet.duration, packet.flags});
+  packet.pts = packet.dts = packets_ + std::ssize(ahead_) - 1;
+  if (ahead_.size() > kMostAhead) {
+    admit_next();
+  }
+}
+
+void Timeline::admit_next() {
+  const Stamps packet = ahead_.front();
+  ahead_.pop_front();
   const std::int64_t number = packets_++;
   // Times that go back are display times, whichever the container calls them.
   const std::int64_t time = stated_time(packet.pts, packet.dts);
@@ -43,7 +54,6 @@ void Timeline::take(AVPacket& packet) {
   if (waiting_.size() > kMostWaiting) {
     drop_oldest();
   }
-  packet.pts = packet.dts = number;
 }
 
 void Timeline::drop_oldest() {
@@ -51,14 +61,17 @@ void Timeline::drop_oldest() {
   decoding_times_.pop_front();
 }
 
-Timeline::Times Timeline::take_times_of(const AVFrame& frame) {
+Timeline::Times Timeline::take_times_of(const Picture& frame) {
+  while (!ahead_.empty() && packets_ - kLookAhead <= frame.pts) {
+    admit_next();
+  }
   const auto found = waiting_.find(frame.pts);
   if (found == waiting_.end()) {
     return {};
   }
   // All that is decoded before an I or P frame is shown before it. So a packet that still waits
   // then gave no frame: it was damaged, or a second field, or came before the first keyframe.
-  while (!has_display_times_ && frame.pict_type != AV_PICTURE_TYPE_B && waiting_.begin() != found) {
+  while (!has_display_times_ && !frame.is_b && waiting_.begin() != found) {
     drop_oldest();
   }
   const Times times{has_display_times_ ? found->second.shown : decoding_times_.front(),
@@ -84,7 +97,7 @@ double Timeline::on_our_scale(double given) {
   return anchor_->second;
 }
 
-Timing Timeline::timing_of(const AVFrame& frame, double coded_rate) {
+Timing Timeline::timing_of(const Picture& frame, double coded_rate) {
   const double tick = av_q2d(track_.time_base);
   const Times times = take_times_of(frame);
   if (times.shown != AV_NOPTS_VALUE) {
@@ -97,7 +110,7 @@ Timing Timeline::timing_of(const AVFrame& frame, double coded_rate) {
   if (times.duration > 0) {
     step_ = double(times.duration) * tick;
   } else if (coded_rate > 0) {
-    step_ = (1 + frame.repeat_pict / 2.0) / coded_rate;  // It counts fields.
+    step_ = (1 + frame.repeated_fields / 2.0) / coded_rate;  // It counts fields.
   }
   return {last_, step_,
           times.shown != AV_NOPTS_VALUE && rate_of(track_) > 0 ? rate_of(track_) : coded_rate, tick,

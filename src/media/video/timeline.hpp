@@ -15,13 +15,16 @@ namespace cudagray {
 // stream's rate.
 class Timeline {
  public:
+  // A frame's time depends on so many packets behind its own, however far they are read ahead.
+  static constexpr std::int64_t kLookAhead = 2;
+
   // A live stream with no times and no rate, as MJPEG over HTTP, goes by the clock.
   Timeline(const AVStream& track, bool is_live);
 
   // Keeps a packet's times. Its `pts` becomes a number, by which its frame is known.
   void take(AVPacket& packet);
   // `coded_rate` is the one that the decoder has found, or 0.
-  Timing timing_of(const AVFrame& frame, double coded_rate);
+  Timing timing_of(const Picture& frame, double coded_rate);
 
  private:
   struct Times {
@@ -30,13 +33,20 @@ class Timeline {
     bool is_key = false;
   };
 
-  Times take_times_of(const AVFrame& frame);
+  struct Stamps {
+    std::int64_t pts, dts, duration;
+    int flags;
+  };
+
+  void admit_next();
+  Times take_times_of(const Picture& frame);
   void drop_oldest();
   double on_our_scale(double given);
 
   const AVStream& track_;
   bool is_live_;
-  std::int64_t packets_ = 0;
+  std::deque<Stamps> ahead_;
+  std::int64_t packets_ = 0;               // Before those.
   std::map<std::int64_t, Times> waiting_;  // By number.
   std::deque<std::int64_t> decoding_times_;
   std::int64_t last_time_ = AV_NOPTS_VALUE;

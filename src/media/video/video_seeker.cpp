@@ -3,10 +3,9 @@
 #include <set>
 
 #include "media/plan.hpp"
-#include "media/video/decoder.hpp"
 #include "media/video/flaws.hpp"
-#include "media/video/frame_adapter.hpp"
 #include "media/video/packet_finder.hpp"
+#include "media/video/parallel_decoder.hpp"
 #include "media/video/scan.hpp"
 
 namespace cudagray {
@@ -27,13 +26,14 @@ class VideoSeeker final : public Seeker {
 
   void request(std::vector<std::int64_t> frames, bool reads_ahead) override {
     const bool has_read_all = tools_ && tools_->finder.number() == std::ssize(index_.packets);
-    if (frames.front() <= passed_ || (state_ == State::kDraining && !has_read_all)) {
+    const bool is_near = is_predicted_ ? goes_on(index_, last_out_, frames.front()) : true;
+    if (frames.front() <= passed_ || !is_near || (state_ == State::kDraining && !has_read_all)) {
       reset();
     }
     frames_ = std::move(frames);
     done_ = 0;
     reads_ahead_ = reads_ahead;
-    runs_ = planned();
+    plan_runs();
     prime();  // The last request may have ended before that did.
   }
 
@@ -53,9 +53,11 @@ class VideoSeeker final : public Seeker {
         start_again(own - back);
         continue;
       }
+      if (!found && failure_) {
+        std::rethrow_exception(failure_);
+      }
       // What an open group's decoder complains of may be the want of earlier frames.
-      const bool began_here = back == 0 && own > 0 && began_at_ == own;
-      if (found && !(found->damage && began_here && !began_closed_)) {
+      if (found && !(found->damage && back == 0 && own > 0 && open_starts_.contains(own))) {
         ++done_;
         return std::move(*found);
       }
@@ -66,7 +68,7 @@ class VideoSeeker final : public Seeker {
         reads_ahead_ = false;
         reset();
         done_ += is_alone ? 1 : 0;
-        runs_ = planned();
+        plan_runs();
         if (std::exchange(is_alone, true)) {
           return {std::nullopt, loss_at(wanted, false, flaw->second)};
         }
@@ -92,48 +94,40 @@ class VideoSeeker final : public Seeker {
  private:
   enum class State { kIdle, kFeeding, kDraining };
 
-  // They are made together, as the last two refer to the demuxer's track.
+  // They are made together, as the decoder refers to the demuxer's track.
   struct Tools {
     explicit Tools(VideoSeeker& self)
         : finder(self.open_, self.index_, self.may_seek_, self.reading_.watchdog),
-          // Pixels on the GPU could not be checked.
-          decoder(finder.demuxer().track(), {Decoder::Delay::kAny, self.is_predicted_},
-                  self.reading_,
-                  [&self](const Decoder::Flaw& flaw) {
-                    self.flaws_.add(self.packet_of(flaw.pts), flaw.cause);
-                  }),
-          adapter(&finder.demuxer().track()) {}
+          decoder(finder.demuxer().track(), {Decoder::Delay::kAny, !self.is_predicted_},
+                  self.reading_, [&self](const Decoder::Flaw& flaw) {
+                    self.flaws_.add(packet_of(flaw.pts), flaw.cause);
+                  }) {}
 
     PacketFinder finder;
-    Decoder decoder;
-    FrameAdapter adapter;
+    ParallelDecoder decoder;
   };
 
-  struct Output {
-    std::int64_t number;
-    AVFrame* frame;
-  };
-
-  // The decoder needs times that rise, so each pass over the packets has its own.
-  [[nodiscard]] std::int64_t pts_of(std::int64_t packet) const {
-    return passes_ * std::ssize(index_.packets) + packet;
+  static std::optional<std::int64_t> packet_of(std::int64_t pts) {
+    return pts >= 0 ? std::optional(pts) : std::nullopt;
   }
 
-  [[nodiscard]] std::optional<std::int64_t> packet_of(std::int64_t pts) const {
-    return pts >= 0 ? std::optional(pts % std::ssize(index_.packets)) : std::nullopt;
-  }
-
-  [[nodiscard]] std::deque<Run> planned() const {
-    std::vector<Run> runs = plan(index_, std::span(frames_).subspan(done_));
+  void plan_runs() {
+    const std::vector<Run> runs = plan(index_, std::span(frames_).subspan(done_));
+    runs_.assign(runs.begin(), runs.end());
     if (reads_ahead_) {
-      runs.back().last_packet = std::ssize(index_.packets) - 1;
+      runs_.back().last_packet = std::ssize(index_.packets) - 1;
     }
-    return {runs.begin(), runs.end()};
+    const std::int64_t sent = state_ != State::kIdle ? tools_->finder.number() : 0;
+    packets_left_ = 0;
+    for (const Run& run : runs_) {
+      const std::int64_t first = std::max<std::int64_t>(index_.starts[run.start].packet, sent);
+      packets_left_ += std::max<std::int64_t>(run.last_packet + 1 - first, 0);
+    }
   }
 
   void start_again(std::size_t start) {
     reset();
-    runs_ = planned();
+    plan_runs();
     runs_.front().start = start;
     if (!is_predicted_) {  // Its decoder may need any later packet to give a frame.
       runs_.resize(1);
@@ -146,25 +140,23 @@ class VideoSeeker final : public Seeker {
       tools_->decoder.restart();
     }
     state_ = State::kIdle;
-    ++passes_;
     passed_ = last_out_ = -1;
     primer_ = 0;
-    held_.reset();
+    holds_frame_ = false;
     expected_.clear();
     lost_.clear();
+    open_starts_.clear();
+    failure_ = nullptr;
     flaws_.clear();
   }
 
   // None if the frames are not those of the index.
   std::optional<Found> decode_up_to(std::int64_t wanted) {
     while (!lost_.contains(wanted)) {
-      if (held_ && held_->number >= wanted) {
-        const Output output = *held_;
-        held_.reset();
-        return output.number == wanted ? give(output) : std::nullopt;
+      if (std::exchange(holds_frame_, false) && last_out_ >= wanted) {
+        return last_out_ == wanted ? give(wanted) : std::nullopt;
       }
-      held_.reset();
-      if (AVFrame* frame = state_ != State::kIdle ? tools_->decoder.receive() : nullptr) {
+      if (const auto frame = state_ != State::kIdle ? tools_->decoder.receive() : std::nullopt) {
         if (!take(*frame)) {
           return std::nullopt;
         }
@@ -172,7 +164,7 @@ class VideoSeeker final : public Seeker {
         if (!feed()) {
           return std::nullopt;
         }
-      } else if (!lose_before(INT64_MAX)) {
+      } else if (failure_ || !lose_before(INT64_MAX)) {
         return std::nullopt;
       } else if (!lost_.contains(wanted)) {
         reset();
@@ -183,7 +175,7 @@ class VideoSeeker final : public Seeker {
   }
 
   // Returns whether it comes in its turn.
-  bool take(AVFrame& frame) {
+  bool take(const Picture& frame) {
     reading_.watchdog.reset();
     const std::int64_t packet =
         packet_of(frame.pts).value_or(last_out_ >= 0 ? index_.frames[last_out_].packet : 0);
@@ -200,10 +192,11 @@ class VideoSeeker final : public Seeker {
       return false;
     }
     if (!first_ || number == 0) {  // The adapter learns of a turn from the first frame.
-      first_ = view_of(frame).without_pixels();
+      first_ = tools_->decoder.view().without_pixels();
     }
     expected_.erase(number);
-    held_ = {last_out_ = number, &frame};
+    last_out_ = number;
+    holds_frame_ = true;
     return true;
   }
 
@@ -225,17 +218,12 @@ class VideoSeeker final : public Seeker {
     return true;
   }
 
-  DecodedFrame view_of(AVFrame& frame) {
-    return tools_->adapter.view_of(frame, tools_->decoder.coded_format_at(frame.pts));
-  }
-
-  std::optional<Found> give(const Output& output) {
-    const Found found{view_of(*output.frame), is_predicted_ || !index_.damage.empty()
-                                                  ? damage_of(output.number)
-                                                  : std::nullopt};
-    passed_ = std::max(passed_, output.number);
+  std::optional<Found> give(std::int64_t number) {
+    const Found found{tools_->decoder.view(),
+                      is_predicted_ || !index_.damage.empty() ? damage_of(number) : std::nullopt};
+    passed_ = std::max(passed_, number);
     const bool is_right = is_predicted_ || found.damage ||
-                          checksum_of(*found.frame) == index_.frames[output.number].checksum;
+                          checksum_of(*found.frame) == index_.frames[number].checksum;
     return is_right ? std::optional(found) : std::nullopt;
   }
 
@@ -256,7 +244,7 @@ class VideoSeeker final : public Seeker {
   }
 
   // Returns false if the plan is done.
-  bool feed() {
+  bool feed() try {
     while (state_ == State::kFeeding && !runs_.empty() &&
            runs_.front().last_packet < tools_->finder.number()) {
       runs_.pop_front();
@@ -275,14 +263,36 @@ class VideoSeeker final : public Seeker {
     }
     passed_ = std::max(passed_, tools_->finder.end_run(
                                     start != nullptr ? start->packet : std::ssize(index_.packets)));
-    // Without a drain the decoder's threads stay busy, and NVDEC stays open.
-    if (start != nullptr && tools_->finder.go_to(runs_.front().start) && is_predicted_) {
-      floor_ = start->frame;
+    // Without a drain the decoders stay busy.
+    if (start != nullptr && is_predicted_) {
+      go_to(runs_.front().start);
+      tools_->decoder.jump();
     } else {
-      tools_->decoder.send(std::nullopt);
-      state_ = State::kDraining;
+      drain();
     }
     return true;
+  } catch (const Failure&) {
+    if (state_ != State::kFeeding) {
+      throw;
+    }
+    failure_ = std::current_exception();  // The frames that were read ahead come first.
+    drain();
+    return true;
+  }
+
+  void drain() {
+    state_ = State::kDraining;
+    tools_->decoder.end();
+  }
+
+  // Returns whether a closed group begins there.
+  bool go_to(std::size_t start) {
+    const bool is_closed = tools_->finder.go_to(start) && (is_predicted_ || start == 0);
+    if (!is_closed) {
+      open_starts_.insert(start);
+    }
+    floor_ = index_.starts[start].frame;
+    return is_closed;
   }
 
   // A new decoder first gets the first frame, with which come headers that may not come again.
@@ -293,13 +303,12 @@ class VideoSeeker final : public Seeker {
       tools_ = std::make_unique<Tools>(*this);
     }
     began_at_ = is_new ? 0 : runs_.front().start;
-    began_closed_ = tools_->finder.go_to(began_at_) && (is_predicted_ || is_new);
-    floor_ = index_.starts[began_at_].frame;
+    const bool is_closed = go_to(began_at_);
     state_ = State::kFeeding;
     if (is_new) {
       // Until H.264's decoder has seen that it has recovered, it gives nothing when drained.
       const bool must_recover =
-          !began_closed_ && tools_->finder.demuxer().track().codecpar->codec_id == AV_CODEC_ID_H264;
+          !is_closed && tools_->finder.demuxer().track().codecpar->codec_id == AV_CODEC_ID_H264;
       primer_ = std::min(must_recover ? kFramesToRecover : 1, index_.size());
       prime();
     }
@@ -317,7 +326,8 @@ class VideoSeeker final : public Seeker {
 
   void send_next() {
     const std::int64_t number = tools_->finder.number();
-    const auto [packet, is_damaged, is_disposable, is_second_field] = tools_->finder.next();
+    --packets_left_;
+    auto [packet, is_damaged, is_disposable, is_second_field] = tools_->finder.next();
     const std::int64_t frame = index_.packets[number].frame;
     // Where packets may be lost, it is often the frames beside them that show it.
     is_disposable_[number] = is_disposable && !is_near_gap(index_, frame);
@@ -336,8 +346,11 @@ class VideoSeeker final : public Seeker {
     if (frame >= floor_) {
       expected_.insert(frame);
     }
-    packet.data->pts = packet.data->dts = pts_of(number);
-    tools_->decoder.send(packet);
+    packet.data->pts = packet.data->dts = number;
+    // A later request may want those behind this one's.
+    packet.role =
+        is_wanted || frame > frames_.back() ? Packet::Role::kWanted : Packet::Role::kPassed;
+    tools_->decoder.send(packet, std::max<std::int64_t>(packets_left_, 1));
   }
 
   OpenDemuxer open_;
@@ -350,22 +363,23 @@ class VideoSeeker final : public Seeker {
   std::vector<std::int64_t> frames_;
   std::size_t done_ = 0;
   bool reads_ahead_ = false;
-  std::deque<Run> runs_;  // Still to be sent, or to be finished.
+  std::deque<Run> runs_;           // Still to be sent, or to be finished.
+  std::int64_t packets_left_ = 0;  // In those, about.
 
   // The rest is of the pass.
   State state_ = State::kIdle;
-  std::int64_t passes_ = 0;
   std::size_t began_at_ = 0;
-  bool began_closed_ = false;
-  std::int64_t primer_ = 0;   // So many frames are decoded for the decoder's own sake.
-  std::int64_t floor_ = 0;    // Frames before it lack what they refer to.
-  std::int64_t passed_ = -1;  // No frame up to it can still come.
+  std::set<std::size_t> open_starts_;  // Where decoding has begun without the group before.
+  std::int64_t primer_ = 0;            // So many frames are decoded for the decoder's own sake.
+  std::int64_t floor_ = 0;             // Frames before it lack what they refer to.
+  std::int64_t passed_ = -1;           // No frame up to it can still come.
   std::int64_t last_out_ = -1;
   bool has_skipped_ = false;
   std::vector<bool> is_disposable_;
   std::set<std::int64_t> expected_;  // Frames that were sent, and have not come out.
   std::set<std::int64_t> lost_;      // To damage.
-  std::optional<Output> held_;       // The last that came out, unless it was given.
+  bool holds_frame_ = false;         // The last that came out has not been given.
+  std::exception_ptr failure_;
   Flaws flaws_;
   std::unique_ptr<Tools> tools_;  // Last, as its threads add to the flaws.
 };
