@@ -1,4 +1,4 @@
-// Usage: library-user VIDEO [CUT_VIDEO]
+// Usage: library-user VIDEO THREADS [CUT_VIDEO]
 // Checks that libcudagray-media's two classes agree, and writes the frames to standard output.
 #include <cudagray/media.hpp>
 #include <future>
@@ -32,7 +32,8 @@ std::string pixels_of(const media::Frames& frames, std::size_t number) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const media::Options options{.width = 33, .depth = 16, .formula = {.n_threads = 1}};
+  const media::Options options{
+      .width = 33, .depth = 16, .formula = {.n_threads = std::stoi(argv[2])}};
   std::vector<std::string> loop;
   std::vector<double> times;
   media::Reader reader(argv[1], options);
@@ -66,10 +67,10 @@ int main(int argc, char** argv) try {
   require(chosen.indices == std::vector<std::int64_t>{3, 7} && pixels_of(chosen, 1) == loop[7],
           "a selection");
 
-  if (argc > 2) {
+  if (argc > 3) {
     std::optional<media::Video> cut;
     std::int64_t told = 0;
-    cut.emplace(argv[2], media::Options{.warn = [&](const std::string&) { told = cut->size(); }});
+    cut.emplace(argv[3], media::Options{.warn = [&](const std::string&) { told = cut->size(); }});
     const std::int64_t size = cut->size();
     require(told == size, "a warning whose receiver calls back");
   }

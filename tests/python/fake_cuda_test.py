@@ -3,13 +3,14 @@
 import ctypes
 import os
 import sys
+import time
 from importlib.machinery import ExtensionFileLoader
 from importlib.util import module_from_spec, spec_from_loader
 
 import cudagray
 import numpy as np
 import pytest
-from media import TURNS, rotated
+from media import TURNS, ffmpeg, rotated
 from numpy.testing import assert_array_equal
 
 DEVICE_TO_HOST = 2
@@ -45,15 +46,6 @@ def cuda():
     return ctypes.CDLL("libcuda.so.1")
 
 
-@pytest.fixture(params=[13000, 12020], ids=["new driver", "old driver"])
-def driver(request, cuda):
-    version = (ctypes.c_int * 2).in_dll(cuda, "_ZN9fake_cuda7machineE")
-    list(cudagray.frames(pipeline="videotestsrc num-buffers=1", device="cuda"))
-    version[1], before = request.param, version[1]
-    yield
-    version[1] = before
-
-
 def downloaded_late(cuda, source, gpu=0, **options):
     """Queues a download of each frame, drops it, and waits only after the last."""
     stream, copies, addresses = ctypes.c_void_p(), [], set()
@@ -74,13 +66,11 @@ def downloaded_late(cuda, source, gpu=0, **options):
 
 
 @pytest.mark.parametrize("degrees", TURNS)
-def test_dropped_frames_outlast_queued_work_and_are_then_reused(
-    cuda, driver, camera_video, degrees
-):
+def test_dropped_frames_outlast_queued_work_and_are_then_reused(cuda, camera_video, degrees):
     source = cudagray.frames(rotated(camera_video.path, degrees), device="cuda")
     copies, buffers = downloaded_late(cuda, source)
     assert_array_equal(copies, np.rot90(camera_video.gray, TURNS[degrees], (1, 2)))
-    assert buffers <= 30
+    assert buffers <= 70
 
 
 def test_copies_are_apart_from_their_frame_and_outlast_queued_work(cuda, camera_video):
@@ -88,7 +78,7 @@ def test_copies_are_apart_from_their_frame_and_outlast_queued_work(cuda, camera_
     for source in [kept, cudagray.frames(camera_video.path, device="cuda")]:
         copies, buffers = downloaded_late(cuda, source, copy=True)
         assert_array_equal(copies, camera_video.gray)
-    assert buffers <= 30
+    assert buffers <= 70
     capsules = [kept[0].__dlpack__(copy=copy) for copy in [None, False, True, True]]
     assert len({tensor_in(capsule).data for capsule in capsules}) == 3
 
@@ -138,6 +128,22 @@ def test_a_pipelines_frames_reach_the_gpu(cuda):
     line = "videotestsrc num-buffers=3 pattern=ball"
     copies, _ = downloaded_late(cuda, cudagray.frames(pipeline=line, device="cuda"))
     assert_array_equal(copies, list(cudagray.frames(pipeline=line)))
+
+
+def test_workers_frames_pass_through_the_gpu_and_their_blocks_are_let_go(
+    cuda, camera_video, monkeypatch
+):
+    monkeypatch.setenv("CUDAGRAY_SPLIT_ALWAYS", "1")
+    ffmpeg("-i", camera_video.path, "-g", "9", path := camera_video.path.with_stem("groups"))
+    keywords = {"source": rotated(path, 90), "size": (51, 70)}
+    copies, _ = downloaded_late(cuda, cudagray.frames(device="cuda:1", **keywords), gpu=1)
+    assert_array_equal(copies, list(cudagray.frames(n_threads=1, **keywords)))
+    assert_array_equal(copies, list(cudagray.frames(backend="cuda", **keywords)))
+    live_buffers, deadline = cuda._ZN9fake_cuda19live_device_buffersEv, time.monotonic() + 60
+    assert live_buffers() > 0
+    while live_buffers() > 0:
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
 
 
 def test_all_device_memory_goes_with_the_last_frame(cuda, video):

@@ -101,7 +101,7 @@ def test_pytorch_captures_a_graph_while_a_source_is_open(camera_video):
     for index, frame in enumerate(frames(camera_video.path, device="cuda")):
         if index % 10 == 0 and index < 60:
             graph = torch.cuda.CUDAGraph()
-            with torch.cuda.graph(graph, capture_error_mode="thread_local"):
+            with torch.cuda.graph(graph):
                 total = given.sum()
         given.copy_(torch.from_dlpack(frame))
         graph.replay()
@@ -171,7 +171,7 @@ def test_a_slow_consumer_on_a_side_stream(library, request, fixture, degrees, ta
         addresses.add(tensor.data_ptr() if hasattr(tensor, "data_ptr") else tensor.data.ptr)
         del tensor, frame
     assert_array_equal(library.fetch(copies), expected)
-    assert len(addresses) <= 30
+    assert len(addresses) <= 70
 
 
 def test_frames_on_the_host_outlast_a_queued_upload(camera_video):

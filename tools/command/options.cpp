@@ -42,6 +42,7 @@ constexpr struct {
     {"input-range", 0, "NAME", "auto (default), full or limited"},
     {"significant-bits", 0, "N", "How many low bits of 16-bit grey or Bayer are used"},
     {"backend", 0, "NAME", "fastest (default), auto, cuda or cpu"},
+    {"n-threads", 0, "N", "Decode and convert on at most N threads (default 0 picks a number)"},
 };
 
 constexpr char kSummary[] =
@@ -186,6 +187,9 @@ CommandOptions interpret(Values values, CommandOptions options) {
   }
   if (const auto bits = take("significant-bits"); bits && bits.mapped() != "0") {
     options.read.significant_bits = int(number_of("significant-bits", bits.mapped(), 8, 16));
+  }
+  if (const auto threads = take("n-threads")) {
+    options.read.n_threads = int(number_of("n-threads", threads.mapped(), 0, kMostThreads));
   }
   choose(take("method"), {"bt601", "bt709", "average", "videoconvert"}, options.read.method);
   choose(take("scale-method"), {"area", "nearest"}, options.read.scale_method);

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "media/video/decoder.hpp"
+#include "media/watchdog.hpp"
 
 namespace cudagray {
 
@@ -52,21 +52,6 @@ struct Capacity {
   bool is_bound;  // The user has said how many threads there may be.
   std::size_t spare_bytes = SIZE_MAX;
 };
-
-// Threads wait for each other's frames, and for ours to be converted, so more than the cores are
-// faster. But each delays the first frame, which for small video matters more.
-inline int threads_for_one_decoder(int height, Decoder::Delay delay, int asked, int cores) {
-  constexpr int kMostThreads = 16;  // FFmpeg's own choice at most.
-  constexpr int kMostThreadsForLargeVideo = 24;
-  constexpr int kThreadsForShortDelay = 6;
-  constexpr int kRowsOfLargeVideo = 720;
-  const bool is_small = height > 0 && height < kRowsOfLargeVideo;
-  const int automatic = cores + (cores > 1 && !is_small ? std::max(2, cores / 2) : 0);
-  const int most = delay == Decoder::Delay::kShort              ? kThreadsForShortDelay
-                   : delay == Decoder::Delay::kNone || is_small ? kMostThreads
-                                                                : kMostThreadsForLargeVideo;
-  return std::min(asked > 0 ? asked : automatic, most);
-}
 
 // How a consumer's time was spent over some frames.
 struct Pace {

@@ -102,7 +102,7 @@ void ParallelDecoder::hand_out() {
       entry.place =
           segment.is_sound && room.holds(bytes) ? Entry::Place::kWorkers : Entry::Place::kLead;
       if (entry.place == Entry::Place::kWorkers) {
-        workers_->add(entry.segment, room.threads_for(bytes, more_ / std::ssize(segment.items)));
+        workers_->add(entry.segment, spread_.threads_for(bytes, more_ / std::ssize(segment.items)));
       }
     }
   }
@@ -150,6 +150,7 @@ std::optional<Picture> ParallelDecoder::from_workers(Entry& head, bool waits) {
   switch (workers_->take(output_, waits ? kMoment : Clock::duration())) {
     case Status::kFrame: head.given.push_back(output_.picture.pts); return output_.picture;
     case Status::kDone:
+      log_step(text_of("a worker has given ", head.given.size(), " frames"));
       spread_.add_segment(false);
       segments_.pop_front();
       break;

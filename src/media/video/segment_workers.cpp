@@ -327,7 +327,7 @@ void SegmentWorkers::start(const Allowance& allowance) {
     job.state = Job::State::kClaimed;
     is_opening_ |= opens;
     threads_ += job.threads;
-    ++at_work_;
+    log_step(text_of("starting worker ", ++at_work_, ", threads: ", job.threads));
   }
 }
 

@@ -17,6 +17,21 @@ bool splits_always() {
   return value != nullptr && std::string_view(value) == "1";
 }
 
+// Threads wait for each other's frames, and for ours to be converted, so more than the cores are
+// faster. But each delays the first frame, which for small video matters more.
+int threads_for_one_decoder(int height, Decoder::Delay delay, int asked, int cores) {
+  constexpr int kMostThreads = 16;  // FFmpeg's own choice at most.
+  constexpr int kMostThreadsForLargeVideo = 24;
+  constexpr int kThreadsForShortDelay = 6;
+  constexpr int kRowsOfLargeVideo = 720;
+  const bool is_small = height > 0 && height < kRowsOfLargeVideo;
+  const int automatic = cores + (cores > 1 && !is_small ? std::max(2, cores / 2) : 0);
+  const int most = delay == Decoder::Delay::kShort              ? kThreadsForShortDelay
+                   : delay == Decoder::Delay::kNone || is_small ? kMostThreads
+                                                                : kMostThreadsForLargeVideo;
+  return std::min(asked > 0 ? asked : automatic, most);
+}
+
 // The CPU, unless a GPU is faster.
 Device find_nvdec(int cores) try {
   const Device device = open_gpu({0});
@@ -139,6 +154,11 @@ bool Spread::cuts(std::int64_t length, const Segment& group, std::size_t frame_b
   return room.holds(group.bytes(frame_bytes)) &&
          (length >= (restarts ? kPacketsWorthARestart : kPacketsInAShortSegment) ||
           length * frame_bytes >= room.bytes() / 8);
+}
+
+int Spread::threads_for(std::size_t segment_bytes, std::int64_t segments_behind) const {
+  return std::min(capacity().threads_for(segment_bytes, segments_behind),
+                  use_for_lead(Decoder::Delay::kAny, false).threads);
 }
 
 SegmentWorkers::Allowance Spread::allowance(int lead_threads) {
