@@ -41,8 +41,7 @@ class CudaGpu final : public Gpu {
 class CudaNvdecContext final : public NvdecContext {
  public:
   explicit CudaNvdecContext(const Context& primary)
-      : context_(std::getenv("CG_PRIMARY") ? primary
-                                           : make_green_context(primary).value_or(primary)),
+      : context_(make_green_context(primary).value_or(primary)),
         stream_(make_stream(context_, cudaStreamNonBlocking)),
         waiter_(context_) {}
 

@@ -20,6 +20,8 @@ class Seeker {
   virtual void request(std::vector<std::int64_t> frames, bool reads_ahead) = 0;
   // Once for each of them. It is valid until the next call.
   virtual Found next() = 0;
+  // The next request will be for other frames, so it need keep nothing for that.
+  virtual void rest() {}
 
   // Once there has been a frame: the source's first, whose size all take, without its pixels.
   [[nodiscard]] const std::optional<DecodedFrame>& first() const { return first_; }

@@ -139,6 +139,9 @@ Batch RandomAccess::read(std::span<const std::int64_t> frames) try {
     try {
       Batch batch = read(*cursor, frames, places, is_in_loop);
       check_stamp();
+      if (!is_in_loop) {
+        cursor->seeker->rest();
+      }
       cursor->last_frame = highest;
       cursor->reads_ahead = is_in_loop;
       cursor_cache::put(this, std::move(cursor));

@@ -12,12 +12,27 @@ GST_START_TEST(decoders_keep_to_the_users_threads_and_to_the_memory) {
     const Capacity room{seats, false, true};
     fail_unless(room.bytes() == std::size_t(std::min(seats, 32)) << 26);
     for (std::size_t bytes = 1000; room.holds(bytes); bytes = bytes * 3 / 2) {
-      const auto at_work = std::min<std::size_t>(room.decoders(), room.bytes() / bytes);
-      for (const int behind : {0, 3, 1000}) {
-        const int threads = room.threads_for(bytes, behind);
+      const auto at_work = std::min<std::size_t>(room.decoders_for(1), room.bytes() / bytes);
+      for (const int left : {60, 200, 100000}) {
+        const int threads = room.threads_for(bytes, 60, left);
         fail_unless(threads >= 1 && at_work * threads <= std::size_t(seats), "%d seats", seats);
       }
     }
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(no_core_is_left_idle_for_want_of_segments) {
+  const Capacity room{16, false, false};
+  const struct {
+    std::size_t mib;
+    int segments_left;
+    int threads;
+    int decoders;
+  } rows[] = {{16, 99, 1, 16}, {16, 17, 1, 24}, {16, 11, 2, 24}, {16, 1, 16, 24}, {250, 99, 4, 16}};
+  for (const auto& [mib, left, threads, decoders] : rows) {
+    fail_unless_equals_int(room.threads_for(mib << 20, 60, 60L * left), threads);
+    fail_unless_equals_int(room.decoders_for(left), decoders);
   }
 }
 GST_END_TEST
@@ -41,5 +56,6 @@ GST_END_TEST
 
 static const Cases kCases("capacity", kOnce, [](TCase* cases) {
   tcase_add_test(cases, decoders_keep_to_the_users_threads_and_to_the_memory);
+  tcase_add_test(cases, no_core_is_left_idle_for_want_of_segments);
   tcase_add_test(cases, only_a_consumer_that_waits_gets_more_and_no_more_than_it_can_use);
 });

@@ -4,16 +4,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstdlib>
 
 #include "media/watchdog.hpp"
 
 namespace cudagray {
-
-inline int tune(const char* name, int usual) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::atoi(text) : usual;
-}
 
 // What one source may use of the cores, or of a GPU's decoders.
 struct Capacity {
@@ -28,28 +22,30 @@ struct Capacity {
   // A larger segment would leave no room for a second.
   [[nodiscard]] bool holds(std::size_t segment_bytes) const { return segment_bytes <= bytes() / 2; }
 
-  // A few threads to a decoder keep the cores as busy as one each would, with half the frames
-  // ahead.
-  [[nodiscard]] int decoders() const {
-    constexpr int kFewSeats = 6;
-    return is_nvdec || seats < kFewSeats ? seats : tune("CG_W", seats / 2);
+  // For a segment of so many bytes and packets, where so many packets are left in all. One thread
+  // to a decoder is the fastest, unless there is too little memory or work to give each core its
+  // own.
+  [[nodiscard]] int threads_for(std::size_t segment_bytes, std::int64_t packets,
+                                std::int64_t packets_left) const {
+    const auto for_memory = unsigned(seats / std::max<std::size_t>(bytes() / segment_bytes, 1));
+    const auto for_work =
+        unsigned(std::ceil(0.85 * double(seats * packets) / double(packets_left)));
+    const unsigned threads =
+        is_bound ? std::bit_floor(for_memory) : std::bit_ceil(std::max(for_memory, for_work));
+    return is_nvdec ? 1 : std::clamp(int(threads), 1, most_threads);
   }
 
-  // For a segment of so many bytes, with about so many more behind it. Where fewer decoders than
-  // usual will be at work, for want of memory or of segments, each has more threads.
-  [[nodiscard]] int threads_for(std::size_t segment_bytes, std::int64_t segments_behind) const {
-    constexpr int kMostThreads = 16;
-    const int usual = decoders() == seats ? 1 : is_bound ? 2 : tune("CG_T", 3);
-    const auto at_work =
-        std::min<std::int64_t>({decoders(), std::int64_t(bytes() / segment_bytes),
-                                is_bound || tune("CG_TAIL", 1) == 0 ? seats : segments_behind + 1});
-    const auto factor = std::bit_floor(unsigned(decoders() / std::max<std::int64_t>(at_work, 1)));
-    return is_nvdec ? 1 : std::min(usual * int(factor), kMostThreads);
+  // With so many segments left in all. The last few share the cores with those before them, or
+  // they would leave most idle.
+  [[nodiscard]] int decoders_for(std::optional<int> segments_left) const {
+    const int most = is_nvdec || is_bound ? seats : seats + seats / 2;
+    return segments_left && *segments_left <= most ? most : seats;
   }
 
   int seats;  // Cores, or NVDEC decoders.
   bool is_nvdec;
-  bool is_bound;  // The user has said how many threads there may be.
+  bool is_bound;          // The user has said how many threads there may be.
+  int most_threads = 16;  // To a decoder.
   std::size_t spare_bytes = SIZE_MAX;
 };
 
@@ -58,7 +54,7 @@ struct Pace {
   // A shorter wait is no reason to open anything. NVDEC's decoders are mostly open already.
   [[nodiscard]] bool is_telling(bool is_nvdec) const {
     using std::chrono::milliseconds;
-    return is_nvdec ? frames >= 8 && waited >= milliseconds(5)
+    return is_nvdec ? frames >= 4 && waited >= milliseconds(4)
                     : frames >= 32 && waited >= milliseconds(50);
   }
 

@@ -21,12 +21,11 @@ ParallelDecoder::~ParallelDecoder() {
   end_lead();
 }
 
-void ParallelDecoder::send(const Packet& packet, std::int64_t more) {
-  more_ = more;
+void ParallelDecoder::send(const Packet& packet) {
   const bool cuts = spread_.cuts(splitter_.length(), splitter_.group(), frame_bytes_);
   if (std::shared_ptr<Segment> segment = splitter_.take(packet, cuts)) {
     // The first frames must not wait for a whole segment.
-    segments_.push_back({std::move(segment), more > 0,
+    segments_.push_back({std::move(segment), more_ > 0,
                          segments_.empty() ? Entry::Place::kLead : Entry::Place::kUndecided});
   }
   supply_.follow(splitter_);
@@ -98,16 +97,17 @@ void ParallelDecoder::hand_out() {
   for (Entry& entry : segments_) {
     const Segment& segment = *entry.segment;
     if (entry.place == Entry::Place::kUndecided && segment.is_whole) {
-      const std::size_t bytes = segment.bytes(frame_bytes_);
-      entry.place =
-          segment.is_sound && room.holds(bytes) ? Entry::Place::kWorkers : Entry::Place::kLead;
-      if (entry.place == Entry::Place::kWorkers) {
-        workers_->add(entry.segment, spread_.threads_for(bytes, more_ / std::ssize(segment.items)));
+      const bool suits = segment.is_sound && room.holds(segment.bytes(frame_bytes_));
+      entry.place = suits ? Entry::Place::kWorkers : Entry::Place::kLead;
+      if (suits) {
+        workers_->add(entry.segment);
       }
     }
   }
   const bool leads = lead_ && segments_.front().place == Entry::Place::kLead;
-  workers_->start(spread_.allowance(!leads ? 0 : lead_->is_on_nvdec() ? 1 : lead_->use().threads));
+  workers_->start(spread_.allowance(more_, !leads                 ? 0
+                                           : lead_->is_on_nvdec() ? 1
+                                                                  : lead_->use().threads));
 }
 
 std::optional<Picture> ParallelDecoder::next_frame() {

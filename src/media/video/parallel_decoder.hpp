@@ -24,9 +24,10 @@ class ParallelDecoder {
   ParallelDecoder(const ParallelDecoder&) = delete;
   ParallelDecoder& operator=(const ParallelDecoder&) = delete;
 
-  // As a Decoder's. `more` is about how many further packets will be wanted, and with 0 it reads
-  // ahead no further.
-  void send(const Packet& packet, std::int64_t more);
+  // About so many further packets will be wanted. With 0 it reads no further segment ahead.
+  void expect(std::int64_t packets) { more_ = packets; }
+  // The `pts` must rise from 0, or anew after a restart.
+  void send(const Packet& packet);
   void end();
   // The next packet is a keyframe that does not follow the last. Frames that lead it are left out.
   void jump() { splitter_.jump(); }

@@ -24,6 +24,7 @@ std::optional<DecodedFrame> Playback::next() {
       packet_ = picture->pts >= 0 ? picture->pts : packet_;
       time_ = view.timing.timestamp.value_or(0);
       ++frames_;
+      decoder_.expect(packets_wanted());
       return view;
     }
     if (failure_) {
@@ -50,16 +51,23 @@ void Playback::feed() {
     timeline_.take(*packet->data);
   }
   has_ended_ = !packet;
-  packet ? decoder_.send(*packet, packets_behind(*packet)) : decoder_.end();
+  if (packet) {
+    sent_ = packet->frame + 1;
+    decoder_.expect(packets_wanted());
+    decoder_.send(*packet);
+  } else {
+    decoder_.end();
+  }
 }
 
-// About so many will be wanted. Only the earliest damage is kept, so none is read past damage that
-// the frames have not come to.
-std::int64_t Playback::packets_behind(const Packet& packet) const {
-  if (diagnostics_.damage_within(INT64_MAX) && !diagnostics_.damage_within(frames_)) {
+// About so many more will be wanted. Only the earliest damage is kept, so none is read past damage
+// that the frames have not come to.
+std::int64_t Playback::packets_wanted() const {
+  if (has_ended_ ||
+      (diagnostics_.damage_within(INT64_MAX) && !diagnostics_.damage_within(frames_))) {
     return 0;
   }
-  const auto sent = double(packet.frame + 1);
+  const auto sent = double(sent_);
   const double share = demuxer_->share_done().value_or(0);
   const double in_file = share > 0 ? std::max(sent / share - sent, 1.0) : sent;
   const double selected =

@@ -25,7 +25,7 @@ class Playback final : public Source {
 
  private:
   void feed();
-  [[nodiscard]] std::int64_t packets_behind(const Packet& packet) const;
+  [[nodiscard]] std::int64_t packets_wanted() const;
 
   std::unique_ptr<Demuxer> demuxer_;  // First, as a camera's packets point into its memory.
   ParallelDecoder decoder_;
@@ -35,7 +35,8 @@ class Playback final : public Source {
   std::function<void(const AVPacket&)> on_packet_;
   std::int64_t packet_ = 0;
   std::int64_t frames_ = 0;
-  double time_ = 0;  // Of the last frame.
+  std::int64_t sent_ = 0;  // Frames.
+  double time_ = 0;        // Of the last frame.
   bool has_ended_ = false;
   std::exception_ptr failure_;
 };

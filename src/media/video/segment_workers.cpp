@@ -34,7 +34,7 @@ struct SegmentWorkers::Job {
   [[nodiscard]] bool has_ended() const { return state >= State::kDone; }
 
   std::shared_ptr<const Segment> segment;
-  int threads;
+  std::int64_t packets_left;
   State state = State::kWaiting;
   std::deque<Output> outputs{};
 };
@@ -137,9 +137,7 @@ class SegmentWorkers::Worker {
 
   Job* claim_next() {
     std::unique_lock lock(all_.mutex_);
-    const bool stays =
-        all_.on_nvdec_ == use_.nvdec.has_value() && all_.at_work_ <= all_.most_at_work_;
-    Job* job = stays ? all_.claim_job(use_.threads) : nullptr;
+    Job* job = all_.claim_job(use_);
     lock.unlock();
     if (job != nullptr) {
       owe(*job);
@@ -195,6 +193,7 @@ class SegmentWorkers::Worker {
       debt.frames.pop_front();
       Output output{Picture::of(*frame), is_wanted ? gray_of(*frame) : DecodedFrame{}};
       const std::lock_guard lock(all_.mutex_);
+      --debt.job->packets_left;
       debt.job->outputs.push_back(std::move(output));
       if (debt.job == &all_.jobs_.front()) {
         all_.has_news_.notify_one();
@@ -283,15 +282,30 @@ void SegmentWorkers::stop() {
   is_stopping_ = false;
 }
 
-void SegmentWorkers::add(std::shared_ptr<const Segment> segment, int threads) {
+void SegmentWorkers::add(std::shared_ptr<const Segment> segment) {
   const std::lock_guard lock(mutex_);
-  jobs_.push_back({std::move(segment), threads});
+  const std::int64_t packets = std::ssize(segment->items);
+  jobs_.push_back({std::move(segment), packets});
 }
 
-// The oldest that is waiting, if it is for so many threads.
-SegmentWorkers::Job* SegmentWorkers::claim_job(int threads) {
+int SegmentWorkers::threads_for(const Job& job) const {
+  std::int64_t left = more_;
+  for (const Job& any : jobs_) {
+    left += any.has_ended() ? 0 : any.packets_left;
+  }
+  return room_.threads_for(job.segment->bytes(shape_.bytes()), job.packets_left, left);
+}
+
+int SegmentWorkers::most_at_work() const {
+  const auto waiting = int(std::ranges::count(jobs_, Job::State::kWaiting, &Job::state));
+  return room_.decoders_for(more_ == 0 ? std::optional(at_work_ + waiting) : std::nullopt);
+}
+
+// For a worker that has sent its last: the oldest that is waiting, if such a decoder suits that.
+SegmentWorkers::Job* SegmentWorkers::claim_job(const Decoder::Use& use) {
   const auto job = std::ranges::find(jobs_, Job::State::kWaiting, &Job::state);
-  if (job == jobs_.end() || job->threads != threads) {
+  if (job == jobs_.end() || at_work_ > most_at_work() || use.nvdec.has_value() != room_.is_nvdec ||
+      use.threads != threads_for(*job)) {
     return nullptr;
   }
   job->state = Job::State::kClaimed;
@@ -302,20 +316,20 @@ SegmentWorkers::Job* SegmentWorkers::claim_job(int threads) {
 void SegmentWorkers::start(const Allowance& allowance) {
   std::erase_if(workers_, std::mem_fn(&Worker::has_ended));
   const std::lock_guard lock(mutex_);
-  on_nvdec_ = allowance.on_nvdec;
-  most_at_work_ = allowance.decoders;
+  room_ = allowance.room;
+  more_ = allowance.more;
+  const int most = most_at_work();
   for (Job& job : jobs_) {
-    if (job.state != Job::State::kWaiting) {
+    if (job.state != Job::State::kWaiting || at_work_ >= most) {
       continue;
     }
-    job.threads = on_nvdec_ ? 1 : job.threads;
-    if (at_work_ >= most_at_work_ || threads_ + job.threads > allowance.threads) {
+    const Decoder::Use use{Decoder::Delay::kAny, threads_for(job),
+                           room_.is_nvdec ? std::optional(allowance.device.context) : std::nullopt};
+    if (threads_ + use.threads > allowance.threads) {
       return;
     }
-    const Decoder::Use use{Decoder::Delay::kAny, job.threads,
-                           on_nvdec_ ? std::optional(allowance.device.context) : std::nullopt};
     std::shared_ptr<Decoder> idle = supply_.take_idle(use);
-    const bool opens = !idle && on_nvdec_;
+    const bool opens = !idle && room_.is_nvdec;
     if (opens && (is_opening_ || refused_at_ || !allowance.may_open(at_work_))) {
       return;
     }
@@ -326,8 +340,8 @@ void SegmentWorkers::start(const Allowance& allowance) {
     }
     job.state = Job::State::kClaimed;
     is_opening_ |= opens;
-    threads_ += job.threads;
-    log_step(text_of("starting worker ", ++at_work_, ", threads: ", job.threads));
+    threads_ += use.threads;
+    log_step(text_of("starting worker ", ++at_work_, ", threads: ", use.threads));
   }
 }
 

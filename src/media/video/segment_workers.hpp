@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "media/gray_converter.hpp"
+#include "media/video/capacity.hpp"
 #include "media/video/decoder_supply.hpp"
 
 namespace cudagray {
@@ -21,11 +22,11 @@ class SegmentWorkers {
 
   // What workers are started with.
   struct Allowance {
-    const Device& device;  // That converts, if the options say so, and with `on_nvdec` decodes.
-    bool on_nvdec;
+    const Device& device;  // That converts, if the options say so, and may decode.
     Claim& claim;
-    int decoders;
-    int threads;  // In all.
+    Capacity room;
+    std::int64_t more;  // Packets that are in no segment of theirs yet.
+    int threads;        // In all.
     std::function<bool(int at_work)> may_open;
   };
 
@@ -39,7 +40,7 @@ class SegmentWorkers {
   SegmentWorkers& operator=(const SegmentWorkers&) = delete;
 
   // It must not change until it is done or given up.
-  void add(std::shared_ptr<const Segment> segment, int threads);
+  void add(std::shared_ptr<const Segment> segment);
   // If segments are waiting for one.
   void start(const Allowance& allowance);
   // Of the oldest segment, which the last three statuses end. Only a caller that waits is told the
@@ -56,7 +57,9 @@ class SegmentWorkers {
   struct Converter;
   class Worker;
 
-  Job* claim_job(int threads);
+  Job* claim_job(const Decoder::Use& use);
+  [[nodiscard]] int threads_for(const Job& job) const;
+  [[nodiscard]] int most_at_work() const;
   Frame take_host_frame();
 
   AVStream& track_;
@@ -70,8 +73,8 @@ class SegmentWorkers {
   std::list<Job> jobs_;
   FramePool frames_;
   std::vector<std::unique_ptr<Converter>> converters_;  // Those that are idle.
-  bool on_nvdec_ = false;
-  int most_at_work_ = 0;
+  Capacity room_{};
+  std::int64_t more_ = 0;
   int at_work_ = 0;
   int threads_ = 0;
   bool is_opening_ = false;

@@ -98,7 +98,7 @@ void Spread::widen(int decoders) {
   const bool is_first = std::exchange(wanted_, decoders) == 1;
   const ReadOptions& options = reading_.options;
   if (is_first && on_nvdec_) {
-    nvdec_decoders_ = tune("CG_N", kDecodersForAnEngine * nvdec_engines(reading_.device.context));
+    nvdec_decoders_ = kDecodersForAnEngine * nvdec_engines(reading_.device.context);
   }
   if (is_first && options.device_id) {
     spare_memory_ = spare_memory(reading_.device.context);
@@ -113,7 +113,7 @@ void Spread::move_to_nvdec() {
   gpu_ = opening_.get();
   if (gpu_.is_gpu()) {
     nvdec_.emplace(gpu_.context.device_id);
-    nvdec_decoders_ = tune("CG_N", kDecodersForAnEngine * nvdec_engines(gpu_.context));
+    nvdec_decoders_ = kDecodersForAnEngine * nvdec_engines(gpu_.context);
     on_nvdec_ = true;
     reading_.nvdec_name = gpu_.name;
   }
@@ -131,18 +131,22 @@ void Spread::refuse(int at_work) {
 
 Capacity Spread::capacity() const {
   const int asked = reading_.options.n_threads;
-  const int cores = is_eager_ ? kEagerCores : cores_.share_of(int(reading_.cores));
-  const int seats = on_nvdec_ && nvdec_
-                        ? std::min(nvdec_->share_of(nvdec_decoders_ / processes_sharing()),
-                                   asked > 0 ? asked : INT_MAX)
-                    : asked > 0 ? asked
-                                : cores;
-  return {seats, on_nvdec_, asked > 0, spare_memory_ / 2};
+  int seats = asked > 0 ? asked : is_eager_ ? kEagerCores : cores_.share_of(int(reading_.cores));
+  if (on_nvdec_ && nvdec_) {
+    // Decoders slow each other down once the engines are all at work.
+    const int wanted =
+        kDecodersForAnEngine * std::int64_t{wanted_} < nvdec_decoders_ ? wanted_ : INT_MAX;
+    seats = std::min({nvdec_->share_of(nvdec_decoders_ / processes_sharing()), wanted,
+                      asked > 0 ? asked : INT_MAX});
+  }
+  return {seats, on_nvdec_, asked > 0,
+          threads_for_one_decoder(track_.height, Decoder::Delay::kAny, asked, int(reading_.cores)),
+          spare_memory_ / 2};
 }
 
 // Each segment that is given up is decoded three times.
 int Spread::decoders() const {
-  return wanted_ == 1 || given_up_ > 2 + done_ / 4 ? 1 : std::min(wanted_, capacity().decoders());
+  return wanted_ == 1 || given_up_ > 2 + done_ / 4 ? 1 : capacity().seats;
 }
 
 bool Spread::cuts(std::int64_t length, const Segment& group, std::size_t frame_bytes) const {
@@ -156,19 +160,14 @@ bool Spread::cuts(std::int64_t length, const Segment& group, std::size_t frame_b
           length * frame_bytes >= room.bytes() / 8);
 }
 
-int Spread::threads_for(std::size_t segment_bytes, std::int64_t segments_behind) const {
-  return std::min(capacity().threads_for(segment_bytes, segments_behind),
-                  use_for_lead(Decoder::Delay::kAny, false).threads);
-}
-
-SegmentWorkers::Allowance Spread::allowance(int lead_threads) {
+SegmentWorkers::Allowance Spread::allowance(std::int64_t more, int lead_threads) {
   const Device& device = gpu_.is_gpu() ? gpu_ : reading_.device;
-  const Capacity room = capacity();
+  const int asked = reading_.options.n_threads;
   return {device,
-          on_nvdec_,
           claim(),
-          std::min(wanted_, room.decoders()),
-          room.is_bound ? reading_.options.n_threads - lead_threads : INT_MAX,
+          capacity(),
+          more,
+          asked > 0 ? asked - lead_threads : INT_MAX,
           [this, &device](int at_work) {
             return !was_refused_ &&
                    (is_eager_ || is_worth_a_decoder(frame_time_ * left_, at_work)) &&

@@ -2,7 +2,6 @@
 
 #include <future>
 
-#include "media/video/capacity.hpp"
 #include "media/video/segment_workers.hpp"
 
 namespace cudagray {
@@ -34,9 +33,8 @@ class Spread {
   [[nodiscard]] Capacity capacity() const;
   // Whether a segment of so many packets may end, behind such a group.
   [[nodiscard]] bool cuts(std::int64_t length, const Segment& group, std::size_t frame_bytes) const;
-  [[nodiscard]] int threads_for(std::size_t segment_bytes, std::int64_t segments_behind) const;
-  // Beside a lead that is at work with so many threads.
-  SegmentWorkers::Allowance allowance(int lead_threads);
+  // With so many more packets to come, beside a lead that is at work with so many threads.
+  SegmentWorkers::Allowance allowance(std::int64_t more, int lead_threads);
   Claim& claim() { return on_nvdec_ && nvdec_ ? *nvdec_ : cores_; }
 
  private:

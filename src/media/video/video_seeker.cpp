@@ -12,6 +12,7 @@ namespace cudagray {
 namespace {
 
 constexpr std::int64_t kFramesToRecover = 32;
+constexpr std::int64_t kAheadForAFrame = 8;  // Packets, for each frame that a loop has had.
 
 // Packets go in as `runs_` says, and frames come out in rising order. That is a pass, which lasts
 // until the decoder must be drained or reset.
@@ -35,7 +36,12 @@ class VideoSeeker final : public Seeker {
     reads_ahead_ = reads_ahead;
     plan_runs();
     prime();  // The last request may have ended before that did.
+    if (state_ == State::kFeeding) {
+      tools_->decoder.expect(packets_wanted());
+    }
   }
+
+  void rest() override { reset(); }
 
   // Where a frame is in doubt, it goes further back.
   Found next() override {
@@ -59,6 +65,7 @@ class VideoSeeker final : public Seeker {
       // What an open group's decoder complains of may be the want of earlier frames.
       if (found && !(found->damage && back == 0 && own > 0 && open_starts_.contains(own))) {
         ++done_;
+        ++given_;
         return std::move(*found);
       }
       // Damage can put frames out of order, through no fault of the index. It may be another
@@ -141,6 +148,7 @@ class VideoSeeker final : public Seeker {
     }
     state_ = State::kIdle;
     passed_ = last_out_ = -1;
+    given_ = 0;
     primer_ = 0;
     holds_frame_ = false;
     expected_.clear();
@@ -350,7 +358,15 @@ class VideoSeeker final : public Seeker {
     // A later request may want those behind this one's.
     packet.role =
         is_wanted || frame > frames_.back() ? Packet::Role::kWanted : Packet::Role::kPassed;
-    tools_->decoder.send(packet, std::max<std::int64_t>(packets_left_, 1));
+    tools_->decoder.expect(packets_wanted());
+    tools_->decoder.send(packet);
+  }
+
+  // A loop may end at any call, and what was read ahead for it is then decoded in vain.
+  [[nodiscard]] std::int64_t packets_wanted() const {
+    const std::int64_t left = std::max<std::int64_t>(packets_left_, 1);
+    const std::int64_t last = last_packet_of(index_, frames_.back()) + kAheadForAFrame * given_;
+    return reads_ahead_ ? std::clamp<std::int64_t>(last - tools_->finder.number(), 0, left) : left;
   }
 
   OpenDemuxer open_;
@@ -374,6 +390,7 @@ class VideoSeeker final : public Seeker {
   std::int64_t floor_ = 0;             // Frames before it lack what they refer to.
   std::int64_t passed_ = -1;           // No frame up to it can still come.
   std::int64_t last_out_ = -1;
+  std::int64_t given_ = 0;
   bool has_skipped_ = false;
   std::vector<bool> is_disposable_;
   std::set<std::int64_t> expected_;  // Frames that were sent, and have not come out.
