@@ -15,7 +15,7 @@ namespace cudagray {
 namespace {
 
 // A wait leaves the GPU idle for a moment, so it is put off until so much has been dropped.
-constexpr std::size_t kFramesToAFence = 64;
+constexpr std::size_t kFramesToAFence = 256;
 constexpr std::size_t kBytesToAFence = 64 << 20;
 
 class CudaFrames final : public GpuFrames {

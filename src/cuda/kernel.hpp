@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include "core/conversion.hpp"
+#include "core/gather.hpp"
 #include "pixel/turn.hpp"
 
 namespace cudagray {
@@ -30,6 +31,8 @@ cudaError_t load_kernel();
 // For grey of one or two bytes. `out` has the turned shape.
 [[nodiscard]] cudaError_t launch_turn(InputPlane in, Turn turn, OutputPlane out,
                                       cudaStream_t stream);
+
+[[nodiscard]] cudaError_t launch_gather(const Gather& gather, cudaStream_t stream);
 
 #pragma GCC visibility pop
 

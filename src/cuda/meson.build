@@ -70,7 +70,7 @@ nvcc_command = [ccache.found() ? ccache : [], nvcc, nvcc_args,
                 '-I', meson.project_source_root() / 'src/include',
                 '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 kernels = []
-foreach name : ['kernel', 'square_kernel', 'tile_kernel', 'turn_kernel']
+foreach name : ['gather_kernel', 'kernel', 'square_kernel', 'tile_kernel', 'turn_kernel']
   kernels += custom_target(name,
     input: name + '.cu',
     output: name + '.o',

@@ -25,14 +25,23 @@ class CudaGpu final : public Gpu {
     return make_device_memory(context_, size);
   }
 
+  void gather(const Gather& frames) override {
+    const ContextScope scope(context_);
+    finish(launch_gather(frames, stream_.get()));
+  }
+
   void turn(InputPlane in, Turn turn, OutputPlane out) override {
     const ContextScope scope(context_);
-    check(launch_turn(in, turn, out, stream_.get()), "cudaLaunchKernelEx");
+    finish(launch_turn(in, turn, out, stream_.get()));
+  }
+
+ private:
+  void finish(cudaError_t launch) {
+    check(launch, "cudaLaunchKernelEx");
     waiter_.expect(kGpuLatency);
     waiter_.wait(stream_.get());
   }
 
- private:
   Context context_;
   Stream stream_;
   Waiter waiter_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/device.hpp"
+#include "core/gather.hpp"
 #include "pixel/turn.hpp"
 
 struct AVHWDeviceContext;
@@ -16,7 +17,8 @@ class Gpu {
 
   // The memory may outlive this.
   virtual std::shared_ptr<void> allocate(std::size_t size) = 0;
-  // Returns when `out` is complete.
+  // These return when the output is complete.
+  virtual void gather(const Gather& frames) = 0;
   virtual void turn(InputPlane in, Turn turn, OutputPlane out) = 0;
 };
 

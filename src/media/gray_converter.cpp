@@ -10,6 +10,7 @@ namespace cudagray {
 namespace {
 
 constexpr std::size_t kLargestSpareBlock = 64 << 20;
+constexpr std::size_t kMostBytesToGather = 64 << 20;
 constexpr std::size_t kMostRowsInABlock = INT32_MAX;
 
 double upright_aspect_of(const DecodedFrame& frame) {
@@ -54,7 +55,8 @@ Frame GrayConverter::convert(const DecodedFrame& decoded,
                              const std::optional<DecodedFrame>& first) {
   choose_size(decoded, first);
   const ImageSpec& in = decoded.spec;
-  if (decoded.owner && !options_.device_id && in.shape() == shape_ && in.range == options_.range) {
+  if (decoded.is_finished || (decoded.owner && !options_.device_id && in.shape() == shape_ &&
+                              in.range == options_.range)) {
     const InputPlane gray = decoded.image.planes[0];
     return frame_of(decoded, {const_cast<std::uint8_t*>(gray.data), gray.stride, gray.shape},
                     decoded.owner);
@@ -86,7 +88,30 @@ void GrayConverter::convert(const DecodedFrame& decoded, OutputPlane out) {
                   " and the first is ", out.shape.width, "x", out.shape.height,
                   ": frames in one array need one size, so give both of its sides");
   }
-  write(decoded, out);
+  if (!decoded.is_finished) {
+    write(decoded, out);
+  } else if (!options_.device_id) {
+    copy_rows(decoded.image.planes[0], out);
+  } else {
+    gather_.in[gather_.count] = decoded.image.planes[0].data;
+    gather_.out[gather_.count++] = out.data;
+    gather_.rows = out.shape.height;
+    gather_.row_bytes = out.shape.row_bytes();
+    gather_.in_stride = decoded.image.planes[0].stride;
+    gathered_.push_back(decoded.owner);
+    if (gather_.count == Gather::kMostFrames ||
+        gather_.count * out.shape.bytes() >= kMostBytesToGather) {
+      finish_block();
+    }
+  }
+}
+
+void GrayConverter::finish_block() {
+  if (gather_.count > 0) {
+    reading_.gpu->gather(gather_);
+  }
+  gather_.count = 0;
+  gathered_.clear();
 }
 
 DecodedFrame GrayConverter::finished(const DecodedFrame& decoded, const DecodedFrame& first,
@@ -114,11 +139,6 @@ void GrayConverter::choose_size(const DecodedFrame& decoded,
 }
 
 void GrayConverter::write(const DecodedFrame& decoded, OutputPlane out) {
-  if (decoded.is_finished) {
-    const InputPlane gray = decoded.image.planes[0];
-    options_.device_id ? reading_.gpu->turn(gray, {}, out) : copy_rows(gray, out);
-    return;
-  }
   // Turning comes last, when a frame is smallest.
   const Frame stored = decoded.turn != Turn{} ? take_frame(decoded.turn.of(shape_)) : Frame{};
   const OutputPlane gray = stored.owner ? stored.plane : out;

@@ -24,6 +24,8 @@ class GrayConverter {
                    std::size_t count);
   // Into such a block. A frame that keeps another size than the block's is a Failure.
   void convert(const DecodedFrame& decoded, OutputPlane out);
+  // Only then is the block complete.
+  void finish_block();
 
   // Into `gray`, for another converter with the same options, which has only to pass it on.
   DecodedFrame finished(const DecodedFrame& decoded, const DecodedFrame& first, Frame gray);
@@ -51,6 +53,8 @@ class GrayConverter {
   std::vector<std::uint8_t> flattened_;
   FramePool pool_;
   FramePool blocks_;
+  Gather gather_{};  // Finished frames that are still to be copied into a block.
+  std::vector<FramePool::Block> gathered_;
 };
 
 }  // namespace cudagray

@@ -193,6 +193,7 @@ Batch RandomAccess::read(Cursor& cursor, std::span<const std::int64_t> frames,
       cursor.converter->convert(*frame, batch.place(*place));
     }
   }
+  cursor.converter->finish_block();
   for (const std::int64_t number : frames) {
     batch.timestamps.push_back(cursor.index->frames[number].timestamp);
     batch.indices.push_back(number);

@@ -79,6 +79,7 @@ std::optional<Batch> Reader::next(std::size_t count) {
   if (batch.indices.empty() && failure_) {
     std::rethrow_exception(failure_);
   }
+  converter_.finish_block();
   return batch.indices.empty() ? std::nullopt : std::optional(std::move(batch));
 }
 

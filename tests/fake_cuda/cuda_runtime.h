@@ -54,6 +54,9 @@ template <typename Argument>
 void collect_pointers(std::vector<const void*>& pointers, const Argument& argument) {
   if constexpr (std::is_pointer_v<Argument>) {
     pointers.push_back(argument);
+  } else if constexpr (requires { Argument::kMostFrames; }) {
+    pointers.insert(pointers.end(), argument.in, argument.in + argument.count);
+    pointers.insert(pointers.end(), argument.out, argument.out + argument.count);
   } else if constexpr (std::is_class_v<Argument>) {
     if constexpr (requires { argument.in.data; }) {
       pointers.push_back(argument.in.data);

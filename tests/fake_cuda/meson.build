@@ -12,7 +12,7 @@ fake_cuda_dep = declare_dependency(
   dependencies: cuda_headers,
 )
 host_kernel = static_library('host-kernel',
-  'host_kernel.cpp', 'host_square_kernel.cpp', 'host_tile_kernel.cpp', 'host_turn_kernel.cpp',
+  'host_kernel.cpp', 'host_square_kernel.cpp', 'host_tile_kernel.cpp', 'host_turn_kernel.cpp', 'host_gather_kernel.cpp',
   # Unrolled and in registers, as nvcc has it. Otherwise it is six times as slow under ASan.
   cpp_args: cpp.get_supported_arguments('-Wno-unknown-pragmas',
     '--param=max-completely-peeled-insns=2000', '-fno-sanitize-address-use-after-scope'),

@@ -10,11 +10,12 @@ from importlib.util import module_from_spec, spec_from_loader
 import cudagray
 import numpy as np
 import pytest
-from media import TURNS, ffmpeg, rotated
+from media import TURNS, ffmpeg, looped, rotated
 from numpy.testing import assert_array_equal
 
 DEVICE_TO_HOST = 2
 NON_BLOCKING = 1
+MOST_BUFFERS = 256 + 10  # So many dropped frames wait for the GPU together.
 
 
 class Tensor(ctypes.Structure):
@@ -66,19 +67,20 @@ def downloaded_late(cuda, source, gpu=0, **options):
 
 
 @pytest.mark.parametrize("degrees", TURNS)
-def test_dropped_frames_outlast_queued_work_and_are_then_reused(cuda, camera_video, degrees):
-    source = cudagray.frames(rotated(camera_video.path, degrees), device="cuda")
+def test_dropped_frames_outlast_queued_work_and_are_then_reused(cuda, video, degrees):
+    source = cudagray.frames(rotated(looped(video.path, 15), degrees), device="cuda", n_threads=1)
     copies, buffers = downloaded_late(cuda, source)
-    assert_array_equal(copies, np.rot90(camera_video.gray, TURNS[degrees], (1, 2)))
-    assert buffers <= 70
+    assert_array_equal(copies, 15 * list(np.rot90(video.gray, TURNS[degrees], (1, 2))))
+    assert buffers <= MOST_BUFFERS
 
 
-def test_copies_are_apart_from_their_frame_and_outlast_queued_work(cuda, camera_video):
-    kept = list(cudagray.frames(camera_video.path, device="cuda"))
-    for source in [kept, cudagray.frames(camera_video.path, device="cuda")]:
+def test_copies_are_apart_from_their_frame_and_outlast_queued_work(cuda, video):
+    keywords = {"source": looped(video.path, 15), "device": "cuda", "n_threads": 1}
+    kept = list(cudagray.frames(**keywords))
+    for source in [kept, cudagray.frames(**keywords)]:
         copies, buffers = downloaded_late(cuda, source, copy=True)
-        assert_array_equal(copies, camera_video.gray)
-    assert buffers <= 70
+        assert_array_equal(copies, 15 * list(video.gray))
+    assert buffers <= MOST_BUFFERS
     capsules = [kept[0].__dlpack__(copy=copy) for copy in [None, False, True, True]]
     assert len({tensor_in(capsule).data for capsule in capsules}) == 3
 
@@ -139,6 +141,11 @@ def test_workers_frames_pass_through_the_gpu_and_their_blocks_are_let_go(
     copies, _ = downloaded_late(cuda, cudagray.frames(device="cuda:1", **keywords), gpu=1)
     assert_array_equal(copies, list(cudagray.frames(n_threads=1, **keywords)))
     assert_array_equal(copies, list(cudagray.frames(backend="cuda", **keywords)))
+    batches = cudagray.frames(device="cuda", batch=33, **keywords)
+    assert_array_equal(copies, np.vstack([np.from_dlpack(x, device="cpu") for x in batches]))
+    with cudagray.Video(device="cuda", **keywords) as video:
+        key = np.arange(300) // 3
+        assert_array_equal(np.array(copies)[key], np.from_dlpack(video[key], device="cpu"))
     live_buffers, deadline = cuda._ZN9fake_cuda19live_device_buffersEv, time.monotonic() + 60
     assert live_buffers() > 0
     while live_buffers() > 0:

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 from cudagray import SourceError, Video, frames, read, to_gray
-from media import ORDINARY, PLAIN, TURNS, ffmpeg, rotated, write_video
+from media import ORDINARY, PLAIN, TURNS, ffmpeg, looped, rotated, write_video
 from numpy.testing import assert_array_equal
 from reference import noise, scale, weigh
 
@@ -159,19 +159,21 @@ def test_cupy_12_is_not_asked_for_another_devices_stream(monkeypatch):
 )
 def test_a_slow_consumer_on_a_side_stream(library, request, fixture, degrees, taken_on_side_stream):
     video = request.getfixturevalue(fixture)
-    expected = np.rot90(video.gray, TURNS[degrees], (1, 2))
+    times = 400 // len(video.gray)
+    expected = np.tile(np.rot90(video.gray, TURNS[degrees], (1, 2)), (times, 1, 1))
+    path = rotated(looped(video.path, times), degrees)
     copies, addresses = library.put(np.zeros(expected.shape, np.uint8)), set()
     library.fetch(copies)
-    for index, frame in enumerate(frames(rotated(video.path, degrees), device="cuda")):
+    for index, frame in enumerate(frames(path, device="cuda", n_threads=1)):
         tensor = None if taken_on_side_stream else library.module.from_dlpack(frame)
         with library.on_side_stream():
             tensor = library.module.from_dlpack(frame) if tensor is None else tensor
-            library.stall(15)
+            library.stall(4)
             copies[index] = tensor
         addresses.add(tensor.data_ptr() if hasattr(tensor, "data_ptr") else tensor.data.ptr)
         del tensor, frame
     assert_array_equal(library.fetch(copies), expected)
-    assert len(addresses) <= 70
+    assert len(addresses) <= 256 + 10
 
 
 def test_frames_on_the_host_outlast_a_queued_upload(camera_video):

@@ -32,6 +32,20 @@ def write_video(path, count=40, width=202, height=96, codec=EXACT):
     return level(decoded[:, :height], limited=True)
 
 
+def looped(path, times):
+    ffmpeg(
+        "-stream_loop",
+        str(times - 1),
+        "-i",
+        path,
+        "-c",
+        "copy",
+        "-y",
+        longer := path.with_stem(f"{path.stem}-x{times}"),
+    )
+    return longer
+
+
 def rotated(path, degrees):
     """A copy whose track is to be shown turned anticlockwise."""
     cos, sin = (round(turn(np.radians(degrees))) << 16 for turn in (np.cos, np.sin))

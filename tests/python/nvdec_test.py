@@ -8,7 +8,7 @@ import cudagray
 import numpy as np
 import pytest
 from generated import BARE_X264, OPEN_X264, OPEN_X265
-from media import ffmpeg
+from media import looped
 from numpy.testing import assert_array_equal
 from parallel_test import AGAIN, by_workers, check_against_one_decoder, clip, played
 
@@ -26,8 +26,7 @@ def eager_and_verbose(monkeypatch):
 def long_video(tmp_path_factory):
     folder = tmp_path_factory.mktemp("long")
     part = clip(folder / "part.mp4", 60, size="1280x720", group=30)
-    ffmpeg("-stream_loop", "19", "-i", part, "-c", "copy", folder / "long.mp4")
-    return folder / "long.mp4"
+    return looped(part, 20)
 
 
 @pytest.mark.parametrize("keywords", [{"device": "cuda"}, {"backend": "cuda"}], ids=str)
@@ -70,7 +69,7 @@ def test_a_decoder_is_kept_between_requests_and_files_and_then_let_go(capfd, tmp
 
 def test_fastest_moves_frames_for_the_host_to_nvdec(capfd, monkeypatch, long_video):
     monkeypatch.delenv("CUDAGRAY_SPLIT_ALWAYS")
-    ffmpeg("-stream_loop", "29", "-i", long_video, "-c", "copy", path := long_video.with_stem("x"))
+    path = looped(long_video, 30)
     expected = played(long_video, size=(64, 36), n_threads=1, end=2.4)[0]
     count = 0
     for batch in cudagray.frames(path, size=(64, 36), backend="fastest", batch=60, n_threads=4):
@@ -119,3 +118,14 @@ def test_a_gpu_that_is_short_of_memory_gives_the_same_frames(capfd, long_video, 
     finally:
         cuda.cuMemFree_v2(block)
     assert capfd.readouterr().err.count(OPENED) <= (9 if spare > 1024 else 1)
+
+
+def test_frames_that_were_decoded_ahead_outlast_queued_work(long_video):
+    torch = pytest.importorskip("torch")
+    expected = played(long_video, size=(161, 90), n_threads=1)[0]
+    with torch.cuda.stream(torch.cuda.Stream()):
+        copies = []
+        for frame in cudagray.frames(long_video, size=(161, 90), device="cuda"):
+            torch.cuda._sleep(2 * 10**6)
+            copies.append(torch.from_dlpack(frame).clone())
+        assert_array_equal(torch.stack(copies).cpu(), expected)

@@ -12,7 +12,7 @@ import cudagray
 import numpy as np
 import pytest
 from generated import BARE_X264, KINDS, OPEN_X264, OPEN_X265, field_pictures, generate
-from media import fed_pipe, ffmpeg, rotated
+from media import fed_pipe, ffmpeg, looped, rotated
 from numpy.testing import assert_array_equal
 from seeking_test import DEVICES, SEEDS, check_against_the_loop, on_host
 
@@ -85,8 +85,7 @@ def heavy(tmp_path_factory):
     """Decoding it takes far longer than a loop over it, on any machine: 1,200 frames in groups of 20."""
     folder = tmp_path_factory.mktemp("heavy")
     part = clip(folder / "part.mp4", 40, f"{BARE_X264} -qp 14", "640x360", 20)
-    ffmpeg("-stream_loop", "29", "-i", part, "-c", "copy", folder / "heavy.mp4")
-    return folder / "heavy.mp4"
+    return looped(part, 30)
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -22,7 +22,7 @@ struct Options {
   int width = 0;
   int height = 0;
   int depth = 8;                          // Or 16.
-  cudagray::Options formula{};            // Its `n_threads` also bounds the decoder's.
+  cudagray::Options formula{};            // Its `n_threads` also bounds the decoders.
   std::optional<int> gpu = std::nullopt;  // That is to hold the frames, in its primary context.
   int timeout = 10;         // Seconds for which the source may be silent, or 0 for ever.
   bool keep_going = false;  // Damage is a warning.

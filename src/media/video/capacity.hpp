@@ -55,7 +55,7 @@ struct Pace {
   [[nodiscard]] bool is_telling(bool is_nvdec) const {
     using std::chrono::milliseconds;
     return is_nvdec ? frames >= 4 && waited >= milliseconds(4)
-                    : frames >= 32 && waited >= milliseconds(50);
+                    : frames >= 32 && waited >= milliseconds(25);
   }
 
   // The decoders that it would keep busy, if so many were at work. A software decoder that works

@@ -79,17 +79,11 @@ void reap() {
   state->has_reaper = false;
 }
 
-void close_if(const auto& holds) {
-  std::list<Idle> closing;  // Once the lock is free.
-  const auto held = lock();
-  for (auto one = state->idle.begin(); one != state->idle.end();) {
-    if (const auto here = one++; holds(*here)) {
-      closing.splice(closing.end(), state->idle, here);
-    }
-  }
-  if (!closing.empty()) {
-    state->changed.notify_all();
-  }
+// Under the lock.
+void expire(std::list<Idle>::iterator one) {
+  one->until = {};
+  state->idle.splice(state->idle.begin(), state->idle, one);
+  state->changed.notify_all();
 }
 
 std::atomic<int>& sources_at(int device_id) {
@@ -120,10 +114,7 @@ void decoder_pool::make_room(Family family) {
     return one.family == family && one.until != Clock::time_point();
   };
   if (std::ranges::count_if(state->idle, is_staying) >= kMostOfOtherKinds) {
-    const auto oldest = std::ranges::find_if(state->idle, is_staying);
-    oldest->until = {};
-    state->idle.splice(state->idle.begin(), state->idle, oldest);
-    state->changed.notify_all();
+    expire(std::ranges::find_if(state->idle, is_staying));
   }
 }
 
@@ -138,12 +129,20 @@ void decoder_pool::put(Family family, std::string kind, std::shared_ptr<void> id
   return;  // It is closed now.
 }
 
-void decoder_pool::close_kinds(const std::string& prefix) {
-  close_if([&](const Idle& one) { return one.kind.starts_with(prefix); });
+void decoder_pool::let_go(const std::string& prefix) {
+  const auto held = lock();
+  for (auto one = state->idle.begin(); one != state->idle.end();) {
+    if (const auto here = one++; here->kind.starts_with(prefix)) {
+      expire(here);
+    }
+  }
 }
 
-void decoder_pool::close_on_devices() {
-  close_if([](const Idle& one) { return one.family != Family::kSoftwareDecoder; });
+void decoder_pool::close_all() {
+  std::list<Idle> closing;  // Once the lock is free.
+  const auto held = lock();
+  closing.swap(state->idle);
+  state->changed.notify_all();
 }
 
 decoder_pool::Presence::Presence() {

@@ -17,9 +17,10 @@ std::shared_ptr<void> take(Family family, const std::string& kind);
 void make_room(Family family);
 // It is closed if nobody takes it for some seconds.
 void put(Family family, std::string kind, std::shared_ptr<void> idle) noexcept;
-// These close them now.
-void close_kinds(const std::string& prefix);
-void close_on_devices();
+// Those of such kinds are closed soon, on another thread.
+void let_go(const std::string& prefix);
+// For want of memory. Returns when they are closed.
+void close_all();
 
 // For a thread that decodes ahead. The process's exit waits until none is left.
 class Presence {

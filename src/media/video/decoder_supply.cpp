@@ -35,7 +35,7 @@ std::string kind_of_file(const Decoder::Track& track, const Index::Headers& head
 
 DecoderSupply::DecoderSupply(const AVStream& track) : track_(track), own_kind_(new_kind()) {}
 
-DecoderSupply::~DecoderSupply() { decoder_pool::close_kinds(own_kind_); }
+DecoderSupply::~DecoderSupply() { decoder_pool::let_go(own_kind_); }
 
 void DecoderSupply::follow(const Splitter& splitter) {
   const Regularity& headers = splitter.regularity();
@@ -69,7 +69,7 @@ std::shared_ptr<Decoder> DecoderSupply::open(const Decoder::Use& use, bool prime
     decoder_pool::stop_before_cuda();
     decoder_pool::make_room(Family::kNvdecDecoder);
     if (spare_memory(*use.nvdec) == 0) {
-      decoder_pool::close_on_devices();
+      decoder_pool::close_all();
     }
   }
   auto decoder = std::make_shared<Decoder>(track_, use);

@@ -1,32 +1,11 @@
 #include "media/video/segment_workers.hpp"
 
+#include "media/video/device_frames.hpp"
 #include "media/video/frame_adapter.hpp"
 
 namespace cudagray {
-namespace {
 
-using decoder_pool::Family;
 using decoder_pool::Presence;
-
-// To free a GPU's memory waits for all its work, so the grey there is in few blocks, which are
-// kept.
-constexpr std::size_t kBytesInASlab = 8 << 20;
-constexpr std::size_t kFrameAlignment = 256;
-
-std::shared_ptr<void> take_slab(Gpu& gpu, int device_id, std::size_t size) {
-  std::string kind = text_of(size, " on ", device_id);
-  std::shared_ptr<void> slab = decoder_pool::take(Family::kDeviceMemory, kind);
-  if (!slab) {
-    decoder_pool::stop_before_cuda();
-    decoder_pool::make_room(Family::kDeviceMemory);
-    slab = gpu.allocate(size);
-  }
-  return {slab.get(), [slab, kind = std::move(kind)](void*) mutable {
-            decoder_pool::put(Family::kDeviceMemory, std::move(kind), std::move(slab));
-          }};
-}
-
-}  // namespace
 
 struct SegmentWorkers::Job {
   enum class State { kWaiting, kClaimed, kDone, kGivenUp };
@@ -89,7 +68,6 @@ class SegmentWorkers::Worker {
       rest = Job::State::kGivenUp;
     }
     decoder_.reset();
-    slab_.reset();
     end(rest);
   }
 
@@ -203,21 +181,8 @@ class SegmentWorkers::Worker {
 
   DecodedFrame gray_of(AVFrame& frame) {
     const DecodedFrame decoded = adapter_.view_of(frame, decoder_->coded_format_at(frame.pts));
-    Frame gray = all_.options_.device_id ? take_device_frame() : all_.take_host_frame();
-    return converter_->converter.finished(decoded, all_.first_, std::move(gray));
-  }
-
-  Frame take_device_frame() {
-    const PlaneShape shape = all_.shape_;
-    const std::size_t stride = round_up(shape.width, 4) * shape.pixel_size;
-    const std::size_t size = round_up(stride * shape.height, kFrameAlignment);
-    if (slab_left_ < size) {
-      slab_left_ = std::max(size, kBytesInASlab);
-      slab_ = take_slab(*converter_->reading.gpu, device_.context.device_id, slab_left_);
-    }
-    slab_left_ -= size;
-    auto* const data = static_cast<std::uint8_t*>(slab_.get()) + slab_left_;
-    return {{data, std::ptrdiff_t(stride), shape}, all_.options_.device_id, {}, 1, slab_};
+    return converter_->converter.finished(decoded, all_.first_,
+                                          all_.take_frame(converter_->reading.gpu.get()));
   }
 
   void settle() {
@@ -255,8 +220,6 @@ class SegmentWorkers::Worker {
   bool is_opening_;
   FrameAdapter adapter_;
   std::unique_ptr<Converter> converter_;
-  std::shared_ptr<void> slab_;
-  std::size_t slab_left_ = 0;
   std::deque<Debt> debts_;
   std::atomic<bool> has_ended_ = false;
   std::jthread thread_;  // Last, so that it is joined first.
@@ -374,14 +337,21 @@ std::optional<int> SegmentWorkers::take_refusal() {
   return std::exchange(refused_at_, std::nullopt);
 }
 
-Frame SegmentWorkers::take_host_frame() {
-  const std::lock_guard lock(mutex_);
-  FramePool::Block block = frames_.take(shape_.bytes(), [&]() -> FramePool::Block {
-    return std::make_unique_for_overwrite<std::uint8_t[]>(shape_.bytes());
-  });
+// The kernel writes rows fastest that start on multiples of four pixels.
+Frame SegmentWorkers::take_frame(Gpu* gpu) {
+  const std::size_t stride = round_up(shape_.width, gpu != nullptr ? 4 : 1) * shape_.pixel_size;
+  const std::size_t size = stride * shape_.height;
+  FramePool::Block block;
+  if (gpu != nullptr) {
+    block = take_device_frame(*gpu, options_.device_id.value_or(0), size);
+  } else {
+    const std::lock_guard lock(mutex_);
+    block = frames_.take(size, [&]() -> FramePool::Block {
+      return std::make_unique_for_overwrite<std::uint8_t[]>(size);
+    });
+  }
   auto* const data = static_cast<std::uint8_t*>(block.get());
-  return {
-      {data, std::ptrdiff_t(shape_.row_bytes()), shape_}, std::nullopt, {}, 1, std::move(block)};
+  return {{data, std::ptrdiff_t(stride), shape_}, options_.device_id, {}, 1, std::move(block)};
 }
 
 }  // namespace cudagray

@@ -60,7 +60,7 @@ class SegmentWorkers {
   Job* claim_job(const Decoder::Use& use);
   [[nodiscard]] int threads_for(const Job& job) const;
   [[nodiscard]] int most_at_work() const;
-  Frame take_host_frame();
+  Frame take_frame(Gpu* gpu);
 
   AVStream& track_;
   const DecoderSupply& supply_;
@@ -71,7 +71,7 @@ class SegmentWorkers {
   mutable std::mutex mutex_;
   std::condition_variable has_news_;
   std::list<Job> jobs_;
-  FramePool frames_;
+  FramePool frames_;                                    // On the host.
   std::vector<std::unique_ptr<Converter>> converters_;  // Those that are idle.
   Capacity room_{};
   std::int64_t more_ = 0;
