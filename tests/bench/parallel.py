@@ -161,12 +161,12 @@ def run(command: str, *arguments: str) -> Result:
     return Result(seconds, seconds, cores, usage.ru_maxrss / 1024, 0)
 
 
-def row(job: str, count: int, own: Result, peers: Iterable[tuple[str, float, float]]) -> None:
-    """Each peer has a name, its seconds and the least that we are to be ahead by."""
+def row(job: str, count: int, own: Result, peers: Iterable[tuple[str, Result, float]]) -> None:
+    """Each peer has a name, its result and the least that we are to be ahead by."""
     beside = [
-        f"{name} {count / seconds:,.0f} ({seconds / own.seconds:.2f}×"
-        f"{' MISSED' * (seconds / own.seconds < target)})"
-        for name, seconds, target in peers
+        f"{name} {count / peer.seconds:,.0f}{f' on {peer.cores:.1f} cores' * (peer.cores > 0)}"
+        f" ({peer.seconds / own.seconds:.2f}×{' MISSED' * (peer.seconds / own.seconds < target)})"
+        for name, peer, target in peers
     ]
     memory = f"{own.host_mib:,.0f}" + f"; {own.device_mib:,.0f}" * (own.device_mib > 0)
     rate = f"{count / own.seconds:,.0f}"
@@ -181,7 +181,7 @@ def table(device: str, limit: str, command: str) -> None:
     def peers(job: str, path: str, frames: int, gpu: float, **cpu: float) -> list[Any]:
         targets = ({"torchcodec": gpu} if has_torchcodec else {}) if on_gpu else cpu
         return [
-            (name, measure(name, job, path, frames, device).seconds, target)
+            (name, measure(name, job, path, frames, device), target)
             for name, target in targets.items()
         ]
 
@@ -194,10 +194,15 @@ def table(device: str, limit: str, command: str) -> None:
         rate = float(subprocess.check_output([limit, path, device, str(decoders), str(groups)]))
         own = measure("ours", "whole", path, FRAMES, device)
         others = peers("whole", path, FRAMES, 5, PyAV=1.7, OpenCV=3)
-        row(name, FRAMES, own, [("the limit", FRAMES / rate, 0.85 if on_gpu else 0.9), *others])
+        row(
+            name,
+            FRAMES,
+            own,
+            [("the limit", Result(0, FRAMES / rate, 0, 0, 0), 0.85 if on_gpu else 0.9), *others],
+        )
         if on_gpu:
             cold = own._replace(seconds=own.first)
-            row(f"{name}, with no decoder open", FRAMES, cold, [(*x[:2], 2) for x in others])
+            row(f"{name}, with no decoder open", FRAMES, cold, [(x[0], x[1], 2) for x in others])
     for name, job, kind, frames, count, gpu, cpu in [
         (f"Clips of {CLIP}, {CLIPS} in one call", "clips", "h264", FRAMES, CLIPS, 4, 4),
         (f"Every {STEP}th frame, in frames passed", "step", "h264", FRAMES, FRAMES, 5, 3),
@@ -220,12 +225,12 @@ def table(device: str, limit: str, command: str) -> None:
     own = run(command, *raw, *["--backend", "cpu"] * (not on_gpu))
     if on_gpu:
         alone = run(command, *raw, "--backend", "cuda", "--n-threads", "1")
-        beside = ("one NVDEC decoder", alone.seconds, 4.0)
+        beside = ("one NVDEC decoder", alone, 4.0)
     else:
         scale = "-vf scale=640:360:flags=area,format=gray -f rawvideo -"
         beside = (
             "`ffmpeg`",
-            run("ffmpeg", *f"-nostdin -v error -i {path} {scale}".split()).seconds,
+            run("ffmpeg", *f"-nostdin -v error -i {path} {scale}".split()),
             1.7,
         )
     row(f"The command, on {10 * FRAMES:,} frames", 10 * FRAMES, own, [beside])

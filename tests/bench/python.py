@@ -27,9 +27,7 @@ FRAME = (2160, 3840, 3)
 ROTATED_FRAMES = 16  # 400 MB, so that no cache holds them.
 TURN_SECONDS = 0.03
 TURNS = 12
-VIDEO_ROUNDS = 7
 FIRST_ROUNDS = 101
-CLIP_FRAMES = 60
 CLIP = "testsrc2=s=1920x1080:r=30:d=2,noise=c0s=6:c0f=t"
 H264 = "-preset veryfast -b:v 8M -pix_fmt yuv420p"
 SMALL = (640, 360)
@@ -184,33 +182,21 @@ def seconds_of_a_new_process(statement: str) -> float:
 
 
 def frames() -> None:
-    repeats = 6 * min(len(os.sched_getaffinity(0)), 6)
     ffmpeg(f"-f lavfi -i {CLIP} {H264} clip.mp4")
-    ffmpeg(f"-stream_loop {repeats - 1} -i clip.mp4 -c copy long.mp4")
     ffmpeg("-i clip.mp4 -s 640x360 -pix_fmt yuv420p short.mp4")
     readers: list[Callable[[str], Iterator[object]]] = [with_frames, with_pyav, with_opencv]
     if has_gpu():
         readers.append(functools.partial(with_frames, device="cuda"))
 
-    def whole(read: Callable[[str], Iterator[object]]) -> object:
-        return collections.deque(read("long.mp4"), 0)
-
     def first(read: Callable[[str], Iterator[object]]) -> object:
         return next(source := read("short.mp4")), source
 
-    totals = median_seconds(VIDEO_ROUNDS, *(functools.partial(whole, read) for read in readers))
     firsts = median_seconds(FIRST_ROUNDS, *(functools.partial(first, read) for read in readers))
     names = ["`frames()`", "PyAV, decoding alone", "OpenCV", '`frames(device="cuda")`']
-    print(
-        "| H.264 to 640×360 | a file of 1080p, frames a second | a short file's first frame, ms |"
-    )
-    print("|---|---:|---:|")
-    for name, total, first_frame in zip(names, totals, firsts):
-        slow = " MISSED" * (name == names[0] and totals[1] / total < 0.95)
+    print("| H.264 at 640×360 | a short file's first frame, ms |\n|---|---:|")
+    for name, first_frame in zip(names, firsts):
         late = " MISSED" * (name == names[0] and first_frame > firsts[2])
-        print(
-            f"| {name} | {CLIP_FRAMES * repeats / total:.0f}{slow} | {first_frame * 1e3:.1f}{late} |"
-        )
+        print(f"| {name} | {first_frame * 1e3:.1f}{late} |")
     if has_gpu():
         rounds = [list(map(seconds_of_a_new_process, [CUDA_START, FIRST_ON_GPU])) for _ in range(5)]
         cuda, ours = map(statistics.median, zip(*rounds))

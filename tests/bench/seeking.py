@@ -1,36 +1,29 @@
-"""Video and frames()'s selections, beside OpenCV and, if it is installed, torchcodec. Prints Markdown."""
+"""A Video's length and its single frames, beside OpenCV and any torchcodec. Prints Markdown.
 
-import collections
+Usage: seeking.py [FOLDER]. The videos are kept in the folder, if there is one.
+"""
+
 import importlib
 import importlib.util
 import os
 import pickle
+import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import cudagray
 import cv2
 import numpy as np
+from footage import RATE, footage
+from parallel import FRAMES, SMALL, drain
 
-from python import ffmpeg, has_gpu, photograph
+from python import has_gpu
 
 Work = Callable[[], object]
-RATE, GROUP = 30, 60
-H264 = f"-preset medium -b:v 8M -g {GROUP} -sc_threshold 0 -pix_fmt yuv420p"
-SMALL = (640, 360)
-FRAMES = 3000 if len(os.sched_getaffinity(0)) > 4 else 960
-CLIPS, CLIP = FRAMES // 75, 16
+SINGLES = 40
 ROUNDS = 3
-
-
-def write_files() -> None:
-    """A photograph that pans, with a sensor's noise."""
-    cv2.imwrite("photo.png", photograph(2880, 1620))
-    pan = "crop=1920:1080:480+480*sin(n/80):270+270*sin(n/130),format=yuv420p,noise=c0s=4:c0f=t"
-    ffmpeg(f"-framerate {RATE} -i photo.png -vf loop=-1:1,{pan} -frames {FRAMES} {H264} clip.mp4")
-    ffmpeg(f"-stream_loop -1 -i clip.mp4 -c copy -frames {3600 * RATE} hour.mp4")
 
 
 def timed(*works: Work, rounds: int = ROUNDS) -> list[tuple[float, float]]:
@@ -45,41 +38,26 @@ def timed(*works: Work, rounds: int = ROUNDS) -> list[tuple[float, float]]:
     return [(clock, processor) for clock, processor in times]
 
 
-def drain(things: Iterable[object]) -> None:
-    collections.deque(things, 0)
-
-
-def small_gray(bgr: Any) -> Any:
-    return cv2.resize(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), SMALL, interpolation=cv2.INTER_AREA)
-
-
-def opencv_clips(capture: Any, starts: Iterable[int], length: int) -> Iterator[Any]:
-    for start in starts:
-        capture.set(cv2.CAP_PROP_POS_FRAMES, start)
-        yield from (small_gray(capture.read()[1]) for _ in range(length))
-
-
-def opencv_sampled(step: int) -> Iterator[Any]:
-    capture = cv2.VideoCapture("clip.mp4")
-    for index in range(FRAMES):
-        capture.grab()
-        if index % step == 0:
-            yield small_gray(capture.retrieve()[1])
-
-
-def torchcodec(device: str, path: str = "clip.mp4", **options: Any) -> Any:
+def torchcodec(device: str, path: str) -> Any:
     decoders = importlib.import_module("torchcodec.decoders")
-    threads = 0 if device == "cpu" else 1
-    return decoders.VideoDecoder(path, device=device, num_ffmpeg_threads=threads, **options)
+    return decoders.VideoDecoder(path, device=device, num_ffmpeg_threads=int(device != "cpu"))
 
 
-def torchcodec_frames(decoder: Any, indices: Any) -> None:
+def singles_by_opencv(path: str, indices: Any) -> None:
+    capture = cv2.VideoCapture(path)
+    for index in indices:
+        capture.set(cv2.CAP_PROP_POS_FRAMES, index)
+        gray = cv2.cvtColor(capture.read()[1], cv2.COLOR_BGR2GRAY)
+        cv2.resize(gray, SMALL, interpolation=cv2.INTER_AREA)
+
+
+def singles_by_torchcodec(path: str, indices: Any, device: str) -> None:
     torch = importlib.import_module("torch")
     vision = importlib.import_module("torchvision.transforms.functional")
-    for part in np.array_split(np.sort(indices.ravel()), -(-indices.size // 64)):
-        gray = vision.rgb_to_grayscale(decoder.get_frames_at(part.tolist()).data)
-        small = torch.nn.functional.interpolate(gray.float(), SMALL[::-1], mode="area")
-        small[0, 0, 0, 0].item()
+    decoder = torchcodec(device, path)
+    for index in indices.tolist():
+        gray = vision.rgb_to_grayscale(decoder.get_frames_at([index]).data)
+        torch.nn.functional.interpolate(gray.float(), SMALL[::-1], mode="area")[0, 0, 0, 0].item()
 
 
 def missed(holds: bool) -> str:
@@ -87,86 +65,43 @@ def missed(holds: bool) -> str:
 
 
 def length(has_torchcodec: bool) -> None:
+    hour = footage("h264", 3600 * RATE)
     opening = {
-        "`len(Video(path))`": lambda: len(cudagray.Video("hour.mp4")),
-        "OpenCV's frame count": lambda: cv2.VideoCapture("hour.mp4").get(cv2.CAP_PROP_FRAME_COUNT),
+        "`len(Video(path))`": lambda: len(cudagray.Video(hour)),
+        "OpenCV's frame count": lambda: cv2.VideoCapture(hour).get(cv2.CAP_PROP_FRAME_COUNT),
     }
     if has_torchcodec:
-        opening["torchcodec"] = lambda: len(torchcodec("cpu", "hour.mp4"))
-    ((ten_minutes, _),) = timed(
-        lambda: drain(cudagray.frames("hour.mp4", size=SMALL, end=600)), rounds=1
-    )
+        opening["torchcodec"] = lambda: len(torchcodec("cpu", hour))
+    ((ten_minutes, _),) = timed(lambda: drain(cudagray.frames(hour, size=SMALL, end=600)), rounds=1)
     print("| An hour's MP4 | ms | of decoding ten minutes |\n|---|---:|---:|")
     for row, (name, (clock, _)) in enumerate(zip(opening, timed(*opening.values()))):
         share = clock / ten_minutes
         print(f"| {name} | {clock * 1e3:.0f} | {share:.2%}{missed(row > 0 or share < 0.02)} |")
-    video = cudagray.Video("hour.mp4")
+    video = cudagray.Video(hour)
     size = 1 / len(video) * len(pickle.dumps(video))
     print(f"\nThe index takes {size:.1f} bytes a frame.{missed(size <= 64)}\n")
 
 
-def requests(device: str, has_torchcodec: bool) -> None:
-    dice = np.random.default_rng(1)
-    singles = dice.integers(0, FRAMES, CLIPS)
-    clips = dice.integers(0, FRAMES - CLIP, (CLIPS, 1)) + np.arange(CLIP)
+def singles(device: str, has_torchcodec: bool) -> None:
+    path, indices = footage("h264", FRAMES), np.random.default_rng(1).integers(0, FRAMES, SINGLES)
 
-    def video() -> cudagray.Video:
-        return cudagray.Video("clip.mp4", size=SMALL, device=device)
+    def by_video(indices: Any) -> None:
+        drain(map(cudagray.Video(path, size=SMALL, device=device).__getitem__, indices))
 
-    def loop(step: int = 1) -> None:
-        drain(cudagray.frames("clip.mp4", size=SMALL, device=device, step=step))
-
-    def one_by_one(decoder: Any) -> None:
-        for index in singles[:, None]:
-            torchcodec_frames(decoder, index)
-
-    # Ours, OpenCV's and torchcodec's; how many things each does; the clock that counts, and the target.
-    jobs: dict[str, tuple[list[Work], int, int, float]] = {
-        "One random frame": (
-            [
-                lambda: drain(map(video().__getitem__, singles)),
-                lambda: drain(opencv_clips(cv2.VideoCapture("clip.mp4"), singles, 1)),
-                lambda: one_by_one(torchcodec(device)),
-            ],
-            CLIPS,
-            0,
-            1,
-        ),
-        f"Every 30th frame of {FRAMES:,}": (
-            [
-                lambda: loop(30),
-                lambda: drain(opencv_sampled(30)),
-                lambda: torchcodec_frames(torchcodec(device), np.arange(0, FRAMES, 30)),
-            ],
-            1,
-            1,
-            2.6,
-        ),
-        f"{CLIPS} clips of {CLIP}, in one call": (
-            [
-                lambda: video()[clips],
-                lambda: drain(opencv_clips(cv2.VideoCapture("clip.mp4"), clips[:, 0], CLIP)),
-                lambda: torchcodec_frames(torchcodec(device), clips),
-            ],
-            1,
-            1,
-            2.6,
-        ),
-    }
-    is_host = device == "cpu"
-    peers = ["OpenCV"] * is_host + ["torchcodec"] * has_torchcodec
-    print(
-        f"| On the {'CPU' if is_host else 'GPU'}: ms by the clock, and of the processor | ours | {' | '.join(peers)} |"
+    works: dict[str, Work] = {"ours": lambda: by_video(indices)}
+    if device == "cpu":
+        works["OpenCV"] = lambda: singles_by_opencv(path, indices)
+    if has_torchcodec:
+        works["torchcodec"] = lambda: singles_by_torchcodec(path, indices, device)
+    times = dict(zip(works, timed(*works.values())))
+    print(f"| One random frame, on {device} | ms | ms of the processor |\n|---|---:|---:|")
+    for name, (clock, processor) in times.items():
+        late = missed(name != "OpenCV" or times["ours"][0] <= clock)
+        print(f"| {name} | {clock / SINGLES * 1e3:.0f}{late} | {processor / SINGLES * 1e3:,.0f} |")
+    rising, plain = timed(
+        lambda: by_video(range(FRAMES)),
+        lambda: drain(cudagray.frames(path, size=SMALL, device=device)),
     )
-    print("|---|---:|" + "---:|" * len(peers))
-    for job, ((ours, opencv, codec), count, clock, target) in jobs.items():
-        times = timed(ours, *[opencv] * is_host, *[codec] * has_torchcodec)
-        cells = [f"{wall / count * 1e3:,.0f}; {cpu / count * 1e3:,.0f}" for wall, cpu in times]
-        if is_host:
-            ratio = times[1][clock] / times[0][clock]
-            cells[1] += f" ({ratio:.2f}×{missed(ratio >= target)})"
-        print(f"| {job} | {' | '.join(cells)} |")
-    rising, plain = timed(lambda: drain(map(video().__getitem__, range(FRAMES))), loop, rounds=5)
     ratio = rising[0] / plain[0]
     print(
         f"\n`video[i]` with rising i takes {ratio:.2f} of the loop's time.{missed(ratio <= 1.1)}\n"
@@ -175,9 +110,8 @@ def requests(device: str, has_torchcodec: bool) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        write_files()
+        os.chdir(sys.argv[1] if sys.argv[1:] else folder)
         has_peer = importlib.util.find_spec("torchcodec") is not None
         length(has_peer)
         for place in ["cpu"] + ["cuda"] * has_gpu():
-            requests(place, has_peer)
+            singles(place, has_peer)

@@ -14,9 +14,10 @@ GST_START_TEST(decoders_keep_to_the_users_threads_and_to_the_memory) {
     for (std::size_t bytes = 1000; room.holds(bytes); bytes = bytes * 3 / 2) {
       const auto at_work = std::min<std::size_t>(room.decoders_for(1), room.bytes() / bytes);
       for (const int left : {60, 200, 100000}) {
-        const int threads = room.threads_for(bytes, 60, left);
-        fail_unless(threads >= 1 && at_work * threads <= std::size_t(seats), "%d seats", seats);
+        const int threads = room.threads_for(bytes, 60, 120, left);
+        fail_unless(threads >= 1 && threads <= seats, "%d seats", seats);
       }
+      fail_unless(at_work * room.threads_for(bytes, 60, 99999, 99999) <= std::size_t(seats));
     }
   }
 }
@@ -31,9 +32,10 @@ GST_START_TEST(no_core_is_left_idle_for_want_of_segments) {
     int decoders;
   } rows[] = {{16, 99, 1, 16}, {16, 17, 1, 24}, {16, 11, 2, 24}, {16, 1, 16, 24}, {250, 99, 4, 16}};
   for (const auto& [mib, left, threads, decoders] : rows) {
-    fail_unless_equals_int(room.threads_for(mib << 20, 60, 60L * left), threads);
+    fail_unless_equals_int(room.threads_for(mib << 20, 60, 99999, 60L * left), threads);
     fail_unless_equals_int(room.decoders_for(left), decoders);
   }
+  fail_unless_equals_int(room.threads_for(16 << 20, 60, 120, 99999), 4);
 }
 GST_END_TEST
 

@@ -22,16 +22,16 @@ struct Capacity {
   // A larger segment would leave no room for a second.
   [[nodiscard]] bool holds(std::size_t segment_bytes) const { return segment_bytes <= bytes() / 2; }
 
-  // For a segment of so many bytes and packets, where so many packets are left in all. One thread
-  // to a decoder is the fastest, unless there is too little memory or work to give each core its
-  // own.
-  [[nodiscard]] int threads_for(std::size_t segment_bytes, std::int64_t packets,
-                                std::int64_t packets_left) const {
+  // For a segment of so many bytes and packets, with so many packets up to its end, and so many
+  // left in all. One thread to a decoder is the fastest, unless there is too little memory or work
+  // to give each core its own. The first few have more, for a consumer that stops among them.
+  [[nodiscard]] int threads_for(std::size_t segment_bytes, std::int64_t packets, std::int64_t end,
+                                std::int64_t left) const {
     const auto for_memory = unsigned(seats / std::max<std::size_t>(bytes() / segment_bytes, 1));
-    const auto for_work =
-        unsigned(std::ceil(0.85 * double(seats * packets) / double(packets_left)));
+    const double share = double(seats * packets) / double(std::min(left, 3 * end));
     const unsigned threads =
-        is_bound ? std::bit_floor(for_memory) : std::bit_ceil(std::max(for_memory, for_work));
+        is_bound ? std::bit_floor(std::max(for_memory, unsigned(share)))
+                 : std::bit_ceil(std::max(for_memory, unsigned(std::ceil(0.85 * share))));
     return is_nvdec ? 1 : std::clamp(int(threads), 1, most_threads);
   }
 

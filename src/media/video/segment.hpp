@@ -64,6 +64,7 @@ struct Segment {
   bool is_open = false;  // A decoder must be restarted for it.
   bool is_whole = false;
   bool is_sound = true;  // Its headers show no damage, and nothing irregular.
+  std::int64_t end = 0;  // So many of the track's packets have been taken with its last.
   std::size_t packet_bytes = 0;
   std::size_t wanted = 0;
 };

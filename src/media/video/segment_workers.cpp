@@ -256,7 +256,8 @@ int SegmentWorkers::threads_for(const Job& job) const {
   for (const Job& any : jobs_) {
     left += any.has_ended() ? 0 : any.packets_left;
   }
-  return room_.threads_for(job.segment->bytes(shape_.bytes()), job.packets_left, left);
+  return room_.threads_for(job.segment->bytes(shape_.bytes()), job.packets_left, job.segment->end,
+                           left);
 }
 
 int SegmentWorkers::most_at_work() const {
@@ -296,6 +297,7 @@ void SegmentWorkers::start(const Allowance& allowance) {
     if (opens && (is_opening_ || refused_at_ || !allowance.may_open(at_work_))) {
       return;
     }
+    converters_.reserve(converters_.size() + at_work_ + 1);  // A worker's end cannot fail.
     try {
       workers_.emplace_back(*this, job, allowance, use, std::move(idle));
     } catch (const std::system_error&) {

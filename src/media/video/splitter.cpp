@@ -49,7 +49,7 @@ std::shared_ptr<Segment> Splitter::take(const Packet& packet, bool cuts) {
   last_->is_sound &= regularity_.is_regular && !syntax.is_unreadable && !packet.has_hole;
   place(item, syntax, begins || is_second_field);
   has_jumped_ = false;
-  ++packets_;
+  last_->end = ++packets_;
   return begins ? last_ : nullptr;
 }
 
