@@ -58,9 +58,10 @@ struct Reading {
   unsigned cores = std::max(cores_of_this_thread() / processes_sharing(), 1U);
   Watchdog watchdog{options.timeout};
   Diagnostics diagnostics{};
-  Device device{};                          // That converts.
-  std::optional<std::string> nvdec_name{};  // Of a GPU that has taken over from the CPU.
-  std::unique_ptr<Gpu> gpu = nullptr;       // If the frames are wanted on one.
+  Device device{};  // That converts.
+  std::optional<std::string> nvdec_name =
+      std::nullopt;                    // Of a GPU that has taken over from the CPU.
+  std::unique_ptr<Gpu> gpu = nullptr;  // If the frames are wanted on one.
 };
 
 class Source {

@@ -25,8 +25,10 @@ void ParallelDecoder::send(const Packet& packet) {
   const bool cuts = spread_.cuts(splitter_.length(), splitter_.group(), frame_bytes_);
   if (std::shared_ptr<Segment> segment = splitter_.take(packet, cuts)) {
     // The first frames must not wait for a whole segment.
-    segments_.push_back({std::move(segment), more_ > 0,
-                         segments_.empty() ? Entry::Place::kLead : Entry::Place::kUndecided});
+    segments_.push_back({std::move(segment),
+                         more_ > 0,
+                         segments_.empty() ? Entry::Place::kLead : Entry::Place::kUndecided,
+                         {}});
   }
   supply_.follow(splitter_);
 }

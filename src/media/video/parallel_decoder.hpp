@@ -46,8 +46,8 @@ class ParallelDecoder {
 
     std::shared_ptr<Segment> segment;
     bool was_expected;
-    Place place = Place::kUndecided;
-    std::vector<std::int64_t> given{};  // The `pts` of the frames that came from a worker.
+    Place place;
+    std::vector<std::int64_t> given;  // The `pts` of the frames that came from a worker.
   };
 
   std::optional<Picture> next_frame();

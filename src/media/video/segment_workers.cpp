@@ -14,8 +14,8 @@ struct SegmentWorkers::Job {
 
   std::shared_ptr<const Segment> segment;
   std::int64_t packets_left;
-  State state = State::kWaiting;
-  std::deque<Output> outputs{};
+  State state;
+  std::deque<Output> outputs;
 };
 
 struct SegmentWorkers::Converter {
@@ -248,7 +248,7 @@ void SegmentWorkers::stop() {
 void SegmentWorkers::add(std::shared_ptr<const Segment> segment) {
   const std::lock_guard lock(mutex_);
   const std::int64_t packets = std::ssize(segment->items);
-  jobs_.push_back({std::move(segment), packets});
+  jobs_.push_back({std::move(segment), packets, Job::State::kWaiting, {}});
 }
 
 int SegmentWorkers::threads_for(const Job& job) const {

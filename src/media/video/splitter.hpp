@@ -36,7 +36,7 @@ class Splitter {
   [[nodiscard]] bool can_cut(const PacketSyntax& syntax) const;
   void begin(const PacketSyntax& syntax, bool is_closed);
   void end_overlap();
-  void place(Segment::Item item, const PacketSyntax& syntax, bool begins);
+  void place(Segment::Item item, const PacketSyntax& syntax, bool is_of_keyframe);
 
   std::optional<SyntaxReader> reader_;
   Regularity regularity_;
