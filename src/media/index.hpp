@@ -82,7 +82,7 @@ struct Index {
   std::string damage;                         // The first that was found, or empty.
 };
 
-// Decoding has contradicted an index. One with a surer basis is needed.
+// Decoding has contradicted what the headers or the tables foretold. A surer way is needed.
 struct WrongIndex : std::exception {};
 
 // Never 0.

@@ -74,11 +74,13 @@ Selector::Selector(std::unique_ptr<Medium> medium, Reading& reading)
 
 std::optional<DecodedFrame> Selector::next() {
   std::optional<DecodedFrame> frame;
-  try {
-    frame = source_ ? play_next() : seek_next();
-  } catch (const WrongIndex&) {
-    play();
-    frame = play_next();
+  for (bool is_done = false; !is_done;) {
+    try {
+      frame = source_ ? play_next() : seek_next();
+      is_done = true;
+    } catch (const WrongIndex&) {
+      play();
+    }
   }
   if (!frame) {
     reach_ = std::max(reach_, sampled_);
@@ -152,6 +154,7 @@ void Selector::plan_more() {
 // From the beginning, without the frames that were given.
 void Selector::play() {
   seeker_.reset();
+  source_.reset();
   sampler_ = Sampler(selection_);
   sampled_ = 0;
   has_ended_ = false;

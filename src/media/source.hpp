@@ -58,6 +58,7 @@ struct Reading {
   unsigned cores = std::max(cores_of_this_thread() / processes_sharing(), 1U);
   Watchdog watchdog{options.timeout};
   Diagnostics diagnostics{};
+  bool keeps_to_one_decoder = false;
   Device device{};  // That converts.
   std::optional<std::string> nvdec_name =
       std::nullopt;                    // Of a GPU that has taken over from the CPU.

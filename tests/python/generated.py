@@ -140,11 +140,11 @@ KINDS = {
 }
 
 
-def generate(folder, name, seed, size="96x64"):
+def generate(folder, name, seed, size="96x64", more_frames=0):
     dice = random.Random(f"{name} {seed}")
     options, *rest = KINDS[name]
     options = options.format(g=dice.randint(6, 25), b=dice.randint(2, 5))
-    moving = f"testsrc2=s={size}:r=25,noise=c0s=9:c0f=t:c0_seed={seed},trim=end_frame={dice.randint(60, 99)}"
+    moving = f"testsrc2=s={size}:r=25,noise=c0s=9:c0f=t:c0_seed={seed},trim=end_frame={dice.randint(60, 99) + more_frames}"
     first = folder / (f"first.{rest[0]}" if rest else name)
     arguments = options.removeprefix(SOUND).split()
     sound = SOUND.split() if options.startswith(SOUND) else []

@@ -1,5 +1,6 @@
 """Several decoders give what one does, and no more are opened than pay."""
 
+import http.server
 import os
 import random
 import re
@@ -92,7 +93,7 @@ def heavy(tmp_path_factory):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("name", KINDS)
 def test_any_kind_of_video_is_one_decoders(eager, log, tmp_path, name, seed, device):
-    path = generate(tmp_path, name, seed, "96x64" if device == "cpu" else "208x160")
+    path = generate(tmp_path, name, seed, "96x64" if device == "cpu" else "208x160", 100)
     check_against_one_decoder(path, device)
     text = log()
     assert name in UNSPLIT or by_workers(text) > 0
@@ -124,6 +125,41 @@ def test_both_fields_of_a_frame_go_to_one_worker(eager, log, tmp_path):
     (path := tmp_path / "fields.h264").write_bytes(stream)
     assert_array_equal(played(path, input_range="full")[0], luma)
     assert by_workers(log()) > 0
+
+
+def edited(path, edits):
+    """With an edit list of these starts and lengths, in seconds. Its tables must be at its end."""
+    data = bytearray(path.read_bytes())
+    moov = data.rindex(b"moov") - 4
+
+    def box(name):
+        return data.index(name, moov) - 4
+
+    def number(place):
+        return int.from_bytes(data[place : place + 4], "big")
+
+    elst = box(b"elst")
+    movie, media, offset = number(box(b"mvhd") + 20), number(box(b"mdhd") + 20), number(elst + 20)
+    rows = [(length * movie, start * media + offset, 1 << 16) for start, length in edits]
+    size, old_size = 16 + 12 * len(rows), number(elst)
+    for outer in [moov, box(b"trak"), box(b"edts")]:
+        data[outer : outer + 4] = (number(outer) + size - old_size).to_bytes(4, "big")
+    table = np.array([0, len(rows), *np.ravel(rows)]).round().astype(">i4")
+    data[elst : elst + old_size] = size.to_bytes(4, "big") + b"elst" + table.tobytes()
+    (copy := path.with_stem("edited")).write_bytes(data)
+    return copy
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("codec", [OPEN_X264, OPEN_X265])
+def test_open_groups_that_are_spliced_give_one_decoders_frames(eager, log, tmp_path, codec):
+    path, dice = clip(tmp_path / "clip.mp4", 400, codec, "64x64", 25), random.Random(0)
+    for _ in range(20 * len(SEEDS)):
+        edits = [(dice.uniform(0, 11), dice.uniform(2, 5)) for _ in range(dice.randint(2, 4))]
+        given, expected = (played(edited(path, edits), n_threads=n, errors="warn") for n in [3, 1])
+        assert given[1:] == expected[1:], edits
+    text = log()
+    assert by_workers(text) > 0 and (codec == OPEN_X264 or "out of order" in text)
 
 
 def spans_of_packets(path):
@@ -187,10 +223,42 @@ def test_a_short_read_a_slow_loop_and_a_pipe_keep_to_one(log, heavy, tmp_path):
             next(source)
     for _ in cudagray.frames(heavy, n_threads=4, end=2.4):
         time.sleep(0.06)
-    ffmpeg("-i", heavy, "-c", "copy", "-frames", "300", stream := tmp_path / "heavy.ts")
+    ffmpeg(
+        "-i", heavy, "-c", "copy", "-frames", "300", stream := tmp_path / "heavy.mkv"
+    )  # It states its length.
     with fed_pipe(tmp_path / "pipe", stream.read_bytes()) as pipe:
         assert len(next(cudagray.frames(pipe, n_threads=4, batch=999))) == 300
     assert most_workers(log()) == 0
+
+
+def test_a_server_that_keeps_time_is_not_read_ahead(eager, tmp_path):
+    """It sends each piece only when nearly all the frames before that have been taken."""
+    path, taken = clip(tmp_path / "clip.mkv", 400, f"{BARE_X264} -qp 10"), threading.Condition()
+    data, places, count = path.read_bytes(), [place for place, _ in spans_of_packets(path)], 0
+    is_in_step = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Length", len(data))
+            self.end_headers()
+            self.wfile.write(data[: places[150]])
+            for packet in range(150, 390, 10):
+                time.sleep(0.05)
+                with taken:
+                    is_in_step.append(
+                        packet < 200 or taken.wait_for(lambda least=packet - 30: count > least, 5)
+                    )
+                self.wfile.write(data[places[packet] : places[packet + 10]])
+            self.wfile.write(data[places[390] :])
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        for _ in cudagray.frames(f"http://127.0.0.1:{server.server_port}/clip.mkv", n_threads=6):
+            with taken:
+                count += 1
+                taken.notify()
+    assert count == 400 and all(is_in_step)
 
 
 def test_a_data_loaders_worker_keeps_to_its_share(run_python, heavy):

@@ -12,6 +12,9 @@
 
 namespace cudagray {
 
+// Until H.264's decoder has given so many from a start that is not closed, a drain may lose frames.
+inline constexpr std::int64_t kFramesToRecover = 32;
+
 // Decodes a track's packets, on NVDEC where that gives the CPU's bytes. It knows nothing of where
 // they come from. It tells of what it cannot decode.
 class Decoder {

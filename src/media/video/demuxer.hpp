@@ -39,6 +39,7 @@ class Demuxer {
   // Throws what has ended the input early, such as a broken connection.
   void check_input() const;
 
+  [[nodiscard]] const Input& input() const { return input_; }
   [[nodiscard]] const Container& container() const { return container_; }
   // It is described well enough for a decoder.
   [[nodiscard]] AVStream& track() const { return *track_; }

@@ -10,7 +10,8 @@ ParallelDecoder::ParallelDecoder(AVStream& track, Use use, Reading& reading,
       delay_(use.delay),
       reading_(reading),
       on_flaw_(std::move(on_flaw)),
-      may_spread_(use.delay == Decoder::Delay::kAny && !use.is_checked),
+      may_spread_(use.delay == Decoder::Delay::kAny && !use.is_checked && !use.is_piped &&
+                  !reading.keeps_to_one_decoder),
       splitter_(*track.codecpar, may_spread_),
       supply_(track),
       spread_(*track.codecpar, reading, !use.is_checked, may_spread_),
@@ -22,7 +23,9 @@ ParallelDecoder::~ParallelDecoder() {
 }
 
 void ParallelDecoder::send(const Packet& packet) {
-  const bool cuts = spread_.cuts(splitter_.length(), splitter_.group(), frame_bytes_);
+  const bool leads = segments_.empty() || segments_.back().place == Entry::Place::kLead;
+  const bool cuts = spread_.cuts(splitter_.length(), splitter_.group(), frame_bytes_) &&
+                    (!leads || spread_.pays(splitter_.group(), more_)) && !is_holding_back();
   if (std::shared_ptr<Segment> segment = splitter_.take(packet, cuts)) {
     // The first frames must not wait for a whole segment.
     segments_.push_back({std::move(segment),
@@ -31,6 +34,11 @@ void ParallelDecoder::send(const Packet& packet) {
                          {}});
   }
   supply_.follow(splitter_);
+  if (splitter_.has_gone_back()) {
+    log_step("its open groups are out of order, so it is read from its start by one decoder");
+    reading_.keeps_to_one_decoder = true;
+    throw WrongIndex();
+  }
 }
 
 void ParallelDecoder::end() {
@@ -55,6 +63,11 @@ std::optional<Picture> ParallelDecoder::receive() {
   return picture;
 }
 
+bool ParallelDecoder::is_holding_back() const {
+  const bool recovers = track_.codecpar->codec_id == AV_CODEC_ID_H264 && !splitter_.began_closed();
+  return (recovers && frames_ <= kFramesToRecover) || Clock::now() < held_until_;
+}
+
 std::int64_t ParallelDecoder::packets_left() const {
   std::int64_t left = more_;
   for (const Entry& entry : segments_) {
@@ -66,17 +79,19 @@ std::int64_t ParallelDecoder::packets_left() const {
 bool ParallelDecoder::reads_ahead() const {
   const std::size_t decoders = spread_.decoders();
   const Segment& last = *segments_.back().segment;
-  if (decoders == 1 || last.is_whole || !splitter_.regularity().is_regular) {
+  if (decoders == 1 || is_holding_back() || last.is_whole || !splitter_.regularity().is_regular) {
     return false;
   }
   std::size_t bytes = 0;
-  bool is_wanted = more_ > 0;
   for (const Entry& entry : segments_) {
     const Segment& segment = *entry.segment;
     bytes +=
         segment.bytes(frame_bytes_) - std::min(entry.given.size(), segment.wanted) * frame_bytes_;
-    is_wanted |= entry.was_expected && !segment.is_whole;
   }
+  // A segment that is wanted must be whole for a worker.
+  const Entry& back = segments_.back();
+  const bool is_wanted = back.place == Entry::Place::kLead ? spread_.pays(splitter_.group(), more_)
+                                                           : more_ > 0 || back.was_expected;
   const Capacity room = spread_.capacity();
   // Some more than there are decoders, as these do not finish in turn.
   return is_wanted && segments_.size() <= decoders + std::max<std::size_t>(decoders / 2, 2) &&

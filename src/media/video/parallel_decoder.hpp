@@ -15,7 +15,8 @@ class ParallelDecoder {
   struct Use {
     Decoder::Delay delay;
     bool is_checked =
-        false;  // The caller looks at the pixels: they come from the lead, on the CPU.
+        false;              // The caller looks at the pixels: they come from the lead, on the CPU.
+    bool is_piped = false;  // To read ahead would delay its frames.
   };
 
   // `track` and `reading` must outlive this. `on_flaw` is called on any of the lead's threads.
@@ -26,7 +27,10 @@ class ParallelDecoder {
 
   // About so many further packets will be wanted. With 0 it reads no further segment ahead.
   void expect(std::int64_t packets) { more_ = packets; }
-  // The `pts` must rise from 0, or anew after a restart.
+  // For so long it gives what it has, and reads nothing ahead.
+  void hold_back(Clock::duration time) { held_until_ = Clock::now() + time; }
+  // The `pts` must rise from 0, or anew after a restart. After a WrongIndex, one that is made with
+  // the same Reading must begin again.
   void send(const Packet& packet);
   void end();
   // The next packet is a keyframe that does not follow the last. Frames that lead it are left out.
@@ -55,6 +59,7 @@ class ParallelDecoder {
   void begin_lead(Entry& head);
   void take_lead();
   void end_lead();
+  [[nodiscard]] bool is_holding_back() const;
   [[nodiscard]] bool reads_ahead() const;
   void hand_out();
   [[nodiscard]] std::int64_t packets_left() const;
@@ -69,6 +74,7 @@ class ParallelDecoder {
   Spread spread_;
   std::deque<Entry> segments_;
   std::int64_t more_ = 0;
+  Clock::time_point held_until_;
 
   enum class Lead { kIdle, kFeeding, kDraining } lead_state_ = Lead::kIdle;
   std::shared_ptr<Decoder> lead_;

@@ -4,6 +4,8 @@
 
 namespace cudagray {
 
+constexpr std::chrono::milliseconds kSlowRead(15);
+
 Playback::Playback(std::unique_ptr<Demuxer> demuxer, ParallelDecoder::Use use, Reading& reading,
                    Diagnostics& diagnostics, std::function<void(const AVPacket&)> on_packet)
     : demuxer_(std::move(demuxer)),
@@ -39,10 +41,15 @@ std::optional<DecodedFrame> Playback::next() {
 // The frames that the decoder holds come before the input's failure.
 void Playback::feed() {
   std::optional<Packet> packet;
+  const Clock::time_point asked = Clock::now();
   try {
     packet = demuxer_->next();
   } catch (const Failure&) {
     failure_ = std::current_exception();
+  }
+  // While it waits for a server, it gives no frames, so it would fall behind one that keeps time.
+  if (demuxer_->input().kind == Input::Kind::kUrl && Clock::now() - asked > kSlowRead) {
+    decoder_.hold_back(std::chrono::seconds(1));
   }
   if (packet && on_packet_) {
     on_packet_(*packet->data);

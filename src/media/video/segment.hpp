@@ -11,17 +11,20 @@ namespace cudagray {
 struct Segment {
   struct Item {
     [[nodiscard]] Packet packet() const { return {data.get(), frame, false, role}; }
-    [[nodiscard]] Item as(Packet::Role unshown) const { return {data, frame, unshown, {}}; }
+    [[nodiscard]] Item as(Packet::Role unshown) const {
+      return {data, frame, unshown, order, false};
+    }
 
     std::shared_ptr<AVPacket> data;
     std::int64_t frame;
     Packet::Role role;
-    std::optional<std::int64_t> order;  // If it gives a frame, in this segment.
+    std::int64_t order;
+    bool gives_frame;  // In this segment.
   };
 
   void push(Item item) {
     packet_bytes += bytes_of(item);
-    wanted += item.order && item.role == Packet::Role::kWanted ? 1 : 0;
+    wanted += item.gives_frame && item.role == Packet::Role::kWanted ? 1 : 0;
     items.push_back(std::move(item));
   }
 
@@ -29,7 +32,7 @@ struct Segment {
     Item item = std::move(items.front());
     items.pop_front();
     packet_bytes -= bytes_of(item);
-    wanted -= item.order && item.role == Packet::Role::kWanted ? 1 : 0;
+    wanted -= item.gives_frame && item.role == Packet::Role::kWanted ? 1 : 0;
     return item;
   }
 

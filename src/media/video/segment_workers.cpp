@@ -126,7 +126,7 @@ class SegmentWorkers::Worker {
   void owe(Job& job) {
     Debt& debt = debts_.emplace_back(Debt{&job, {}});
     for (const Segment::Item& item : job.segment->items) {
-      if (item.order) {
+      if (item.gives_frame) {
         debt.frames.push_back(&item);
       }
     }

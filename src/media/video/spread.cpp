@@ -160,6 +160,11 @@ bool Spread::cuts(std::int64_t length, const Segment& group, std::size_t frame_b
           length * frame_bytes >= room.bytes() / 8);
 }
 
+// On the CPU, the lead has all the cores already.
+bool Spread::pays(const Segment& group, std::int64_t more) const {
+  return is_eager_ || (on_nvdec_ ? 2 * more : more / 2) >= std::ssize(group.items);
+}
+
 SegmentWorkers::Allowance Spread::allowance(std::int64_t more, int lead_threads) {
   const Device& device = gpu_.is_gpu() ? gpu_ : reading_.device;
   const int asked = reading_.options.n_threads;

@@ -33,6 +33,8 @@ class Spread {
   [[nodiscard]] Capacity capacity() const;
   // Whether a segment of so many packets may end, behind such a group.
   [[nodiscard]] bool cuts(std::int64_t length, const Segment& group, std::size_t frame_bytes) const;
+  // Whether the lead is to stop behind such a group, with so many more packets to come.
+  [[nodiscard]] bool pays(const Segment& group, std::int64_t more) const;
   // With so many more packets to come, beside a lead that is at work with so many threads.
   SegmentWorkers::Allowance allowance(std::int64_t more, int lead_threads);
   Claim& claim() { return on_nvdec_ && nvdec_ ? *nvdec_ : cores_; }

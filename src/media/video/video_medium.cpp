@@ -37,7 +37,8 @@ class VideoMedium final : public Medium {
 
   std::unique_ptr<Source> play() override {
     std::unique_ptr<Demuxer> demuxer = open_(reading_.diagnostics, Demuxer::Packets::kParsed);
-    const ParallelDecoder::Use use{delay_for(*demuxer, reading_.options)};
+    const ParallelDecoder::Use use{.delay = delay_for(*demuxer, reading_.options),
+                                   .is_piped = demuxer->input().kind == Input::Kind::kPipe};
     return std::make_unique<Playback>(std::move(demuxer), use, reading_, reading_.diagnostics);
   }
 

@@ -11,8 +11,7 @@
 namespace cudagray {
 namespace {
 
-constexpr std::int64_t kFramesToRecover = 32;
-constexpr std::int64_t kAheadForAFrame = 8;  // Packets, for each frame that a loop has had.
+constexpr std::int64_t kAheadForAFrame = 4;  // Packets, for each frame that a loop has had.
 
 // Packets go in as `runs_` says, and frames come out in rising order. That is a pass, which lasts
 // until the decoder must be drained or reset.
@@ -314,7 +313,6 @@ class VideoSeeker final : public Seeker {
     const bool is_closed = go_to(began_at_);
     state_ = State::kFeeding;
     if (is_new) {
-      // Until H.264's decoder has seen that it has recovered, it gives nothing when drained.
       const bool must_recover =
           !is_closed && tools_->finder.demuxer().track().codecpar->codec_id == AV_CODEC_ID_H264;
       primer_ = std::min(must_recover ? kFramesToRecover : 1, index_.size());
