@@ -93,10 +93,9 @@ bool ParallelDecoder::reads_ahead() const {
   const bool is_wanted = back.place == Entry::Place::kLead ? spread_.pays(splitter_.group(), more_)
                                                            : more_ > 0 || back.was_expected;
   const Capacity room = spread_.capacity();
-  // Some more than there are decoders, as these do not finish in turn.
-  return is_wanted && segments_.size() <= decoders + std::max<std::size_t>(decoders / 2, 2) &&
-         bytes < room.bytes() && room.holds(last.bytes(frame_bytes_)) &&
-         last.packet_bytes < Splitter::kMostBytesInAGroup;
+  // They may all finish at once, and one that then finds no segment must be drained.
+  return is_wanted && segments_.size() <= 2 * decoders + 1 && bytes < room.bytes() &&
+         room.holds(last.bytes(frame_bytes_)) && last.packet_bytes < Splitter::kMostBytesInAGroup;
 }
 
 void ParallelDecoder::hand_out() {
