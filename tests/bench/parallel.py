@@ -78,7 +78,7 @@ def opencv(job: str, path: str, frames: int, _device: str) -> None:
 def pyav(_job: str, path: str, _frames: int, _device: str) -> None:
     cv2 = importlib.import_module("cv2")
     with importlib.import_module("av").open(path) as file:
-        file.streams.video[0].thread_type = "AUTO"
+        file.streams.video[0].codec_context.thread_type = "AUTO"
         for frame in file.decode(video=0):
             luma = np.frombuffer(frame.planes[0], np.uint8).reshape(frame.height, -1)
             cv2.resize(luma[:, : frame.width], SMALL, interpolation=cv2.INTER_AREA)
