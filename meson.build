@@ -15,6 +15,9 @@ if meson.is_subproject() and get_option('optimization') == '0'
   add_project_arguments('-O3', language: 'cpp')
 endif
 
+# A fused multiply-add rounds once where the formulas round twice.
+add_project_arguments('-ffp-contract=off', language: 'cpp')
+
 subdir('src')
 summary('Backends', have_cuda ? 'CUDA and CPU' : 'CPU alone')
 if have_cuda

@@ -1,11 +1,12 @@
 subdir('interop')
 
 element = static_library('element', interop_sources,
-  'buffer/layout.cpp', 'buffer/mapped_frame.cpp', 'buffer/metas.cpp', 'buffer/passthrough.cpp',
-  'buffer/strides.cpp',
-  'caps/downstream.cpp', 'caps/formats.cpp', 'caps/frame_format.cpp', 'caps/size.cpp',
-  'caps/transform.cpp',
-  'element/filter.cpp', 'element/properties.cpp', 'element/session.cpp', 'element/start_gate.cpp',
+  'buffer/layout.cpp', 'buffer/mapped_frame.cpp', 'buffer/metas.cpp', 'buffer/overlay.cpp',
+  'buffer/passthrough.cpp', 'buffer/strides.cpp',
+  'caps/downstream.cpp', 'caps/formats.cpp', 'caps/frame_format.cpp', 'caps/reshaping.cpp',
+  'caps/size.cpp', 'caps/transform.cpp',
+  'element/filter.cpp', 'element/negotiation.cpp', 'element/orientation.cpp',
+  'element/properties.cpp', 'element/session.cpp', 'element/settings.cpp', 'element/start_gate.cpp',
   'element/stats.cpp', 'element/types.cpp',
   'pool/allocation.cpp', 'pool/host_pool.cpp', 'pool/memory_report.cpp', 'pool/wait.cpp',
   dependencies: [gst_deps, gst_cuda_dep, core_dep],

@@ -1,13 +1,15 @@
 # The core gets no GLib include path, so it cannot come to depend on GStreamer.
 public_include = include_directories('include')
 core_include = [include_directories('.'), public_include]
-core_sources = files('core/choice.cpp', 'core/cores.cpp', 'core/library.cpp', 'core/row_pass.cpp',
-  'core/thread_pool.cpp', 'core/views.cpp', 'cpu/converter.cpp', 'cpu/copy_rows.cpp',
-  'cpu/fill_rows.cpp', 'cpu/turn_rows.cpp')
+core_sources = files('core/choice.cpp', 'core/cores.cpp', 'core/geometry.cpp',
+  'core/library.cpp', 'core/row_pass.cpp', 'core/thread_pool.cpp', 'core/views.cpp',
+  'cpu/band_converter.cpp', 'cpu/boxes.cpp', 'cpu/converter.cpp', 'cpu/copy_rows.cpp',
+  'cpu/fill_rows.cpp')
 highway = dependency('libhwy', version: '>= 1.0.3', include_type: 'system')
 
 # With ASan's check of scopes, its many inlined vectors take three times as long to compile.
 vector_loops = static_library('vector-loops', 'cpu/convert_rows.cpp', 'cpu/scaler.cpp',
+  'cpu/write_rows.cpp',
   cpp_args: cpp.get_supported_arguments('-fno-sanitize-address-use-after-scope'),
   include_directories: public_include,
   dependencies: highway,

@@ -44,7 +44,7 @@ shared_cases = static_library('shared-cases',
   'element/videocrop_test.cpp', 'element/any_format_test.cpp', 'element/input_range_test.cpp',
   'element/bayer_test.cpp', 'element/formats_test.cpp', 'element/output_test.cpp',
   'element/passthrough_test.cpp', 'element/scale_test.cpp', 'element/scale_caps_test.cpp',
-  'element/scale_metas_test.cpp',
+  'element/scale_metas_test.cpp', 'element/geometry_test.cpp',
   cpp_args: ['-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory), without_ubsan],
   cpp_pch: cases_pch,
   dependencies: support_dep,
@@ -75,7 +75,7 @@ endif
 
 suites = {
   'cpu': executable('cpu-suite', 'cpu_suite.cpp', 'core/simd_test.cpp',
-    'core/thread_count_test.cpp', 'core/turn_test.cpp', 'element/fork_test.cpp',
+    'core/thread_count_test.cpp', 'element/fork_test.cpp',
     'element/large_test.cpp', 'element/no_gpu_test.cpp', 'library/host_test.cpp',
     'library/process_test.cpp', 'library/threads_test.cpp', 'media/redact_test.cpp',
     'media/capacity_test.cpp', 'media/plan_test.cpp', '../src/media/plan.cpp',
@@ -123,7 +123,7 @@ foreach name, program : suites
 endforeach
 
 # For scripts/test-arm. The cpu suite has these cases too.
-executable('core-suite', 'core_suite.cpp', 'core/simd_test.cpp', 'core/turn_test.cpp',
+executable('core-suite', 'core_suite.cpp', 'core/simd_test.cpp',
   dependencies: [support_dep, core_dep, highway], build_by_default: false)
 
 threads_suite = executable('threads-suite', 'threads_suite.cpp', 'element/threads_test.cpp',

@@ -304,24 +304,23 @@ std::optional<Crop> applied_crop(GstBuffer* buffer, const FrameFormat& format) {
   return placed(*crop, gst_buffer_get_video_meta(buffer), format.location);
 }
 
-std::optional<Crop> scaled_crop(GstBuffer* buffer, const FrameFormat& in, const FrameFormat& out) {
+std::optional<Crop> smaller_crop(GstBuffer* buffer, const FrameFormat& format) {
   const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
-  // An empty one was never filled in. Fields may have one size where their frames do not.
-  if (crop == nullptr || crop->width == 0 || crop->height == 0 || !Conversion{in, out}.scales() ||
-      applied_crop(buffer, in)) {
+  // An empty one was never filled in.
+  if (crop == nullptr || crop->width == 0 || crop->height == 0 || applied_crop(buffer, format)) {
     return std::nullopt;
   }
   return Crop{crop->x, crop->y, crop->width, crop->height};
 }
 
-Crop in_buffer_rows(const Crop& crop, const FrameFormat& format) {
+Rect in_buffer_rows(const Crop& crop, const FrameFormat& format) {
   const auto top = static_cast<guint>(origin_in_rows(crop, crop, format, GST_PAD_SINK).y);
   const auto rows = static_cast<guint>(divide_up(crop.height, lines_per_row(format)));
   if (std::cmp_less(std::min(crop.width, rows), shortest_side(*format.format))) {
     throw FormatError(name_of(crop, GST_PAD_SINK),
                       " is too small: a Bayer picture needs at least 3x3 pixels");
   }
-  return {crop.x, top, crop.width, rows};
+  return Crop{crop.x, top, crop.width, rows}.rect();
 }
 
 const char* buffer_name(GstPadDirection side) {

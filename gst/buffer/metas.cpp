@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "buffer/layout.hpp"
+#include "buffer/overlay.hpp"
 
 namespace cudagray {
 namespace {
@@ -25,17 +25,17 @@ void copy(GstMeta* meta, GstBuffer* in, GstBuffer* out) {
   meta->info->transform_func(out, meta, in, _gst_meta_transform_copy, &whole);
 }
 
+constexpr int kFarthest = G_MAXINT / 4;  // So that a turn cannot overflow.
+
 struct Interval {
   gint64 begin;
   gint64 size;
 };
 
-// How positions along one side move: the part `from` of the input's frame fills the output.
+// How positions along one side move: the part `from` of the input's frame is scaled to `to`.
 struct Mapping {
   Interval from;
   gint64 to;
-
-  [[nodiscard]] bool scales() const { return from.size != to; }
 
   [[nodiscard]] Interval clipped(Interval part) const {
     const auto inside = [&](gint64 at) {
@@ -49,7 +49,7 @@ struct Mapping {
     const auto moved = [&](gint64 at) {
       const double place =
           static_cast<double>((at - from.begin) * to) / static_cast<double>(from.size);
-      return std::clamp<double>(place, G_MININT, G_MAXINT);
+      return std::clamp<double>(place, -kFarthest, kFarthest);
     };
     const auto begin = static_cast<gint64>(std::floor(moved(part.begin)));
     const auto end = static_cast<gint64>(std::ceil(moved(part.begin + part.size)));
@@ -57,27 +57,34 @@ struct Mapping {
   }
 };
 
-struct Move {
-  Mapping across;
-  Mapping down;
-  bool crops;
+Rect moved_rect(const Move& move, Interval wide, Interval tall, bool clips) {
+  const Mapping across{{move.from.x, move.from.width}, move.scaled().width};
+  const Mapping down{{move.from.y, move.from.height}, move.scaled().height};
+  wide = across(clips ? across.clipped(wide) : wide);
+  tall = down(clips ? down.clipped(tall) : tall);
+  const Rect turned = move.turn.of({static_cast<int>(wide.begin), static_cast<int>(tall.begin),
+                                    static_cast<int>(wide.size), static_cast<int>(tall.size)},
+                                   move.scaled());
+  return {move.to.x + turned.x, move.to.y + turned.y, turned.width, turned.height};
+}
 
-  [[nodiscard]] bool shifts() const { return across.from.begin != 0 || down.from.begin != 0; }
-  [[nodiscard]] bool scales() const { return across.scales() || down.scales(); }
-};
+// Whether scaling alone would leave positions wrong.
+bool shifts(const Move& move) {
+  return move.from.x != 0 || move.from.y != 0 || move.turn != Turn{} ||
+         move.to != Rect{0, 0, move.out.width, move.out.height};
+}
 
 // GStreamer's own transforms lose the region's parameters, and can crop only from 1.28.
 void copy_region(GstMeta* meta, GstBuffer* out, const Move& move) {
   const auto& region = *reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta);
-  const Interval wide{region.x, region.w};
-  const Interval tall{region.y, region.h};
-  const Interval across = move.across(move.crops ? move.across.clipped(wide) : wide);
-  const Interval down = move.down(move.crops ? move.down.clipped(tall) : tall);
-  if (move.crops && (across.size == 0 || down.size == 0)) {
+  // What overhangs the picture would otherwise lie in a border, or before the origin.
+  const bool clips = move.crops || shifts(move);
+  const Rect rect = moved_rect(move, {region.x, region.w}, {region.y, region.h}, clips);
+  if (move.crops && (rect.width == 0 || rect.height == 0)) {
     return;
   }
   GstVideoRegionOfInterestMeta* moved = gst_buffer_add_video_region_of_interest_meta_id(
-      out, region.roi_type, across.begin, down.begin, across.size, down.size);
+      out, region.roi_type, rect.x, rect.y, rect.width, rect.height);
   moved->id = region.id;
   moved->parent_id = region.parent_id;
   for (const GList* item = region.params; item != nullptr; item = item->next) {
@@ -88,37 +95,34 @@ void copy_region(GstMeta* meta, GstBuffer* out, const Move& move) {
 
 // Before 1.24.12 this meta has no tag to say that it holds positions.
 void copy_overlay(GstMeta* meta, GstBuffer* out, const Move& move) {
-  GstVideoOverlayComposition* moved = gst_video_overlay_composition_copy(
-      reinterpret_cast<GstVideoOverlayCompositionMeta*>(meta)->overlay);
-  for (guint i = 0; i < gst_video_overlay_composition_n_rectangles(moved); ++i) {
-    GstVideoOverlayRectangle* rectangle = gst_video_overlay_composition_get_rectangle(moved, i);
+  GstVideoOverlayComposition* overlay =
+      reinterpret_cast<GstVideoOverlayCompositionMeta*>(meta)->overlay;
+  g_autoptr(GstVideoOverlayComposition) moved = gst_video_overlay_composition_new(nullptr);
+  for (guint i = 0; i < gst_video_overlay_composition_n_rectangles(overlay); ++i) {
+    GstVideoOverlayRectangle* rectangle = gst_video_overlay_composition_get_rectangle(overlay, i);
     gint x = 0;
     gint y = 0;
     guint width = 0;
     guint height = 0;
     gst_video_overlay_rectangle_get_render_rectangle(rectangle, &x, &y, &width, &height);
-    const Interval across = move.across({x, width});
-    const Interval down = move.down({y, height});
-    gst_video_overlay_rectangle_set_render_rectangle(rectangle, static_cast<gint>(across.begin),
-                                                     static_cast<gint>(down.begin), across.size,
-                                                     down.size);
+    g_autoptr(GstVideoOverlayRectangle) own =
+        moved_overlay(rectangle, move.turn, moved_rect(move, {x, width}, {y, height}, false));
+    gst_video_overlay_composition_add_rectangle(moved, own);
   }
   gst_buffer_add_video_overlay_composition_meta(out, moved);
-  gst_video_overlay_composition_unref(moved);
 }
 
 // By the meta's own transform. One that has none is dropped: the wrong place is worse than none.
-void copy_moved(GstMeta* meta, GstBuffer* in, GstBuffer* out, const Move& move,
-                GstVideoInfo in_info, GstVideoInfo out_info) {
-  const GstVideoRectangle from{
-      static_cast<gint>(move.across.from.begin), static_cast<gint>(move.down.from.begin),
-      static_cast<gint>(move.across.from.size), static_cast<gint>(move.down.from.size)};
+void copy_moved(GstMeta* meta, GstBuffer* in, GstBuffer* out, const Move& move) {
+  GstVideoInfo in_info = move.in;
+  GstVideoInfo out_info = move.out;
+  const GstVideoRectangle from{move.from.x, move.from.y, move.from.width, move.from.height};
 #if GST_CHECK_VERSION(1, 28, 0)
   if (const GstVideoMeta* frame = gst_buffer_get_video_meta(in)) {
     in_info.width = static_cast<gint>(frame->width);
     in_info.height = static_cast<gint>(frame->height);
   }
-  const GstVideoRectangle to{0, 0, out_info.width, out_info.height};
+  const GstVideoRectangle to{move.to.x, move.to.y, move.to.width, move.to.height};
   GstVideoMetaTransformMatrix matrix;
   gst_video_meta_transform_matrix_init(&matrix, &in_info, &from, &out_info, &to);
   if (meta->info->transform_func(out, meta, in, gst_video_meta_transform_matrix_get_quark(),
@@ -126,7 +130,7 @@ void copy_moved(GstMeta* meta, GstBuffer* in, GstBuffer* out, const Move& move,
     return;
   }
 #endif
-  if (!move.shifts()) {  // The older transform can only scale.
+  if (!shifts(move)) {  // The older transform can only scale.
     in_info.width = from.w;
     in_info.height = from.h;
     GstVideoMetaTransform scale{&in_info, &out_info};
@@ -134,34 +138,27 @@ void copy_moved(GstMeta* meta, GstBuffer* in, GstBuffer* out, const Move& move,
   }
 }
 
-Move move_of(GstBuffer* in, const FrameFormat& input, const FrameFormat& output) {
-  std::optional<Crop> crop = applied_crop(in, input);
-  crop = crop ? crop : scaled_crop(in, input, output);
-  const Crop from = crop.value_or(
-      Crop{0, 0, static_cast<guint>(input.info.width), static_cast<guint>(input.info.height)});
-  return {{{from.x, from.width}, output.info.width},
-          {{from.y, from.height}, output.info.height},
-          crop.has_value()};
-}
-
 }  // namespace
 
-void carry_meta(GstMeta* meta, GstBuffer* in, GstBuffer* out, const FrameFormat& input,
-                const FrameFormat& output) {
+void carry_meta(GstMeta* meta, GstBuffer* in, GstBuffer* out, const Move& move) {
   const GType api = meta->info->api;
-  const Move move = move_of(in, input, output);
+  const auto has = [&](const char* tag) {
+    return gst_meta_api_type_has_tag(api, g_quark_from_static_string(tag));
+  };
   if ((move.crops && api == GST_VIDEO_CROP_META_API_TYPE) ||
       meta->info->transform_func == nullptr || !depends_on_geometry_alone(api)) {
     return;
   }
-  const bool moves = move.shifts() || move.scales();
+  const bool moves = shifts(move) || extent_of(move.from) != move.scaled();
   if ((move.crops || moves) && api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
     copy_region(meta, out, move);
   } else if (moves && api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE) {
     copy_overlay(meta, out, move);
-  } else if (moves && gst_meta_api_type_has_tag(
-                          api, g_quark_from_static_string(GST_META_TAG_VIDEO_SIZE_STR))) {
-    copy_moved(meta, in, out, move, input.info, output.info);
+  } else if (move.turn != Turn{} &&
+             (has(GST_META_TAG_VIDEO_SIZE_STR) || has(GST_META_TAG_VIDEO_ORIENTATION_STR))) {
+    return;
+  } else if (moves && has(GST_META_TAG_VIDEO_SIZE_STR)) {
+    copy_moved(meta, in, out, move);
   } else {
     copy(meta, in, out);
   }

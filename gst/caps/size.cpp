@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <string_view>
 
 #include "core/geometry.hpp"
@@ -116,7 +117,7 @@ Ref<GstCaps> with_other_sizes(const GstCaps* caps, GstPadDirection side) {
   return Ref<GstCaps>(all);
 }
 
-Sized with_one_size(const GstCaps* caps, const GstStructure* input) {
+Sized with_one_size(const GstCaps* caps, const GstStructure* input, bool adds_borders) {
   Ref<GstCaps> first(gst_caps_copy_nth(caps, 0));
   GstStructure* output = gst_caps_get_structure(first.get(), 0);
   int in_width = 1;
@@ -141,7 +142,7 @@ Sized with_one_size(const GstCaps* caps, const GstStructure* input) {
     height = nearest(output, "height", wanted_height);
     is_stretched = has_both || height != wanted_height;
   }
-  if (is_stretched && (width != in_width || height != in_height)) {
+  if (is_stretched && !adds_borders && (width != in_width || height != in_height)) {
     ratio =
         nearest(output, product(valid(in_ratio), product({in_width, width}, {height, in_height})));
   }
@@ -152,6 +153,18 @@ Sized with_one_size(const GstCaps* caps, const GstStructure* input) {
   }
   const double growth = 1. * width * height / in_width / in_height;
   return {std::move(first), is_stretched ? INFINITY : std::abs(std::log(growth))};
+}
+
+bool has_one_size(const GstCaps* caps) {
+  std::set<std::pair<int, int>> sizes;
+  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    int width = 0;
+    int height = 0;
+    gst_structure_get(gst_caps_get_structure(caps, i), "width", G_TYPE_INT, &width, "height",
+                      G_TYPE_INT, &height, nullptr);
+    sizes.emplace(width, height);
+  }
+  return sizes.size() == 1 && sizes.begin()->second != 0;
 }
 
 }  // namespace cudagray

@@ -15,7 +15,10 @@ struct Sized {
 };
 
 // The first of `caps`, with a fixed size and pixel aspect ratio. A side that is free keeps the
-// `input`'s shape.
-Sized with_one_size(const GstCaps* caps, const GstStructure* input);
+// `input`'s shape, and so do borders.
+Sized with_one_size(const GstCaps* caps, const GstStructure* input, bool adds_borders);
+
+// Whether all of `caps` have one and the same size.
+bool has_one_size(const GstCaps* caps);
 
 }  // namespace cudagray

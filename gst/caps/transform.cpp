@@ -103,19 +103,19 @@ Ref<GstCaps> preferring(Ref<GstCaps> caps, const char* field, const char* value)
              : std::move(caps);
 }
 
-Sized fixated(Ref<GstCaps> caps, const GstStructure* input, bool resizes) {
+Sized fixated(Ref<GstCaps> caps, const GstStructure* input, bool resizes, bool adds_borders) {
   caps = preferring(labelled(std::move(caps), input), "interlace-mode", "progressive");
-  Sized sized = resizes ? with_one_size(caps.get(), input)
+  Sized sized = resizes ? with_one_size(caps.get(), input, adds_borders)
                         : Sized{preferring(std::move(caps), "pixel-aspect-ratio", "1/1"), 0};
   caps = preferring(std::move(sized.caps), "multiview-mode", "mono");
   return {Ref<GstCaps>(gst_caps_fixate(caps.release())), sized.change};
 }
 
 // Not simply downstream's first choice, which may be what a later scaler is asked for.
-Sized least_changed(const GstCaps* caps, const GstStructure* input) {
+Sized least_changed(const GstCaps* caps, const GstStructure* input, bool adds_borders) {
   Sized best{};
   for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
-    Sized sized = fixated(Ref<GstCaps>(gst_caps_copy_nth(caps, i)), input, true);
+    Sized sized = fixated(Ref<GstCaps>(gst_caps_copy_nth(caps, i)), input, true, adds_borders);
     if (!best.caps || sized.change < best.change) {
       best = std::move(sized);
     }
@@ -142,7 +142,8 @@ Ref<GstCaps> template_caps(GstPadDirection direction, const char* narrowed_to,
 Ref<GstCaps> opposite_caps(GstPadDirection direction, GstCaps* near_template, GstCaps* far_template,
                            GstCaps* caps, GstCaps* filter, Abilities abilities) {
   const bool with_cuda_memory = abilities.cuda_memory;
-  const Ref<GstCaps> taken = intersection(caps, near_template);
+  const Ref<GstCaps> taken =
+      reshaped(intersection(caps, near_template).get(), direction, abilities.reshaping);
   Ref<GstCaps> result(gst_caps_new_empty());
   for (guint i = 0; i < gst_caps_get_size(far_template); ++i) {
     // The kind of memory may change across the element, but a field stays a field.
@@ -166,14 +167,16 @@ Ref<GstCaps> opposite_caps(GstPadDirection direction, GstCaps* near_template, Gs
   return result;
 }
 
-Ref<GstCaps> choose_caps(GstCaps* input, GstCaps* ours, GstCaps* accepted) {
+Ref<GstCaps> choose_caps(GstCaps* input, GstCaps* ours, GstCaps* accepted,
+                         const Reshaping& reshaping) {
   // Grey in either memory comes before YUV, which is for encoders, and so stays on the device.
   const Ref<GstCaps> order = caps_of(
       text_of("video/x-raw(ANY),format=GRAY8; video/x-raw(ANY),format=GRAY16_LE;",
               location_of(input) == Location::kDevice ? "video/x-raw(memory:CUDAMemory);" : "",
               "video/x-raw(ANY)"));
   const Ref<GstCaps> options = intersection(order.get(), ours);
-  const GstStructure* from = gst_caps_get_structure(input, 0);
+  const Ref<GstCaps> picture = reshaped(input, GST_PAD_SINK, reshaping);
+  const GstStructure* from = gst_caps_get_structure(picture.get(), 0);
   Sized best{};
   for (guint i = 0; i < gst_caps_get_size(options.get()); ++i) {
     const Ref<GstCaps> option(gst_caps_copy_nth(options.get(), i));
@@ -183,9 +186,9 @@ Ref<GstCaps> choose_caps(GstCaps* input, GstCaps* ours, GstCaps* accepted) {
     }
     if (gst_structure_has_field_typed(gst_caps_get_structure(option.get(), 0), "width",
                                       G_TYPE_INT)) {
-      return fixated(std::move(common), from, false).caps;  // At the input's size.
+      return fixated(std::move(common), from, false, false).caps;  // At the input's size.
     }
-    Sized sized = least_changed(common.get(), from);
+    Sized sized = least_changed(common.get(), from, reshaping.adds_borders);
     if (!best.caps || (std::isinf(best.change) && !std::isinf(sized.change))) {
       best = std::move(sized);
     }

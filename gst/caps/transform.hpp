@@ -1,7 +1,7 @@
 // The rules of negotiation, as pure functions.
 #pragma once
 
-#include "util/refs.hpp"
+#include "caps/reshaping.hpp"
 
 namespace cudagray {
 
@@ -13,6 +13,7 @@ Ref<GstCaps> template_caps(GstPadDirection direction, const char* narrowed_to,
 struct Abilities {
   bool cuda_memory;
   bool scaling;
+  Reshaping reshaping;
 };
 
 // What the opposite pad can carry while this one carries `caps`, given the two pads' templates.
@@ -24,7 +25,8 @@ Ref<GstCaps> opposite_caps(GstPadDirection direction, GstCaps* near_template, Gs
 // Fixed output caps for `input`, from `ours`: the best of them that are `accepted`, or else the
 // very first. To keep the size, or else the shape, counts for more than the format. They have every
 // field that `accepted` names, as most sinks refuse caps that leave one out.
-Ref<GstCaps> choose_caps(GstCaps* input, GstCaps* ours, GstCaps* accepted);
+Ref<GstCaps> choose_caps(GstCaps* input, GstCaps* ours, GstCaps* accepted,
+                         const Reshaping& reshaping);
 
 // Whether a pad with these caps takes CUDAMemory, and no other memory.
 bool is_only_cuda_memory(const GstCaps* caps);

@@ -5,9 +5,10 @@
 #include <utility>
 
 #include "buffer/metas.hpp"
-#include "caps/downstream.hpp"
 #include "caps/transform.hpp"
 #include "core/choice.hpp"
+#include "element/negotiation.hpp"
+#include "element/orientation.hpp"
 #include "element/start_gate.hpp"
 #include "element/state.hpp"
 #include "interop/interop.hpp"
@@ -57,6 +58,7 @@ gboolean start(GstBaseTransform* self) {
     State& state = state_of(self);
     state.stats.set({});  // A failed start must not show the previous run's.
     state.device_allocations = 0;
+    state.settings.with([](Settings& settings) { settings.tagged = {}; });
     state.memory_report = std::make_shared<MemoryReport>(GST_ELEMENT(self));
 
     const Policy policy = state.settings.get().policy;
@@ -85,22 +87,6 @@ gboolean start(GstBaseTransform* self) {
 }
 
 // ---- Negotiation ----
-
-// Pads are linked before the start, and linking must not start CUDA to look for a GPU.
-bool offers_cuda_memory(State& state) {
-  const std::optional<Hardware> running = state.hardware.get();
-  return running ? is_shared(running->device.context)
-                 : state.settings.get().policy.backend != Backend::kCpu && can_load_cuda_library();
-}
-
-GstCaps* transform_caps(GstBaseTransform* self, GstPadDirection direction, GstCaps* caps,
-                        GstCaps* filter) {
-  const bool from_sink = direction == GST_PAD_SINK;
-  const Ref<GstCaps> near(gst_pad_get_pad_template_caps(from_sink ? self->sinkpad : self->srcpad));
-  const Ref<GstCaps> far(gst_pad_get_pad_template_caps(from_sink ? self->srcpad : self->sinkpad));
-  const Abilities abilities{offers_cuda_memory(state_of(self)), state_of(self).scales};
-  return opposite_caps(direction, near.get(), far.get(), caps, filter, abilities).release();
-}
 
 bool takes_gray(GstBaseTransform* self) {
   return gst_caps_can_intersect(GST_PAD_TEMPLATE_CAPS(GST_PAD_PAD_TEMPLATE(self->sinkpad)),
@@ -135,20 +121,25 @@ gboolean query(GstBaseTransform* self, GstPadDirection direction, GstQuery* ques
   return base_class()->query(self, direction, question);
 }
 
-gboolean sink_event(GstBaseTransform* self, GstEvent* event) {
-  const bool sticky = GST_EVENT_IS_STICKY(event) != 0;
-  // Upstream makes an error of a refused sticky event, even if a stop or a seek was the reason.
-  return base_class()->sink_event(self, event) || (sticky && is_flushing(self->srcpad));
+// For the next frame, or the caps before it. Downstream's tags must say what is done to that.
+void take_settings(GstBaseTransform* self) {
+  State& state = state_of(self);
+  state.frame_settings = state.settings.get();
+  const bool follows = state.frame_settings.follows_tags();
+  if (std::exchange(state.clears_tags, follows) != follows) {
+    repeat_tags(self->sinkpad, self->srcpad, follows);
+  }
 }
 
-// The base class asks downstream only if we have a choice, and with no peer passes the input caps.
-GstCaps* fixate_caps(GstBaseTransform* self, GstPadDirection direction, GstCaps* caps,
-                     GstCaps* unused) {
-  gst_caps_unref(unused);
-  state_of(self).input_caps.reset(gst_caps_ref(caps));
-  const Ref<GstCaps> ours(transform_caps(self, direction, caps, nullptr));
-  const Ref<GstCaps> accepted = caps_for_downstream(self->srcpad, ours.get());
-  return choose_caps(caps, ours.get(), accepted.get()).release();
+gboolean sink_event(GstBaseTransform* self, GstEvent* event) {
+  const bool sticky = GST_EVENT_IS_STICKY(event) != 0;
+  if (sticky) {
+    state_of(self).settings.with([&](Settings& settings) { note_orientation(event, settings); });
+    take_settings(self);
+    event = state_of(self).clears_tags ? with_upright_tag(Ref<GstEvent>(event)).release() : event;
+  }
+  // Upstream makes an error of a refused sticky event, even if a stop or a seek was the reason.
+  return base_class()->sink_event(self, event) || (sticky && is_flushing(self->srcpad));
 }
 
 // Only validates, before downstream hears of the caps. The base class skips this for caps that
@@ -256,7 +247,9 @@ GstFlowReturn submit_input_buffer(GstBaseTransform* self, gboolean discont, GstB
       !guarded(self, "convert a frame", [&] { follow_context_of(self, buffer); })) {
     return GST_FLOW_ERROR;
   }
-  if (const auto& session = state_of(self).session; session && session->has_lost_its_pool()) {
+  take_settings(self);
+  if (const auto& session = state_of(self).session;
+      (session && session->has_lost_its_pool()) || outgrows_its_caps(self)) {
     gst_base_transform_reconfigure_src(self);
   }
   return base_class()->submit_input_buffer(self, discont, input.release());
@@ -264,14 +257,14 @@ GstFlowReturn submit_input_buffer(GstBaseTransform* self, gboolean discont, GstB
 
 gboolean transform_meta(GstBaseTransform* self, GstBuffer* out, GstMeta* meta, GstBuffer* in) {
   const Session& session = *state_of(self).session;
-  carry_meta(meta, in, out, session.input(), session.output());
+  carry_meta(meta, in, out, session.move_of(in, state_of(self).frame_settings));
   return FALSE;  // Or the base class would copy it again.
 }
 
 // Each frame decides for itself whether it passes through: its layout and the settings may change.
 Acquired make_output(GstBaseTransform* self, GstBuffer* in) {
   State& state = state_of(self);
-  const Settings settings = state.settings.get();  // Once, so that a change never splits a frame.
+  const Settings& settings = state.frame_settings;
   FrameTimes times;
   FrameTimes* const timed = settings.timing ? &times : nullptr;
   std::optional<Route> route;
@@ -307,18 +300,33 @@ GstFlowReturn generate_output(GstBaseTransform* self, GstBuffer** out) {
   return made.flow;
 }
 
+// From the output's caps to the input's. None while either has none, or the crop is bad.
+std::optional<Transform> current_transform(GstBaseTransform* self) try {
+  const auto info_of = [](GstPad* pad) {
+    return format_of(Ref<GstCaps>(gst_pad_get_current_caps(pad)).get()).info;
+  };
+  const GstVideoInfo in = info_of(self->sinkpad);
+  return state_of(self)
+      .settings.get()
+      .geometry({0, 0, in.width, in.height}, in, info_of(self->srcpad))
+      .transform();
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
 // A pointer over the output, for an upstream element that knows only the input.
 gboolean src_event(GstBaseTransform* self, GstEvent* event) {
   gdouble x = 0;
   gdouble y = 0;
   if (GST_EVENT_TYPE(event) == GST_EVENT_NAVIGATION &&
       gst_navigation_event_get_coordinates(event, &x, &y)) {
-    const auto [in_width, in_height] = current_size(self->sinkpad);
-    const auto [out_width, out_height] = current_size(self->srcpad);
-    if (in_width > 0 && out_width > 0) {
+    if (const std::optional<Transform> back = current_transform(self)) {
+      // A pointer's whole numbers are the pixels' corners, and not their centres.
+      const auto moved = [&](const auto& row) {
+        return row[0] * (x - 0.5) + row[1] * (y - 0.5) + row[2] + 0.5;
+      };
       event = gst_event_make_writable(event);
-      gst_navigation_event_set_coordinates(event, x * in_width / out_width,
-                                           y * in_height / out_height);
+      gst_navigation_event_set_coordinates(event, moved((*back)[0]), moved((*back)[1]));
     }
   }
   return base_class()->src_event(self, event);

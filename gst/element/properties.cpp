@@ -1,5 +1,6 @@
 #include "element/properties.hpp"
 
+#include "core/limits.hpp"
 #include "element/state.hpp"
 
 namespace cudagray {
@@ -32,8 +33,33 @@ constexpr GEnumValue kScaleMethods[] = {
     {int(ScaleMethod::kArea),
      "The exact mean of what a pixel covers; shrinks as OpenCV's INTER_AREA", "area"},
     {int(ScaleMethod::kNearest), "The input pixel at its top left corner", "nearest"},
+    {int(ScaleMethod::kBilinear), "Between four input pixels; equal to OpenCV's INTER_LINEAR_EXACT",
+     "bilinear"},
     {},
 };
+
+std::size_t place_in_crop(Property property) { return guint(property) - guint(Property::kCropX); }
+
+void set_crop(Settings& settings, const GValue* numbers) {
+  settings.crop_numbers = {};
+  settings.crop_count = gst_value_array_get_size(numbers);
+  for (guint i = 0; i < std::min(settings.crop_count, 4U); ++i) {
+    settings.crop_numbers[i] = g_value_get_int(gst_value_array_get_value(numbers, i));
+  }
+}
+
+void set_in_crop(Settings& settings, Property property, int number) {
+  settings.crop_numbers[place_in_crop(property)] = number;
+  settings.crop_count = settings.crop_numbers == std::array<int, 4>{} ? 0 : 4;
+}
+
+void get_crop(const Settings& settings, GValue* numbers) {
+  for (guint i = 0; i < std::min(settings.crop_count, 4U); ++i) {
+    GValue number = G_VALUE_INIT;
+    g_value_set_int(g_value_init(&number, G_TYPE_INT), settings.crop_numbers[i]);
+    gst_value_array_append_and_take_value(numbers, &number);
+  }
+}
 
 GParamSpec* new_spec(Property property, const Settings& defaults) {
   static const GType backends = g_enum_register_static("GstCudaGrayBackend", kBackends);
@@ -94,6 +120,37 @@ GParamSpec* new_spec(Property property, const Settings& defaults) {
       return g_param_spec_enum("scale-method", "Scale method",
                                "How an output pixel is made where the caps ask for another size",
                                scale_methods, int(defaults.scale_method), controllable);
+    case Property::kCrop:
+      return gst_param_spec_array(
+          "crop", "Crop",
+          "The part of the input to convert, as <x,y,width,height> (<> = all of it)",
+          g_param_spec_int("number", "Number", "In pixels", G_MININT, G_MAXINT, 0,
+                           flags(G_PARAM_READWRITE)),
+          controllable);
+    case Property::kCropX:
+    case Property::kCropY:
+    case Property::kCropWidth:
+    case Property::kCropHeight: {
+      const char* name =
+          std::array{"crop-x", "crop-y", "crop-width", "crop-height"}[place_in_crop(property)];
+      return g_param_spec_int(
+          name, name, "One of crop's numbers, as GStreamer's control bindings take no array", 0,
+          kLongestSide, 0, controllable);
+    }
+    case Property::kAddBorders:
+      return g_param_spec_boolean(
+          "add-borders", "Add borders",
+          "Keep the picture's shape, and fill the rest of the output with border-value",
+          defaults.add_borders, controllable);
+    case Property::kBorderValue:
+      return g_param_spec_uint("border-value", "Border value",
+                               "The grey of the borders, from black to white at any depth", 0, 255,
+                               defaults.border_value, controllable);
+    case Property::kVideoDirection:
+      return g_param_spec_override(
+          "video-direction",
+          g_object_interface_find_property(g_type_default_interface_ref(GST_TYPE_VIDEO_DIRECTION),
+                                           "video-direction"));
   }
   g_return_val_if_reached(nullptr);
 }
@@ -115,6 +172,18 @@ void set_property(GObject* object, guint id, const GValue* value, GParamSpec* /*
       case Property::kScaleMethod:
         settings.scale_method = ScaleMethod(g_value_get_enum(value));
         break;
+      case Property::kCrop: set_crop(settings, value); break;
+      case Property::kCropX:
+      case Property::kCropY:
+      case Property::kCropWidth:
+      case Property::kCropHeight:
+        set_in_crop(settings, Property(id), g_value_get_int(value));
+        break;
+      case Property::kAddBorders: settings.add_borders = g_value_get_boolean(value) != FALSE; break;
+      case Property::kBorderValue: settings.border_value = g_value_get_uint(value); break;
+      case Property::kVideoDirection:
+        settings.direction = GstVideoOrientationMethod(g_value_get_enum(value));
+        break;
     }
   });
 }
@@ -135,6 +204,15 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec* /*spec*/
     case Property::kInputRange: return g_value_set_enum(value, int(settings.input_range));
     case Property::kSignificantBits: return g_value_set_uint(value, settings.significant_bits);
     case Property::kScaleMethod: return g_value_set_enum(value, int(settings.scale_method));
+    case Property::kCrop: return get_crop(settings, value);
+    case Property::kCropX:
+    case Property::kCropY:
+    case Property::kCropWidth:
+    case Property::kCropHeight:
+      return g_value_set_int(value, settings.crop_numbers[place_in_crop(Property(id))]);
+    case Property::kAddBorders: return g_value_set_boolean(value, settings.add_borders);
+    case Property::kBorderValue: return g_value_set_uint(value, settings.border_value);
+    case Property::kVideoDirection: return g_value_set_enum(value, settings.direction);
   }
 }
 

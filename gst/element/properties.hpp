@@ -4,19 +4,9 @@
 
 #include <span>
 
-#include "core/conversion.hpp"
-#include "core/policy.hpp"
+#include "element/settings.hpp"
 
 namespace cudagray {
-
-struct Settings {
-  Policy policy{};
-  bool timing = false;
-  Method method = Method::kBt601;
-  InputRange input_range = InputRange::kAuto;
-  guint significant_bits = 0;
-  ScaleMethod scale_method = ScaleMethod::kArea;
-};
 
 enum class Property : guint {
   kBackend = 1,
@@ -28,7 +18,15 @@ enum class Property : guint {
   kMethod,
   kInputRange,
   kSignificantBits,
-  kScaleMethod
+  kScaleMethod,
+  kCrop,
+  kCropX,  // These four are in the order of its numbers.
+  kCropY,
+  kCropWidth,
+  kCropHeight,
+  kAddBorders,
+  kBorderValue,
+  kVideoDirection
 };
 
 // Installs the properties that every element has, and then its `own`. A setting that has no

@@ -88,7 +88,45 @@ Conversion Session::conversion_for(const Settings& settings) const {
   }
   Conversion conversion{in_, out_, settings.method, bits, {}, settings.scale_method};
   conversion.in.range = resolve_range(settings.input_range, in_.range, in_.format->model);
+  conversion.border_value = static_cast<int>(settings.border_value);
   return conversion;
+}
+
+// Fields may have one size where their frames do not.
+bool Session::moves_pixels(const Settings& settings) const {
+  const Rect all{0, 0, in_.info.width, in_.info.height};
+  return in_.extent() != out_.extent() || settings.crop_count > 0 || settings.turn() != Turn{} ||
+         settings.geometry(all, in_.info, out_.info).to !=
+             Rect{0, 0, out_.info.width, out_.info.height};
+}
+
+// A picture that stays where it is leaves such a crop to downstream.
+std::optional<Crop> Session::crop_to_scale(GstBuffer* in, const Settings& settings) const {
+  return moves_pixels(settings) ? smaller_crop(in, in_) : std::nullopt;
+}
+
+Move Session::move_of(GstBuffer* in, const Settings& settings) const {
+  std::optional<Crop> crop = applied_crop(in, in_);
+  crop = crop ? crop : crop_to_scale(in, settings);
+  const Rect picture = crop ? crop->rect() : Rect{0, 0, in_.info.width, in_.info.height};
+  return {settings.geometry(picture, in_.info, out_.info), crop || settings.crop_count > 0,
+          in_.info, out_.info};
+}
+
+// Properties count the lines of a frame, as the caps do, and a buffer may hold every other one.
+Geometry Session::in_rows(Geometry lines) const {
+  if (in_.info.interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE) {
+    return lines;
+  }
+  if (lines.from.y % 2 != 0 || lines.turn.quarters != 0) {
+    throw FormatError(
+        "alternate fields need a crop that starts on an even line, and a video-direction of "
+        "identity or horiz; put deinterlace in front");
+  }
+  for (Rect* rect : {&lines.from, &lines.to}) {
+    *rect = {rect->x, rect->y / 2, rect->width, (rect->height + 1) / 2};
+  }
+  return lines;
 }
 
 bool Session::may_pass() const {
@@ -100,7 +138,7 @@ bool Session::may_pass() const {
 guint Session::input_frames_held() const { return may_pass() ? downstream_.frames_held : 0; }
 
 Ref<GstBuffer> Session::pass_through(GstBuffer* in, const Settings& settings) {
-  if (!conversion_for(settings).changes_nothing() || !may_pass()) {
+  if (!conversion_for(settings).changes_nothing() || !may_pass() || moves_pixels(settings)) {
     return nullptr;
   }
   Ref<GstBuffer> out = as_it_lies(in, in_, downstream_.takes_video_meta);
@@ -115,7 +153,7 @@ Ref<GstBuffer> Session::pass_through(GstBuffer* in, const Settings& settings) {
 }
 
 Route Session::convert(GstBuffer* in, GstBuffer* out, const Settings& settings, FrameTimes* times) {
-  Conversion conversion = conversion_for(settings);
+  Operand operand{conversion_for(settings), {}};
   std::string warning;
   const MappedFrame from(in, in_, GST_MAP_READ, warned_of_layout_ ? nullptr : &warning);
   if (!warning.empty()) {
@@ -123,11 +161,14 @@ Route Session::convert(GstBuffer* in, GstBuffer* out, const Settings& settings, 
     GST_ELEMENT_WARNING(element_, STREAM, FORMAT, ("Doubtful frame layout: %s", warning.c_str()),
                         ("This is said once for these caps."));
   }
-  conversion.origin = from.origin();
-  InputImage picture = from.image();
-  if (const std::optional<Crop> crop = scaled_crop(in, in_, out_)) {
-    crop_input(conversion, picture, in_buffer_rows(*crop, in_));
+  operand.conversion.origin = from.origin();
+  operand.in = from.image();
+  Extent picture{in_.info.width, in_.info.height};
+  if (const std::optional<Crop> crop = crop_to_scale(in, settings)) {
+    operand.narrow_to(in_buffer_rows(*crop, in_));
+    picture = extent_of(crop->rect());
   }
+  operand.conversion.set_geometry(in_rows(settings.geometry(all_of(picture), in_.info, out_.info)));
   const MappedFrame to(out, out_, GST_MAP_WRITE, nullptr);
   if (!in_.on_host()) {
     wait_for_pending_work(in, *converter_);
@@ -136,8 +177,8 @@ Route Session::convert(GstBuffer* in, GstBuffer* out, const Settings& settings, 
     wait_for_pending_work(out, *converter_);
   }
   // Downstream may have written to our pool's padding during the buffer's last round.
-  return converter_->convert(conversion, picture, to.image(), is_host_pool(out->pool) ? 4 : 1,
-                             times);
+  return converter_->convert(operand.conversion, operand.in, to.image(),
+                             is_host_pool(out->pool) ? 4 : 1, times);
 }
 
 }  // namespace cudagray

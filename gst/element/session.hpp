@@ -2,9 +2,10 @@
 
 #include <gst/base/gstbasetransform.h>
 
-#include "caps/frame_format.hpp"
+#include "buffer/layout.hpp"
+#include "buffer/metas.hpp"
 #include "core/frame_converter.hpp"
-#include "element/properties.hpp"
+#include "element/settings.hpp"
 #include "pool/allocation.hpp"
 #include "pool/wait.hpp"
 
@@ -42,9 +43,14 @@ class Session {
   [[nodiscard]] bool has_lost_its_pool() const;
   Acquired take_output_frame(PoolWait& wait);
   Route convert(GstBuffer* in, GstBuffer* out, const Settings& settings, FrameTimes* times);
+  // What that did to positions.
+  [[nodiscard]] Move move_of(GstBuffer* in, const Settings& settings) const;
 
  private:
   [[nodiscard]] Conversion conversion_for(const Settings& settings) const;
+  [[nodiscard]] bool moves_pixels(const Settings& settings) const;
+  [[nodiscard]] std::optional<Crop> crop_to_scale(GstBuffer* in, const Settings& settings) const;
+  [[nodiscard]] Geometry in_rows(Geometry lines) const;
   [[nodiscard]] bool may_pass() const;  // By the caps alone.
 
   GstBaseTransform* element_;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "element/filter.hpp"
+#include "element/properties.hpp"
 #include "element/session.hpp"
 #include "element/stats.hpp"
 #include "pool/memory_report.hpp"
@@ -42,6 +43,10 @@ struct State {
   // Guarded by the sink pad's stream lock, which start and stop hold too.
   std::shared_ptr<MemoryReport> memory_report;
   Ref<GstCaps> input_caps;  // Of the latest negotiation, whether or not it succeeded.
+  Settings frame_settings;  // Taken once for a frame or new caps, so that no change splits either.
+  Reshaping negotiated_for;
+  bool size_is_forced = false;  // By downstream, at that negotiation.
+  bool clears_tags = false;     // As downstream last heard.
   std::unique_ptr<Session> session;
   PoolWait pool_wait;  // Outlasts a session, as downstream's pool can.
 

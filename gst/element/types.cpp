@@ -19,8 +19,11 @@ struct ElementType {
   bool scales = false;
 };
 
-constexpr Property kOfAnyInput[] = {Property::kMethod, Property::kInputRange,
-                                    Property::kSignificantBits, Property::kScaleMethod};
+constexpr Property kOfAnyInput[] = {
+    Property::kMethod,      Property::kInputRange,  Property::kSignificantBits,
+    Property::kScaleMethod, Property::kCrop,        Property::kCropX,
+    Property::kCropY,       Property::kCropWidth,   Property::kCropHeight,
+    Property::kAddBorders,  Property::kBorderValue, Property::kVideoDirection};
 constexpr Property kMethodAlone[] = {Property::kMethod};
 
 constexpr ElementType kElementTypes[] = {
@@ -32,7 +35,9 @@ constexpr ElementType kElementTypes[] = {
      .input = "ANY",
      .output = "ANY",
      .own_properties = kOfAnyInput,
-     .defaults = {.policy = {.backend = Backend::kFastest, .waits_for_default_stream = false}},
+     .defaults = {.policy = {.backend = Backend::kFastest,
+                             .waits_for_default_stream = false,
+                             .geometry_may_change = true}},
      .scales = true},
     {.name = "cudargbtogray",
      .type_name = "GstCudaRgbToGray",
@@ -90,9 +95,12 @@ gboolean register_elements(GstPlugin* plugin) {
     info.class_data = &type;
     info.instance_size = sizeof(GstCudaGrayFilter);
     info.instance_init = instance_init;
-    return gst_element_register(
-        plugin, type.name, GST_RANK_NONE,
-        g_type_register_static(gst_cuda_gray_filter_get_type(), type.type_name, &info, {}));
+    const GType registered =
+        g_type_register_static(gst_cuda_gray_filter_get_type(), type.type_name, &info, {});
+    if (const GInterfaceInfo no_functions{}; type.scales) {
+      g_type_add_interface_static(registered, GST_TYPE_VIDEO_DIRECTION, &no_functions);
+    }
+    return gst_element_register(plugin, type.name, GST_RANK_NONE, registered);
   });
 }
 

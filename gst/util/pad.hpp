@@ -1,7 +1,5 @@
-// A pad's flag, size and lock, without GStreamer's macros.
+// A pad's flag and lock, without GStreamer's macros.
 #pragma once
-
-#include <utility>
 
 #include "util/refs.hpp"
 
@@ -12,16 +10,6 @@ inline bool is_flushing(GstPad* pad) {
   const bool flushing = GST_PAD_IS_FLUSHING(pad);
   GST_OBJECT_UNLOCK(pad);
   return flushing;
-}
-
-// The width and height in its caps, or zeros while it has none.
-inline std::pair<int, int> current_size(GstPad* pad) {
-  std::pair<int, int> size;
-  if (const Ref<GstCaps> caps{gst_pad_get_current_caps(pad)}) {
-    gst_structure_get(gst_caps_get_structure(caps.get(), 0), "width", G_TYPE_INT, &size.first,
-                      "height", G_TYPE_INT, &size.second, nullptr);
-  }
-  return size;
 }
 
 // Keeps other threads' buffers, and their serialized events and queries, out of a sink pad.

@@ -1,24 +1,25 @@
+from ._options import Steps
+
 VERSION: str
 LONGEST_SIDE: int
 MOST_THREADS: int
 
 class ArrayConversion:
     def __init__(
-        self,
-        image: object,
-        format: str,
-        as_planes: bool,
-        width: int,
-        height: int,
-        method: int,
-        scale_method: int,
-        input_range: int,
-        significant_bits: int,
-        /,
+        self, image: object, format: str, as_planes: bool, steps: Steps, has_boxes: bool, /
     ) -> None: ...
     @property
     def reads_in_place(self) -> bool: ...
     @property
     def has_packed_colors(self) -> bool: ...
-    def shape(self, deep: bool, /) -> tuple[int, ...]: ...
-    def run(self, gray: object, stream: int, n_threads: int, /) -> bool: ...
+    @property
+    def leading(self) -> list[int]: ...
+    def sides(self, asked: tuple[int, int], dtype: int, /) -> tuple[int, int]: ...
+    def run(self, gray: object, boxes: object, stream: int, n_threads: int, /) -> bool: ...
+
+def transform(
+    picture: tuple[int, int], size: tuple[int, int], steps: Steps, /
+) -> list[list[float]]: ...
+def transform_boxes(
+    boxes: list[list[int]], size: tuple[int, int], steps: Steps, /
+) -> list[list[list[float]]]: ...

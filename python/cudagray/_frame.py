@@ -15,7 +15,7 @@ DLPACK_DEFAULT_STREAMS = (None, -1, 1)
 
 
 class Origin:
-    """Where frames are from. One frame has the first three, and several have the last two."""
+    """Where frames are from. One frame has the first four, and several have the last three."""
 
     timestamp: float | None = None
     """In seconds from the source's first frame, if the source gives times."""
@@ -23,6 +23,10 @@ class Origin:
     """Among all of the source's frames."""
     path: str | None = None
     """Of the file that it is from, if there is one."""
+    transform: NDArray[np.float64] | None = None
+    """The 2x3 matrix to the pixels of the source's upright picture. Several frames have it too, if
+    it is the same for all. A part of a frame has none, as its pixels have moved."""
+    transforms: NDArray[np.float64] | None = None
     timestamps: NDArray[np.float64] | None = None
     indices: NDArray[np.int64] | None = None
 
@@ -38,7 +42,7 @@ class Frame(Origin, np.ndarray[Any, Any]):
     def __array_finalize__(self, source: Any) -> None:
         # An axis that counts frames may have moved, so only those who know pass its times on.
         if isinstance(source, Frame) and source.index is not None:
-            self.__dict__.update(source.__dict__)
+            self.__dict__.update(source.__dict__, transform=None)
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         if array is self:
@@ -48,7 +52,7 @@ class Frame(Origin, np.ndarray[Any, Any]):
 
     def __getitem__(self, key: Any) -> Any:
         part = super().__getitem__(key)
-        if self.timestamps is None or self.indices is None or not isinstance(part, Frame):
+        if not isinstance(part, Frame) or (self.index is None and self.indices is None):
             return part
         keys = list(key) if isinstance(key, tuple) else [key]
         named = sum(each is not None and each is not ... for each in keys)
@@ -58,10 +62,19 @@ class Frame(Origin, np.ndarray[Any, Any]):
             for x in ([slice(None)] * (self.ndim - named) if each is ... else [each])
         ]
         axes = [place for place, each in enumerate(keys) if each is not None]
+        of_pixels = [keys[place] for place in axes[max(self.ndim - 2, 0) :]]
+        is_whole = part.shape[-2:] == self.shape[-2:] and all(
+            isinstance(each, slice) and each.step in (None, 1) for each in of_pixels
+        )
+        if self.timestamps is None or self.indices is None:
+            part.transform = self.transform if is_whole else None
+            return part
         split = axes[self.indices.ndim - 1] + 1 if len(axes) >= self.indices.ndim else len(keys)
         if all(each is None or isinstance(each, slice) for each in keys[split:]):
             with contextlib.suppress(IndexError):  # At a mask of pixels.
                 _label(part, self.timestamps[*keys[:split]], self.indices[*keys[:split]])
+                if is_whole and self.transforms is not None:
+                    set_transforms(part, self.transforms[*keys[:split]])
         return part
 
     def copy(self, order: Any = "C") -> Self:
@@ -148,19 +161,29 @@ def _label(frame: Origin, timestamps: Any, indices: Any) -> None:
         frame.index = int(indices)
 
 
+def set_transforms(frame: Origin, transforms: NDArray[np.float64]) -> None:
+    if transforms.ndim == 2:
+        frame.transform = transforms
+        return
+    frame.transforms = transforms
+    every = transforms.reshape(-1, 2, 3)
+    frame.transform = every[0] if len(every) > 0 and (every == every[0]).all() else None
+
+
 def frame_of(
     taken: "Taken", leading: tuple[int, ...], dtype: np.dtype[Any], gpu: int | None
 ) -> Any:
     """`leading` has the sides that count frames. One frame by itself has none."""
-    pixels, sides, timestamps, indices, path = taken
+    pixels, sides, timestamps, indices, path, transforms = taken
     shape = leading + sides
     frame: Origin = (
         np.asarray(pixels.view(shape)).view(Frame)
         if gpu is None
         else GpuFrame(pixels, shape, dtype, gpu)
     )
+    count = math.prod(leading)
+    set_transforms(frame, np.frombuffer(transforms, count=6 * count).reshape(*leading, 2, 3))
     if leading:
-        count = math.prod(leading)
         _label(
             frame,
             np.reshape(timestamps[:count], leading),

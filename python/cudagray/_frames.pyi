@@ -1,8 +1,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, overload
 
+from ._options import Steps
+
 Item: TypeAlias = tuple[bytes, bytes | None]
-Taken: TypeAlias = tuple[Pixels, tuple[int, int], list[float], list[int], str | None]
+Taken: TypeAlias = tuple[Pixels, tuple[int, int], list[float], list[int], str | None, bytes]
 Saved: TypeAlias = tuple[tuple[int, int] | None, bytes]
 
 class Options:
@@ -12,8 +14,8 @@ class Options:
 
 def options(
     size: tuple[int, int],
-    deep: bool,
-    formula: tuple[int, int, int, int],
+    dtype: int,
+    steps: Steps,
     n_threads: int,
     backend: int,
     device_id: int | None,
@@ -25,7 +27,7 @@ def share_machine(processes: int) -> None: ...
 def show_log() -> None: ...
 def redact(text: bytes, /) -> str: ...
 def items_in(folder: bytes, /) -> list[Item]: ...
-def read_first(item: Item, options: Options, /) -> tuple[Pixels, list[str]]: ...
+def read_first(item: Item, options: Options, /) -> tuple[Taken, list[str]]: ...
 
 class Pixels:
     class Failure(Exception): ...

@@ -17,15 +17,20 @@ import numpy as np
 from ._arrays import MOST_THREADS
 from ._frame import frame_of
 from ._options import (
+    DTYPES,
     Backend,
+    Crop,
     Errors,
     InputRange,
     Method,
     ScaleMethod,
+    Size,
+    Steps,
     choice,
-    formula,
-    is_deep,
+    dtype_number,
+    real,
     sides,
+    steps,
     whole_number,
 )
 
@@ -128,12 +133,6 @@ def _whole_seconds(timeout: float | None) -> int:
     return 0 if timeout is None else math.ceil(min(timeout, LONGEST_TIMEOUT))
 
 
-def _real(name: str, value: object) -> float:
-    if not isinstance(value, numbers.Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
-    return float(value)
-
-
 def encoded(name: Name) -> bytes:
     text = os.fsencode(name)
     if b"\0" in text:
@@ -156,9 +155,9 @@ def share_machine() -> None:
 
 def options_for(
     gpu: int | None,
-    size: tuple[int | None, int | None] | None,
-    deep: bool,
-    steps: tuple[int, int, int, int],
+    size: Size | None,
+    dtype: int,
+    checked: Steps,
     backend: Backend | None,
     n_threads: int,
     timeout: float | None,
@@ -175,9 +174,9 @@ def options_for(
         _frames.show_log()
     share_machine()
     return _frames.options(
-        size=sides(size, may_follow_shape=True),
-        deep=deep,
-        formula=steps,
+        size=sides(size),
+        dtype=dtype,
+        steps=checked,
         n_threads=whole_number("n_threads", n_threads, 0, MOST_THREADS),
         backend=choice("backend", backend, Backend),
         device_id=gpu,
@@ -206,7 +205,7 @@ def frames(
     source: Name | Iterable[Name] | None = None,
     *,
     pipeline: str | None = None,
-    size: tuple[int | None, int | None] | None = None,
+    size: Size | None = None,
     dtype: Any = None,
     device: object = "cpu",
     start: float = 0,
@@ -219,6 +218,13 @@ def frames(
     reconnect: bool = False,
     timeout: float | None = 10,
     errors: Errors = "raise",
+    crop: Crop | None = None,
+    rotate: int = 0,
+    mirror: bool = False,
+    add_borders: bool = False,
+    border_value: int = 0,
+    mean: float = 0,
+    std: float = 1,
     method: Method = "bt601",
     scale_method: ScaleMethod = "area",
     input_range: InputRange = "auto",
@@ -238,7 +244,8 @@ def frames(
     `size` is (width, height), of which one may be None to keep the picture's shape. `device` is
     "cpu", "cuda" or "cuda:N". With `latest`, a live source's frames that come while you are busy are
     dropped, all but the newest. A source may be silent for `timeout` seconds, or with None for ever.
-    The other keywords are the properties of cudatogray. `backend` is "cpu" for frames on the host,
+    The keywords from `crop` to `significant_bits` are those of to_gray. A crop is of the upright
+    picture, and each frame's `transform` leads back to that. `backend` is "cpu" for frames on the host,
     so that CUDA is not started, and "fastest" for frames on a GPU.
 
     `start` and `end` are seconds from the first frame, and the end is left out. Of those frames it
@@ -252,17 +259,29 @@ def frames(
     """
     if (source is None) == (pipeline is None):
         raise TypeError("frames() needs either a source or a pipeline")
-    deep = dtype is not None and is_deep(dtype)
+    number = dtype_number(dtype)
     gpu = gpu_named(device)
-    steps = formula(method, scale_method, input_range, significant_bits)
-    options = options_for(gpu, size, deep, steps, backend, n_threads, timeout, errors, latest)
+    checked = steps(
+        crop,
+        rotate,
+        mirror,
+        add_borders,
+        border_value,
+        mean,
+        std,
+        method,
+        scale_method,
+        input_range,
+        significant_bits,
+    )
+    options = options_for(gpu, size, number, checked, backend, n_threads, timeout, errors, latest)
     if keyframes and source is None:
         raise ValueError("a pipeline gives decoded frames, so it has no keyframes")
-    if fps is not None and not _real("fps", fps) > 0:
+    if fps is not None and not real("fps", fps) > 0:
         raise ValueError(f"fps must be a positive number or None, not {fps!r}")
     options.select(
-        _real("start", start),
-        math.inf if end is None else _real("end", end),
+        real("start", start),
+        math.inf if end is None else real("end", end),
         bool(keyframes),
         float(fps or 0),
         whole_number("step", step, 1, sys.maxsize),
@@ -274,7 +293,7 @@ def frames(
         if source is None
         else _open(source, options, count)
     )
-    return Frames(opened, name, np.dtype(np.uint16 if deep else np.uint8), gpu, count)
+    return Frames(opened, name, DTYPES[number], gpu, count)
 
 
 def _open_pipeline(pipeline: str, options: "Options", batch: int) -> tuple["Source", str]:

@@ -1,16 +1,20 @@
-from typing import Any, Protocol, TypeVar, overload
+from typing import Any, Protocol, TypeVar, Unpack, overload
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import MOST_THREADS, ArrayConversion
-from ._libraries import library_of
+from ._libraries import NumPy, library_of, whole_boxes
 from ._options import (
+    Crop,
     InputRange,
     Method,
     ScaleMethod,
-    formula,
-    is_deep,
+    Size,
+    StepKeywords,
+    dtype_number,
     sides,
+    steps,
     whole_number,
 )
 
@@ -27,49 +31,51 @@ def to_gray(
     image: NDArray[Any],
     format: str,
     *,
-    size: tuple[int, int] | None = ...,
+    size: Size | None = ...,
     dtype: Any = ...,
-    method: Method = ...,
-    scale_method: ScaleMethod = ...,
-    input_range: InputRange = ...,
-    significant_bits: int = ...,
+    boxes: Any = ...,
     n_threads: int = ...,
     out: None = ...,
+    **keywords: Unpack[StepKeywords],
 ) -> NDArray[Any]: ...
 @overload
 def to_gray(
     image: Array,
     format: str,
     *,
-    size: tuple[int, int] | None = ...,
+    size: Size | None = ...,
     dtype: Any = ...,
-    method: Method = ...,
-    scale_method: ScaleMethod = ...,
-    input_range: InputRange = ...,
-    significant_bits: int = ...,
+    boxes: Any = ...,
     n_threads: int = ...,
     out: None = ...,
+    **keywords: Unpack[StepKeywords],
 ) -> Array: ...
 @overload
 def to_gray(
     image: SupportsDLPack,
     format: str,
     *,
-    size: tuple[int, int] | None = ...,
+    size: Size | None = ...,
     dtype: Any = ...,
-    method: Method = ...,
-    scale_method: ScaleMethod = ...,
-    input_range: InputRange = ...,
-    significant_bits: int = ...,
+    boxes: Any = ...,
     n_threads: int = ...,
     out: Array,
+    **keywords: Unpack[StepKeywords],
 ) -> Array: ...
 def to_gray(
     image: Any,
     format: str,
     *,
-    size: tuple[int, int] | None = None,
+    size: Size | None = None,
     dtype: Any = None,
+    boxes: Any = None,
+    crop: Crop | None = None,
+    rotate: int = 0,
+    mirror: bool = False,
+    add_borders: bool = False,
+    border_value: int = 0,
+    mean: float = 0,
+    std: float = 1,
     method: Method = "bt601",
     scale_method: ScaleMethod = "area",
     input_range: InputRange = "auto",
@@ -81,8 +87,15 @@ def to_gray(
 
     `image` is a NumPy, PyTorch or CuPy array of uint8 or uint16, and `format` is the element's name
     for what it holds, such as "BGR", "RGBP", "GRAY8", "rggb" or "NV12". `size` is (width, height),
-    and `dtype` is uint8 unless it or `out` says uint16. The other keywords are the element's
-    properties.
+    of which one may be None to keep the shape. `dtype` is uint8, uint16, float16 or float32. With
+    `out`, both may be left to that.
+
+    The grey is cropped to (x, y, width, height), scaled, turned clockwise by `rotate` degrees and
+    mirrored. With `add_borders` it keeps its shape, and `border_value` fills the rest. A float is
+    (grey - mean) / std, where grey is from 0 to 1. The other keywords are the element's properties.
+
+    `boxes` is an (N, 4) array of crops, which may overhang, and gives (N, height, width). For a batch
+    of images it is (N, 5), with each box's image first.
 
     The result is `out`, or else a new array of the image's library, in the same place. On a GPU the
     work is only queued, on that library's current stream.
@@ -90,29 +103,73 @@ def to_gray(
     library = library_of("image", image)
     if not isinstance(format, str):
         raise TypeError(f"format must be a name such as 'RGB' or 'BGR', not {format!r}")
-    options = sides(size) + formula(method, scale_method, input_range, significant_bits)
+    checked = steps(
+        crop,
+        rotate,
+        mirror,
+        add_borders,
+        border_value,
+        mean,
+        std,
+        method,
+        scale_method,
+        input_range,
+        significant_bits,
+    )
     if n_threads != 0:
         n_threads = whole_number("n_threads", n_threads, 0, MOST_THREADS)
-    deep = dtype is not None and is_deep(dtype)
+    if format.endswith("BE") and isinstance(image, np.ndarray) and image.dtype == ">u2":
+        image = image.view(np.uint16)
     stream = library.stream(image)
+    conversion = ArrayConversion(library.export(image), format, False, checked, boxes is not None)
+    leading = tuple(conversion.leading)
+    if boxes is not None:
+        boxes, leading = _boxes_beside(library, image, boxes)
 
-    conversion = ArrayConversion(library.export(image), format, False, *options)
-    if out is not None:
+    if out is None:
+        number = dtype_number(dtype)
+        shape = leading + conversion.sides(sides(size), number)
+    else:
         theirs = library_of("out", out)
-        if dtype is not None and out.itemsize != (2 if deep else 1):
+        number = dtype_number(out.dtype, "out's dtype")
+        if dtype is not None and dtype_number(dtype) != number:
             raise TypeError(f"out must have the dtype {dtype}, not {out.dtype}")
-        if conversion.run(theirs.export(out), stream, n_threads):
+        target = _without_channel_axis(out, len(leading) + 2)
+        if size is None and target.ndim == len(leading) + 2:
+            size = target.shape[-1], target.shape[-2]
+        shape = leading + conversion.sides(sides(size), number)
+        if target.shape != shape:
+            raise ValueError(f"out must have the shape {shape}, not {tuple(out.shape)}")
+        if conversion.run(theirs.export(target), _exported(boxes), stream, n_threads):
             return out
-        deep = out.itemsize == 2
     if not conversion.reads_in_place:
         as_planes = conversion.has_packed_colors
-        conversion = ArrayConversion(
-            library.export(library.contiguous(image, as_planes)), format, as_planes, *options
-        )
+        copy = library.export(library.contiguous(image, as_planes))
+        conversion = ArrayConversion(copy, format, as_planes, checked, boxes is not None)
 
-    gray = library.empty(image, conversion.shape(deep), deep)
-    conversion.run(library.export(gray), stream, n_threads)
+    gray = library.empty(image, shape, number)
+    conversion.run(library.export(gray), _exported(boxes), stream, n_threads)
     if out is None:
         return gray
-    theirs.assign(out, gray if type(theirs) is type(library) else library.to_numpy(gray))
+    theirs.assign(target, gray if type(theirs) is type(library) else library.to_numpy(gray))
     return out
+
+
+def _boxes_beside(library: NumPy, image: Any, boxes: Any) -> tuple[Any, tuple[int]]:
+    """They stay on a GPU only if the image is there too, and shares their library's stream."""
+    theirs, numbers = whole_boxes(boxes)
+    if type(theirs) is not type(library) or theirs.device(numbers) != library.device(image):
+        numbers = theirs.to_numpy(numbers)
+    return numbers, (len(numbers),)
+
+
+def _without_channel_axis(out: Any, axes: int) -> Any:
+    """Models take grey as (..., 1, height, width) or as (..., height, width, 1)."""
+    if out.ndim != axes + 1:
+        return out
+    return out[..., 0] if out.shape[-1] == 1 else out[..., 0, :, :] if out.shape[-3] == 1 else out
+
+
+def _exported(boxes: Any) -> object:
+    """Each call needs its own, as DLPack's capsule serves once."""
+    return None if boxes is None else library_of("boxes", boxes).export(boxes)

@@ -9,7 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._frame import frame_of
-from ._options import Backend, Errors, InputRange, Method, ScaleMethod, formula, is_deep
+from ._options import (
+    DTYPES,
+    Backend,
+    Crop,
+    Errors,
+    InputRange,
+    Method,
+    ScaleMethod,
+    Size,
+    dtype_number,
+    steps,
+)
 from ._read import Picture, item_of
 from ._reader import gpu_named, is_folder, options_for, reading, share_machine
 
@@ -29,11 +40,18 @@ class Video:
         self,
         source: Picture,
         *,
-        size: tuple[int | None, int | None] | None = None,
+        size: Size | None = None,
         dtype: Any = None,
         device: object = "cpu",
         timeout: float | None = 10,
         errors: Errors = "raise",
+        crop: Crop | None = None,
+        rotate: int = 0,
+        mirror: bool = False,
+        add_borders: bool = False,
+        border_value: int = 0,
+        mean: float = 0,
+        std: float = 1,
         method: Method = "bt601",
         scale_method: ScaleMethod = "area",
         input_range: InputRange = "auto",
@@ -55,9 +73,21 @@ class Video:
                 "is_folder": has_files,
                 "base": b"" if contents or os.path.isabs(path) else os.getcwdb(),
                 "gpu": gpu_named(device),
-                "deep": dtype is not None and is_deep(dtype),
-                "formula": (method, scale_method, input_range, significant_bits),
                 "keywords": {
+                    "dtype": dtype_number(dtype),
+                    "checked": steps(
+                        crop,
+                        rotate,
+                        mirror,
+                        add_borders,
+                        border_value,
+                        mean,
+                        std,
+                        method,
+                        scale_method,
+                        input_range,
+                        significant_bits,
+                    ),
                     "size": size,
                     "backend": backend,
                     "n_threads": n_threads,
@@ -72,12 +102,10 @@ class Video:
 
         self._recipe = recipe
         self._gpu: int | None = recipe["gpu"]
-        self.dtype: np.dtype[Any] = np.dtype(np.uint16 if recipe["deep"] else np.uint8)
+        self.dtype: np.dtype[Any] = DTYPES[recipe["keywords"]["dtype"]]
         self.device = "cpu" if self._gpu is None else f"cuda:{self._gpu}"
         self._reading = functools.partial(reading, recipe["name"], recipe["items"][0][0])
-        options = options_for(
-            self._gpu, deep=recipe["deep"], steps=formula(*recipe["formula"]), **recipe["keywords"]
-        )
+        options = options_for(self._gpu, **recipe["keywords"])
         warn = functools.partial(_warn, recipe["name"])
         with self._reading():
             self._native = _frames.Video(
@@ -130,7 +158,7 @@ class Video:
 
     @property
     def source_size(self) -> tuple[int, int]:
-        """(width, height) of the first frame, upright and before it is scaled."""
+        """(width, height) of the first frame, upright and before it is cropped or scaled."""
         return self._description[1]
 
     @property

@@ -1,6 +1,6 @@
 package_dir = py.get_install_dir() / 'cudagray'
 package_sources = files('__init__.py', '_arrays.pyi', '_frame.py', '_frames.pyi', '_libraries.py',
-  '_options.py', '_read.py', '_reader.py', '_to_gray.py', '_video.py', 'py.typed')
+  '_options.py', '_read.py', '_reader.py', '_to_gray.py', '_transform.py', '_video.py', 'py.typed')
 package = []
 foreach file : package_sources
   package += fs.copyfile(file, install: true, install_dir: package_dir,

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "core/formats.hpp"
-#include "core/limits.hpp"
+#include "core/views.hpp"
 
 namespace cudagray {
 namespace {
@@ -76,14 +76,23 @@ ArrayAxis axis_from_end(const Array& array, std::size_t place) {
   return {array.shape[index], array.strides[index] * array.sample_size};
 }
 
-void check_shape(const Array& array, const PixelFormat& format, Arrangement arrangement) {
+// Mono may have an axis for its one channel.
+Array without_channel_axis(Array array, Arrangement arrangement) {
+  if (arrangement.channels == 1 && array.shape.size() > 2 && array.shape.back() == 1) {
+    array.shape = array.shape.first(array.shape.size() - 1);
+  }
+  return array;
+}
+
+void check_shape(const Array& given, const PixelFormat& format, Arrangement arrangement) {
+  const Array array = without_channel_axis(given, arrangement);
   const std::size_t axes = array.shape.size();
   const auto length = [&](int place) { return axis_from_end(array, place).length; };
   const char* hint = "";
-  bool fits = axes == arrangement.axes() || axes == arrangement.axes() + 1;
+  bool fits = axes >= arrangement.axes();
   if (arrangement.channels > 1) {
     fits = fits && length(arrangement.kind == Arrangement::kPacked ? 1 : 3) == arrangement.channels;
-  } else if (axes == 3 && length(1) <= 4) {
+  } else if (axes > 2 && axes == given.shape.size() && length(1) <= 4) {
     fits = false;
     hint = ", whose last axis looks like channels";
   } else if (fits && arrangement.kind == Arrangement::kLumaAboveChroma) {
@@ -91,9 +100,22 @@ void check_shape(const Array& array, const PixelFormat& format, Arrangement arra
     hint = "; H and W must be even";
   }
   if (!fits) {
-    throw WrongValue(text_of(format.name, " needs the shape (", arrangement.text(), ") or (N, ",
-                             arrangement.text(), "), not ", shape_text(array.shape), hint));
+    throw WrongValue(text_of(format.name, " needs the shape (", arrangement.text(), ") or (..., ",
+                             arrangement.text(), "), not ", shape_text(given.shape), hint));
   }
+}
+
+// All that come before the image's own, as one. It has no stride if no single one reaches them all.
+std::pair<std::int64_t, std::optional<std::ptrdiff_t>> leading_axes(const Array& array,
+                                                                    std::size_t own) {
+  ArrayAxis all;
+  bool is_even = true;
+  for (std::size_t place = own + 1; place <= array.shape.size(); ++place) {
+    const ArrayAxis axis = axis_from_end(array, place);
+    is_even = is_even && (all.length == 1 || axis.steps_by(all.length * all.stride));
+    all = {all.length * axis.length, all.length == 1 ? axis.stride : all.stride};
+  }
+  return {all.length, is_even || all.length == 0 ? std::optional(all.stride) : std::nullopt};
 }
 
 // Views permute and reverse the axes of RGB, which then is another of the table's formats. Returns
@@ -123,6 +145,9 @@ bool follow_color_strides(PixelFormat& format, OutputImage& image, ArrayAxis cha
 
 // The first of the table's formats whose samples lie like this.
 const PixelFormat* name_for(const PixelFormat& format) {
+  if (format.is_float) {
+    return &gray_format_named(format.name);
+  }
   const auto layout = [](const PixelFormat& of) {
     return std::tie(of.model, of.pixel_size, of.places, of.depth, of.shift, of.planes,
                     of.big_endian);
@@ -131,13 +156,18 @@ const PixelFormat* name_for(const PixelFormat& format) {
   return found != std::end(kFormats) ? found : nullptr;
 }
 
+const PixelFormat& gray_format_of(const Array& array) {
+  return array.is_float ? (array.sample_size == 2 ? kFloat16 : kFloat32)
+                        : (array.sample_size == 1 ? kGray8 : kGray16);
+}
+
 Batch batch_of(const char* name, const Array& array, PixelFormat format, Arrangement arrangement) {
   const bool is_packed = arrangement.kind == Arrangement::kPacked;
   const ArrayAxis channel =
       arrangement.channels > 1 ? axis_from_end(array, is_packed ? 1 : 3) : ArrayAxis{};
   const ArrayAxis across = axis_from_end(array, is_packed ? 2 : 1);
   const ArrayAxis down = axis_from_end(array, is_packed ? 3 : 2);
-  const ArrayAxis images = axis_from_end(array, arrangement.axes() + 1);
+  const auto [count, stride] = leading_axes(array, arrangement.axes());
   const bool has_chroma = arrangement.kind == Arrangement::kLumaAboveChroma;
   const std::int64_t height = has_chroma ? down.length / 3 * 2 : down.length;
   check_size(name, format, across.length, height);
@@ -150,12 +180,12 @@ Batch batch_of(const char* name, const Array& array, PixelFormat format, Arrange
       is_rgb ? follow_color_strides(format, first, channel, across, array.sample_size)
              : across.steps_by(format.pixel_size) && channel.steps_by(array.sample_size);
   const bool has_rows = height == 1 || has_room_for_rows(first.planes[0]);
-  return {.format = has_pixels && has_rows ? name_for(format) : nullptr,
+  return {.format = has_pixels && has_rows && stride ? name_for(format) : nullptr,
           .first = first,
           .location = array.location,
-          .count = images.length,
-          .stride = images.stride,
-          .has_batch_axis = array.shape.size() > arrangement.axes(),
+          .count = count,
+          .stride = stride.value_or(0),
+          .leading = array.shape.first(array.shape.size() - arrangement.axes()),
           .has_packed_colors = is_packed && is_rgb};
 }
 
@@ -187,12 +217,12 @@ Batch input_batch(const Array& array, std::string_view name, bool as_planes) {
   Arrangement arrangement = arrangement_of(named);
   arrangement.kind = as_planes ? Arrangement::kPlanar : arrangement.kind;
   check_shape(array, named, arrangement);
-  return batch_of("an image", array, format_at_depth(named, array.sample_size), arrangement);
+  return batch_of("an image", without_channel_axis(array, arrangement),
+                  format_at_depth(named, array.sample_size), arrangement);
 }
 
 Batch output_batch(const Array& array) {
-  Batch batch =
-      batch_of("out", array, array.sample_size == 1 ? kGray8 : kGray16, {Arrangement::kMono});
+  Batch batch = batch_of("out", array, gray_format_of(array), {Arrangement::kMono});
   const OutputPlane& plane = batch.first.planes[0];
   const auto row_bytes = static_cast<std::ptrdiff_t>(plane.shape.row_bytes());
   // Rows or images that share bytes are left to the array's library, which may refuse them.

@@ -10,13 +10,14 @@
 
 namespace cudagray {
 
-// An array of uint8 or uint16, as DLPack describes it.
+// An array, as DLPack describes it.
 struct Array {
   std::uint8_t* data;
   int sample_size;
   std::span<const std::int64_t> shape;
   std::span<const std::int64_t> strides;  // In samples.
   Location location;
+  bool is_float;
 };
 
 // These become Python's TypeError and ValueError.
@@ -37,7 +38,7 @@ struct Batch {
   Location location;
   std::int64_t count;
   std::ptrdiff_t stride;
-  bool has_batch_axis;
+  std::span<const std::int64_t> leading;  // The sides that count the images.
   bool has_packed_colors;
 };
 

@@ -77,10 +77,9 @@ auto without_gil(const auto& work) try {
   throw Failure(error.what());
 }
 
-// Its pixels, one frame's height and width, its timestamps, its indices and its first frame's path.
-// `lender` is that of a batch on a GPU.
+// Its pixels, one frame's height and width, its timestamps, its indices, its first frame's path and
+// the bytes of its transforms. `lender` is that of a batch on a GPU.
 nb::tuple tuple_of(const Batch& batch, GpuFrames* lender);
-nb::object pixels_of(Frame frame);
 
 void bind_pixels(nb::module_& module, nb::handle failure);
 void bind_video(nb::module_& module);

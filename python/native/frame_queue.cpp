@@ -54,9 +54,7 @@ std::optional<Batch> FrameQueue::next_of(Reader& reader) const {
     return reader.next(batch_);
   }
   const std::optional<Frame> frame = reader.next();
-  return frame
-             ? std::optional(Batch{*frame, {frame->timing.timestamp.value_or(NAN)}, {frame->index}})
-             : std::nullopt;
+  return frame ? std::optional(batch_of(*frame)) : std::nullopt;
 }
 
 void FrameQueue::put(Item item, bool replaces) {

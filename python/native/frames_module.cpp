@@ -1,11 +1,11 @@
 // cudagray._frames: the command's Reader, for Python.
-#include <nanobind/stl/array.h>
-
+#include "core/views.hpp"
 #include "media/folder.hpp"
 #include "media/list_medium.hpp"
 #include "media/video/log.hpp"
 #include "native/binding.hpp"
 #include "native/frame_queue.hpp"
+#include "native/options.hpp"
 #include "native/pipeline_source.hpp"
 
 namespace cudagray {
@@ -72,7 +72,7 @@ nb::tuple read_first(const Item& given, ReadOptions options) {
     const Input input = item.open();
     return Reader(input, std::move(options)).first();
   });
-  return nb::make_tuple(pixels_of(std::move(frame)), redacted(warnings));
+  return nb::make_tuple(tuple_of(batch_of(std::move(frame)), nullptr), redacted(warnings));
 }
 
 std::vector<Item> items_in(const nb::bytes& folder) {
@@ -85,22 +85,14 @@ std::vector<Item> items_in(const nb::bytes& folder) {
 }
 
 // The numbers are places in the enumerations.
-ReadOptions make_options(std::pair<int, int> size, bool deep, std::array<int, 4> formula,
+ReadOptions make_options(std::pair<int, int> size, int dtype, const StepKeywords& steps,
                          int n_threads, int backend, std::optional<int> device_id, int timeout,
                          bool latest, bool keep_going) {
-  const auto [method, scale_method, input_range, significant_bits] = formula;
-  return {{Method(method), ScaleMethod(scale_method), InputRange(input_range), significant_bits,
-           n_threads},
-          size.first,
-          size.second,
-          deep,
-          Range::kFull,
-          Backend(backend),
-          device_id,
-          false,
-          latest,
-          keep_going,
-          {.seconds = timeout}};
+  const Options options = options_of(steps, n_threads);
+  check_options(options, gray_format_at(dtype));
+  return {options,      size.first,       size.second,         &gray_format_at(dtype),
+          Range::kFull, Backend(backend), device_id,           false,
+          latest,       keep_going,       {.seconds = timeout}};
 }
 
 void select_frames(ReadOptions& options, double start, double end, bool keyframes, double fps,
@@ -142,7 +134,7 @@ NB_MODULE(_frames, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("items_in", items_in);
   module.def("read_first", read_first);
   nb::class_<ReadOptions>(module, "Options").def("select", select_frames);
-  module.def("options", make_options, nb::arg("size"), nb::arg("deep"), nb::arg("formula"),
+  module.def("options", make_options, nb::arg("size"), nb::arg("dtype"), nb::arg("steps"),
              nb::arg("n_threads"), nb::arg("backend"), nb::arg("device_id").none(),
              nb::arg("timeout"), nb::arg("latest"), nb::arg("keep_going"));
   nb::class_<QueuedSource>(module, "Source")

@@ -30,7 +30,8 @@ class CudaFrames final : public GpuFrames {
                .device_id = to_host ? std::nullopt : std::optional(context_.device_id),
                .timing = frame.timing,
                .owner = to_host ? std::make_unique<std::uint8_t[]>(shape.bytes())
-                                : take_block(shape.bytes())};
+                                : take_block(shape.bytes()),
+               .is_float = frame.is_float};
     copy.plane.data = static_cast<std::uint8_t*>(copy.owner.get());
     const ContextScope scope(context_);
     auto* const queue = static_cast<cudaStream_t>(stream);

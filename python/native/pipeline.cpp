@@ -49,9 +49,9 @@ std::string cause_in(GstMessage* message, decltype(gst_message_parse_error)* par
 }
 
 // With a size asked for, pixels become square.
-std::string gray_caps(const ReadOptions& options) {
+std::string gray_caps(const ReadOptions& options, const PixelFormat& format) {
   const std::string fields =
-      text_of(",interlace-mode=progressive,format=", options.format().name,
+      text_of(",interlace-mode=progressive,format=", format.name,
               options.width != 0 ? text_of(",width=", options.width) : "",
               options.height != 0 ? text_of(",height=", options.height) : "",
               options.width != 0 || options.height != 0 ? ",pixel-aspect-ratio=1/1" : "");
@@ -60,10 +60,58 @@ std::string gray_caps(const ReadOptions& options) {
          fields;
 }
 
+// Floats are made later, of grey that is as deep as this input needs.
+const PixelFormat& gray_format_for(const GstStructure* input, const ReadOptions& options) {
+  if (!options.format().is_float) {
+    return options.format();
+  }
+  const char* name = gst_structure_get_string(input, "format");
+  if (const PixelFormat* format = find_format(name != nullptr ? name : "")) {
+    return Conversion::of({format, 1, 1}, {&options.format(), 1, 1}, options).gray_depth() > 8
+               ? kGray16
+               : kGray8;
+  }
+  const GstVideoFormatInfo* info =
+      gst_video_format_get_info(gst_video_format_from_string(name != nullptr ? name : ""));
+  return info->depth[0] > 8 ? kGray16 : kGray8;
+}
+
+GstVideoOrientationMethod direction_of(Turn turn) {
+  constexpr GstVideoOrientationMethod kMirrored[] = {
+      GST_VIDEO_ORIENTATION_HORIZ, GST_VIDEO_ORIENTATION_UL_LR, GST_VIDEO_ORIENTATION_VERT,
+      GST_VIDEO_ORIENTATION_UR_LL};
+  return turn.mirrors ? kMirrored[turn.quarters] : GstVideoOrientationMethod(turn.quarters);
+}
+
+Pipeline::Picture picture_on(GstPad* pad) {
+  const Ref<GstCaps> caps(gst_pad_get_current_caps(pad));
+  Pipeline::Picture picture;
+  int wide = 1;
+  int high = 1;
+  if (caps) {
+    gst_structure_get(gst_caps_get_structure(caps.get(), 0), "width", G_TYPE_INT,
+                      &picture.size.width, "height", G_TYPE_INT, &picture.size.height,
+                      "pixel-aspect-ratio", GST_TYPE_FRACTION, &wide, &high, nullptr);
+  }
+  picture.pixel_aspect = wide > 0 ? double(wide) / high : 1;
+  return picture;
+}
+
+GQuark input_quark() { return g_quark_from_static_string("cudagray-input"); }
+
+// It goes with the grey, as the input's caps may change while that waits in the sink.
+GstPadProbeReturn note_input(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer sink_pad) {
+  gst_mini_object_set_qdata(
+      GST_MINI_OBJECT(info->data), input_quark(),
+      new Pipeline::Picture(picture_on(GST_PAD(sink_pad))),
+      [](gpointer picture) { delete static_cast<Pipeline::Picture*>(picture); });
+  return GST_PAD_PROBE_OK;
+}
+
 class LaunchLine final : public Pipeline {
  public:
   LaunchLine(const std::string& plugin, const std::string& description, const ReadOptions& options)
-      : device_id_(HAVE_CUDA_MEMORY ? options.device_id : std::nullopt) {
+      : options_(options), device_id_(HAVE_CUDA_MEMORY ? options.device_id : std::nullopt) {
     try {
       load_plugin(plugin);
       add_our_elements(options);
@@ -101,6 +149,10 @@ class LaunchLine final : public Pipeline {
       sample_.reset(gst_app_sink_try_pull_sample(sink, GST_SECOND / kPollsPerSecond));
     }
     pulled.frame = sample_ ? map_frame() : std::nullopt;
+    if (pulled.frame) {
+      pulled.input = *static_cast<Picture*>(gst_mini_object_get_qdata(
+          GST_MINI_OBJECT(gst_sample_get_buffer(sample_.get())), input_quark()));
+    }
     const bool is_dry = !pulled.frame && (sample_ || sink == nullptr || gst_app_sink_is_eos(sink));
     const std::lock_guard lock(mutex_);
     silent_polls_ = error_.empty() || pulled.frame ? 0 : silent_polls_ + 1;
@@ -113,9 +165,10 @@ class LaunchLine final : public Pipeline {
  private:
   void add_our_elements(const ReadOptions& options) {
     g_autoptr(GError) error = nullptr;
-    const std::string line = "cudatogray name=our-gray ! " + gray_caps(options) +
-                             " ! appsink name=our-sink sync=false async=false max-buffers=4"
-                             " enable-last-sample=false wait-on-eos=false";
+    const std::string line =
+        "cudatogray name=our-gray ! capsfilter name=our-caps"
+        " ! appsink name=our-sink sync=false async=false max-buffers=4"
+        " enable-last-sample=false wait-on-eos=false";
     GstElement* parsed =
         gst_parse_launch_full(line.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
     if (parsed == nullptr) {
@@ -133,6 +186,14 @@ class LaunchLine final : public Pipeline {
                  "input-range", options.input_range, "significant-bits", options.significant_bits,
                  "n-threads", options.n_threads, "backend", options.backend, "cuda-device-id",
                  options.device_id.value_or(kAnyDevice), nullptr);
+    const Rect crop = options.crop.value_or(Rect{});
+    g_object_set(gray_.get(), "crop-x", crop.x, "crop-y", crop.y, "crop-width", crop.width,
+                 "crop-height", crop.height, "video-direction", direction_of(turn_of(options)),
+                 "add-borders", gboolean{options.add_borders}, "border-value", options.border_value,
+                 nullptr);
+    gst_pad_add_probe(Ref<GstPad>(gst_element_get_static_pad(gray_.get(), "src")).get(),
+                      GST_PAD_PROBE_TYPE_BUFFER, note_input,
+                      gst_element_get_static_pad(gray_.get(), "sink"), gst_object_unref);
     // The sink plays from before the first buffer. If it followed the pipeline, it could fill up
     // during the change to PLAYING, and keep the lock that this change needs.
     gst_element_set_locked_state(sink_.get(), TRUE);
@@ -178,6 +239,10 @@ class LaunchLine final : public Pipeline {
     }
     GstCaps* caps = nullptr;
     gst_event_parse_caps(event, &caps);
+    const Ref<GstElement> filter(gst_bin_get_by_name(GST_BIN(pipeline_.get()), "our-caps"));
+    gst_util_set_object_arg(
+        G_OBJECT(filter.get()), "caps",
+        gray_caps(options_, gray_format_for(gst_caps_get_structure(caps, 0), options_)).c_str());
     const bool is_raw = gst_structure_has_name(gst_caps_get_structure(caps, 0), "video/x-raw");
     GstElement* first = is_raw ? gst_element_factory_make("videoconvert", nullptr) : nullptr;
     if (first != nullptr) {
@@ -223,6 +288,7 @@ class LaunchLine final : public Pipeline {
                  .device_id = device_id_,
                  .timing = {GST_CLOCK_TIME_IS_VALID(time) ? std::optional(double(time) / GST_SECOND)
                                                           : std::nullopt},
+                 .pixel_aspect = info.par_n > 0 ? double(info.par_n) / info.par_d : 1,
                  .owner = nullptr};
   }
 
@@ -259,6 +325,7 @@ class LaunchLine final : public Pipeline {
   int silent_polls_ = 0;
   std::atomic<bool> is_linked_ = false;
   bool is_live_ = false;
+  ReadOptions options_;
   std::optional<int> device_id_;
   Ref<GstElement> pipeline_;
   Ref<GstElement> gray_;

@@ -13,7 +13,12 @@ namespace cudagray {
 
 class Pipeline {
  public:
+  struct Picture {
+    Extent size{1, 1};
+    double pixel_aspect = 1;
+  };
   struct Pulled {
+    Picture input;               // That the frame was made from.
     std::optional<Frame> frame;  // It has no owner, and is valid until the next pull.
     std::string error;           // It comes after the last frame.
     std::vector<std::string> warnings;

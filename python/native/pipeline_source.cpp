@@ -12,7 +12,7 @@ class PipelineSource final : public Source {
  public:
   PipelineSource(const PipelineFiles& files, const std::string& description,
                  const ReadOptions& options, Reading& reading)
-      : reading_(reading) {
+      : options_(options), reading_(reading) {
     static FirstProcess first;
     first.require("had run a pipeline, and GStreamer");
     void* library = dlopen(files.library.c_str(), RTLD_NOW);
@@ -36,11 +36,16 @@ class PipelineSource final : public Source {
       }
       if (const std::optional<Frame>& gray = pulled.frame) {
         const PlaneShape shape = gray->plane.shape;
+        const Geometry geometry = Geometry::of(
+            options_.crop.value_or(all_of(pulled.input.size)), turn_of(options_), shape.extent(),
+            options_.add_borders, pulled.input.pixel_aspect, gray->pixel_aspect);
         return DecodedFrame{
-            .spec = {&reading_.options.format(), shape.width, shape.height, Range::kFull,
-                     gray->device_id ? Location::kDevice : Location::kHost},
+            .spec = {shape.pixel_size == 1 ? &kGray8 : &kGray16, shape.width, shape.height,
+                     Range::kFull, gray->device_id ? Location::kDevice : Location::kHost},
             .image = {{gray->plane}},
-            .timing = gray->timing};
+            .pixel_aspect = gray->pixel_aspect,
+            .timing = gray->timing,
+            .transform = geometry.transform(options_.scale_method)};
       }
       if (pulled.has_ended) {
         return pulled.error.empty() ? std::nullopt : throw Failure(pulled.error);
@@ -51,6 +56,7 @@ class PipelineSource final : public Source {
   [[nodiscard]] bool is_live() const override { return is_live_; }
 
  private:
+  Options options_;  // The element's.
   Reading& reading_;
   std::unique_ptr<Pipeline> pipeline_;
   bool is_live_ = false;

@@ -35,16 +35,22 @@ class Pixels {
     Frame frame = without_gil([&] {
       const std::shared_ptr<GpuFrames> gpu = GpuFrames::without_source(device_id);
       lender = gpu.get();
-      return gpu->copied({plane, std::nullopt, {}, 1, nullptr}, Location::kDevice, nullptr);
+      return gpu->copied(
+          {.plane = plane,
+           .device_id = std::nullopt,
+           .timing = {},
+           .owner = nullptr,
+           .is_float = gray.dtype().code == std::uint8_t(nb::dlpack::dtype_code::Float)},
+          Location::kDevice, nullptr);
     });
     return of(std::move(frame), lender);
   }
 
-  // The last side is a row, and the others count the rows. With no sides, it is one frame.
-  nb::object view(std::vector<std::size_t> sides) {
+  // The last side is a row, and the others count the rows.
+  nb::object view(const std::vector<std::size_t>& sides) {
     const OutputPlane& plane = frame_->plane;
     if (sides.empty()) {
-      sides = {std::size_t(plane.shape.height), std::size_t(plane.shape.width)};
+      throw nb::value_error("the pixels need a shape");
     }
     std::vector<std::int64_t> strides(sides.size(), 1);
     std::int64_t rows = 1;
@@ -54,9 +60,11 @@ class Pixels {
     if (rows > plane.shape.height || std::cmp_not_equal(sides.back(), plane.shape.width)) {
       throw nb::value_error("the pixels do not have that shape");
     }
+    const auto code =
+        frame_->is_float ? nb::dlpack::dtype_code::Float : nb::dlpack::dtype_code::UInt;
     return nb::ndarray<nb::array_api>(
                plane.data, sides.size(), sides.data(), nb::find(this), strides.data(),
-               plane.shape.pixel_size == 1 ? nb::dtype<std::uint8_t>() : nb::dtype<std::uint16_t>(),
+               nb::dlpack::dtype{std::uint8_t(code), std::uint8_t(8 * plane.shape.pixel_size), 1},
                frame_->device_id ? nb::device::cuda::value : nb::device::cpu::value,
                frame_->device_id.value_or(0))
         .cast();
@@ -84,12 +92,11 @@ nb::tuple tuple_of(const Batch& batch, GpuFrames* lender) {
   Frame all = batch.first;
   const PlaneShape shape = all.plane.shape;
   all.plane.shape.height *= int(batch.indices.size());
-  return nb::make_tuple(Pixels::of(std::move(all), lender),
-                        nb::make_tuple(shape.height, shape.width), batch.timestamps, batch.indices,
-                        batch.first.path ? decoded(*batch.first.path) : nb::none());
+  return nb::make_tuple(
+      Pixels::of(std::move(all), lender), nb::make_tuple(shape.height, shape.width),
+      batch.timestamps, batch.indices, batch.first.path ? decoded(*batch.first.path) : nb::none(),
+      nb::bytes(batch.transforms.data(), batch.transforms.size() * sizeof(Transform)));
 }
-
-nb::object pixels_of(Frame frame) { return Pixels::of(std::move(frame), nullptr); }
 
 void bind_pixels(nb::module_& module, nb::handle failure) {
   nb::class_<Pixels>(module, "Pixels")

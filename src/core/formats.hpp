@@ -100,4 +100,18 @@ inline const PixelFormat& format_named(std::string_view name) {
 inline constexpr const PixelFormat& kGray8 = *find_format("GRAY8");
 inline constexpr const PixelFormat& kGray16 = *find_format("GRAY16_LE");
 
+// For output alone, and in no caps.
+inline constexpr PixelFormat kFloat16{.name = "GRAY_F16LE",
+                                      .model = ColorModel::kGray,
+                                      .pixel_size = 2,
+                                      .depth = 16,
+                                      .is_float = true};
+inline constexpr PixelFormat kFloat32{.name = "GRAY_F32LE",
+                                      .model = ColorModel::kGray,
+                                      .pixel_size = 4,
+                                      .depth = 32,
+                                      .is_float = true};
+
+inline constexpr const PixelFormat* kGrayFormats[] = {&kGray8, &kGray16, &kFloat16, &kFloat32};
+
 }  // namespace cudagray

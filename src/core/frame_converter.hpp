@@ -27,10 +27,10 @@ class FrameConverter {
  public:
   virtual ~FrameConverter() = default;
 
-  // `conversion` must need the memory of the one that the converter was made for, though if that
-  // one scales, its input may be cropped. When this returns, or throws, no queued work still
-  // touches either image. Each row of a host output is padded with zeros to a multiple of `pad_to`
-  // bytes. The stages are timed only if there are `times` to fill.
+  // `conversion` must need the memory of the one that the converter was made for. Its geometry
+  // may be another, and its input smaller, if the policy said so. When this returns, or throws, no
+  // queued work still touches either image. Each row of a host output is padded with zeros to a
+  // multiple of `pad_to` bytes. The stages are timed only if there are `times` to fill.
   virtual Route convert(const Conversion& conversion, const InputImage& in, const OutputImage& out,
                         int pad_to, FrameTimes* times) = 0;
 

@@ -41,12 +41,33 @@ struct PixelFormat {
   int shift = 0;   // The unused bits below a sample, in its word.
   int planes = 1;  // That hold these samples: the first, or the first three.
   bool big_endian = false;
+  bool is_float = false;
 };
 
 struct Point {
   std::int64_t x = 0;
   std::int64_t y = 0;
 };
+
+struct Extent {
+  int width;
+  int height;
+
+  bool operator==(const Extent&) const = default;
+};
+
+inline bool operator==(const Rect& one, const Rect& other) {
+  return one.x == other.x && one.y == other.y && one.width == other.width &&
+         one.height == other.height;
+}
+
+CUDAGRAY_HOST_DEVICE inline Extent extent_of(const Rect& rect) { return {rect.width, rect.height}; }
+CUDAGRAY_HOST_DEVICE inline Rect all_of(Extent size) { return {0, 0, size.width, size.height}; }
+
+CUDAGRAY_HOST_DEVICE inline int smaller(int one, int other) { return one < other ? one : other; }
+CUDAGRAY_HOST_DEVICE inline int clamped(int value, int least, int most) {
+  return value < least ? least : value > most ? most : value;
+}
 
 struct RowRange {
   int begin;
@@ -60,6 +81,7 @@ struct PlaneShape {
   int height;
   int pixel_size;
 
+  [[nodiscard]] CUDAGRAY_HOST_DEVICE Extent extent() const { return {width, height}; }
   [[nodiscard]] std::size_t row_bytes() const { return std::size_t{1} * width * pixel_size; }
   [[nodiscard]] std::size_t bytes() const { return row_bytes() * height; }
   bool operator==(const PlaneShape&) const = default;
@@ -73,6 +95,7 @@ struct ImageSpec {
   Range range = Range::kFull;
   Location location = Location::kHost;
 
+  [[nodiscard]] Extent extent() const { return {width, height}; }
   [[nodiscard]] PlaneShape shape() const { return {width, height, format->pixel_size}; }
   [[nodiscard]] std::size_t bytes() const { return shape().bytes() * format->planes; }
   [[nodiscard]] bool on_host() const { return location == Location::kHost; }
@@ -86,15 +109,18 @@ struct Plane {
   std::ptrdiff_t stride;  // Negative where the rows are stored bottom-up.
   PlaneShape shape;
 
-  [[nodiscard]] CUDAGRAY_HOST_DEVICE Byte* row(int y) const { return data + y * stride; }
+  // A stride has 32 bits at most, which makes this one instruction on a GPU.
+  [[nodiscard]] CUDAGRAY_HOST_DEVICE Byte* row(int y) const {
+    return data + std::int64_t{y} * static_cast<std::int32_t>(stride);
+  }
   [[nodiscard]] RowRange rows() const { return {0, shape.height}; }
   [[nodiscard]] Plane part(RowRange rows) const {
     return {row(rows.begin), stride, {shape.width, rows.count(), shape.pixel_size}};
   }
-  [[nodiscard]] Plane cropped(Point origin, int width, int height) const {
-    return {data + origin.y * stride + origin.x * shape.pixel_size,
+  [[nodiscard]] CUDAGRAY_HOST_DEVICE Plane cropped(const Rect& rect) const {
+    return {row(rect.y) + std::int64_t{rect.x} * shape.pixel_size,
             stride,
-            {width, height, shape.pixel_size}};
+            {rect.width, rect.height, shape.pixel_size}};
   }
   [[nodiscard]] Plane flipped() const { return {row(shape.height - 1), -stride, shape}; }
   [[nodiscard]] Plane in_memory_order() const { return stride < 0 ? flipped() : *this; }
@@ -120,14 +146,13 @@ struct Image {
   [[nodiscard]] const Plane<Byte>* begin() const { return planes; }
   [[nodiscard]] const Plane<Byte>* end() const { return planes + count; }
   [[nodiscard]] std::span<const Plane<Byte>> chroma() const { return {begin() + 1, end()}; }
-  [[nodiscard]] Image cropped(Point origin, int width, int height) const {
+  [[nodiscard]] Image cropped(const Rect& rect) const {
     Image part = *this;
-    std::ranges::transform(*this, part.planes,
-                           [&](auto plane) { return plane.cropped(origin, width, height); });
+    std::ranges::transform(*this, part.planes, [&](auto plane) { return plane.cropped(rect); });
     return part;
   }
   [[nodiscard]] Image part(RowRange rows) const {
-    return cropped({0, rows.begin}, planes[0].shape.width, rows.count());
+    return cropped({0, rows.begin, planes[0].shape.width, rows.count()});
   }
   template <std::same_as<const Byte> ReadOnly>
   operator Image<ReadOnly>() const {

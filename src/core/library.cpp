@@ -10,6 +10,10 @@ namespace {
 // The caller waits for the frame, so it is worth more threads than one in a pipeline.
 constexpr unsigned kMostAutomaticThreads = 8;
 
+ThreadLimit threads_for(const Options& options) {
+  return {static_cast<unsigned>(options.n_threads), cores_of_this_thread(), kMostAutomaticThreads};
+}
+
 // What the memory leaves open is the calling thread's to settle, as in CUDA's own libraries.
 Context settled(const Context& context) {
   if (context.handle != nullptr) {
@@ -38,14 +42,15 @@ void refuse_capture(const Conversion& conversion, const Context& context, void* 
 // Both views on the device need none. Both on the host stay there, and never start CUDA.
 class Resources {
  public:
-  Resources(const Conversion& conversion, const Options& options, const Context& holder) {
+  Resources(const Conversion& conversion, const Options& options, const Context& holder,
+            bool is_kept) {
     if (is_all_on_device(conversion)) {
       return;
     }
     const Policy policy{.backend = Backend::kFastest,
-                        .threads = {static_cast<unsigned>(options.n_threads),
-                                    cores_of_this_thread(), kMostAutomaticThreads},
-                        .waits_for_default_stream = false};
+                        .threads = threads_for(options),
+                        .waits_for_default_stream = false,
+                        .geometry_may_change = is_kept};
     const Device device = crosses_pcie(conversion) ? open_gpu(settled(holder)) : Device{};
     std::atomic<std::uint64_t> allocations = 0;
     context_ = device.context;
@@ -88,11 +93,47 @@ void convert(const InputView& in, const OutputView& out, const Options& options,
   if (crosses_pcie(conversion)) {
     refuse_capture(conversion, settled(images.context), stream);
   }
-  Resources(conversion, options, images.context).convert(conversion, images, stream);
+  Resources(conversion, options, images.context, false).convert(conversion, images, stream);
+}
+
+void convert(const InputView& in, const Boxes& boxes, const OutputView& out, const Options& options,
+             CUstream_st* stream) {
+  convert(in, boxes, out, options, stream, HostPointers::kProbe);
+}
+
+void convert(const InputView& in, const Boxes& boxes, const OutputView& out, const Options& options,
+             CUstream_st* stream, HostPointers host_pointers) {
+  const BoxViews views(in, boxes, out, options, stream, host_pointers);
+  if (boxes.count == 0) {
+    return;
+  }
+  if (in.location == Location::kHost) {
+    convert_boxes(views.job, threads_for(options));
+  } else {
+    queue_boxes(views.job, settled(views.context), stream);
+  }
+}
+
+Transform transform(const InputView& in, const OutputView& out, const Options& options) {
+  return conversion_for(in, out, options).geometry().transform(options.scale_method);
+}
+
+Transform transform(const Rect& box, const OutputView& out, const Options& options) {
+  check_box({0, box.x, box.y, box.width, box.height}, 0, 1);
+  if (options.crop) {
+    throw std::invalid_argument("boxes are crops themselves, so there must be no other");
+  }
+  Conversion conversion =
+      conversion_for({"GRAY16_LE", 1, 1, static_cast<const void*>(nullptr), 0}, out, options);
+  // An empty box has no shape to keep.
+  conversion.set_geometry(box, conversion.turn,
+                          options.add_borders && box.width > 0 && box.height > 0);
+  return conversion.geometry().transform(options.scale_method);
 }
 
 struct Converter::State {
   Conversion conversion;
+  bool adds_borders;
   Resources resources;
 };
 
@@ -106,13 +147,22 @@ Converter::Converter(const InputView& in, const OutputView& out, const Options& 
   if (is_all_on_device(conversion)) {
     open_gpu(settled(holder));  // So that a GPU which cannot serve fails this, and not a frame.
   }
-  state_ = std::make_unique<State>(State{conversion, {conversion, options, holder}});
+  state_ = std::make_unique<State>(
+      State{conversion, options.add_borders, {conversion, options, holder, true}});
   state_->resources.keep_helpers();
 }
 
 Converter::Converter(Converter&& other) noexcept = default;
 Converter& Converter::operator=(Converter&& other) noexcept = default;
 Converter::~Converter() = default;
+
+void Converter::set_crop(const std::optional<Rect>& crop) {
+  Conversion& conversion = state_->conversion;
+  if (crop) {
+    check_crop(*crop, conversion.in.extent());
+  }
+  conversion.set_geometry(crop, conversion.turn, state_->adds_borders);
+}
 
 void Converter::convert(const InputView& in, const OutputView& out, CUstream_st* stream) {
   const Conversion& conversion = state_->conversion;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cmath>
 #include <functional>
 
 #include "core/formats.hpp"
@@ -50,8 +51,11 @@ OutputImage image_of(const char* name, const InputView& view, const ImageSpec& s
            ", as the converter was built for that, not ",
            describe(view.format, view.width, view.height, view.location));
   }
-  if (!view.unsigned_samples) {
-    refuse(name, " needs samples of type CV_8U or CV_16U, not signed ones or floats");
+  if (view.samples &&
+      view.samples != (spec.format->is_float ? Samples::kFloat : Samples::kUnsigned)) {
+    refuse(
+        name, " needs samples of type ",
+        spec.format->is_float ? "CV_32F or CV_16F" : "CV_8U or CV_16U, not signed ones or floats");
   }
   if (view.pixel_size != 0 && std::cmp_not_equal(view.pixel_size, spec.format->pixel_size)) {
     refuse(name, " needs ", spec.format->pixel_size, "-byte pixels for ", view.format, ", not ",
@@ -72,6 +76,10 @@ OutputImage image_of(const char* name, const InputView& view, const ImageSpec& s
       const int sign = stride < 0 ? -1 : 1;
       refuse(name, " needs a stride of ", sign * row_bytes, " to ", sign * kLongestStride,
              " bytes for rows of ", spec.width, " ", view.format, " pixels, not ", stride);
+    }
+    if (spec.format->is_float && !image.planes[plane].is_aligned(spec.format->pixel_size)) {
+      refuse(name, " needs a pointer and a stride that are multiples of ", spec.format->pixel_size,
+             " bytes for ", view.format);
     }
   }
   return image;
@@ -137,28 +145,59 @@ Context check_location(const char* name, const InputImage& image, Location locat
 
 }  // namespace
 
-Conversion conversion_for(const InputView& in, const OutputView& out, const Options& options) {
-  const PixelFormat& from = format_named(in.format);
-  const std::string_view gray = out.format;
-  if (gray != kGray8.name && gray != kGray16.name) {
-    refuse("the output's format must be GRAY8 or GRAY16_LE, not '", out.format, "'");
-  }
+void check_options(const Options& options, const PixelFormat& gray) {
   check_range("method", options.method, Method::kBt601, Method::kVideoconvert);
-  check_range("scale_method", options.scale_method, ScaleMethod::kArea, ScaleMethod::kNearest);
+  check_range("scale_method", options.scale_method, ScaleMethod::kArea, ScaleMethod::kBilinear);
   check_range("input_range", options.input_range, InputRange::kAuto, InputRange::kLimited);
   check_range("n_threads", options.n_threads, 0, kMostThreads);
-  Conversion conversion{.in = spec_of(kInput, in, from),
-                        .out = spec_of(kOutput, out, gray == kGray8.name ? kGray8 : kGray16),
-                        .method = options.method,
-                        .significant_bits = options.significant_bits,
-                        .scale_method = options.scale_method};
-  conversion.in.range = resolve_range(options.input_range, std::nullopt, from.model);
+  check_range("border_value", options.border_value, 0, 255);
   if (options.significant_bits != 0) {
     check_range("significant_bits", options.significant_bits, 8, 16);
-    if (!conversion.takes_significant_bits()) {
-      refuse("significant_bits is for 16-bit mono and Bayer, not for ", from.depth, "-bit ",
-             kModelNames[static_cast<int>(from.model)]);
-    }
+  }
+  if (options.crop) {
+    check_crop(*options.crop);
+  }
+  if (options.rotate % 90 != 0) {
+    refuse("rotate must be a multiple of 90 degrees, not ", options.rotate);
+  }
+  const auto is_moderate = [](float value) {
+    return std::abs(value) >= 1e-15F && std::abs(value) <= 1e15F;
+  };
+  if (!is_moderate(options.std)) {
+    refuse("std must not be 0, and needs a size from 1e-15 to 1e15, not ", options.std);
+  }
+  if (options.mean != 0 && !is_moderate(options.mean)) {
+    refuse("mean must be 0, or have a size from 1e-15 to 1e15, not ", options.mean);
+  }
+  if (!gray.is_float && (options.mean != 0 || options.std != 1)) {
+    refuse("mean and std need a result of float32 or float16, not one of ", gray.depth,
+           "-bit whole numbers");
+  }
+}
+
+const PixelFormat& gray_format_named(std::string_view name) {
+  const auto* found = std::ranges::find(kGrayFormats, name, &PixelFormat::name);
+  if (found == std::end(kGrayFormats)) {
+    refuse("the output's format must be GRAY8, GRAY16_LE, GRAY_F32LE or GRAY_F16LE, not '", name,
+           "'");
+  }
+  return **found;
+}
+
+Conversion conversion_for(const InputView& in, const OutputView& out, const Options& options) {
+  const PixelFormat& from = format_named(in.format);
+  const PixelFormat& gray = gray_format_named(out.format);
+  check_options(options, gray);
+  Conversion conversion =
+      Conversion::of(spec_of(kInput, in, from), spec_of(kOutput, out, gray), options);
+  conversion.in.range = resolve_range(options.input_range, std::nullopt, from.model);
+  if (options.crop) {
+    check_crop(*options.crop, conversion.in.extent());
+  }
+  conversion.set_geometry(options.crop, turn_of(options), options.add_borders);
+  if (options.significant_bits != 0 && !conversion.takes_significant_bits()) {
+    refuse("significant_bits is for 16-bit mono and Bayer, not for ", from.depth, "-bit ",
+           kModelNames[static_cast<int>(from.model)]);
   }
   return conversion;
 }
@@ -175,6 +214,85 @@ Images::Images(const Conversion& conversion, const InputView& from, const Output
   }
   context = check_location(kInput, in, from.location, stream);
   context = common_context(context, check_location(kOutput, out, to.location, stream));
+}
+
+void check_box(const Box& box, std::int64_t number, std::int64_t images) {
+  if (box.image < 0 || box.image >= images) {
+    refuse("box ", number, " must name an image from 0 to ", images - 1, ", not ", box.image);
+  }
+  if (!box.is_valid(images)) {
+    refuse("box ", number, " needs an x and a y within 2^30 of 0, sides from 0 to ", kLongestSide,
+           " and at most 2^31 pixels, but is ", box.width, "x", box.height, " at x=", box.x,
+           ", y=", box.y);
+  }
+}
+
+BoxViews::BoxViews(const InputView& in, const Boxes& given, const OutputView& out,
+                   const Options& options, void* stream, HostPointers host_pointers)
+    : job{conversion_for(in, out, options), options.add_borders, given, {}, {}} {
+  Conversion& conversion = job.conversion;
+  Boxes& boxes = job.boxes;
+  if (options.crop) {
+    refuse("boxes are crops themselves, so there must be no other");
+  }
+  if (in.location != out.location ||
+      (in.location == Location::kHost && boxes.location != Location::kHost)) {
+    refuse("boxes need both views on the device, or both on the host and the boxes there too");
+  }
+  if (boxes.count < 0 || boxes.count > INT32_MAX || boxes.images < 0 || boxes.images > INT32_MAX ||
+      (boxes.columns != 5 && (boxes.columns != 4 || boxes.images != 1))) {
+    refuse(
+        "boxes need a count from 0 to 2^31 - 1, and 4 columns for one image or 5 for any number, "
+        "not ",
+        boxes.count, " boxes of ", boxes.columns, " columns for ", boxes.images, " images");
+  }
+  if (boxes.count == 0) {
+    return;
+  }
+  const Images first(conversion, in, out, stream, host_pointers);
+  job.in = first.in;
+  job.out = first.out.planes[0];
+  context = first.context;
+  const auto or_else = [](std::ptrdiff_t& stride, std::ptrdiff_t usual) {
+    stride = stride != 0 ? stride : usual;
+  };
+  or_else(boxes.stride, boxes.columns);
+  or_else(boxes.image_stride, job.in.planes[0].stride * conversion.in.height * job.in.count);
+  or_else(boxes.result_stride, job.out.stride * conversion.out.height);
+  if (std::cmp_less(std::abs(boxes.result_stride), job.out.shape.row_bytes()) ||
+      (conversion.out.format->is_float && boxes.result_stride % job.out.shape.pixel_size != 0)) {
+    refuse("the results need a stride that holds whole pixels and at least a row, not ",
+           boxes.result_stride);
+  }
+  if (boxes.images == 0) {
+    refuse("boxes need an image");
+  }
+
+  // The last of each kind must be there too.
+  const auto moved = [](InputImage image, std::ptrdiff_t bytes) {
+    std::ranges::for_each(image.planes,
+                          [&](InputPlane& plane) { plane.data += plane.data ? bytes : 0; });
+    return image;
+  };
+  const auto* numbers = static_cast<const std::uint8_t*>(boxes.numbers);
+  const InputImage first_box{{{numbers, 0, {boxes.columns, 1, boxes.number_size}}}};
+  if (numbers == nullptr || !first_box.planes[0].is_aligned(boxes.number_size)) {
+    refuse("boxes need an aligned pointer to their numbers");
+  }
+  const std::tuple<const char*, InputImage, Location> ends[] = {
+      {kInput, moved(job.in, (boxes.images - 1) * boxes.image_stride), in.location},
+      {kOutput, moved(first.out, (boxes.count - 1) * boxes.result_stride), out.location},
+      {"the boxes", first_box, boxes.location},
+      {"the boxes", moved(first_box, (boxes.count - 1) * boxes.stride * boxes.number_size),
+       boxes.location}};
+  for (const auto& [name, image, location] : ends) {
+    if (location != Location::kHost || host_pointers == HostPointers::kProbe) {
+      context = common_context(context, check_location(name, image, location, stream));
+    }
+  }
+  for (std::int64_t index = 0; boxes.location == Location::kHost && index < boxes.count; ++index) {
+    check_box(box_at(boxes, index), index, boxes.images);
+  }
 }
 
 Context common_context(const Context& first, const Context& second) {

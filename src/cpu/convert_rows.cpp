@@ -22,6 +22,11 @@ namespace {
 template <typename Reader>
 constexpr int kEnd = 2 * Reader::kMargin;
 
+// Where in the input the rows begin that give a row of `out`.
+int top_of(const auto& steps, const int* picked, int y) {
+  return steps.top_for(picked != nullptr ? picked[y] : steps.first_output_row + y);
+}
+
 #if HWY_TARGET != HWY_SCALAR
 // Luma in each lane's high byte, from grey there.
 HWY_INLINE U16 to_limited(U16 gray) {
@@ -75,7 +80,8 @@ constexpr int kAbreast = Reader::kMargin == 0 ? 4 : 1;
 
 // Converts all but the ends of the rows from `first` on, `spacing` apart, side by side.
 template <typename Reader>
-HWY_INLINE void convert_abreast(const Steps<Reader>& steps, int first, int spacing) {
+HWY_INLINE void convert_abreast(const Steps<Reader>& steps, const int* picked, int first,
+                                int spacing) {
   constexpr int kCacheLine = 64;
   constexpr int kPrefetchPixels = 2048 / kAbreast<Reader>;
   struct Line {
@@ -86,14 +92,14 @@ HWY_INLINE void convert_abreast(const Steps<Reader>& steps, int first, int spaci
   // The last row is converted again in place of any below it, so that the count is a constant.
   for (Line& line : lines) {
     const int y = std::min(std::exchange(first, first + spacing), steps.out.shape.height - 1);
-    line.top = steps.top_of(y);
+    line.top = top_of(steps, picked, y);
     line.out = steps.out.row(y);
     for (int index = 0; index < Reader::kRows; ++index) {
       line.in[index] = steps.input_row(line.top, index);
     }
   }
   const int step = static_cast<int>(hn::Lanes(kU8));
-  const int phase = phase_of(steps.read, lines[0].top);
+  const int phase = (phase_of(steps.read, lines[0].top) + steps.left) & Reader::kMargin;
   const int last_x =
       ((steps.out.shape.width - Reader::kMargin - step - phase) & ~Reader::kMargin) + phase;
   for (int next = phase; next < last_x + step; next += step) {
@@ -105,25 +111,27 @@ HWY_INLINE void convert_abreast(const Steps<Reader>& steps, int first, int spaci
     for (const Line& line : lines) {
       for (int index = 2 * Reader::kMargin; index < Reader::kRows; ++index) {
         for (int byte = 0; byte < step * Reader::kPixelSize; byte += kCacheLine) {
-          hwy::Prefetch(line.in[index].bytes + (ahead * Reader::kPixelSize + byte));
+          hwy::Prefetch(line.in[index].bytes + ((steps.left + ahead) * Reader::kPixelSize + byte));
         }
       }
       hwy::Prefetch(line.out + ahead * out_size);
-      convert_vector(steps, line.in, x, line.top, line.out + x * out_size);
+      convert_vector(steps, line.in, steps.left + x, line.top, line.out + x * out_size);
     }
   }
 }
 #endif
 
-// The steps are a copy, or every store could alias them and force a reload.
+// False if the rows are too short for a vector. The steps are a copy, or every store could alias
+// them and force a reload.
 template <typename Reader>
-HWY_NOINLINE bool convert_vectors([[maybe_unused]] const Steps<Reader>& shared_steps) {
+HWY_NOINLINE bool convert_vectors([[maybe_unused]] const Steps<Reader>& shared_steps,
+                                  [[maybe_unused]] const int* picked) {
 #if HWY_TARGET != HWY_SCALAR
   const Steps<Reader> steps = shared_steps;
   if (steps.out.shape.width >= static_cast<int>(hn::Lanes(kU8)) + 2 * kEnd<Reader>) {
     const auto spacing = static_cast<int>(divide_up(steps.out.shape.height, kAbreast<Reader>));
     for (int first = 0; first < spacing; ++first) {
-      convert_abreast(steps, first, spacing);
+      convert_abreast(steps, picked, first, spacing);
     }
     return true;
   }
@@ -131,13 +139,20 @@ HWY_NOINLINE bool convert_vectors([[maybe_unused]] const Steps<Reader>& shared_s
   return false;
 }
 
-// False if the rows are too short for a vector.
-bool convert_band(const Conversion& conversion, const InputImage& in, OutputPlane out,
-                  RowRange band) {
-  bool converted = false;
-  with_steps(conversion, in, out, band,
-             [&](const auto& steps) HWY_ATTR { converted = convert_vectors(steps); });
-  return converted;
+void convert_band(const Conversion& conversion, const InputImage& in, OutputPlane out,
+                  RowRange band, const int* picked) {
+  with_steps(conversion, in, out, band, [&](const auto& steps) HWY_ATTR {
+    const bool in_vectors = convert_vectors(steps, picked);
+    // What is left is twice the margin at both ends of each row, or else all of it.
+    const int width = out.shape.width;
+    const int left = in_vectors ? 2 * steps.kMargin : width;
+    const int right = in_vectors ? width - 2 * steps.kMargin : width;
+    for (int y = 0; left > 0 && y < out.shape.height; ++y) {
+      for (int x = 0; x < width; x = x + 1 == left ? right : x + 1) {
+        steps.write(out.row(y), x, steps.gray_at(steps.left + x, top_of(steps, picked, y)));
+      }
+    }
+  });
 }
 
 }  // namespace
@@ -150,19 +165,8 @@ namespace cudagray {
 HWY_EXPORT(convert_band);
 
 void convert_rows(const Conversion& conversion, const InputImage& in, OutputPlane out,
-                  RowRange band) {
-  const bool in_vectors = HWY_DYNAMIC_DISPATCH(convert_band)(conversion, in, out, band);
-  // What is left is twice the margin at both ends of each row, or else all of it.
-  with_steps(conversion, in, out, band, [&](const auto& steps) {
-    const int width = out.shape.width;
-    const int left = in_vectors ? 2 * steps.kMargin : width;
-    const int right = in_vectors ? width - 2 * steps.kMargin : width;
-    for (int y = 0; left > 0 && y < band.count(); ++y) {
-      for (int x = 0; x < width; x = x + 1 == left ? right : x + 1) {
-        steps.convert_pixel(x, y);
-      }
-    }
-  });
+                  RowRange band, const int* picked) {
+  HWY_DYNAMIC_DISPATCH(convert_band)(conversion, in, out, band, picked);
 }
 
 }  // namespace cudagray

@@ -7,13 +7,14 @@ namespace cudagray {
 namespace {
 
 constexpr unsigned kUsualThreads = ThreadLimit{}.most_automatic;
-constexpr int kBatchRows = 32;
 
 // A measure of the work in one output row. A frame that is worth more threads counts for more.
 std::size_t bytes_for_a_row(const Conversion& conversion, ThreadLimit threads) {
-  const ImageSpec& in = conversion.in;
+  ImageSpec in = conversion.in;
+  in.width = conversion.source().width;
+  in.height = conversion.source().height;
   return std::max<std::size_t>(in.bytes() / std::min(in.height, conversion.out.height),
-                               conversion.out.width) *
+                               conversion.out.shape().row_bytes()) *
          threads.most_automatic / kUsualThreads;
 }
 
@@ -45,41 +46,15 @@ unsigned most_threads_when_fastest(const Conversion& conversion) {
 }
 
 CpuConverter::CpuConverter(const Conversion& conversion, const Policy& policy)
-    : CpuConverter(conversion, threads_for(conversion, policy)) {}
-
-CpuConverter::CpuConverter(const Conversion& conversion, ThreadLimit threads)
-    : task_(threads),
-      row_bytes_(bytes_for_a_row(conversion, threads)),
-      most_threads_(RowPass::threads_for(task_, conversion.out.height, row_bytes_)) {
-  if (conversion.scales()) {
-    scalers_.assign(most_threads_, Scaler(conversion));
-  }
-  if (!conversion.out.on_host()) {
-    batches_.assign(most_threads_,
-                    std::vector<std::uint8_t>(std::min(kBatchRows, conversion.out.height) *
-                                              conversion.out.shape().row_bytes()));
-  }
-}
-
-void CpuConverter::make_rows(const Conversion& conversion, const InputImage& in, OutputPlane out,
-                             RowRange rows, int thread) {
-  if (conversion.scales()) {
-    scalers_[thread].scale_rows(conversion, in, out, rows);
-  } else {
-    convert_rows(conversion, in, out, rows);
-  }
-}
-
-// An upload is several times as slow if it has to take its rows out of the cores' caches.
-void CpuConverter::make_rows_past_the_cache(const Conversion& conversion, const InputImage& in,
-                                            OutputPlane out, RowRange rows, int thread) {
-  const OutputPlane cached{batches_[thread].data(),
-                           static_cast<std::ptrdiff_t>(out.shape.row_bytes()), out.shape};
-  for (int top = rows.begin; top < rows.end; top += kBatchRows) {
-    const RowRange batch{top, std::min(top + kBatchRows, rows.end)};
-    const OutputPlane gray = cached.part({0, batch.count()});
-    make_rows(conversion, in, gray, batch, thread);
-    copy_rows(gray, out.part(batch));
+    : limit_(threads_for(conversion, policy)),
+      task_(limit_),
+      row_bytes_(bytes_for_a_row(
+          policy.geometry_may_change ? Conversion{conversion.in, conversion.out} : conversion,
+          limit_)) {
+  const int threads = RowPass::threads_for(task_, conversion.out.height, row_bytes_);
+  threads_.reserve(threads);
+  while (std::ssize(threads_) < threads) {
+    threads_.emplace_back(conversion, policy.geometry_may_change);
   }
 }
 
@@ -98,15 +73,17 @@ void CpuConverter::convert_bands(const Conversion& conversion, const InputImage&
                                  std::span<const RowRange> bands,
                                  const std::function<void(RowRange)>& use) {
   const auto work = [&](RowRange rows, int thread) {
-    if (conversion.out.on_host()) {
-      make_rows(conversion, in, out.planes[0].part(rows), rows, thread);
-    } else {
-      make_rows_past_the_cache(conversion, in, out.planes[0], rows, thread);
-    }
+    // The picture's share of the work goes with each part of the output, wherever it comes to lie.
+    const auto share = [&](std::int64_t y) {
+      return static_cast<int>(y * conversion.scaled().height / conversion.out.height);
+    };
+    threads_[thread].convert(conversion, in, out.planes[0], {share(rows.begin), share(rows.end)});
+    fill_borders(conversion, out.planes[0], rows);
     fill_chroma(out, rows);
     clear_padding(out, rows, pad_to);
   };
-  RowPass pass(task_, {0, conversion.out.height}, row_bytes_, std::cref(work));
+  RowPass pass(task_, {0, conversion.out.height},
+               std::min(row_bytes_, bytes_for_a_row(conversion, limit_)), std::cref(work));
   for (const RowRange band : bands) {
     pass.finish_to(band.end);
     use(band);

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "core/frame_converter.hpp"
-#include "cpu/scaler.hpp"
+#include "cpu/band_converter.hpp"
 
 namespace cudagray {
 
@@ -17,27 +18,19 @@ class CpuConverter final : public FrameConverter {
 
   Route convert(const Conversion& conversion, const InputImage& in, const OutputImage& out,
                 int pad_to, FrameTimes* times) override;
-  void keep_helpers() override { task_.keep_helpers(most_threads_ - 1); }
+  void keep_helpers() override { task_.keep_helpers(static_cast<int>(threads_.size()) - 1); }
 
   // Calls `use` on this thread with each of the `bands` in turn, while helpers go on to the next.
+  // There must be just one unless the conversion `keeps_rows`.
   void convert_bands(const Conversion& conversion, const InputImage& in, const OutputImage& out,
                      int pad_to, std::span<const RowRange> bands,
                      const std::function<void(RowRange)>& use);
 
  private:
-  CpuConverter(const Conversion& conversion, ThreadLimit threads);
-
-  void make_rows(const Conversion& conversion, const InputImage& in, OutputPlane out, RowRange rows,
-                 int thread);
-  void make_rows_past_the_cache(const Conversion& conversion, const InputImage& in, OutputPlane out,
-                                RowRange rows, int thread);
-
+  ThreadLimit limit_;
   ParallelTask task_;
   std::size_t row_bytes_;
-  int most_threads_;
-  // Each of these has one for each thread, or none.
-  std::vector<Scaler> scalers_;
-  std::vector<std::vector<std::uint8_t>> batches_;
+  std::vector<BandConverter> threads_;
 };
 
 }  // namespace cudagray

@@ -1,5 +1,4 @@
 #include "cpu/rows.hpp"
-#include "pixel/write.hpp"
 
 namespace cudagray {
 
@@ -9,6 +8,27 @@ static OutputPlane share_of(OutputPlane plane, const OutputImage& out, RowRange 
     return static_cast<int>(y * plane.shape.height / out.planes[0].shape.height);
   };
   return plane.part({scaled(band.begin), scaled(band.end)});
+}
+
+void fill_rows(OutputPlane out, const PixelWriter& write, std::uint32_t gray) {
+  if (out.shape.bytes() == 0) {
+    return;
+  }
+  const std::size_t size = out.shape.row_bytes();
+  write(out.data, gray);
+  for (std::size_t done = out.shape.pixel_size; done < size; done *= 2) {
+    std::copy_n(out.data, std::min(done, size - done), out.data + done);
+  }
+  for (int y = 1; y < out.shape.height; ++y) {
+    std::copy_n(out.data, size, out.row(y));
+  }
+}
+
+void fill_borders(const Conversion& conversion, OutputPlane out, RowRange band) {
+  for (const Rect& border : borders_around(conversion.geometry().to, out.shape.extent())) {
+    fill_rows(out.cropped(intersection(border, {0, band.begin, out.shape.width, band.count()})),
+              PixelWriter(conversion), conversion.border());
+  }
 }
 
 void fill_chroma(const OutputImage& out, RowRange band) {

@@ -25,6 +25,22 @@ void pick(const Gray* from, const std::int32_t* places, int width, Gray* to) {
   }
 }
 
+// NarrowMean's work. The sums must have begun with its `start`.
+template <typename Gray>
+HWY_INLINE void store_mean(U32 sums, const NarrowMean& mean, Gray* out) {
+  const hn::Rebind<float, decltype(kI32)> floats;
+  const hn::Rebind<Gray, decltype(kI32)> samples;
+  const U32 estimate = hn::BitCast(
+      kU32, hn::MulAdd(hn::ConvertTo(floats, hn::BitCast(kI32, sums)),
+                       hn::Set(floats, mean.reciprocal), hn::Set(floats, NarrowMean::kLarge)));
+  const U32 tie_goes_up =
+      hn::And(hn::Or(estimate, hn::Set(kU32, mean.ties_up)), hn::Set(kU32, mean.has_ties));
+  const U32 areas =
+      hn::Sub(hn::Mul(estimate, hn::Set(kU32, mean.area)), hn::Set(kU32, mean.large_areas));
+  const U32 goes_up = hn::ShiftRight<31>(hn::Sub(hn::Sub(areas, tie_goes_up), sums));
+  hn::StoreU(hn::TruncateTo(samples, hn::Add(estimate, goes_up)), samples, out);
+}
+
 // ---- Whole factors, in 16 bits ----
 
 // `rows` are as many as the factor, and need `levels` unless those are null. It reads nothing
@@ -161,11 +177,13 @@ HWY_INLINE U32 running_sums(U32 lanes) {
 
 // The weighted sum of all that lies left of each edge. Each vector of columns serves the edges that
 // fall in it, which is faster than to gather them. `back` goes from output to input.
-inline void sum_to_edges(Scaler& memory, const Axis& across, Axis back, int width, int edges) {
-  const std::uint32_t* columns = memory.columns.data();
-  const std::int32_t* pixels = memory.edge_pixels.data();
-  const std::uint32_t* units = memory.edge_units.data();
-  std::uint32_t* sums = memory.sums_to_edges.data();
+// The table has each edge's pixel, and then its units.
+inline void sum_to_edges(Scaler& memory, const Axis& across, Axis back, int edges) {
+  const std::uint32_t* columns = memory.columns.get();
+  const std::int32_t* pixels = memory.table.get();
+  const auto* units = reinterpret_cast<const std::uint32_t*>(pixels + edges);
+  std::uint32_t* sums = memory.sums.get();
+  const int width = across.length;
   const auto step = static_cast<int>(hn::Lanes(kU32));
   const auto last_lane = hn::Set(kI32, step - 1);
   const U32 whole = hn::Set(kU32, across.in_units);
@@ -187,23 +205,12 @@ inline void sum_to_edges(Scaler& memory, const Axis& across, Axis back, int widt
   }
 }
 
-// Floats give the estimate, which need only be within a half.
 template <typename Gray>
-void average_between(const std::uint32_t* sums_to_edges, Mean mean, int width, Gray* out) {
-  const hn::Rebind<float, decltype(kI32)> floats;
-  const hn::Rebind<Gray, decltype(kI32)> samples;
-  const auto reciprocal = hn::Set(floats, 1 / static_cast<float>(mean.area));
-  const auto area = hn::Set(kI32, mean.area);
+void average_between(const std::uint32_t* sums_to_edges, NarrowMean mean, int width, Gray* out) {
   for (int x = 0; x < width; x += static_cast<int>(hn::Lanes(kI32))) {
-    const auto sum = hn::BitCast(
-        kI32, hn::Sub(hn::LoadU(kU32, sums_to_edges + x + 1), hn::LoadU(kU32, sums_to_edges + x)));
-    const auto estimate = hn::ConvertTo(kI32, hn::Mul(hn::ConvertTo(floats, sum), reciprocal));
-    const auto rest = hn::Sub(sum, hn::Mul(estimate, area));
-    const auto tie_goes_up =
-        hn::And(hn::Or(estimate, hn::Set(kI32, mean.ties_up)), hn::Set(kI32, 1));
-    const auto goes_up = hn::Gt(hn::Add(hn::Add(rest, rest), tie_goes_up), area);
-    hn::StoreU(hn::DemoteTo(samples, hn::Sub(estimate, hn::VecFromMask(kI32, goes_up))), samples,
-               out + x);
+    const U32 sums =
+        hn::Sub(hn::LoadU(kU32, sums_to_edges + x + 1), hn::LoadU(kU32, sums_to_edges + x));
+    store_mean(hn::Add(sums, hn::Set(kU32, mean.start)), mean, out + x);
   }
 }
 

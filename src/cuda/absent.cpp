@@ -1,4 +1,5 @@
 // Takes this folder's place in a build without nvcc.
+#include "core/boxes.hpp"
 #include "core/frame_converter.hpp"
 
 namespace cudagray {
@@ -23,5 +24,6 @@ std::unique_ptr<FrameConverter> make_fastest_converter(const Conversion&, const 
 void queue_conversion(const Conversion&, const InputImage&, OutputPlane, const Context&, void*) {
   fail();
 }
+void queue_boxes(const BoxJob&, const Context&, void*) { fail(); }
 
 }  // namespace cudagray

@@ -44,7 +44,9 @@ class CudaConverter final : public FrameConverter {
 
   Route convert(const Conversion& asked, const InputImage& whole, const OutputImage& out,
                 int pad_to, FrameTimes* times) override {
-    const Source source = without_skipped_rows({asked, whole});
+    // On the device, a crop keeps its frame, whose rows are aligned.
+    const Operand source =
+        asked.in.on_host() ? part_to_upload({asked, whole}) : Operand{asked, whole};
     const Conversion& conversion = source.conversion;
     const InputImage& in = source.in;
     const TraceRange range("frame");
@@ -97,7 +99,8 @@ class CudaConverter final : public FrameConverter {
     const Conversion& conversion;
     InputImage in;
     OutputPlane out;
-    const Bands& bands;
+    const Bands& uploads;  // By the share of the output's rows that each stands for.
+    const Bands& bands;    // The same, or just one if the output's rows come in another order.
     bool staged_in;
     bool staged_out;
     Clock::duration spin_time;
@@ -108,11 +111,16 @@ class CudaConverter final : public FrameConverter {
     const bool staged_in = staging_.input().has_pinned() && !std::ranges::all_of(in, is_pinned);
     const bool staged_out = staging_.output().has_pinned() && !is_pinned(out);
     const Bands& unstaged = pcie_is_busy ? one_band_ : pinned_bands_;
+    const Bands& uploads = !is_worth_bands(conversion) ? one_band_
+                           : staged_in || staged_out   ? staged_bands_
+                                                       : unstaged;
+    const Bands& bands = conversion.keeps_rows() ? uploads : one_band_;
     const InputImage pinned = staging_.input().pinned;
     return {.conversion = conversion,
-            .in = staged_in ? pinned.cropped({}, conversion.in.width, conversion.in.height) : in,
+            .in = staged_in ? pinned.cropped(all_of(conversion.in.extent())) : in,
             .out = staged_out ? staging_.output().pinned.planes[0] : out,
-            .bands = staged_in || staged_out ? staged_bands_ : unstaged,
+            .uploads = staged_in ? uploads : bands,
+            .bands = bands,
             .staged_in = staged_in,
             .staged_out = staged_out,
             // Behind other frames' uploads, the wait is long from the start.
@@ -134,12 +142,20 @@ class CudaConverter final : public FrameConverter {
     }
     // Bands may need the same rows, which only the first of them uploads.
     RowRange new_rows{0, 0};
-    for (std::size_t band = 0; band < frame.bands.size(); ++band) {
-      new_rows = {new_rows.end, frame.conversion.input_rows(frame.bands[band]).end};
+    const Conversion& conversion = frame.conversion;
+    const std::size_t without_a_band = frame.uploads.size() - frame.bands.size();
+    for (std::size_t index = 0; index < frame.uploads.size(); ++index) {
+      const auto end = static_cast<int>(divide_up(
+          1UL * frame.uploads[index].end * conversion.scaled().height, conversion.out.height));
+      new_rows = {new_rows.end, conversion.input_rows({0, end}).end};
       if (pass) {
         pass->finish_to(new_rows.end);
       }
-      queue_band(frame, band, new_rows);
+      if (index < without_a_band) {
+        queue_upload(frame.in, new_rows);
+      } else {
+        queue_band(frame, index - without_a_band, new_rows);
+      }
     }
   }
 
@@ -173,7 +189,8 @@ class CudaConverter final : public FrameConverter {
     const OutputPlane gray =
         in_place ? frame.out : directed_as(frame.out, staging_.output().device.planes[0]);
     timer_.begin(&FrameTimes::kernel, stream);
-    check(launch_kernel(frame.conversion, in, gray, rows, stream), "cudaLaunchKernelEx");
+    const RowRange scaled = frame.bands.size() > 1 ? rows : frame.conversion.scaled_rows();
+    check(launch_kernel(frame.conversion, in, gray, scaled, stream), "cudaLaunchKernelEx");
     timer_.end(stream);
     if (!in_place) {
       timer_.begin(&FrameTimes::download, stream);
@@ -195,7 +212,7 @@ class CudaConverter final : public FrameConverter {
         queue_copy(plane.part(rows), uploaded.part(rows), cudaMemcpyHostToDevice,
                    main_stream_.get());
       }
-      plane = uploaded.cropped({}, plane.shape.width, plane.shape.height);
+      plane = uploaded.cropped(all_of(plane.shape.extent()));
     }
     timer_.end(main_stream_.get());
     return in;
@@ -242,6 +259,17 @@ class CudaConverter final : public FrameConverter {
   StageTimer timer_;
 };
 
+void launch_in(const Context& context, const auto& launch) try {
+  std::optional<ContextScope> scope;  // Seldom needed, and a small frame's launch would feel it.
+  if (context.handle == nullptr || context.handle != ContextScope::current()) {
+    scope.emplace(context);
+  }
+  check(launch(), "cudaLaunchKernelEx");
+} catch (const std::runtime_error&) {
+  open_gpu(context);  // Too slow to ask first, but it explains an unsuitable build.
+  throw;
+}
+
 }  // namespace
 
 std::unique_ptr<FrameConverter> make_cuda_converter(const Conversion& conversion,
@@ -251,16 +279,15 @@ std::unique_ptr<FrameConverter> make_cuda_converter(const Conversion& conversion
 }
 
 void queue_conversion(const Conversion& conversion, const InputImage& in, OutputPlane out,
-                      const Context& context, void* stream) try {
-  std::optional<ContextScope> scope;  // Seldom needed, and a small frame's launch would feel it.
-  if (context.handle == nullptr || context.handle != ContextScope::current()) {
-    scope.emplace(context);
-  }
-  check(launch_kernel(conversion, in, out, out.rows(), static_cast<cudaStream_t>(stream)),
-        "cudaLaunchKernelEx");
-} catch (const std::runtime_error&) {
-  open_gpu(context);  // Too slow to ask first, but it explains an unsuitable build.
-  throw;
+                      const Context& context, void* stream) {
+  launch_in(context, [&] {
+    return launch_kernel(conversion, in, out, conversion.scaled_rows(),
+                         static_cast<cudaStream_t>(stream));
+  });
+}
+
+void queue_boxes(const BoxJob& job, const Context& context, void* stream) {
+  launch_in(context, [&] { return launch_boxes(job, static_cast<cudaStream_t>(stream)); });
 }
 
 }  // namespace cudagray

@@ -102,6 +102,25 @@ __device__ std::uint32_t read(const BayerReader<std::uint8_t>& reader,
   }
   return sum >> 16;
 }
+
+// The same for packed RGB, wherever in its words a pixel begins.
+template <int kSamples, int kPixels>
+requires(kSamples > 1) __device__ std::uint32_t
+    read(const RgbReader<std::uint8_t, kSamples>& reader,
+         const GroupRow<RgbReader<std::uint8_t, kSamples>, kPixels>* rows, int x, int /*y*/) {
+  const int begin = x * kSamples;
+  const auto weight = [&](int byte) -> std::uint32_t {
+    return byte >= begin && byte < begin + kSamples ? reader.weights[byte - begin] : 0;
+  };
+  std::uint32_t sum = reader.bias;
+  for (int pair = 0; pair < 2; ++pair) {
+    const int first = (begin & ~1) + 2 * pair;
+    const std::uint32_t weights = weight(first) | weight(first + 1) << 16;
+    const std::uint32_t word = rows[0].samples.words[first / 4];
+    sum = first % 4 == 0 ? __dp2a_lo(weights, word, sum) : __dp2a_hi(weights, word, sum);
+  }
+  return sum >> kWeightBits;
+}
 #endif
 
 template <typename Reader, int kPixels>

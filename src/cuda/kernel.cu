@@ -1,4 +1,4 @@
-// The kernel that makes each output pixel of one input pixel: for equal sizes, and for `nearest`.
+// The kernel that only converts, and the choice among all of them.
 // This file also compiles as host C++, for the tests' fake CUDA and for clang-tidy.
 #include "cuda/kernel.hpp"
 
@@ -35,7 +35,8 @@ template <int kPixels, typename Reader>
 __device__ void convert_single(const Arguments<Reader>& args, unsigned index) {
   const int y = static_cast<int>(index / args.singles);
   if (y < args.out.shape.height) {
-    args.convert_pixel(args.groups * kPixels + index % args.singles, y);
+    const auto x = static_cast<int>(args.groups * kPixels + index % args.singles);
+    args.write(args.out.row(y), x, args.gray_at(x, args.top_for(args.first_output_row + y)));
   }
 }
 
@@ -106,13 +107,12 @@ unsigned blocks_for(std::size_t threads_per_row, std::size_t rows) {
 }
 
 template <typename Reader>
-cudaError_t launch(const Steps<Reader>& steps, bool scales, cudaStream_t stream) {
+cudaError_t launch(const Steps<Reader>& steps, cudaStream_t stream) {
   constexpr int kWide = kWideGroup<Reader>;
   const PlaneShape shape = steps.out.shape;
   const bool is_wide = steps.out.is_aligned(std::min(kWide * shape.pixel_size, 16));
   const int pixels = is_wide ? kWide : kNarrowGroup;
-  const unsigned groups =
-      !scales && has_fast_alignment(steps.in, steps.out) ? shape.width / pixels : 0;
+  const unsigned groups = has_fast_alignment(steps.in, steps.out) ? shape.width / pixels : 0;
   const unsigned singles = shape.width - groups * pixels;
   const Arguments<Reader> args{steps, groups, singles, blocks_for(singles, shape.height)};
   const unsigned group_blocks =
@@ -132,16 +132,21 @@ cudaError_t load_kernel() {
 
 cudaError_t launch_kernel(const Conversion& conversion, const InputImage& in, OutputPlane out,
                           RowRange band, cudaStream_t stream) {
-  out = out.part(band);
-  if (conversion.averages()) {
-    const std::optional<cudaError_t> status =
-        launch_square_kernel(conversion, in, out, band, stream);
-    return status ? *status : launch_tile_kernel(conversion, in, out, band, stream);
+  // A crop is as good as a whole frame if its rows are aligned, and need no neighbours.
+  const Operand part = Operand{conversion, in}.without_unread_pixels();
+  const bool is_whole =
+      !conversion.crops() || (!part.conversion.crops() && has_fast_alignment(part.in));
+  std::optional<cudaError_t> status;
+  if (is_whole && conversion.is_plain()) {
+    if (conversion.scales()) {
+      status = launch_square_kernel(part.conversion, part.in, out.part(band), band, stream);
+    } else {
+      with_steps(part.conversion, part.in, out.part(band), band,
+                 [&](const auto& steps) { status = launch(steps, stream); });
+    }
   }
-  cudaError_t status = cudaSuccess;
-  with_steps(conversion, in, out, band,
-             [&](const auto& steps) { status = launch(steps, conversion.scales(), stream); });
-  return status;
+  const auto launch_any = conversion.scales() ? launch_tile_kernel : launch_turn_kernel;
+  return status ? *status : launch_any(conversion, in, out, band, stream);
 }
 
 }  // namespace cudagray

@@ -2,9 +2,8 @@
 
 #include <cuda_runtime_api.h>
 
-#include "core/conversion.hpp"
+#include "core/boxes.hpp"
 #include "core/gather.hpp"
-#include "pixel/turn.hpp"
 
 namespace cudagray {
 
@@ -23,14 +22,13 @@ inline bool has_fast_alignment(const InputImage& in, OutputPlane out) {
 // Fails if the build has no code for the current device.
 cudaError_t load_kernel();
 
-// Queues one band of `out`. The planes are whole frames that the device can reach, and no byte
-// outside their rows is touched.
+// Queues one band of the scaled picture, which must be all of it unless the conversion
+// `keeps_rows`. The planes are whole frames that the device can reach, and no byte outside their
+// rows is touched.
 [[nodiscard]] cudaError_t launch_kernel(const Conversion& conversion, const InputImage& in,
                                         OutputPlane out, RowRange band, cudaStream_t stream);
 
-// For grey of one or two bytes. `out` has the turned shape.
-[[nodiscard]] cudaError_t launch_turn(InputPlane in, Turn turn, OutputPlane out,
-                                      cudaStream_t stream);
+[[nodiscard]] cudaError_t launch_boxes(const BoxJob& job, cudaStream_t stream);
 
 [[nodiscard]] cudaError_t launch_gather(const Gather& gather, cudaStream_t stream);
 

@@ -48,7 +48,8 @@ if cuda_architectures.length() == 0
   endforeach
 endif
 
-nvcc_args = ['-std=c++20', '-O3', '-lineinfo', '-Xcompiler=-fPIC,-fvisibility=hidden']
+nvcc_args = ['-std=c++20', '-O3', '-lineinfo', '--fmad=false',
+             '-Xcompiler=-fPIC,-fvisibility=hidden']
 foreach arch : cuda_architectures
   if arch not in nvcc_knows
     error('cuda-architectures has "@0@", but nvcc @1@ takes only: @2@'.format(
@@ -70,7 +71,7 @@ nvcc_command = [ccache.found() ? ccache : [], nvcc, nvcc_args,
                 '-I', meson.project_source_root() / 'src/include',
                 '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 kernels = []
-foreach name : ['gather_kernel', 'kernel', 'square_kernel', 'tile_kernel', 'turn_kernel']
+foreach name : ['box_kernel', 'gather_kernel', 'kernel', 'square_kernel', 'tile_kernel', 'turn_kernel']
   kernels += custom_target(name,
     input: name + '.cu',
     output: name + '.o',

@@ -65,9 +65,14 @@ Bands pinned_bands(const Conversion& conversion) {
   return fits ? tapered_bands(conversion) : even_bands(conversion);
 }
 
-Source without_skipped_rows(Source source) {
+bool is_worth_bands(const Conversion& conversion) {
+  return paced_bytes(conversion) >= 2 * kShortestBandBytes;
+}
+
+Operand part_to_upload(const Operand& whole) {
+  Operand source = whole.without_unread_pixels();
   ImageSpec& spec = source.conversion.in;
-  const int height = source.conversion.out.height;
+  const int height = source.conversion.scaled().height;
   const int factor = spec.height / height;
   const auto has_a_pitch = [&](InputPlane plane) {  // That CUDA's copies take.
     return std::abs(plane.stride) * factor <= INT_MAX;
@@ -75,6 +80,7 @@ Source without_skipped_rows(Source source) {
   if (source.conversion.scale_method == ScaleMethod::kNearest && spec.height % height == 0 &&
       spec.format->model != ColorModel::kBayer && std::ranges::all_of(source.in, has_a_pitch)) {
     spec.height = height;
+    source.conversion.crop.reset();
     for (InputPlane& plane : std::span(source.in.planes, source.in.count)) {
       plane = {plane.data, plane.stride * factor, spec.shape()};
     }

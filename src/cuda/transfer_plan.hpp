@@ -43,16 +43,18 @@ inline std::chrono::nanoseconds expected_gpu_time(const Conversion& conversion) 
 // Up to this, the kernel writes a band to the host sooner than a separate download would. With
 // more, it would keep the GPU from other work at PCIe's pace.
 inline std::size_t most_bytes_written_to_host(const Conversion& conversion) {
-  return conversion.scales() ? 125'000 : 1'000'000;  // Scaling may store single pixels.
+  if (conversion.turn.swaps_sides()) {
+    return 0;  // Each pixel may be a transfer of its own.
+  }
+  // Only the kernel that does nothing but convert never stores single pixels.
+  return conversion.scales() || conversion.crops() || !conversion.is_plain() ? 125'000 : 1'000'000;
 }
 
-struct Source {
-  Conversion conversion;
-  InputImage in;
-};
+// Whether a frame is large enough to gain by bands. A crop of one that has them may not be.
+bool is_worth_bands(const Conversion& conversion);
 
-// Where `nearest` takes every so many rows, those alone are the input, and the rest stay behind.
-Source without_skipped_rows(Source source);
+// What must cross: the crop alone. Where `nearest` takes every so many of its rows, those alone.
+Operand part_to_upload(const Operand& whole);
 
 // Counts an upload among those that this process is sending to a device, for as long as it lives.
 class PcieShare {

@@ -47,7 +47,9 @@ class UploadingConverter final : public FrameConverter {
     Clock::time_point converted;
     try {
       queue_neutral_chroma(out, stream_);
-      cpu_.convert_bands(conversion, in, {{gray}}, 1, bands_, std::cref(upload));
+      const RowRange all = gray.rows();
+      cpu_.convert_bands(conversion, in, {{gray}}, 1,
+                         conversion.keeps_rows() ? bands_ : std::span(&all, 1), std::cref(upload));
       converted = Clock::now();
       const TraceRange range("wait");
       waiter_.expect(kGpuLatency + time_to_move(gray_.shape.bytes(), Location::kHost));

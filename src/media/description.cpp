@@ -11,7 +11,7 @@ Description describe(Medium& medium, const Reading& reading) {
   if (!first) {
     throw Failure(reading.diagnostics.damage_or(kHoldsNoFrame));
   }
-  const PlaneShape upright = first->turn.of(first->spec.shape());
+  const Extent upright = first->turn.of(first->spec.extent());
   return {first->codec,
           upright.width,
           upright.height,

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/image.hpp"
+#include "core/geometry.hpp"
 
 namespace cudagray {
 
@@ -30,6 +30,8 @@ struct Frame {
   std::shared_ptr<void> owner;
   std::optional<std::string> path = std::nullopt;  // Of its file, if it has one.
   std::int64_t index = 0;                          // Among all of its source's.
+  bool is_float = false;
+  Transform transform = kIdentity;  // To the source's upright picture.
 };
 
 // Frames of one size in one block, with tight rows.
@@ -42,6 +44,13 @@ struct Batch {
   Frame first;                     // It owns them all.
   std::vector<double> timestamps;  // NaN for a frame that has none.
   std::vector<std::int64_t> indices;
+  std::vector<Transform> transforms;
 };
+
+inline Batch batch_of(Frame frame) {
+  Batch batch{{}, {frame.timing.timestamp.value_or(NAN)}, {frame.index}, {frame.transform}};
+  batch.first = std::move(frame);
+  return batch;
+}
 
 }  // namespace cudagray

@@ -27,21 +27,12 @@ class CudaGpu final : public Gpu {
 
   void gather(const Gather& frames) override {
     const ContextScope scope(context_);
-    finish(launch_gather(frames, stream_.get()));
-  }
-
-  void turn(InputPlane in, Turn turn, OutputPlane out) override {
-    const ContextScope scope(context_);
-    finish(launch_turn(in, turn, out, stream_.get()));
-  }
-
- private:
-  void finish(cudaError_t launch) {
-    check(launch, "cudaLaunchKernelEx");
+    check(launch_gather(frames, stream_.get()), "cudaLaunchKernelEx");
     waiter_.expect(kGpuLatency);
     waiter_.wait(stream_.get());
   }
 
+ private:
   Context context_;
   Stream stream_;
   Waiter waiter_;

@@ -2,7 +2,7 @@
 
 #include "core/device.hpp"
 #include "core/gather.hpp"
-#include "pixel/turn.hpp"
+#include "core/image.hpp"
 
 struct AVHWDeviceContext;
 
@@ -17,9 +17,8 @@ class Gpu {
 
   // The memory may outlive this.
   virtual std::shared_ptr<void> allocate(std::size_t size) = 0;
-  // These return when the output is complete.
+  // Returns when the output is complete.
   virtual void gather(const Gather& frames) = 0;
-  virtual void turn(InputPlane in, Turn turn, OutputPlane out) = 0;
 };
 
 // Where one NVDEC decoder works. To open or close one synchronizes its context, which spoils any

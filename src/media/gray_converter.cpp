@@ -13,23 +13,42 @@ constexpr std::size_t kLargestSpareBlock = 64 << 20;
 constexpr std::size_t kMostBytesToGather = 64 << 20;
 constexpr std::size_t kMostRowsInABlock = INT32_MAX;
 
-double upright_aspect_of(const DecodedFrame& frame) {
-  return frame.turn.swaps_sides() ? 1 / frame.pixel_aspect : frame.pixel_aspect;
+Turn whole_turn_of(const DecodedFrame& frame, const ReadOptions& options) {
+  return frame.turn.followed_by(turn_of(options));
+}
+
+// The crop is of the upright picture, and this is where that lies in the frame as it is stored.
+Rect stored_crop_of(const DecodedFrame& frame, const ReadOptions& options) try {
+  const Extent upright = frame.turn.of(frame.spec.extent());
+  const Rect crop = options.crop.value_or(all_of(upright));
+  check_crop(crop, upright);
+  return frame.turn.inverse().of(crop, upright);
+} catch (const std::invalid_argument& error) {
+  throw Failure(error.what());
+}
+
+// With a size asked for, pixels become square.
+double gray_aspect_of(const DecodedFrame& first, const ReadOptions& options) {
+  return options.width != 0 || options.height != 0     ? 1
+         : whole_turn_of(first, options).swaps_sides() ? 1 / first.pixel_aspect
+                                                       : first.pixel_aspect;
+}
+
+// For grey that has only to be copied, whatever its samples are.
+ImageSpec as_words(ImageSpec spec) {
+  spec.width *= spec.format->pixel_size / kGray16.pixel_size;
+  spec.format = &kGray16;
+  return spec;
 }
 
 }  // namespace
 
-// With a size asked for, pixels become square.
 PlaneShape gray_shape_of(const DecodedFrame& first, const ReadOptions& options) {
-  PlaneShape shape =
-      first.turn.of({first.spec.width, first.spec.height, options.format().pixel_size});
-  if (options.width != 0 || options.height != 0) {
-    const AspectRatio ratio{shape.width * upright_aspect_of(first), double(shape.height)};
-    shape.width = options.width != 0 ? options.width : ratio.width_for(options.height);
-    shape.height = options.height != 0 ? options.height : ratio.height_for(options.width);
-  }
-  check_size("the grey", options.format(), shape.width, shape.height);
-  return shape;
+  const auto [width, height] =
+      size_for({options.width, options.height}, extent_of(stored_crop_of(first, options)),
+               whole_turn_of(first, options), first.pixel_aspect);
+  check_size("the grey", options.format(), width, height);
+  return {width, height, options.format().pixel_size};
 }
 
 GrayConverter::GrayConverter(Reading& reading)
@@ -38,7 +57,8 @@ GrayConverter::GrayConverter(Reading& reading)
       policy_{.backend = options_.backend,
               .device_id = options_.device_id.value_or(kAnyDevice),
               .threads = {static_cast<unsigned>(options_.n_threads), reading.cores},
-              .waits_for_default_stream = false},
+              .waits_for_default_stream = false,
+              .geometry_may_change = true},
       device_(reading.device) {
   // From a decoder's pageable frames to the host, the CPU is always the fastest.
   if (!device_.is_gpu() && (options_.device_id || !policy_.is_fastest())) {
@@ -59,11 +79,13 @@ Frame GrayConverter::convert(const DecodedFrame& decoded,
                               in.range == options_.range)) {
     const InputPlane gray = decoded.image.planes[0];
     return frame_of(decoded, {const_cast<std::uint8_t*>(gray.data), gray.stride, gray.shape},
-                    decoded.owner);
+                    decoded.owner, decoded.transform);
   }
-  Frame gray = take_frame(shape_);
-  write(decoded, gray.plane);
-  return frame_of(decoded, gray.plane, std::move(gray.owner));
+  const std::ptrdiff_t stride = stride_for(shape_, reading_.gpu != nullptr);
+  const std::size_t size = stride * shape_.height;
+  FramePool::Block block = pool_.take(size, [&] { return allocate(size); });
+  const OutputPlane plane{static_cast<std::uint8_t*>(block.get()), stride, shape_};
+  return frame_of(decoded, plane, std::move(block), write(decoded, plane));
 }
 
 Frame GrayConverter::take_block(const DecodedFrame& decoded,
@@ -78,10 +100,10 @@ Frame GrayConverter::take_block(const DecodedFrame& decoded,
                                : blocks_.take(size, [&] { return allocate(size); });
   const OutputPlane plane{static_cast<std::uint8_t*>(block.get()),
                           std::ptrdiff_t(shape_.row_bytes()), shape_};
-  return frame_of(decoded, plane, std::move(block));
+  return frame_of(decoded, plane, std::move(block), kIdentity);
 }
 
-void GrayConverter::convert(const DecodedFrame& decoded, OutputPlane out) {
+Transform GrayConverter::convert(const DecodedFrame& decoded, OutputPlane out) {
   choose_size(decoded, std::nullopt);
   if (shape_ != out.shape) {
     throw Failure(decoded.path.value_or("a frame"), " is ", shape_.width, "x", shape_.height,
@@ -89,8 +111,9 @@ void GrayConverter::convert(const DecodedFrame& decoded, OutputPlane out) {
                   ": frames in one array need one size, so give both of its sides");
   }
   if (!decoded.is_finished) {
-    write(decoded, out);
-  } else if (!options_.device_id) {
+    return write(decoded, out);
+  }
+  if (!options_.device_id) {
     copy_rows(decoded.image.planes[0], out);
   } else {
     gather_.in[gather_.count] = decoded.image.planes[0].data;
@@ -104,6 +127,7 @@ void GrayConverter::convert(const DecodedFrame& decoded, OutputPlane out) {
       finish_block();
     }
   }
+  return decoded.transform;
 }
 
 void GrayConverter::finish_block() {
@@ -117,12 +141,13 @@ void GrayConverter::finish_block() {
 DecodedFrame GrayConverter::finished(const DecodedFrame& decoded, const DecodedFrame& first,
                                      Frame gray) {
   choose_size(decoded, first);
-  convert(decoded, gray.plane);
+  const Transform transform = convert(decoded, gray.plane);
   return {.spec = {&options_.format(), shape_.width, shape_.height, options_.range},
           .image = {{gray.plane}},
           .pixel_aspect = pixel_aspect_,
           .owner = std::move(gray.owner),
-          .is_finished = true};
+          .is_finished = true,
+          .transform = transform};
 }
 
 void GrayConverter::choose_size(const DecodedFrame& decoded,
@@ -134,23 +159,35 @@ void GrayConverter::choose_size(const DecodedFrame& decoded,
   } else if (shape_.width == 0 || options_.keeps_sizes) {
     const DecodedFrame& model = first && !options_.keeps_sizes ? *first : decoded;
     shape_ = gray_shape_of(model, options_);
-    pixel_aspect_ = options_.width != 0 || options_.height != 0 ? 1 : upright_aspect_of(model);
+    pixel_aspect_ = gray_aspect_of(model, options_);
   }
 }
 
-void GrayConverter::write(const DecodedFrame& decoded, OutputPlane out) {
-  // Turning comes last, when a frame is smallest.
-  const Frame stored = decoded.turn != Turn{} ? take_frame(decoded.turn.of(shape_)) : Frame{};
-  const OutputPlane gray = stored.owner ? stored.plane : out;
+Transform GrayConverter::write(const DecodedFrame& decoded, OutputPlane out) {
   const ImageSpec& in = decoded.spec;
-  Conversion conversion{
-      .in = in,
-      .out = {&options_.format(), gray.shape.width, gray.shape.height, options_.range,
-              options_.device_id ? Location::kDevice : Location::kHost},
-      .method = options_.method,
-      .significant_bits = options_.significant_bits,
-      .scale_method = options_.scale_method};
+  const ImageSpec gray{&options_.format(), out.shape.width, out.shape.height, options_.range,
+                       options_.device_id ? Location::kDevice : Location::kHost};
+  if (in.format->is_float) {  // A list's worker has made it, at a size that it keeps.
+    const Conversion copy{as_words(in), as_words(gray)};
+    const InputPlane& floats = decoded.image.planes[0];
+    run(copy, {{{floats.data, floats.stride, copy.in.shape()}}},
+        {out.data, out.stride, copy.out.shape()});
+    return decoded.transform;
+  }
+  Conversion conversion = Conversion::of(in, gray, options_);
   conversion.in.range = resolve_range(options_.input_range, in.range, in.format->model);
+  const Geometry geometry =
+      Geometry::of(stored_crop_of(decoded, options_), whole_turn_of(decoded, options_),
+                   gray.extent(), options_.add_borders, decoded.pixel_aspect, pixel_aspect_);
+  conversion.set_geometry(geometry);
+  run(conversion, deinterlace_and_flatten(decoded, conversion.in.range, flattened_), out);
+  const Geometry upright{all_of(decoded.turn.of(in.extent())), decoded.turn.inverse(),
+                         all_of(in.extent())};
+  return chained(chained(geometry.transform(options_.scale_method), upright.transform()),
+                 decoded.transform);
+}
+
+void GrayConverter::run(const Conversion& conversion, const InputImage& in, OutputPlane out) {
   if (!converter_ || conversion.in != made_for_.in || conversion.out != made_for_.out) {
     converter_.reset();
     std::atomic<std::uint64_t> allocations = 0;
@@ -158,23 +195,7 @@ void GrayConverter::write(const DecodedFrame& decoded, OutputPlane out) {
                                 [&](const char* reason, bool) { warn_of_fallback(reason); });
     made_for_ = conversion;
   }
-  converter_->convert(conversion, deinterlace_and_flatten(decoded, conversion.in.range, flattened_),
-                      {{gray}}, 1, nullptr);
-  if (stored.owner && options_.device_id) {
-    reading_.gpu->turn(gray, decoded.turn, out);
-  } else if (stored.owner) {
-    turn_rows(gray, decoded.turn, out);
-  }
-}
-
-// The kernel writes rows fastest that start on multiples of four pixels. A block fits either turn.
-Frame GrayConverter::take_frame(PlaneShape shape) {
-  const std::size_t multiple = reading_.gpu ? 4 : 1;
-  const std::size_t stride = round_up(shape.width, multiple) * shape.pixel_size;
-  const std::size_t size = stride * round_up(shape.height, multiple);
-  FramePool::Block block = pool_.take(size, [&] { return allocate(size); });
-  const OutputPlane plane{static_cast<std::uint8_t*>(block.get()), std::ptrdiff_t(stride), shape};
-  return frame_of({}, plane, std::move(block));
+  converter_->convert(conversion, in, {{out}}, 1, nullptr);
 }
 
 FramePool::Block GrayConverter::allocate(std::size_t size) const {
@@ -185,9 +206,10 @@ FramePool::Block GrayConverter::allocate(std::size_t size) const {
 }
 
 Frame GrayConverter::frame_of(const DecodedFrame& decoded, OutputPlane plane,
-                              FramePool::Block owner) const {
-  return {plane,        options_.device_id, decoded.timing, pixel_aspect_, std::move(owner),
-          decoded.path, decoded.index};
+                              FramePool::Block owner, const Transform& transform) const {
+  return {plane,         options_.device_id,         decoded.timing,
+          pixel_aspect_, std::move(owner),           decoded.path,
+          decoded.index, options_.format().is_float, transform};
 }
 
 void GrayConverter::warn_of_fallback(const char* reason) {

@@ -9,6 +9,11 @@ namespace cudagray {
 // The upright grey that the options make of a source whose first frame this is.
 PlaneShape gray_shape_of(const DecodedFrame& first, const ReadOptions& options);
 
+// The kernel writes rows fastest that start on multiples of four pixels.
+inline std::ptrdiff_t stride_for(PlaneShape gray, bool is_on_gpu) {
+  return static_cast<std::ptrdiff_t>(round_up(gray.width, is_on_gpu ? 4 : 1)) * gray.pixel_size;
+}
+
 // Makes a source's frames upright and grey, at the size that its first one decides, or each its
 // own.
 class GrayConverter {
@@ -23,7 +28,7 @@ class GrayConverter {
   Frame take_block(const DecodedFrame& decoded, const std::optional<DecodedFrame>& first,
                    std::size_t count);
   // Into such a block. A frame that keeps another size than the block's is a Failure.
-  void convert(const DecodedFrame& decoded, OutputPlane out);
+  Transform convert(const DecodedFrame& decoded, OutputPlane out);
   // Only then is the block complete.
   void finish_block();
 
@@ -35,18 +40,18 @@ class GrayConverter {
 
  private:
   void choose_size(const DecodedFrame& decoded, const std::optional<DecodedFrame>& first);
-  void write(const DecodedFrame& decoded, OutputPlane out);
-  Frame take_frame(PlaneShape shape);
+  Transform write(const DecodedFrame& decoded, OutputPlane out);
+  void run(const Conversion& conversion, const InputImage& in, OutputPlane out);
   FramePool::Block allocate(std::size_t size) const;
   [[nodiscard]] Frame frame_of(const DecodedFrame& decoded, OutputPlane plane,
-                               FramePool::Block owner) const;
+                               FramePool::Block owner, const Transform& transform) const;
   void warn_of_fallback(const char* reason);
 
   Reading& reading_;
   const ReadOptions& options_;
   Policy policy_;
   Device& device_;
-  PlaneShape shape_{};  // Upright. It is empty until the first frame.
+  PlaneShape shape_{};  // It is empty until the first frame.
   double pixel_aspect_ = 1;
   Conversion made_for_{};
   std::unique_ptr<FrameConverter> converter_;

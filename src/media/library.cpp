@@ -1,7 +1,7 @@
 // The public header's classes, over the Reader and RandomAccess.
 #include <iostream>
 
-#include "core/limits.hpp"
+#include "core/views.hpp"
 #include "media/folder.hpp"
 #include "media/list_medium.hpp"
 #include "media/random_access.hpp"
@@ -11,20 +11,21 @@ namespace cudagray::media {
 namespace {
 
 ReadOptions options_of(const Options& given, const std::string& name) {
-  const int bits = given.formula.significant_bits;
-  if (std::min({given.width, given.height, given.timeout, given.formula.n_threads}) < 0 ||
-      std::max(given.width, given.height) > kLongestSide ||
-      given.formula.n_threads > kMostThreads || (given.depth != 8 && given.depth != 16) ||
-      (bits != 0 && (bits < 8 || bits > 16))) {
-    throw std::invalid_argument(text_of("a side is from 0 to ", kLongestSide,
-                                        ", depth 8 or 16, timeout from 0, n_threads from 0 to ",
-                                        kMostThreads, ", and significant_bits 0 or from 8 to 16"));
+  const auto* const* format = std::ranges::find_if(kGrayFormats, [&](const PixelFormat* gray) {
+    return gray->depth == given.depth && gray->is_float == given.is_float;
+  });
+  if (std::min({given.width, given.height, given.timeout}) < 0 ||
+      std::max(given.width, given.height) > kLongestSide || format == std::end(kGrayFormats)) {
+    throw std::invalid_argument(
+        text_of("a side is from 0 to ", kLongestSide,
+                ", depth 8 or 16, or with is_float 16 or 32, and timeout from 0"));
   }
+  check_options(given.formula, **format);
   ReadOptions options;
   static_cast<cudagray::Options&>(options) = given.formula;
   options.width = given.width;
   options.height = given.height;
-  options.deep = given.depth == 16;
+  options.gray_format = *format;
   options.backend = given.gpu ? Backend::kFastest : Backend::kCpu;
   options.device_id = given.gpu;
   options.timeout.seconds = given.timeout;
@@ -62,7 +63,9 @@ Frames frames_of(Batch batch) {
           8 * plane.shape.pixel_size,
           batch.first.device_id ? Location::kDevice : Location::kHost,
           std::move(batch.timestamps),
-          std::move(batch.indices)};
+          std::move(batch.indices),
+          std::move(batch.transforms),
+          batch.first.is_float};
 }
 
 }  // namespace

@@ -16,7 +16,8 @@ DecodedFrame view_of(Frame gray, const ReadOptions& options) {
           .pixel_aspect = gray.pixel_aspect,
           .timing = gray.timing,
           .path = std::move(gray.path),
-          .owner = std::move(gray.owner)};
+          .owner = std::move(gray.owner),
+          .transform = gray.transform};
 }
 
 std::uint32_t checksum_of(const Stamp& stamp) {

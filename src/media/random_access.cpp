@@ -188,9 +188,10 @@ Batch RandomAccess::read(Cursor& cursor, std::span<const std::int64_t> frames,
     if (!batch.first.owner) {
       batch.first = cursor.converter->take_block(*frame, cursor.seeker->first(), frames.size());
       batch.first.path = frame->path ? frame->path : cursor.input.file_name();
+      batch.transforms.resize(frames.size());
     }
     for (; place != places.end() && frames[*place] == number; ++place) {
-      cursor.converter->convert(*frame, batch.place(*place));
+      batch.transforms[*place] = cursor.converter->convert(*frame, batch.place(*place));
     }
   }
   cursor.converter->finish_block();

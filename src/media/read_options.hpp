@@ -10,10 +10,11 @@ namespace cudagray {
 using media::Selection;
 
 struct ReadOptions : Options {
-  // Of the upright picture. A side of 0 follows from the picture's shape.
+  // The crop is of the upright picture, and the size is the final one. A side of 0 follows from the
+  // picture's shape.
   int width = 0;
   int height = 0;
-  bool deep = false;           // Samples of 16 bits.
+  const PixelFormat* gray_format = &kGray8;
   Range range = Range::kFull;  // Of the grey. Limited is for an encoder.
   Backend backend = Backend::kFastest;
   std::optional<int> device_id;  // The GPU that is to hold the frames, in its primary context.
@@ -27,12 +28,15 @@ struct ReadOptions : Options {
   // On the thread that asks for frames.
   std::function<void(const std::string&)> warn = [](const std::string&) {};
 
-  [[nodiscard]] const PixelFormat& format() const { return deep ? kGray16 : kGray8; }
+  [[nodiscard]] const PixelFormat& format() const { return *gray_format; }
 
-  // For a source whose frames have been converted with these options.
+  // For a source whose frames have been converted with these options, floats perhaps apart.
   [[nodiscard]] ReadOptions for_gray_frames() const {
     ReadOptions copying = *this;
     copying.width = copying.height = copying.significant_bits = 0;
+    copying.crop.reset();
+    copying.rotate = 0;
+    copying.mirror = false;
     copying.input_range = InputRange::kAuto;
     copying.backend = Backend::kFastest;
     return copying;

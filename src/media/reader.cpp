@@ -67,7 +67,7 @@ std::optional<Batch> Reader::next(std::size_t count) {
       if (batch.indices.empty()) {
         batch.first = converter_.take_block(*decoded, selector_.first(), count);
       }
-      converter_.convert(*decoded, batch.place(batch.indices.size()));
+      batch.transforms.push_back(converter_.convert(*decoded, batch.place(batch.indices.size())));
       batch.timestamps.push_back(decoded->timing.timestamp.value_or(NAN));
       batch.indices.push_back(decoded->index);
     }

@@ -35,6 +35,7 @@ struct DecodedFrame {
   std::optional<std::string> path = std::nullopt;
   std::shared_ptr<void> owner = nullptr;  // Of a finished grey frame, which needs no copy.
   bool is_finished = false;               // It is what the options ask for, and in their place.
+  Transform transform = kIdentity;  // To the source's upright picture, if this is made from that.
   std::int64_t index = 0;
   // By FFmpeg's names.
   const char* codec = "";

@@ -20,11 +20,8 @@ struct MemoryRow {
   }
 };
 
-CUDAGRAY_HOST_DEVICE inline int clamped(int value, int least, int most) {
-  return value < least ? least : value > most ? most : value;
-}
-
-// The work for one band. `in` and `out` hold its rows alone. Only the reader is a type, as each
+// The work for one band of the scaled picture. `in` holds the rows that it needs, at the input's
+// whole width. Only the reader is a type, as each
 // instance is compiled for every GPU architecture and every instruction set. The loops choose among
 // the other steps for many pixels at once, which costs next to nothing.
 template <typename Reader>
@@ -35,27 +32,21 @@ struct Steps {
   Reader read;
   bool keeps_levels;
   Levels level;
-  Axis across;
-  Axis down;
   SampleWriter write;
   InputImage in;
   OutputPlane out;
-  int first_input_row;  // Where each of those begins, in its whole frame.
-  int first_output_row;
-  int last_top;  // The last row of `in` at which a pixel's rows begin.
+  int left;              // Where the crop begins in a row of `in`.
+  int first_input_row;   // Where `in` begins, from the crop's top.
+  int first_output_row;  // Where the band does.
+  int last_top;          // The last row of `in` at which a pixel's rows begin.
 
   [[nodiscard]] CUDAGRAY_HOST_DEVICE int input_width() const { return in.planes[0].shape.width; }
 
-  // Where in `in` the rows begin that give the grey of a row of the input frame. A pixel within the
+  // Where in `in` the rows begin that give the grey of a row of the crop. A pixel within the
   // margin of the frame's border repeats the nearest one that is not.
-  [[nodiscard]] CUDAGRAY_HOST_DEVICE int top_for(int frame_row) const {
-    const int top = frame_row - first_input_row - kMargin;
+  [[nodiscard]] CUDAGRAY_HOST_DEVICE int top_for(int crop_row) const {
+    const int top = crop_row - first_input_row - kMargin;
     return kMargin == 0 ? top : clamped(top, 0, last_top);
-  }
-
-  // The same for a row of `out`, if it is made of one input row.
-  [[nodiscard]] CUDAGRAY_HOST_DEVICE int top_of(int y) const {
-    return top_for(down.edge(first_output_row + y).pixel);
   }
 
   // The rows from `top` down, plane by plane.
@@ -63,18 +54,16 @@ struct Steps {
     return {in.planes[index % Reader::kPlanes].row(top + index / Reader::kPlanes)};
   }
 
-  [[nodiscard]] CUDAGRAY_HOST_DEVICE std::uint32_t gray_at(int x, int top) const {
+  // `x` counts the columns of `in`. The image may be another, `offset` bytes from that.
+  [[nodiscard]] CUDAGRAY_HOST_DEVICE std::uint32_t gray_at(int x, int top,
+                                                           std::ptrdiff_t offset = 0) const {
     Row rows[Reader::kRows];
     for (int index = 0; index < Reader::kRows; ++index) {
-      rows[index] = input_row(top, index);
+      rows[index] = {input_row(top, index).bytes + offset};
     }
     const int center = kMargin == 0 ? x : clamped(x, kMargin, input_width() - 1 - kMargin);
-    return level(read(rows, center, top));
-  }
-
-  // From the one input pixel at its corner, which is all that `nearest` or equal sizes need.
-  CUDAGRAY_HOST_DEVICE void convert_pixel(int x, int y) const {
-    write(out.row(y), x, gray_at(across.edge(x).pixel, top_of(y)));
+    const std::uint32_t value = read(rows, center, top);
+    return keeps_levels ? value : level(value);
   }
 };
 
@@ -110,8 +99,7 @@ constexpr bool has_reader(const PixelFormat& format) {
   return with_reader(format, [](auto /*type*/) {});
 }
 
-// Calls `use` with the Steps for one band of the output, whose rows are `out`. `in` is a whole
-// frame.
+// Calls `use` with the Steps for one band of the scaled picture. `in` is a whole frame.
 void with_steps(Conversion conversion, const InputImage& in, OutputPlane out, RowRange band,
                 auto use) {
   const RowRange rows = conversion.input_rows(band);
@@ -121,12 +109,11 @@ void with_steps(Conversion conversion, const InputImage& in, OutputPlane out, Ro
     use(Steps<Reader>{.read = Reader(conversion),
                       .keeps_levels = conversion.keeps_levels(),
                       .level = levels,
-                      .across = Axis(conversion.in.width, conversion.out.width),
-                      .down = Axis(conversion.in.height, conversion.out.height),
-                      .write = SampleWriter(conversion.out),
+                      .write = SampleWriter(conversion),
                       .in = in.part(rows),
                       .out = out,
-                      .first_input_row = rows.begin,
+                      .left = conversion.source().x,
+                      .first_input_row = rows.begin - conversion.source().y,
                       .first_output_row = band.begin,
                       .last_top = rows.count() - 1 - 2 * Reader::kMargin});
   });

@@ -19,15 +19,22 @@ struct Levels {
   std::uint64_t offset;
   std::uint16_t short_gain = 0;  // 0 where that would not be exact.
   int spare_bits;                // Above a value, in 16.
+  // For a GPU: from a byte times 2^-133 to its share of `top`.
+  float byte_gain;
+  float byte_offset;
+  std::uint32_t top;
 
-  constexpr Levels(Range range, int depth, std::size_t top)
+  constexpr Levels(Range range, int depth, std::size_t highest)
       : black(range == Range::kFull ? 0 : 16 << (depth - 8)),
         white(range == Range::kFull ? (1 << depth) - 1 : 235 << (depth - 8)),
-        gain(divide_up(top << 32, white - black)),
+        gain(divide_up(highest << 32, white - black)),
         offset((1U << 31) - black * gain),
-        spare_bits(16 - depth) {
+        spare_bits(16 - depth),
+        byte_gain(static_cast<float>(0x1p133 / (white - black))),
+        byte_offset(static_cast<float>(-1. * black / (white - black))),
+        top(highest) {
     if (depth <= kDeepestForShortGain && top <= 255) {
-      short_gain = divide_up(top << kShortGainBits, (white - black) << spare_bits);
+      short_gain = divide_up(highest << kShortGainBits, (white - black) << spare_bits);
     }
   }
 

@@ -45,6 +45,9 @@ Case call_case(const std::string& name, Size size, Ring& ring, const Convert& co
 }
 
 // These need CUDA.
+double time_kernel(Kind kind, Size size, Size to, const cudagray::Options& options = {});
+// One contiguous copy whose reads and writes add up to the kernel's.
+double time_copy(Size size, Kind kind);
 void measure_scaling_kernels(Kind kind, Size size, Size to, Column& column);
 Case upload_case(const std::string& name, std::size_t bytes, const std::shared_ptr<Ring>& pinned,
                  int queued = 1);
@@ -59,6 +62,7 @@ std::size_t free_device_memory();
 void report_routes();
 void report_inference();
 void report_cameras(bool with_gpu);
+void report_geometry(bool with_gpu);
 void report_library(bool with_gpu);
 // The second process of report_inference.
 void load_gpu_for_ever();

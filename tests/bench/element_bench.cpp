@@ -120,6 +120,7 @@ void add_scaling_cases(Kind kind, Size size, Size to, [[maybe_unused]] bool with
   add("1 thread", kOnCpu + "1", to, pageable);
   if (kind.has_scaling_peers()) {
     add("1 thread, nearest", kOnCpu + "1 scale-method=nearest", to, pageable);
+    add("1 thread, bilinear", kOnCpu + "1 scale-method=bilinear", to, pageable);
     add("backend=cpu", kOnCpu + "0", to, pageable);
     add_opencv_scaling_case(kind, size, to, pageable, cases);
     add("videoconvertscale", "videoconvertscale add-borders=false", to, pageable);

@@ -2,6 +2,7 @@
 #include "bench/cases.hpp"
 #include "bench/launch.hpp"
 #include "bench/reader.hpp"
+#include "core/views.hpp"
 #include "support/device_image.hpp"
 
 using namespace cudagray;
@@ -61,14 +62,6 @@ double time_on_device(const std::vector<Slot>& slots, cudaStream_t stream, const
   return median(samples);
 }
 
-// One contiguous copy whose reads and writes add up to the kernel's.
-double time_copy(Size size, Kind kind, cudaStream_t stream) {
-  const PlaneShape half{int(size.bytes(kind.bytes_read() + kind.bytes_written()) / 2), 1, 1};
-  return time_on_device(random_slots(half, half), stream, [&](InputPlane in, OutputPlane out) {
-    CHECK(cudaMemcpyAsync(out.data, in.data, half.width, cudaMemcpyDeviceToDevice, stream));
-  });
-}
-
 std::vector<Slot> slots_for(const ImageSpec& input, int bytes_written = 1) {
   return random_slots({input.width, input.height * input.format->planes, input.format->pixel_size},
                       {input.width, input.height, bytes_written});
@@ -86,6 +79,24 @@ std::function<void()> with_sync(const ImageSpec& input, cudaStream_t stream, con
 
 }  // namespace
 
+double time_copy(Size size, Kind kind) {
+  cudaStream_t stream = bench_stream();
+  const PlaneShape half{int(size.bytes(kind.bytes_read() + kind.bytes_written()) / 2), 1, 1};
+  return time_on_device(random_slots(half, half), stream, [&](InputPlane in, OutputPlane out) {
+    CHECK(cudaMemcpyAsync(out.data, in.data, half.width, cudaMemcpyDeviceToDevice, stream));
+  });
+}
+
+double time_kernel(Kind kind, Size size, Size to, const Options& options) {
+  const auto view = [](const char* format, Size sides) {
+    return OutputView(format, sides.width, sides.height, static_cast<void*>(nullptr), 0);
+  };
+  const Conversion conversion =
+      conversion_for(view(kind.input, size), view(kind.output, to), options);
+  return time_on_device(random_slots(conversion.in.shape(), conversion.out.shape()), bench_stream(),
+                        our_kernel_for(conversion, bench_stream()));
+}
+
 void measure_kernels(Size size, Column& column) {
   cudaStream_t stream = bench_stream();
   for (const Kind kind : kKinds) {
@@ -99,7 +110,7 @@ void measure_kernels(Size size, Column& column) {
               our_kernel_for({input, spec_of(kind.output, {input.width, input.height})}, stream));
     };
     ImageSpec input = spec_of(kind.input, size);
-    column.push_back({"device copy, " + name, time_copy(size, kind, stream)});
+    column.push_back({"device copy, " + name, time_copy(size, kind)});
     measure_ours("", input);
     measure_ours(", width - 1", spec_of(kind.input, {size.width - 1, size.height}));
     const bool is_packed_rgb = name == "RGB" || name == "RGBx";
@@ -126,10 +137,16 @@ void measure_scaling_kernels(Kind kind, Size size, Size to, Column& column) {
     launch_reader(in.data, input.bytes(), out.data, stream);
   });
   measure("kernel", our_kernel_for({input, spec_of("GRAY8", to)}, stream));
-#ifdef HAVE_NPP
-  if (kind.has_scaling_peers()) {
-    measure("NPP", npp_scaling(input, stream));
+  if (!kind.has_scaling_peers()) {
+    return;
   }
+  column.push_back(
+      {kind.name() + ", halving", time_kernel(kind, size, {size.width / 2, size.height / 2})});
+  column.push_back({kind.name() + ", kernel, bilinear",
+                    time_kernel(kind, size, to, {.scale_method = ScaleMethod::kBilinear})});
+#ifdef HAVE_NPP
+  measure("NPP", npp_scaling(input, ScaleMethod::kArea, stream));
+  measure("NPP, bilinear", npp_scaling(input, ScaleMethod::kBilinear, stream));
 #endif
 }
 

@@ -29,7 +29,7 @@ Launch our_kernel_for(const Conversion& conversion, cudaStream_t stream) {
     for (int plane = 0; plane < image.count; ++plane) {
       image.planes[plane] = in.part({plane * input.height, (plane + 1) * input.height});
     }
-    CHECK(launch_kernel(conversion, image, out, out.rows(), stream));
+    CHECK(launch_kernel(conversion, image, out, conversion.scaled_rows(), stream));
   };
 }
 
@@ -73,7 +73,7 @@ Launch npp(const ImageSpec& input, cudaStream_t stream) {
   };
 }
 
-Launch npp_scaling(const ImageSpec& input, cudaStream_t stream) {
+Launch npp_scaling(const ImageSpec& input, ScaleMethod method, cudaStream_t stream) {
   const auto gray = std::make_shared<DeviceImage>(PlaneShape{input.width, input.height, 1});
   return [=, to_gray = npp(input, stream), context = npp_context(stream)](InputPlane in,
                                                                           OutputPlane out) {
@@ -85,7 +85,8 @@ Launch npp_scaling(const ImageSpec& input, cudaStream_t stream) {
     const NppiSize to{out.shape.width, out.shape.height};
     if (nppiResize_8u_C1R_Ctx(in.data, int(in.stride), from, {0, 0, from.width, from.height},
                               out.data, int(out.stride), to, {0, 0, to.width, to.height},
-                              NPPI_INTER_SUPER, context) != NPP_SUCCESS) {
+                              method == ScaleMethod::kArea ? NPPI_INTER_SUPER : NPPI_INTER_LINEAR,
+                              context) != NPP_SUCCESS) {
       throw std::runtime_error("NPP failed");
     }
   };

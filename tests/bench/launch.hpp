@@ -23,5 +23,6 @@ inline Launch our_kernel(const cudagray::ImageSpec& input, cudaStream_t stream) 
   return our_kernel_for({input, spec_of("GRAY8", {input.width, input.height})}, stream);
 }
 Launch npp(const cudagray::ImageSpec& input, cudaStream_t stream);
-// To grey if the input is RGB, and then NPP's own area filter.
-Launch npp_scaling(const cudagray::ImageSpec& input, cudaStream_t stream);
+// To grey if the input is RGB, and then NPP's own filter.
+Launch npp_scaling(const cudagray::ImageSpec& input, cudagray::ScaleMethod method,
+                   cudaStream_t stream);

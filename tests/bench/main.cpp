@@ -1,5 +1,5 @@
 // Prints figures and their targets. Usage: bench [PART]
-// The parts are library, scaling, routes, inference and cameras.
+// The parts are library, scaling, geometry, routes, inference and cameras.
 #include <optional>
 
 #include "bench/cases.hpp"
@@ -108,6 +108,8 @@ int main(int argc, char** argv) try {
     report_conversion(with_gpu);
   } else if (part == "scaling") {
     report_scaling(with_gpu);
+  } else if (part == "geometry") {
+    report_geometry(with_gpu);
   } else if (part == "library") {
     report_library(with_gpu);
   } else if (part == "cameras") {

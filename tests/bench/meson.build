@@ -1,6 +1,6 @@
 bench_sources = ['camera.cpp', 'cameras_bench.cpp', 'cpu_peers.cpp', 'element_bench.cpp',
-  'frames.cpp', 'library_bench.cpp', 'main.cpp', 'measure.cpp', 'pipelines_bench.cpp', 'report.cpp',
-  'routes_bench.cpp', '../support/fixed_pool.cpp']
+  'frames.cpp', 'geometry_bench.cpp', 'library_bench.cpp', 'main.cpp', 'measure.cpp',
+  'pipelines_bench.cpp', 'report.cpp', 'routes_bench.cpp', '../support/fixed_pool.cpp']
 bench_deps = [test_deps, gst_app, core_dep, cuda_dep]
 bench_args = ['-DHAVE_CUDA_MEMORY=@0@'.format(have_cuda_memory)]
 
@@ -48,7 +48,7 @@ bench = executable('bench', bench_sources,
   dependencies: bench_deps,
 )
 benchmark('speed', bench, env: test_env, depends: plugin, timeout: 600, verbose: true)
-foreach part : ['library', 'scaling', 'routes', 'inference', 'cameras']
+foreach part : ['library', 'scaling', 'geometry', 'routes', 'inference', 'cameras']
   benchmark(part, bench, args: part, env: test_env, depends: plugin, timeout: 600, verbose: true)
 endforeach
 benchmark('decoder', python, args: files('decoder.py'), env: test_env, depends: plugin,

@@ -1,6 +1,6 @@
 """The Python package beside OpenCV, PyAV, Pillow and torchvision. Prints Markdown tables.
 
-Usage: python.py [arrays] [frames] [pictures]
+Usage: python.py [arrays] [geometry] [frames] [pictures]
 """
 
 import collections
@@ -137,6 +137,89 @@ def arrays() -> None:
     host_rows(images)
     if has_gpu():
         device_rows(images)
+
+
+def bilinear_rows(images: Any) -> None:
+    def peer(size: tuple[int, int], method: int) -> Work:
+        return lambda image: cv2.resize(cvt_color(image), size, interpolation=method)
+
+    for size in [(2560, 1440), (1280, 720), (640, 640)]:
+        ours = gray(size=size, scale_method="bilinear", n_threads=1)
+        own, *theirs = microseconds(
+            images, ours, peer(size, cv2.INTER_LINEAR_EXACT), peer(size, cv2.INTER_LINEAR)
+        )
+        for name, time_of_peer in zip(["INTER_LINEAR_EXACT", "INTER_LINEAR"], theirs):
+            row(
+                f"Bilinear from 4K to {size[0]}×{size[1]}",
+                f"`cvtColor`, `{name}`",
+                own,
+                time_of_peer,
+                2,
+            )
+
+
+def box_rows(images: Any) -> None:
+    random = np.random.default_rng(2)
+    sizes = random.integers(96, 401, (64, 2))
+    boxes = np.hstack([random.integers(0, (1920, 1080) - sizes), sizes])
+    job = "64 boxes from 1080p to 96×96 float16"
+    keywords: dict[str, Any] = {"size": (96, 96), "dtype": "float16"}
+
+    def with_opencv(image: Any) -> Any:
+        whole = cvt_color(image)
+        parts = [
+            cv2.resize(whole[y : y + h, x : x + w], (96, 96), interpolation=cv2.INTER_AREA)
+            for x, y, w, h in boxes.tolist()
+        ]
+        return (np.stack(parts) / np.float32(255)).astype(np.float16)
+
+    row(
+        job,
+        "`cvtColor`, `INTER_AREA`",
+        *microseconds(images, gray(boxes=boxes, n_threads=1, **keywords), with_opencv),
+        3,
+    )
+    if not has_gpu():
+        return
+    import torch
+    from torchvision.ops import roi_align
+    from torchvision.transforms.v2.functional import rgb_to_grayscale
+
+    tensors = list(torch.from_numpy(images).cuda())
+    corners = np.hstack([np.zeros((64, 1)), boxes[:, :2], boxes[:, :2] + sizes])
+    regions = torch.tensor(corners, dtype=torch.float32).cuda()
+
+    def with_torchvision(image: Any) -> Any:
+        whole = rgb_to_grayscale(image.permute(2, 0, 1))[None].float()
+        return roi_align(whole, regions, 96, aligned=True).div(255).half()
+
+    def replayed(work: Work) -> Work:
+        work(tensors[0])
+        with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+            for image in tensors:
+                work(image)
+        return lambda _: (graph.replay(), torch.cuda.synchronize())
+
+    works = gray(boxes=torch.from_numpy(boxes).cuda(), **keywords), with_torchvision
+    peer = "`rgb_to_grayscale`, `roi_align`"
+    ours, theirs = microseconds([None], *map(replayed, works))
+    row("The same on the GPU, from a graph", peer, ours / len(tensors), theirs / len(tensors), 3)
+    ours, theirs = microseconds(
+        tensors,
+        *(lambda image, work=work: (work(image), torch.cuda.synchronize()) for work in works),
+    )
+    row("The same on the GPU, with a sync", peer, ours, theirs, None)
+
+
+def geometry() -> None:
+    print("| RGB, on one thread each | `to_gray`, µs | peer | peer, µs | times as fast | target |")
+    print("|---|---:|---|---:|---:|---:|")
+    images = np.random.default_rng(1).integers(0, 256, (ROTATED_FRAMES, *FRAME), np.uint8)
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    bilinear_rows(images)
+    box_rows(images.reshape(-1, 1080, 1920, 3))
+    cv2.setNumThreads(threads)
 
 
 def ffmpeg(arguments: str) -> None:
@@ -302,7 +385,7 @@ def pictures() -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        tables = {"arrays": arrays, "frames": frames, "pictures": pictures}
+        tables = {"arrays": arrays, "geometry": geometry, "frames": frames, "pictures": pictures}
         for table in sys.argv[1:] or tables:
             tables[table]()
             print()

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <deque>
 #include <span>
+
+#include "core/text.hpp"
 
 namespace {
 
@@ -77,7 +80,7 @@ constexpr Target kLibraryTargets[] = {
 };
 
 // A bit for each of kScaledSizes.
-enum ScaledSizes { kWhole = 7, kTo540 = 4, kTo1440 = 8, kSmall = 48 };
+enum ScaledSizes { kWhole = 7, kTo540 = 4, kTo1440 = 8, kSmall = 48, kUneven = 248, kAny = 255 };
 
 constexpr Target kScalingTargets[] = {
     {"RGB, kernel", "RGB, reading alone", kAtMost, 1.25, kWhole},
@@ -90,7 +93,11 @@ constexpr Target kScalingTargets[] = {
     {"NV12, pinned", "NV12, upload alone", kAtMost, 1.2, kTo540},
     {"RGB, 1 thread", "RGB, 1 thread, unscaled", kAtMost, 1.1, kWhole},
     {"NV12, 1 thread", "NV12, 1 thread, unscaled", kAtMost, 1.1, kWhole},
-    {"RGB, 1 thread", "RGB, 1 thread, unscaled", kAtMost, 2, kSmall},
+    {"RGB, 1 thread", "RGB, 1 thread, unscaled", kAtMost, 2, kUneven},
+    {"NV12, 1 thread", "NV12, 1 thread, unscaled", kAtMost, 2, kUneven},
+    {"RGB, kernel", "RGB, halving", kAtMost, 1.6, kTo1440},
+    {"NV12, kernel", "NV12, halving", kAtMost, 2.2, kTo1440},
+    {"RGB, NPP, bilinear", "RGB, kernel, bilinear", kAtLeast, 1.5, kAny},
     {"RGB, OpenCV, 1 thread", "RGB, 1 thread", kAtLeast, 3, kSmall},
     {"NV12, OpenCV, 1 thread", "NV12, 1 thread", kAtLeast, 3, kSmall},
 };
@@ -175,5 +182,22 @@ void print_targets(const Table& times, const Table& memory) {
 }
 
 void print_scaling_targets(const Table& times) { print_ratios(kScalingTargets, times); }
+
+void print_geometry_targets(const Table& times) {
+  std::vector<Target> targets = {
+      {"NV12, quarter turn, kernel", "NV12, device copy", kAtMost, 1.6, 2}};
+  std::deque<std::string> names;
+  const auto name = [&](const auto&... parts) {
+    return names.emplace_back(cudagray::text_of(parts...)).c_str();
+  };
+  for (const char* where : {", kernel", ", 1 thread"}) {
+    for (const char* kind : {"RGB, ", "NV12, "}) {
+      for (const char* job : {"crop", "borders", "mirror", "float32", "float16"}) {
+        targets.push_back({name(kind, job, where), name(kind, "plain", where), kAtMost, 1.15, 1});
+      }
+    }
+  }
+  print_ratios(targets, times);
+}
 
 void print_library_targets(const Table& times) { print_ratios(kLibraryTargets, times); }

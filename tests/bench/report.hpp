@@ -10,8 +10,14 @@ inline constexpr std::array<Size, 4> kSizes = {
 
 // What the scaling tables make of a 4K frame.
 inline constexpr Size k4KFrame = {3840, 2160};
-inline constexpr std::array<Size, 6> kScaledSizes = {
-    {{1920, 1080}, {1280, 720}, {960, 540}, {2560, 1440}, {1024, 576}, {224, 224}}};
+inline constexpr std::array<Size, 8> kScaledSizes = {{{1920, 1080},
+                                                      {1280, 720},
+                                                      {960, 540},
+                                                      {2560, 1440},
+                                                      {1024, 576},
+                                                      {224, 224},
+                                                      {640, 640},
+                                                      {2501, 1407}}};
 
 using Table = std::vector<std::pair<Size, Column>>;
 
@@ -23,4 +29,5 @@ void print_figures(const char* title, const Table& table);
 inline const char* verdict(bool met) { return met ? "" : " MISSED"; }
 void print_targets(const Table& times, const Table& memory);
 void print_library_targets(const Table& times);
+void print_geometry_targets(const Table& times);
 void print_scaling_targets(const Table& times);

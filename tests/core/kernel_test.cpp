@@ -3,7 +3,6 @@
 #include "support/conversion_of.hpp"
 #include "support/device_image.hpp"
 #include "support/frame_rig.hpp"
-#include "support/turns.hpp"
 
 using namespace cudagray;
 
@@ -90,8 +89,9 @@ GST_START_TEST(each_kind_of_kernel_writes_its_band_and_nothing_else) {
     copy(in.output().data, source.data(), source.size(), cudaMemcpyHostToDevice, stream.get());
     for (int begin = 0; begin < kHeight; ++begin) {
       for (int end = begin + 1; end <= kHeight; ++end) {
-        const Recipe recipe = Recipe{kOutputs[++turn % 4], kRanges[turn / 4 % 2]}.at(
-            width, kHeight, turn % 5 == 0 ? "nearest" : "area");
+        Recipe recipe = Recipe{kOutputs[++turn % 4], kRanges[turn / 4 % 2]}.at(
+            width, kHeight, turn % 5 < 2 ? kScaleMethods[1 + turn % 5] : "area");
+        recipe.mirror = turn % 7 == 0;
         const Layout to{std::array<std::size_t, 3>{16, 8, 1}[turn % 3], 112};
         const Conversion conversion = conversion_of(frame, recipe);
         InputImage image{{}, int(from.size())};
@@ -116,28 +116,9 @@ GST_START_TEST(each_kind_of_kernel_writes_its_band_and_nothing_else) {
 }
 GST_END_TEST
 
-GST_START_TEST(the_turn_kernel_makes_every_turn) {
-  fail_unless_equals_int(cudaSetDevice(0), cudaSuccess);
-  const Stream stream = make_stream({0}, cudaStreamNonBlocking);
-  check_every_turn(__i__, [&](auto& tight, PlaneShape shape, Turn turn, Layout to, auto size) {
-    const DeviceImage in({int(tight.size()), 1, 1});
-    const DeviceImage out({int(size), 1, 1});
-    Bytes result(size, kCanary);
-    copy(in.output().data, tight.data(), tight.size(), cudaMemcpyHostToDevice, stream.get());
-    copy(out.output().data, result.data(), size, cudaMemcpyHostToDevice, stream.get());
-    check(launch_turn({in.input().data, std::ptrdiff_t(shape.row_bytes()), shape}, turn,
-                      {out.output().data + to.offset, to.stride, turn.of(shape)}, stream.get()),
-          "the launch");
-    copy(result.data(), out.input().data, size, cudaMemcpyDeviceToHost, stream.get());
-    return result;
-  });
-}
-GST_END_TEST
-
 static const Cases kCases("kernel", [](TCase* cases) {
   tcase_add_loop_test(cases, kernel_writes_its_rows_and_nothing_else, 0, 5);
   if (testing_rgb) {
-    tcase_add_loop_test(cases, the_turn_kernel_makes_every_turn, 1, 3);
     tcase_add_loop_test(cases, each_kind_of_kernel_writes_its_band_and_nothing_else, 0,
                         int(kEachKindOfFormat.size()));
   }

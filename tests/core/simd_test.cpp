@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "cpu/band_converter.hpp"
 #include "cpu/rows.hpp"
-#include "cpu/scaler.hpp"
 #include "support/conversion_of.hpp"
 #include "support/size_pairs.hpp"
 #include "support/suite.hpp"
@@ -185,25 +185,27 @@ GST_START_TEST(no_target_touches_a_byte_outside_a_row) {
 GST_END_TEST
 
 // In two bands, cut anywhere.
-GST_START_TEST(every_target_scales) {
+GST_START_TEST(every_target_crops_scales_and_turns) {
   Dice dice(chosen_seed() * 100 + __i__);
-  for (int turn = 0; turn < 60; ++turn) {
+  for (int turn = 0; turn < 90; ++turn) {
     const auto [width, height, to_width, to_height] = random_sizes(dice, 700);
     const Frame frame = random_frame(kEachKindOfFormat.at(__i__), width, height);
-    const Recipe recipe = Recipe{dice.among(kOutputs), dice.among(kRanges)}.at(
-        to_width, to_height, dice.one_in(4) ? "nearest" : "area");
+    const Recipe plain{dice.among(kOutputs), dice.among(kRanges)};
+    const Recipe recipe =
+        turn % 3 == 0
+            ? with_random_geometry(dice, frame, plain)
+            : plain.at(to_width, to_height, dice.one_in(2) ? dice.among(kScaleMethods) : "area");
     const Conversion conversion = conversion_of(frame, recipe);
     const Frame::Plane expected = reference_frame(frame, recipe).planes[0];
-    const int cut = int(dice.between(1, to_height));
+    const int cut = int(dice.between(1, conversion.scaled().height));
     on_every_target([&](const std::string& target) {
       Bytes gray(expected.bytes.size(), kCanary);
       const OutputPlane out{gray.data(), expected.row, conversion.out.shape()};
-      Scaler scaler(conversion);
-      for (const RowRange band : {RowRange{cut, out.shape.height}, {0, cut}}) {
-        if (band.count() > 0) {
-          scaler.scale_rows(conversion, image_of(frame, conversion), out.part(band), band);
-        }
+      BandConverter converter(conversion, false);
+      for (const RowRange band : {RowRange{cut, conversion.scaled().height}, {0, cut}}) {
+        converter.convert(conversion, image_of(frame, conversion), out, band);
       }
+      fill_borders(conversion, out, out.rows());
       expect_same(gray, expected.bytes, target + describe(frame, recipe));
     });
   }
@@ -232,6 +234,6 @@ static const Cases kCases("simd", kOnce, [](TCase* cases) {
   tcase_add_test(cases, every_sum_of_three_words_is_averaged_on_every_target);
   tcase_add_loop_test(cases, no_target_touches_a_byte_outside_a_row, 0,
                       int(kEachKindOfFormat.size()));
-  tcase_add_loop_test(cases, every_target_scales, 0, int(kEachKindOfFormat.size()));
+  tcase_add_loop_test(cases, every_target_crops_scales_and_turns, 0, int(kEachKindOfFormat.size()));
   tcase_add_test(cases, no_target_copies_a_byte_outside_a_row);
 });

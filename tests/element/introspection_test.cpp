@@ -29,6 +29,13 @@ GST_START_TEST(properties_state_their_defaults_and_when_they_may_change) {
       {"input-range", GST_PARAM_MUTABLE_PLAYING},
       {"significant-bits", GST_PARAM_MUTABLE_PLAYING},
       {"scale-method", GST_PARAM_MUTABLE_PLAYING},
+      {"crop", GST_PARAM_MUTABLE_PLAYING},
+      {"crop-x", GST_PARAM_MUTABLE_PLAYING},
+      {"crop-y", GST_PARAM_MUTABLE_PLAYING},
+      {"crop-width", GST_PARAM_MUTABLE_PLAYING},
+      {"crop-height", GST_PARAM_MUTABLE_PLAYING},
+      {"add-borders", GST_PARAM_MUTABLE_PLAYING},
+      {"border-value", GST_PARAM_MUTABLE_PLAYING},
       {"wait-default-stream", GST_PARAM_MUTABLE_READY}};
   const Element element(testing_cudatogray ? "backend=fastest" : "backend=auto");
   guint count = 0;
@@ -49,7 +56,7 @@ GST_START_TEST(properties_state_their_defaults_and_when_they_may_change) {
     g_object_get_property(G_OBJECT(element.get()), spec->name, &value);
     fail_unless((spec->flags & G_PARAM_WRITABLE) == 0 || g_param_value_defaults(spec, &value));
   }
-  fail_unless_equals_int(own, testing_cudatogray ? 10 : rgb_or_yuv(7, 6));
+  fail_unless_equals_int(own, testing_cudatogray ? 17 : rgb_or_yuv(7, 6));
 }
 GST_END_TEST
 

@@ -33,6 +33,8 @@ inline float __saturatef(float value) { return std::clamp(value, 0.F, 1.F); }
 inline float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
 inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
 
+inline unsigned __umulhi(unsigned one, unsigned other) { return 1UL * one * other >> 32; }
+
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
   const unsigned long bytes = 0x100000000UL * high + low;
   const auto pick = [&](int place) {
@@ -58,12 +60,8 @@ void collect_pointers(std::vector<const void*>& pointers, const Argument& argume
     pointers.insert(pointers.end(), argument.in, argument.in + argument.count);
     pointers.insert(pointers.end(), argument.out, argument.out + argument.count);
   } else if constexpr (std::is_class_v<Argument>) {
-    if constexpr (requires { argument.in.data; }) {
-      pointers.push_back(argument.in.data);
-    } else {
-      for (const auto& plane : argument.in) {
-        pointers.push_back(plane.data);
-      }
+    for (const auto& plane : argument.in) {
+      pointers.push_back(plane.data);
     }
     pointers.push_back(argument.out.data);
   }

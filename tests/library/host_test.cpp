@@ -1,9 +1,9 @@
 // cudagray.hpp with both views on the host.
 #include <sys/mman.h>
 
-#include "support/dice.hpp"
 #include "support/frame_rig.hpp"
 #include "support/library.hpp"
+#include "support/size_pairs.hpp"
 
 using cudagray::Converter;
 using cudagray::InputView;
@@ -18,10 +18,7 @@ GST_START_TEST(every_format_converts_at_once_and_through_a_converter) {
     Recipe recipe{kOutputs[dice.between(0, 1)], kRanges[dice.between(0, 1)],
                   kMethods[dice.between(0, 3)]};
     recipe.significant_bits = format == "GRAY16_LE" || format == "rggb16le" ? 12 : 0;
-    if (!dice.one_in(3)) {
-      recipe = recipe.at(int(dice.between(1, 200)), int(dice.between(1, 50)),
-                         dice.one_in(3) ? "nearest" : "area");
-    }
+    recipe = with_random_geometry(dice, Frame(format, width, height), recipe);
     std::unique_ptr<Converter> converter;
     for (unsigned turn = 0; turn < 3; ++turn) {
       const Frame frame = random_frame(format, width, height, turn);
@@ -43,6 +40,23 @@ GST_START_TEST(every_format_converts_at_once_and_through_a_converter) {
       expect_same(result, expected, describe(frame, recipe));
     }
   }
+}
+GST_END_TEST
+
+GST_START_TEST(a_converter_takes_another_crop_and_the_transform_leads_back) {
+  const Frame frame = random_frame("rggb", 60, 40);
+  const InputView in("rggb", 60, 40, frame.planes[0].bytes.data(), 60);
+  Bytes gray(16UL * 16);
+  const OutputView out("GRAY8", 16, 16, gray.data(), 16);
+  Recipe recipe{.width = 16, .height = 16, .crop = {{1, 1, 16, 16}}, .border = 3};
+  Converter converter(in, out, options_of(recipe));
+  recipe.crop = {21, 3, 32, 16};
+  converter.set_crop(options_of(recipe).crop);
+  converter.convert(in, out);
+  expect_same(gray, reference_frame(frame, recipe).tight());
+  fail_unless((cudagray::transform(in, out, options_of(recipe)) ==
+               cudagray::Transform{{{2, 0, 21.5}, {0, 2, -4.5}}}));
+  expect_throws([&] { converter.set_crop({{50, 0, 11, 1}}); }, "within the picture of 60x40");
 }
 GST_END_TEST
 
@@ -96,7 +110,7 @@ GST_START_TEST(bad_views_and_options_are_refused_before_a_pixel_is_touched) {
            {{"GRAY8", Mat{-1, -1, base, 8}}, gray, "with two dimensions"},
            {{"GRAY8", memory.size() << 20, 4U, base, 8}, gray, "not 4294967296x4"},
            {{"GRAY8", (1L << 32) + 8, 4, base, 8}, gray, "not 4294967304x4"},
-           {rgb, {"NV12", 8, 4, base + 1000, 8}, "must be GRAY8 or GRAY16_LE, not 'NV12'"},
+           {rgb, {"NV12", 8, 4, base + 1000, 8}, "GRAY_F32LE or GRAY_F16LE, not 'NV12'"},
            {{"RGB", 8, 4, nullptr, 24}, gray, "the input needs a pointer to its top row"},
            {{"RGBP", 8, 4, base, 8}, gray, "the input needs a pointer to each of its 3 planes"},
            {rgb, {"GRAY8", 8, 4, nullptr, 8}, "the output needs a pointer"},
@@ -166,6 +180,7 @@ GST_END_TEST
 
 static const Cases kCases("library", kOnce, [](TCase* cases) {
   tcase_add_test(cases, every_format_converts_at_once_and_through_a_converter);
+  tcase_add_test(cases, a_converter_takes_another_crop_and_the_transform_leads_back);
   tcase_add_test(cases, formats_have_their_usual_range_under_any_gstreamer);
   tcase_add_test(cases, bad_views_and_options_are_refused_before_a_pixel_is_touched);
   tcase_add_test(cases, views_overlap_exactly_when_they_share_a_byte);

@@ -8,8 +8,8 @@ python_env = test_env + {
 }
 foreign = py.extension_module('foreign', 'foreign_module.cpp', link_with: nanobind,
   dependencies: nanobind_headers, override_options: quick_to_compile)
-foreach name : ['arrays', 'frames', 'loop', 'videos', 'seeking', 'video', 'parallel', 'pictures',
-                'process']
+foreach name : ['arrays', 'geometry', 'frames', 'loop', 'videos', 'seeking', 'video', 'parallel',
+                'pictures', 'process']
   test('python-' + name, py, args: [pytest, files(name + '_test.py'), '-m', 'not gpu'],
        suite: 'python', env: python_env, depends: [package, foreign], timeout: 600, priority: 1)
 endforeach

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/formats.hpp"
-#include "support/frames.hpp"
+#include "support/library.hpp"
 
 inline const cudagray::PixelFormat* row_named(const std::string& name) {
   const cudagray::PixelFormat* row = cudagray::find_format(name);
@@ -28,11 +28,14 @@ inline cudagray::Conversion conversion_of(const Frame& in, const Recipe& recipe)
   conversion.out.format = row_named(recipe.output.format);
   conversion.out.range = recipe.output.range == "full" ? Range::kFull : Range::kLimited;
   conversion.significant_bits = recipe.significant_bits;
-  if (recipe.width != 0) {
-    conversion.out.width = recipe.width;
-    conversion.out.height = recipe.height;
-  }
-  conversion.scale_method =
-      recipe.scale_method == "area" ? ScaleMethod::kArea : ScaleMethod::kNearest;
+  const Options options = options_of(recipe);
+  const Extent size =
+      size_for({recipe.width, recipe.height},
+               options.crop ? extent_of(*options.crop) : conversion.in.extent(), turn_of(options));
+  conversion.out.width = size.width;
+  conversion.out.height = size.height;
+  conversion.scale_method = options.scale_method;
+  conversion.border_value = options.border_value;
+  conversion.set_geometry(options.crop, turn_of(options), options.add_borders);
   return conversion;
 }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "util/pad.hpp"
-
 Frame frame_in(GstBuffer* buffer, const std::string& format, int width, int height) {
   Frame frame(format, width, height);
   GstVideoInfo info;
@@ -70,11 +68,19 @@ Bytes default_bytes(const Frame& frame) {
   return bytes;
 }
 
-void FrameRig::prepare(const Frame& frame, const Recipe& recipe) {
+void FrameRig::set_properties(const Recipe& recipe) {
   set("method", recipe.method.c_str());
   set("input-range", recipe.range.c_str());
   set("significant-bits", std::to_string(recipe.significant_bits).c_str());
   set("scale-method", recipe.scale_method.c_str());
+  set("crop", crop_of(recipe).c_str());
+  set("video-direction", direction_of(recipe).c_str());
+  set("add-borders", recipe.border ? "true" : "false");
+  set("border-value", std::to_string(recipe.border.value_or(0)).c_str());
+}
+
+void FrameRig::prepare(const Frame& frame, const Recipe& recipe) {
+  set_properties(recipe);
   const Output& output = recipe.output;
   const std::string size =
       ",width=" + std::to_string(recipe.width) + ",height=" + std::to_string(recipe.height);
@@ -99,8 +105,10 @@ Ref<GstBuffer> FrameRig::buffer_for(const Frame& frame, const std::vector<Layout
 Ref<GstBuffer> FrameRig::check(Ref<GstBuffer> in, const Frame& frame, const Recipe& recipe) {
   Ref<GstBuffer> out = convert(std::move(in));
   const Frame expected = reference_frame(frame, recipe);
-  fail_unless(cudagray::current_size(pad("src").get()) ==
-              std::pair(expected.width, expected.height));
+  GstVideoInfo info;
+  fail_unless(gst_video_info_from_caps(&info, output_caps().get()));
+  fail_unless(info.width == expected.width && info.height == expected.height, "%dx%d for %s",
+              info.width, info.height, describe(frame, recipe).c_str());
   expect_same(frame_in(out.get(), expected.format, expected.width, expected.height).tight(),
               expected.tight(), describe(frame, recipe));
   return out;

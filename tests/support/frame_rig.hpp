@@ -24,6 +24,7 @@ class FrameRig : public PathRig {
  public:
   using PathRig::PathRig;
 
+  void set_properties(const Recipe& recipe);
   // Sets the properties and both sides' caps.
   void prepare(const Frame& frame, const Recipe& recipe);
   // With a GstVideoMeta.

@@ -1,6 +1,7 @@
 #include "support/frames.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <map>
 #include <random>
@@ -99,10 +100,48 @@ std::vector<unsigned> read(const Frame& frame, const std::string& method) {
 
 long rounded(long dividend, long divisor) { return (2 * dividend + divisor) / (2 * divisor); }
 
-// With the picture `in * out` units long, output pixel `at` covers so much of these input pixels.
-std::vector<std::pair<long, long>> overlaps(long at, long in, long out, bool nearest) {
-  if (nearest) {
+struct Gray {
+  int width;
+  int height;
+  std::vector<unsigned> values;
+
+  [[nodiscard]] unsigned at(long x, long y) const { return values[y * width + x]; }
+};
+
+Gray gray_of(int width, int height, const auto& value_at) {
+  Gray gray{width, height, {}};
+  for (int y = 0; y < height; ++y) {
+    for (int x = 0; x < width; ++x) {
+      gray.values.push_back(value_at(x, y));
+    }
+  }
+  return gray;
+}
+
+// What lies outside the picture has the border's value.
+Gray cropped(const Gray& gray, std::array<int, 4> crop, unsigned border) {
+  return gray_of(crop[2], crop[3], [&](long x, long y) {
+    x += crop[0];
+    y += crop[1];
+    return x >= 0 && x < gray.width && y >= 0 && y < gray.height ? gray.at(x, y) : border;
+  });
+}
+
+// The input pixels that make output pixel `at`, and their weights. For `area`, the picture is
+// `in * out` units long.
+std::vector<std::pair<long, long>> weights(long at, long in, long out, const std::string& method,
+                                           long one) {
+  if (method == "nearest") {
     return {{at * in / out, in}};
+  }
+  if (method == "bilinear") {
+    const double place = 1 / (double(out) / double(in)) * (double(at) + 0.5) - 0.5;
+    const auto first = long(std::floor(place));
+    if (first < 0 || first >= in - 1) {
+      return {{first < 0 ? 0 : in - 1, one}};
+    }
+    const long second = std::lrint((place - double(first)) * double(one));
+    return {{first, one - second}, {first + 1, second}};
   }
   std::vector<std::pair<long, long>> parts;
   for (long pixel = at * in / out; pixel * out < (at + 1) * in; ++pixel) {
@@ -112,29 +151,64 @@ std::vector<std::pair<long, long>> overlaps(long at, long in, long out, bool nea
   return parts;
 }
 
-std::vector<unsigned> scaled(const std::vector<unsigned>& gray, const Frame& in, const Frame& out,
-                             bool nearest) {
-  const long area = long{in.width} * in.height;
-  const bool halved = in.width == 2 * out.width && in.height == 2 * out.height;
-  std::vector<std::vector<std::pair<long, long>>> columns(out.width);
-  for (int x = 0; x < out.width; ++x) {
-    columns[x] = overlaps(x, in.width, out.width, nearest);
+Gray scaled(const Gray& in, int width, int height, const std::string& method, long one) {
+  if (in.width == width && in.height == height) {
+    return in;
   }
-  std::vector<unsigned> means;
-  for (int y = 0; y < out.height; ++y) {
-    const auto rows = overlaps(y, in.height, out.height, nearest);
-    for (int x = 0; x < out.width; ++x) {
-      long sum = 0;
-      for (const auto& [row, tall] : rows) {
-        for (const auto& [column, wide] : columns[x]) {
-          sum += tall * wide * gray[row * in.width + column];
-        }
-      }
-      const long up = rounded(sum, area);
-      means.push_back(2 * (sum % area) == area && !halved ? up - up % 2 : up);
+  const long area = method == "bilinear" ? one * one : long{in.width} * in.height;
+  const bool ties_go_up =
+      method == "bilinear" || (in.width == 2 * width && in.height == 2 * height);
+  std::vector<std::vector<std::pair<long, long>>> columns(width);
+  for (int x = 0; x < width; ++x) {
+    columns[x] = weights(x, in.width, width, method, one);
+  }
+  std::vector<std::pair<long, long>> rows;
+  return gray_of(width, height, [&](int x, int y) {
+    if (x == 0) {
+      rows = weights(y, in.height, height, method, one);
     }
+    long sum = 0;
+    for (const auto& [row, tall] : rows) {
+      for (const auto& [column, wide] : columns[x]) {
+        sum += tall * wide * in.at(column, row);
+      }
+    }
+    const long up = rounded(sum, area);
+    return 2 * (sum % area) == area && !ties_go_up ? up - up % 2 : up;
+  });
+}
+
+// From the crop to the borders, one step after another.
+Gray reshaped(Gray gray, const Recipe& recipe, long top) {
+  const unsigned border = recipe.border.value_or(0) * top / 255;
+  if (recipe.crop) {
+    gray = cropped(gray, *recipe.crop, border);
   }
-  return means;
+  const bool swaps = recipe.quarters % 2 != 0;
+  const long wide = swaps ? gray.height : gray.width;
+  const long high = swaps ? gray.width : gray.height;
+  const int room_width = recipe.width != 0 ? recipe.width : int(wide);
+  const int room_height = recipe.height != 0 ? recipe.height : int(high);
+  int width = room_width;
+  int height = room_height;
+  if (recipe.border && wide * height > high * width) {
+    height = int(std::max(rounded(width * high, wide), 1L));
+  } else if (recipe.border) {
+    width = int(std::max(rounded(height * wide, high), 1L));
+  }
+  gray = scaled(gray, swaps ? height : width, swaps ? width : height, recipe.scale_method, top + 1);
+  for (int quarter = 0; quarter < recipe.quarters; ++quarter) {  // The top left goes top right.
+    gray = gray_of(gray.height, gray.width,
+                   [&](int x, int y) { return gray.at(y, gray.height - 1 - x); });
+  }
+  if (recipe.mirror) {
+    gray = gray_of(width, height, [&](int x, int y) { return gray.at(width - 1 - x, y); });
+  }
+  return recipe.border ? cropped(gray,
+                                 {(width - room_width) / 2, (height - room_height) / 2, room_width,
+                                  room_height},
+                                 border)
+                       : gray;
 }
 
 }  // namespace
@@ -234,20 +308,17 @@ Frame reference_frame(const Frame& in, const Recipe& recipe) {
   const long top = recipe.output.format == "GRAY16_LE" ? 65535 : 255;
   const bool limited = recipe.output.range == "limited";
 
-  Frame out(recipe.output.format, recipe.width != 0 ? recipe.width : in.width,
-            recipe.height != 0 ? recipe.height : in.height);
-  for (Frame::Plane& plane : out.planes) {
-    std::ranges::fill(plane.bytes, 128);
-  }
   std::vector<unsigned> grays = read(in, recipe.method);
   for (unsigned& value : grays) {
     value = rounded((std::clamp<long>(value, black, white) - black) * top, white - black);
   }
-  if (recipe.width != 0) {
-    grays = scaled(grays, in, out, recipe.scale_method == "nearest");
+  const Gray result = reshaped({in.width, in.height, std::move(grays)}, recipe, top);
+  Frame out(recipe.output.format, result.width, result.height);
+  for (Frame::Plane& plane : out.planes) {
+    std::ranges::fill(plane.bytes, 128);
   }
   auto next = out.planes[0].bytes.begin();
-  for (const long gray : grays) {
+  for (const long gray : result.values) {
     *next++ = limited ? 16 + rounded(gray * 219, 255) : gray % 256;
     if (top > 255) {
       *next++ = gray / 256;
@@ -261,5 +332,19 @@ std::string describe(const Frame& in, const Recipe& recipe) {
          in.format + ", " + recipe.method +
          ", significant-bits=" + std::to_string(recipe.significant_bits) + ", to " +
          recipe.output.format + " at " + std::to_string(recipe.width) + "x" +
-         std::to_string(recipe.height) + ", " + recipe.scale_method;
+         std::to_string(recipe.height) + ", " + recipe.scale_method + ", crop=" + crop_of(recipe) +
+         ", " + direction_of(recipe) + (recipe.border ? ", with borders" : "");
+}
+
+std::string crop_of(const Recipe& recipe) {
+  std::string text = "<";
+  for (int place = 0; recipe.crop && place < 4; ++place) {
+    text.append(place > 0 ? "," : "").append(std::to_string((*recipe.crop)[place]));
+  }
+  return text + ">";
+}
+
+std::string direction_of(const Recipe& recipe) {
+  return std::array{"identity", "90r", "180", "90l", "horiz", "ul-lr", "vert", "ur-ll"}.at(
+      recipe.quarters + (recipe.mirror ? 4 : 0));
 }

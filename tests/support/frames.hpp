@@ -4,6 +4,8 @@
 
 #include <gst/video/video.h>
 
+#include <optional>
+
 #include "support/picture.hpp"
 
 bool is_bayer(const std::string& format);
@@ -56,6 +58,8 @@ struct Output {
 inline const std::vector<Output> kOutputs = {
     {"GRAY8"}, {"GRAY16_LE"}, {"NV12", "limited"}, {"I420", "full"}};
 
+inline constexpr std::array kScaleMethods = {"area", "nearest", "bilinear"};
+
 struct Recipe {
   Output output{};
   std::string range = "full";  // The input's.
@@ -64,9 +68,14 @@ struct Recipe {
   int width = 0;  // The output's. With zeros, no size is asked for.
   int height = 0;
   std::string scale_method = "area";
+  std::optional<std::array<int, 4>> crop = std::nullopt;  // As a box, it may overhang.
+  int quarters = 0;
+  bool mirror = false;
+  std::optional<int> border = std::nullopt;  // With one, the picture keeps its shape.
 
   Recipe at(int columns, int rows, const std::string& scaling = "area") const {
-    return {output, range, method, significant_bits, columns, rows, scaling};
+    return {output,  range, method,   significant_bits, columns, rows,
+            scaling, crop,  quarters, mirror,           border};
   }
 };
 
@@ -75,3 +84,7 @@ Frame reference_frame(const Frame& in, const Recipe& recipe);
 
 // For a failure's message.
 std::string describe(const Frame& in, const Recipe& recipe);
+
+// As the element's properties take them.
+std::string crop_of(const Recipe& recipe);
+std::string direction_of(const Recipe& recipe);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cudagray/cudagray.hpp>
 #include <functional>
 #include <optional>
@@ -23,10 +24,17 @@ inline cudagray::OutputView view_of(const Frame& frame, std::uint8_t* base,
 
 inline cudagray::Options options_of(const Recipe& recipe) {
   using namespace cudagray;
-  return {Method(std::ranges::find(kMethods, recipe.method) - kMethods.begin()),
-          recipe.scale_method == "area" ? ScaleMethod::kArea : ScaleMethod::kNearest,
-          recipe.range == "full" ? InputRange::kFull : InputRange::kLimited,
-          recipe.significant_bits};
+  return {
+      Method(std::ranges::find(kMethods, recipe.method) - kMethods.begin()),
+      ScaleMethod(std::ranges::find(kScaleMethods, recipe.scale_method) - kScaleMethods.begin()),
+      recipe.range == "full" ? InputRange::kFull : InputRange::kLimited,
+      recipe.significant_bits,
+      0,
+      recipe.crop ? std::optional(std::bit_cast<Rect>(*recipe.crop)) : std::nullopt,
+      90 * recipe.quarters,
+      recipe.mirror,
+      recipe.border.has_value(),
+      recipe.border.value_or(0)};
 }
 
 template <typename Error = std::invalid_argument>

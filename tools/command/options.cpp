@@ -28,7 +28,10 @@ constexpr struct {
   const char* value;
   const char* help;
 } kValueOptions[] = {
-    {"size", 's', "WxH", "Scale the upright picture; Wx or xH keeps its shape"},
+    {"size", 's', "WxH", "Scale to this final size; Wx or xH keeps the shape"},
+    {"crop", 0, "WxH+X+Y", "Take this part of the upright picture"},
+    {"rotate", 0, "DEGREES", "Turn clockwise by 90, 180 or 270"},
+    {"border-value", 0, "N", "The grey of --add-borders, from 0 (default) to 255"},
     {"depth", 'd', "BITS", "8 (default), or 16 for .png, .pgm, .tif, .npy and raw frames"},
     {"start", 0, "SECONDS", "Begin with the first frame at or after this time"},
     {"end", 0, "SECONDS", "Stop before this time"},
@@ -38,7 +41,7 @@ constexpr struct {
     {"type", 't', "ENDING", "Write this type, and take OUTPUT's name as it is"},
     {"timeout", 0, "SECONDS", "Fail if INPUT is silent for so long (default 10; 0 waits)"},
     {"method", 0, "NAME", "Weights for RGB: bt601 (default), bt709, average or videoconvert"},
-    {"scale-method", 0, "NAME", "area (default) or nearest"},
+    {"scale-method", 0, "NAME", "area (default), nearest or bilinear"},
     {"input-range", 0, "NAME", "auto (default), full or limited"},
     {"significant-bits", 0, "N", "How many low bits of 16-bit grey or Bayer are used"},
     {"backend", 0, "NAME", "fastest (default), auto, cuda or cpu"},
@@ -87,6 +90,18 @@ void parse_size(const std::string& text, ReadOptions& options) {
   options.height = side(text.substr(cross + 1));
 }
 
+Rect crop_of(const std::string& text) {
+  g_auto(GStrv) parts = g_regex_split_simple(R"(^(\d+)x(\d+)\+(\d+)\+(\d+)\z)", text.c_str(),
+                                             G_REGEX_RAW, GRegexMatchFlags{});
+  if (g_strv_length(parts) != 6) {
+    throw UsageError("--crop takes WxH+X+Y, as in 640x360+100+50, not \"", text, "\"");
+  }
+  const auto number = [&](int part, int least) {
+    return int(number_of("crop", parts[part], least, kLongestSide));
+  };
+  return {number(3, 0), number(4, 0), number(1, 1), number(2, 1)};
+}
+
 OutputType type_named(const std::string& name, const char* demand) {
   for (const OutputType& type : kTypes) {
     if (g_ascii_strcasecmp(type.name, name.c_str()) == 0) {
@@ -131,11 +146,27 @@ void parse_selection(Values& values, Selection& selection) try {
   throw UsageError("--", error.what());
 }
 
+void parse_geometry(Values& values, ReadOptions& options) {
+  if (const auto size = values.extract("size")) {
+    parse_size(size.mapped(), options);
+  }
+  if (const auto crop = values.extract("crop")) {
+    options.crop = crop_of(crop.mapped());
+  }
+  if (const auto rotate = values.extract("rotate")) {
+    options.rotate = int(number_of("rotate", rotate.mapped(), -360, 360));
+    if (options.rotate % 90 != 0) {
+      throw UsageError("--rotate takes a multiple of 90, not \"", rotate.mapped(), "\"");
+    }
+  }
+  if (const auto value = values.extract("border-value")) {
+    options.border_value = int(number_of("border-value", value.mapped(), 0, 255));
+  }
+}
+
 CommandOptions interpret(Values values, CommandOptions options) {
   const auto take = [&](const char* name) { return values.extract(name); };
-  if (const auto size = take("size")) {
-    parse_size(size.mapped(), options.read);
-  }
+  parse_geometry(values, options.read);
   parse_selection(values, options.read.selection);
   if (const auto frames = take("frames")) {
     options.most_frames = number_of("frames", frames.mapped(), 1, INT64_MAX);
@@ -183,7 +214,7 @@ CommandOptions interpret(Values values, CommandOptions options) {
     if (!options.type.holds_16_bits) {
       throw UsageError("--depth 16 needs .png, .pgm, .tif, .npy or raw frames");
     }
-    options.read.deep = true;
+    options.read.gray_format = &kGray16;
   }
   if (const auto bits = take("significant-bits"); bits && bits.mapped() != "0") {
     options.read.significant_bits = int(number_of("significant-bits", bits.mapped(), 8, 16));
@@ -192,7 +223,7 @@ CommandOptions interpret(Values values, CommandOptions options) {
     options.read.n_threads = int(number_of("n-threads", threads.mapped(), 0, kMostThreads));
   }
   choose(take("method"), {"bt601", "bt709", "average", "videoconvert"}, options.read.method);
-  choose(take("scale-method"), {"area", "nearest"}, options.read.scale_method);
+  choose(take("scale-method"), {"area", "nearest", "bilinear"}, options.read.scale_method);
   choose(take("input-range"), {"auto", "full", "limited"}, options.read.input_range);
   choose(take("backend"), {"auto", "cuda", "cpu", "fastest"}, options.read.backend);
   return options;
@@ -205,6 +236,8 @@ CommandOptions parse_options(int argc, char** argv) {
   gboolean quiet = FALSE;
   gboolean keep_going = FALSE;
   gboolean keyframes = FALSE;
+  gboolean mirror = FALSE;
+  gboolean add_borders = FALSE;
   gboolean reconnect = FALSE;
   gboolean info = FALSE;
   gboolean verbose = FALSE;
@@ -216,7 +249,11 @@ CommandOptions parse_options(int argc, char** argv) {
   }
   entries.insert(
       entries.end(),
-      {{"keyframes", 0, 0, G_OPTION_ARG_NONE, &keyframes, "Take the keyframes alone", nullptr},
+      {{"mirror", 0, 0, G_OPTION_ARG_NONE, &mirror, "Mirror left to right, after --rotate",
+        nullptr},
+       {"add-borders", 0, 0, G_OPTION_ARG_NONE, &add_borders,
+        "Keep the picture's shape within --size", nullptr},
+       {"keyframes", 0, 0, G_OPTION_ARG_NONE, &keyframes, "Take the keyframes alone", nullptr},
        {"reconnect", 0, 0, G_OPTION_ARG_NONE, &reconnect, "Open a camera again whenever it fails",
         nullptr},
        {"info", 0, 0, G_OPTION_ARG_NONE, &info, "Describe INPUT as JSON, and take no OUTPUT",
@@ -256,6 +293,8 @@ CommandOptions parse_options(int argc, char** argv) {
   options.verbose = verbose;
   options.read.keep_going = keep_going;
   options.read.selection.keyframes = keyframes;
+  options.read.mirror = mirror;
+  options.read.add_borders = add_borders;
   options.read.reconnects = reconnect;
   return interpret(std::move(values), std::move(options));
 }

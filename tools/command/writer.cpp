@@ -118,7 +118,7 @@ class TiffWriter : public Writer {
   void copy_to_bigtiff(bool deep) {
     const Input pages{.name = "", .file = Descriptor(dup(files_.front().descriptor()))};
     ReadOptions options;
-    options.deep = deep;
+    options.gray_format = deep ? &kGray16 : &kGray8;
     options.keeps_sizes = true;
     Reader reader(pages, options);
     encoder_ = std::make_unique<TiffEncoder>(files_.emplace_back(name_).descriptor(), true);

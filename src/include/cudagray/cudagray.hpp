@@ -14,6 +14,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string_view>
 #include <type_traits>
@@ -25,6 +26,7 @@ struct CUstream_st;  // What a cudaStream_t or a CUstream points to.
 namespace cudagray {
 
 enum class Location { kHost, kDevice };
+enum class Samples { kUnsigned, kFloat, kOther };
 
 // An image in memory that the caller owns. Of planar YUV, it holds the luma alone.
 template <typename Void>
@@ -54,7 +56,9 @@ struct View {
   View(std::string_view name, const Mat& mat, Location where = Location::kHost)
       : View(name, mat.cols, mat.rows, mat.data, mat.step, where) {
     pixel_size = mat.data != nullptr ? mat.elemSize() : 0;
-    unsigned_samples = mat.depth() == 0 || mat.depth() == 2;  // CV_8U and CV_16U.
+    samples = mat.depth() == 0 || mat.depth() == 2   ? Samples::kUnsigned  // CV_8U and CV_16U.
+              : mat.depth() == 5 || mat.depth() == 7 ? Samples::kFloat     // CV_32F and CV_16F.
+                                                     : Samples::kOther;
   }
 
   // One call's output may be the next one's input.
@@ -64,7 +68,7 @@ struct View {
              {other.planes[0], other.planes[1], other.planes[2]}, 0, other.location) {
     strides = other.strides;
     pixel_size = other.pixel_size;
-    unsigned_samples = other.unsigned_samples;
+    samples = other.samples;
   }
 
   char format[16] = {};  // GStreamer's name, such as "BGR", "NV12", "rggb" or "GRAY8".
@@ -73,23 +77,40 @@ struct View {
   Location location;
   std::array<Void*, 3> planes;
   std::array<std::ptrdiff_t, 3> strides{};  // In bytes. Negative where rows are stored bottom-up.
-  std::size_t pixel_size = 0;    // In bytes, in one plane. Unless it is 0, it must be the format's.
-  bool unsigned_samples = true;  // As every format's are. A float may have a pixel's size.
+  std::size_t pixel_size = 0;  // In bytes, in one plane. Unless it is 0, it must be the format's.
+  std::optional<Samples> samples;  // If they are known, they must be the format's too.
 };
 
 using InputView = View<const void>;
-using OutputView = View<void>;  // "GRAY8" or "GRAY16_LE", in full range.
+// "GRAY8" or "GRAY16_LE", in full range, or the floats of "GRAY_F32LE" or "GRAY_F16LE".
+using OutputView = View<void>;
 
 enum class Method { kBt601, kBt709, kAverage, kVideoconvert };
-enum class ScaleMethod { kArea, kNearest };
+enum class ScaleMethod { kArea, kNearest, kBilinear };
 enum class InputRange { kAuto, kFull, kLimited };
 
+struct Rect {
+  int x;
+  int y;
+  int width;
+  int height;
+};
+
+// The grey is cropped, scaled, turned, given borders and written, in that order.
 struct Options {
   Method method = Method::kBt601;  // The weights of RGB. These are OpenCV's.
   ScaleMethod scale_method = ScaleMethod::kArea;
   InputRange input_range = InputRange::kAuto;  // Limited for YUV, and full for the rest.
   int significant_bits = 0;                    // Of 16-bit mono or Bayer: 8 to 16, or 0 for all.
   int n_threads = 0;  // On the CPU, the caller's included. 0 picks a number by the size.
+  std::optional<Rect> crop = std::nullopt;  // It must lie within the input.
+  int rotate = 0;                           // Clockwise, in degrees: a multiple of 90.
+  bool mirror = false;                      // Left to right, after that.
+  bool add_borders = false;                 // The picture keeps its shape, and is not stretched.
+  int border_value = 0;                     // From 0 to 255, at any depth.
+  // A float is (grey - mean) / std, where grey is from 0 to 1.
+  float mean = 0;
+  float std = 1;
 };
 
 // Converts `in` to the size and depth of `out`, which must share no byte with it.
@@ -101,6 +122,47 @@ struct Options {
 // `stream` must be of the GPU that holds the views. Null is its default stream.
 CUDAGRAY_API void convert(const InputView& in, const OutputView& out, const Options& options = {},
                           CUstream_st* stream = nullptr);
+
+// Crops that may overhang their image, where the border's value then lies. Each is a row of
+// numbers: x, y, width and height, with the number of its image in front if there are five columns.
+struct Boxes {
+  template <typename Number>
+  Boxes(const Number* rows, std::int64_t how_many, Location where = Location::kHost)
+      : numbers(rows), number_size(sizeof(Number)), count(how_many), location(where) {
+    static_assert(std::is_integral_v<Number> && std::is_signed_v<Number> && sizeof(Number) >= 4,
+                  "a box is whole numbers of 32 or 64 bits");
+  }
+  Boxes(const Rect* rects, std::int64_t how_many, Location where = Location::kHost)
+      : Boxes(reinterpret_cast<const int*>(rects), how_many, where) {}
+
+  const void* numbers;
+  int number_size;
+  std::int64_t count;
+  Location location;
+  int columns = 4;
+  std::ptrdiff_t stride = 0;  // From one box to the next, in numbers. 0 stands for `columns`.
+  // The images and the results are like the views of their first, and so many bytes apart. With a
+  // stride of 0, each lies right below the one before.
+  std::int64_t images = 1;
+  std::ptrdiff_t image_stride = 0;
+  std::ptrdiff_t result_stride = 0;
+};
+
+// Gives each box a result of the size of `out`. Both views must be on the host, where the boxes
+// must be too, or both on the device, where the work is only queued.
+//
+// An empty box gives the border's value. So does one on the device that is not valid.
+CUDAGRAY_API void convert(const InputView& in, const Boxes& boxes, const OutputView& out,
+                          const Options& options = {}, CUstream_st* stream = nullptr);
+
+// From an output pixel's (x, y, 1) to the input's x and y, with pixels' centres at whole numbers.
+using Transform = std::array<std::array<double, 3>, 2>;
+
+// These look at no pointer.
+CUDAGRAY_API Transform transform(const InputView& in, const OutputView& out,
+                                 const Options& options = {});
+CUDAGRAY_API Transform transform(const Rect& box, const OutputView& out,
+                                 const Options& options = {});
 
 // Does what `convert` does for a series of frames, and allocates nothing for any of them. Its
 // helper threads start when it is built, and are scheduled as the thread that builds it is.
@@ -118,6 +180,9 @@ class Converter {
   // The views must have those formats, sizes and locations. Pointers and strides may change.
   CUDAGRAY_API void convert(const InputView& in, const OutputView& out,
                             CUstream_st* stream = nullptr);
+
+  // For the frames from now on. It may have any size.
+  CUDAGRAY_API void set_crop(const std::optional<Rect>& crop);
 
  private:
   struct State;

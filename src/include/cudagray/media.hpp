@@ -18,10 +18,11 @@
 namespace cudagray::media {
 
 struct Options {
-  // Of the upright picture. A side of 0 follows from its shape, and two keep its size.
+  // The final size. A side of 0 follows from the picture's shape, and two keep its size.
   int width = 0;
   int height = 0;
-  int depth = 8;                          // Or 16.
+  int depth = 8;  // Or 16, or 32 for floats.
+  // Its crop is of the upright picture.
   cudagray::Options formula{};            // Its `n_threads` also bounds the decoders.
   std::optional<int> gpu = std::nullopt;  // That is to hold the frames, in its primary context.
   int timeout = 10;         // Seconds for which the source may be silent, or 0 for ever.
@@ -29,6 +30,7 @@ struct Options {
   bool reconnect = false;   // For a Reader's camera.
   // On the thread that asks for frames. By default, warnings go to standard error.
   std::function<void(const std::string&)> warn = nullptr;
+  bool is_float = false;  // With a depth of 16 or 32.
 };
 
 // Which frames a Reader gives. Each of these picks from what those before it leave.
@@ -48,7 +50,8 @@ struct Frames {
   [[nodiscard]] std::size_t size() const { return indices.size(); }
   [[nodiscard]] OutputView operator[](std::size_t number) const {
     const std::size_t stride = std::size_t(width) * (depth / 8);
-    return {depth == 8 ? "GRAY8" : "GRAY16_LE",
+    return {is_float ? (depth == 16 ? "GRAY_F16LE" : "GRAY_F32LE")
+                     : (depth == 8 ? "GRAY8" : "GRAY16_LE"),
             width,
             height,
             static_cast<char*>(pixels.get()) + number * height * stride,
@@ -63,6 +66,8 @@ struct Frames {
   Location location = Location::kHost;
   std::vector<double> timestamps;     // In seconds from the source's first frame.
   std::vector<std::int64_t> indices;  // Among all of the source's frames.
+  std::vector<Transform> transforms;  // To the source's upright picture.
+  bool is_float = false;
 };
 
 // Reads a path, a folder, a URL, a V4L2 device or "-" in order. It serves one thread at a time.

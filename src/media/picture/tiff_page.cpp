@@ -100,12 +100,12 @@ void read_channels(TIFF* tiff, std::span<const Channel> channels, int bits, Canv
           std::memset(chunk, 0, size);
         }
         for (int y = 0; y < rows; ++y) {
-          (bits > 8
-               ? unpack<std::uint16_t>
-               : unpack<std::uint8_t>)(chunk + y * stride, bits, channel.sample - plane, step,
-                                       channel.plane.cropped(
-                                           {left, top + y}, int(std::min(across, width - left)), 1),
-                                       channel.flip);
+          (bits > 8 ? unpack<std::uint16_t>
+                    : unpack<std::uint8_t>)(chunk + y * stride, bits, channel.sample - plane, step,
+                                            channel.plane.cropped(
+                                                {int(left), int(top + y),
+                                                 int(std::min(across, width - left)), 1}),
+                                            channel.flip);
         }
       }
     }

@@ -75,7 +75,7 @@ DecodedFrame FrameAdapter::view_of(AVFrame& frame, AVPixelFormat coded) {
                          layout.format.pixel_size};
   const auto plane = [&](int index, int offset, int step) {
     return InputPlane{pixels.data[index] + offset, pixels.linesize[index], {0, 0, step}}.cropped(
-        {std::int64_t(frame.crop_left), std::int64_t(frame.crop_top)}, shape.width, shape.height);
+        {int(frame.crop_left), int(frame.crop_top), shape.width, shape.height});
   };
   const bool is_gray =
       coded == AV_PIX_FMT_GRAY8 || (!is_from_nvdec && is_mono(AVPixelFormat(frame.format)));

@@ -341,7 +341,7 @@ std::optional<int> SegmentWorkers::take_refusal() {
 
 // The kernel writes rows fastest that start on multiples of four pixels.
 Frame SegmentWorkers::take_frame(Gpu* gpu) {
-  const std::size_t stride = round_up(shape_.width, gpu != nullptr ? 4 : 1) * shape_.pixel_size;
+  const std::ptrdiff_t stride = stride_for(shape_, gpu != nullptr);
   const std::size_t size = stride * shape_.height;
   FramePool::Block block;
   if (gpu != nullptr) {
@@ -353,7 +353,7 @@ Frame SegmentWorkers::take_frame(Gpu* gpu) {
     });
   }
   auto* const data = static_cast<std::uint8_t*>(block.get());
-  return {{data, std::ptrdiff_t(stride), shape_}, options_.device_id, {}, 1, std::move(block)};
+  return {{data, stride, shape_}, options_.device_id, {}, 1, std::move(block)};
 }
 
 }  // namespace cudagray
