@@ -144,7 +144,7 @@ foreach name : ['cpu', 'gpu']
   test('opencv-' + name, python, args: [files('launch/opencv_test.py'), name],
        suite: [name, 'launch'], env: test_env, depends: plugin, timeout: 600)
 endforeach
-foreach name : ['any_file', 'overlay']
+foreach name : ['any_file', 'controls', 'overlay']
   test(name, python, args: files('launch/@0@_test.py'.format(name)),
        suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
 endforeach

@@ -52,7 +52,8 @@ class CudaConverter final : public FrameConverter {
     const TraceRange range("frame");
     const ContextScope scope(context_);
     const PcieShare share(context_.device_id, conversion.in.on_host() ? conversion.in.bytes() : 0);
-    const Frame frame = frame_of(conversion, in, out.planes[0], share.is_busy());
+    const Frame frame = frame_of(conversion, in, out.planes[0], share.is_busy(),
+                                 !asked.crops() || is_worth_bands(conversion));
     timer_.reset(times != nullptr);
     try {
       // One core fills memory more slowly than PCIe does.
@@ -107,13 +108,13 @@ class CudaConverter final : public FrameConverter {
   };
 
   Frame frame_of(const Conversion& conversion, const InputImage& in, OutputPlane out,
-                 bool pcie_is_busy) const {
+                 bool pcie_is_busy, bool has_bands) const {
     const bool staged_in = staging_.input().has_pinned() && !std::ranges::all_of(in, is_pinned);
     const bool staged_out = staging_.output().has_pinned() && !is_pinned(out);
     const Bands& unstaged = pcie_is_busy ? one_band_ : pinned_bands_;
-    const Bands& uploads = !is_worth_bands(conversion) ? one_band_
-                           : staged_in || staged_out   ? staged_bands_
-                                                       : unstaged;
+    const Bands& uploads = !has_bands                ? one_band_
+                           : staged_in || staged_out ? staged_bands_
+                                                     : unstaged;
     const Bands& bands = conversion.keeps_rows() ? uploads : one_band_;
     const InputImage pinned = staging_.input().pinned;
     return {.conversion = conversion,

@@ -45,6 +45,10 @@ class OptionsTest(CommandTestCase):
             "--size=x in -": "--size takes .*",
             "--size=0x5 in -": "--size takes .*",
             "--size=5x262145 in -": "--size takes .*",
+            "--crop=4x4 in -": "--crop takes WxH.*",
+            "--crop=0x4+1+1 in -": "--crop takes a number from 1 .*",
+            "--rotate=45 in -": "--rotate takes a multiple of 90.*",
+            "--border-value=256 in -": "--border-value takes .*",
             "--frames=0 in -": "--frames takes .*",
             "--depth=12 in -": "--depth takes 8 or 16.*",
             "--depth=16 in out.mp4": "--depth 16 needs .*",
@@ -61,9 +65,17 @@ class OptionsTest(CommandTestCase):
             "--method=average": rgb.sum(axis=2) // 3,
             "--scale-method=nearest --size=6x": gray_of(rgb)[::2, ::2],
             "--size=1x1": np.round([[gray_of(rgb).mean()]]),
+            "--crop=5x3+6+1 --rotate=90 --mirror": gray_of(rgb)[1:4, 6:11].T,
+            "--rotate=-90 --size=8x15 --add-borders --border-value=9": np.pad(
+                np.rot90(gray_of(rgb)), ((1, 2), (0, 0)), constant_values=9
+            ),
+            "--crop=3x3+2+2 --size=1x1 --scale-method=bilinear": gray_of(rgb)[3:4, 3:4],
         }.items():
             with self.subTest(options):
                 self.assert_near(self.frames(*options.split(), "in")[0], expected)
+        self.assert_refused(
+            ".*crop must lie within the picture of 12x8.*", "--crop=5x5+0+4", "in", "-"
+        )
         hidden = os.environ | {"CUDA_VISIBLE_DEVICES": "-1"}
         self.assert_refused("cannot convert in: .*CUDA.*", "--backend=cuda", "in", "-", env=hidden)
 

@@ -139,6 +139,20 @@ GST_START_TEST(scaling_uploads_each_row_that_it_needs_once) {
 }
 GST_END_TEST
 
+// Bayer needs a pixel more on each side, where there is one.
+GST_START_TEST(only_the_crop_is_uploaded) {
+  FrameRig rig(0);
+  for (const auto& [format, quarters, bytes] : {std::tuple{"RGB", 0, 3 * 1000 * 700},
+                                                {"RGB", 1, 3 * 1000 * 700},
+                                                {"rggb", 0, 1002 * 701}}) {
+    machine = {};
+    rig.check(random_frame(format, 1283, 720),
+              {.crop = {{101, 20, 1000, 700}}, .quarters = quarters});
+    fail_unless_equals_uint64(machine.uploaded_bytes, bytes);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(a_failure_in_any_band_leaves_no_work_and_no_frame) {
   PageableRig rig(__i__ == 1 ? "n-threads=3 timing=true" : "n-threads=3");
   const cudagray::PcieShare others(0, __i__ == 2 ? 20'000'000 : 0);  // For the calls of a sleep.
@@ -175,6 +189,7 @@ static const Cases kCases("work", [](TCase* cases) {
   if (testing_rgb) {
     tcase_add_test(cases, each_row_that_is_read_is_uploaded_once);
     tcase_add_test(cases, scaling_uploads_each_row_that_it_needs_once);
+    tcase_add_test(cases, only_the_crop_is_uploaded);
   }
   tcase_add_loop_test(cases, a_failure_in_any_band_leaves_no_work_and_no_frame, 0, 3);
 });

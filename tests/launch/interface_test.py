@@ -50,7 +50,8 @@ def properties(element):
     for spec in element.list_properties():
         if not (spec.owner_type.name.startswith("GstCuda") or spec.name == "qos"):
             continue
-        value = element.get_property(spec.name)
+        # PyGObject alone cannot read an array.
+        value = None if spec.value_type.name == "GstValueArray" else element.get_property(spec.name)
         flags = " ".join(name for name, flag in FLAGS.items() if int(spec.flags) & int(flag))
         yield f"{spec.name} is a {spec.value_type.name}, {flags}"
         if isinstance(value, Gst.Structure):

@@ -19,7 +19,9 @@ WITH_OPENCV = """
 #include <opencv2/imgproc.hpp>
 cv::Mat small(const cv::Mat& bgr) {{ {1} return gray; }}
 void on_device(const cv::cuda::GpuMat& bgr, CUstream_st* stream) {{ {2} }}
-void many(const unsigned char* luma, unsigned char* gray) {{ {3} }}
+void many(const unsigned char* luma, unsigned char* gray) {{ {5} }}
+float for_a_model(const cv::Mat& bgr) {{ {3} return input.at<float>(0, 0) + back[0][0]; }}
+float of_faces(const cv::Mat& bgr) {{ {4} return batch[96 * 96]; }}
 int main() {{
   cv::Mat whole(1100, 2000, CV_8UC3), expected;
   cv::randu(whole, 0, 256);
@@ -29,6 +31,7 @@ int main() {{
   cv::Mat white(1080, 2048, CV_8UC1, 235), gray(360, 640, CV_8UC1, 0.0);
   many(white.data, gray.data);
   int wrong = cv::countNonZero(small(region) != expected) + cv::countNonZero(gray != 255);
+  wrong += for_a_model(region) != -0.45F / 0.22F + 2 || of_faces(region) != 0;
   for (int type : {{CV_8UC4, CV_16UC2, CV_8SC4, CV_16SC2, CV_16FC2, CV_32SC1, CV_32FC1}}) {{
     bool taken = true;
     try {{ cudagray::convert({{"BGRA", cv::Mat(8, 8, type)}}, {{"GRAY8", gray}}); }}

@@ -6,7 +6,7 @@ import threading
 
 import numpy as np
 import pytest
-from cudagray import SourceError, frames, read
+from cudagray import Frame, SourceError, frames, read
 from numpy.testing import assert_array_equal
 from PIL import Image
 from reference import level, noise, scale, weigh
@@ -29,7 +29,7 @@ def test_read_takes_a_path_a_uri_or_the_bytes(photos):
     ]
     for source in [path, str(path), path.as_uri(), *buffers]:
         gray = read(source)
-        assert type(gray) is np.ndarray
+        assert type(gray) is Frame
         assert gray.flags.writeable and gray.flags.c_contiguous
         assert_array_equal(gray, photos.gray[0].astype(np.uint8), strict=True)
 
