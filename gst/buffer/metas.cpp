@@ -25,7 +25,7 @@ void copy(GstMeta* meta, GstBuffer* in, GstBuffer* out) {
   meta->info->transform_func(out, meta, in, _gst_meta_transform_copy, &whole);
 }
 
-constexpr int kFarthest = G_MAXINT / 4;  // So that a turn cannot overflow.
+constexpr int kFarthest = G_MAXINT / 8;  // So that a turn cannot overflow.
 
 struct Interval {
   gint64 begin;
@@ -68,10 +68,11 @@ Rect moved_rect(const Move& move, Interval wide, Interval tall, bool clips) {
   return {move.to.x + turned.x, move.to.y + turned.y, turned.width, turned.height};
 }
 
+bool has_borders(const Move& move) { return move.to != all_of({move.out.width, move.out.height}); }
+
 // Whether scaling alone would leave positions wrong.
 bool shifts(const Move& move) {
-  return move.from.x != 0 || move.from.y != 0 || move.turn != Turn{} ||
-         move.to != Rect{0, 0, move.out.width, move.out.height};
+  return move.from.x != 0 || move.from.y != 0 || move.turn != Turn{} || has_borders(move);
 }
 
 // GStreamer's own transforms lose the region's parameters, and can crop only from 1.28.
@@ -105,9 +106,13 @@ void copy_overlay(GstMeta* meta, GstBuffer* out, const Move& move) {
     guint width = 0;
     guint height = 0;
     gst_video_overlay_rectangle_get_render_rectangle(rectangle, &x, &y, &width, &height);
-    g_autoptr(GstVideoOverlayRectangle) own =
-        moved_overlay(rectangle, move.turn, moved_rect(move, {x, width}, {y, height}, false));
-    gst_video_overlay_composition_add_rectangle(moved, own);
+    const Rect place = moved_rect(move, {x, width}, {y, height}, false);
+    // Whoever draws it cuts it to the frame, but knows nothing of borders.
+    const Rect shown = has_borders(move) ? intersection(place, move.to) : place;
+    if (shown.width > 0 && shown.height > 0) {
+      g_autoptr(GstVideoOverlayRectangle) own = moved_overlay(rectangle, move.turn, place, shown);
+      gst_video_overlay_composition_add_rectangle(moved, own);
+    }
   }
   gst_buffer_add_video_overlay_composition_meta(out, moved);
 }

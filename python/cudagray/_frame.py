@@ -182,7 +182,7 @@ def frame_of(
         else GpuFrame(pixels, shape, dtype, gpu)
     )
     count = math.prod(leading)
-    set_transforms(frame, np.frombuffer(transforms, count=6 * count).reshape(*leading, 2, 3))
+    set_transforms(frame, np.frombuffer(transforms, count=6 * count).reshape(*leading, 2, 3).copy())
     if leading:
         _label(
             frame,

@@ -95,45 +95,45 @@ def steps(
     significant_bits: int = 0,
 ) -> Steps:
     """The keywords as the core takes them, which checks the rest."""
-    others = rotate, mirror, add_borders, border_value, mean, std
-    formula = method, scale_method, input_range, significant_bits
-    checked = None if crop is None else _crop_of(crop)
+    bits = 0 if significant_bits == 0 else whole_number("significant_bits", significant_bits, 8, 16)
     try:
-        return _cached_steps(checked, *others, *formula)
-    except TypeError:  # Perhaps only a value that has no hash, whose own error is of more use.
-        return _steps(checked, *others, *formula)
-
-
-def _steps(
-    crop: Crop | None,
-    rotate: int,
-    mirror: bool,
-    add_borders: bool,
-    border_value: int,
-    mean: float,
-    std: float,
-    method: str,
-    scale_method: str,
-    input_range: str,
-    significant_bits: int,
-) -> Steps:
-    return (
-        choice("method", method, Method),
-        choice("scale_method", scale_method, ScaleMethod),
-        choice("input_range", input_range, InputRange),
-        0 if significant_bits == 0 else whole_number("significant_bits", significant_bits, 8, 16),
-        crop,
+        formula = _formula(method, scale_method, input_range, bits)
+    except TypeError:
+        raise TypeError("method, scale_method and input_range must each be a name") from None
+    given = crop, rotate, mirror, add_borders, border_value, mean, std
+    if all(map(operator.is_, given, _NO_GEOMETRY)):
+        return formula + _NO_GEOMETRY
+    return formula + (
+        None if crop is None else _crop_of(crop),
         whole_number("rotate", rotate, -(2**31), 2**31 - 1),
         flag("mirror", mirror),
         flag("add_borders", add_borders),
         whole_number("border_value", border_value, 0, 255),
-        real("mean", mean),
-        real("std", std),
+        _of_one_channel("mean", mean),
+        _of_one_channel("std", std),
     )
 
 
-# Checking them anew would take as long as a small frame does.
-_cached_steps = functools.lru_cache(typed=True)(_steps)
+# To check these two anew would take as long as a small frame does.
+_NO_GEOMETRY = None, 0, False, False, 0, 0, 1
+
+
+@functools.lru_cache
+def _formula(
+    method: str, scale_method: str, input_range: str, bits: int
+) -> tuple[int, int, int, int]:
+    return (
+        choice("method", method, Method),
+        choice("scale_method", scale_method, ScaleMethod),
+        choice("input_range", input_range, InputRange),
+        bits,
+    )
+
+
+def _of_one_channel(name: str, value: Any) -> float:
+    """Models state these as a list or a tensor, with a number for each channel."""
+    each = [value] if type(value) in (int, float) else np.ravel(value).tolist()
+    return real(name, each[0] if len(each) == 1 else value)
 
 
 def sides(size: Any, name: str = "size") -> tuple[int, int]:

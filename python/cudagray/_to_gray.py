@@ -134,8 +134,8 @@ def to_gray(
         number = dtype_number(out.dtype, "out's dtype")
         if dtype is not None and dtype_number(dtype) != number:
             raise TypeError(f"out must have the dtype {dtype}, not {out.dtype}")
-        target = _without_channel_axis(out, len(leading) + 2)
-        if size is None and target.ndim == len(leading) + 2:
+        target = _without_single_axes(out, leading)
+        if size is None:
             size = target.shape[-1], target.shape[-2]
         shape = leading + conversion.sides(sides(size), number)
         if target.shape != shape:
@@ -163,11 +163,15 @@ def _boxes_beside(library: NumPy, image: Any, boxes: Any) -> tuple[Any, tuple[in
     return numbers, (len(numbers),)
 
 
-def _without_channel_axis(out: Any, axes: int) -> Any:
-    """Models take grey as (..., 1, height, width) or as (..., height, width, 1)."""
-    if out.ndim != axes + 1:
-        return out
-    return out[..., 0] if out.shape[-1] == 1 else out[..., 0, :, :] if out.shape[-3] == 1 else out
+def _without_single_axes(out: Any, leading: tuple[int, ...]) -> Any:
+    """A model's input has an axis for its one channel, first or last, and one for its batch."""
+    view = out[..., 0] if out.ndim > len(leading) + 2 and out.shape[-1] == 1 else out
+    while view.ndim > len(leading) + 2 and view.shape[-3] == 1:
+        view = view[..., 0, :, :]
+    if view.ndim != len(leading) + 2:
+        expected = ", ".join(map(str, (*leading, "H", "W")))
+        raise ValueError(f"out must have the shape ({expected}), not {tuple(out.shape)}")
+    return view
 
 
 def _exported(boxes: Any) -> object:

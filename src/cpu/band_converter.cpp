@@ -66,9 +66,7 @@ void BandConverter::convert(const Conversion& conversion, const InputImage& in, 
     if (keeps_pixels_in_order(conversion)) {
       copy_rows(gray, place);
     } else {
-      TurnedPlane rest = picture;
-      rest.data = place.data;
-      write_rows(gray, rest, PixelWriter(conversion));
+      write_rows(gray, picture.from(0, top), PixelWriter(conversion));
     }
   }
 }

@@ -21,34 +21,39 @@ constexpr std::uint32_t kMostShortWeight = UINT16_MAX / 255;
 // Pairs are multiplied as signed numbers, so each column's sum is kept less this.
 constexpr std::uint32_t kColumnBias = 0x8000;
 
-// `gray` holds the rows `part` of a span, whose first row starts the sums afresh. They take one
-// digit of each weight, as `shift` and `mask` give it.
-inline void add_to_short_columns(InputPlane gray, const Span& span, RowRange part, int shift,
-                                 std::uint32_t mask, std::uint16_t* columns) {
-  const auto digit = [&](std::uint32_t weight) { return weight >> shift & mask; };
+// `gray` holds the rows `part` of a span, whose first row starts the sums afresh. With two digits,
+// the weights' low bits have sums of their own, in the next line.
+template <int kDigits>
+void add_to_short_columns(InputPlane gray, const Span& span, RowRange part, int low_bits,
+                          std::uint16_t* columns, std::size_t line_size) {
   const hn::Rebind<std::uint8_t, decltype(kU16)> samples;
   const int last = part.count() - 1;
   const bool starts = part.begin == span.begin;
-  const U16 first_weight = hn::Set(kU16, digit(span.weight(part.begin)));
-  const U16 last_weight = hn::Set(kU16, last > 0 ? digit(span.weight(part.end - 1)) : 0);
-  const U16 whole = hn::Set(kU16, digit(span.whole));
+  const auto digits_of = [&](std::uint32_t weight) {
+    return std::array{weight >> low_bits, weight & ((1U << low_bits) - 1)};
+  };
+  const auto of_first = digits_of(span.weight(part.begin));
+  const auto of_last = digits_of(last > 0 ? span.weight(part.end - 1) : 0);
+  const auto of_inner = digits_of(span.whole);
   const auto step = static_cast<int>(hn::Lanes(kU16));
-  const auto add_up = [&](auto inner_rows) HWY_ATTR {
+  const auto add_up = [=](auto inner_rows) HWY_ATTR {
     for (int x = 0; x < gray.shape.width; x += step) {
       const auto load = [&](int y) HWY_ATTR {
         return hn::PromoteTo(kU16, hn::LoadU(samples, gray.row(y) + x));
       };
-      U16 sums = starts ? hn::Set(kU16, kColumnBias) : hn::LoadU(kU16, columns + x);
-      sums =
-          hn::Add(hn::Add(sums, hn::Mul(load(0), first_weight)), hn::Mul(load(last), last_weight));
-      if (inner_rows > 0) {
-        U16 inner = load(1);
-        for (int y = 2; y <= inner_rows; ++y) {
-          inner = hn::Add(inner, load(y));
-        }
-        sums = hn::Add(sums, hn::Mul(inner, whole));
+      const U16 top = load(0);
+      const U16 bottom = load(last);
+      U16 inner = hn::Zero(kU16);
+      for (int y = 1; y <= inner_rows; ++y) {
+        inner = hn::Add(inner, load(y));
       }
-      hn::StoreU(sums, kU16, columns + x);
+      for (int digit = 0; digit < kDigits; ++digit) {
+        std::uint16_t* const line = columns + digit * line_size + x;
+        U16 sums = starts ? hn::Set(kU16, kColumnBias) : hn::LoadU(kU16, line);
+        sums = hn::Add(sums, hn::Mul(top, hn::Set(kU16, of_first[digit])));
+        sums = hn::Add(sums, hn::Mul(bottom, hn::Set(kU16, of_last[digit])));
+        hn::StoreU(hn::Add(sums, hn::Mul(inner, hn::Set(kU16, of_inner[digit]))), kU16, line);
+      }
     }
   };
   last < 2    ? add_up(std::integral_constant<int, 0>())

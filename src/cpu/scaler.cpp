@@ -201,10 +201,9 @@ struct Band {
     make_rows(
         [&](InputPlane gray, const Span& span, RowRange part) HWY_ATTR {
           std::uint16_t* line = memory.short_columns.get() + memory.line_size * count * digits;
-          add_to_short_columns(gray, span, part, low_bits, UINT32_MAX, line);
-          if (low_bits > 0) {
-            add_to_short_columns(gray, span, part, 0, low_mask, line + memory.line_size);
-          }
+          (digits == 1 ? add_to_short_columns<1> : add_to_short_columns<2>)(gray, span, part,
+                                                                            low_bits, line,
+                                                                            memory.line_size);
         },
         [&](RowRange alike) HWY_ATTR {
           waiting[count++] = alike;

@@ -48,14 +48,17 @@ if cuda_architectures.length() == 0
   endforeach
 endif
 
-nvcc_args = ['-std=c++20', '-O3', '-lineinfo', '--fmad=false',
-             '-Xcompiler=-fPIC,-fvisibility=hidden']
+nvcc_args = ['-std=c++20', '-O3', '--fmad=false', '-Xcompiler=-fPIC,-fvisibility=hidden']
+nvcc_args += get_option('debug') ? ['-lineinfo'] : []  # It makes the kernels three times as large.
+# They use nothing newer than sm_75, so the later GPUs share one run of the compiler's front end.
+shared_front_end = '75' in cuda_architectures ? 75 : 1000
 foreach arch : cuda_architectures
   if arch not in nvcc_knows
     error('cuda-architectures has "@0@", but nvcc @1@ takes only: @2@'.format(
       arch, nvcc_version, ', '.join(nvcc_knows)))
   endif
-  nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+  front_end = arch.to_int() > shared_front_end ? shared_front_end : arch
+  nvcc_args += '-gencode=arch=compute_@0@,code=sm_@1@'.format(front_end, arch)
 endforeach
 foreach arch : ptx_architectures
   nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(arch)

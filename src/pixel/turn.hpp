@@ -57,6 +57,11 @@ struct TurnedPlane {
   [[nodiscard]] CUDAGRAY_HOST_DEVICE std::uint8_t* at(int x, int y) const {
     return data + std::int64_t{x} * across + std::int64_t{y} * down;
   }
+  [[nodiscard]] TurnedPlane from(int x, int y) const {
+    TurnedPlane rest = *this;
+    rest.data = at(x, y);
+    return rest;
+  }
 };
 
 }  // namespace cudagray

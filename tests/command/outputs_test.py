@@ -46,7 +46,7 @@ class OptionsTest(CommandTestCase):
             "--size=0x5 in -": "--size takes .*",
             "--size=5x262145 in -": "--size takes .*",
             "--crop=4x4 in -": "--crop takes WxH.*",
-            "--crop=0x4+1+1 in -": "--crop takes a number from 1 .*",
+            "--crop=0x4+1+1 in -": "--crop takes .* a W and an H above 0.*",
             "--rotate=45 in -": "--rotate takes a multiple of 90.*",
             "--border-value=256 in -": "--border-value takes .*",
             "--frames=0 in -": "--frames takes .*",

@@ -144,6 +144,7 @@ class DocsTest(CommandTestCase):
             np.frombuffer(self.get("analyse.raw"), np.uint8), np.tile(BARS.ravel(), 3), 1
         )
         self.assertEqual(len(self.get("gray.raw")), 3 * 224 * 224)
+        self.assertEqual(len(self.get("target.raw")), 3 * 96 * 96)
 
     def test_gst_launch_shows_the_timing_of_each_frame(self):
         pipeline = "videotestsrc num-buffers=3 ! cudargbtogray timing=true ! fakesink"

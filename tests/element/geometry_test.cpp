@@ -50,6 +50,20 @@ std::string orientation_downstream(const Rig& rig) {
   return orientation;
 }
 
+void expect_overlay(GstVideoOverlayComposition* overlay, std::array<int, 4> place,
+                    const Frame& pixels) {
+  GstVideoOverlayRectangle* rectangle = gst_video_overlay_composition_get_rectangle(overlay, 0);
+  gint x = 0;
+  gint y = 0;
+  guint width = 0;
+  guint height = 0;
+  gst_video_overlay_rectangle_get_render_rectangle(rectangle, &x, &y, &width, &height);
+  fail_unless((place == std::array{x, y, int(width), int(height)}));
+  GstBuffer* own = gst_video_overlay_rectangle_get_pixels_unscaled_raw(
+      rectangle, GST_VIDEO_OVERLAY_FORMAT_FLAG_NONE);
+  expect_same(frame_in(own, "BGRA", pixels.width, pixels.height).tight(), pixels.tight());
+}
+
 }  // namespace
 
 GST_START_TEST(random_geometries_follow_the_formulas) {
@@ -261,22 +275,12 @@ GST_START_TEST(positions_follow_the_whole_geometry) {
   fail_unless((std::array{region->x, region->y, region->w, region->h} ==
                std::array<guint, 4>{17, 2, 2, 5}));
   fail_if(gst_buffer_get_video_region_of_interest_meta_id(out.get(), 2));
-  GstVideoOverlayRectangle* moved = gst_video_overlay_composition_get_rectangle(
-      gst_buffer_get_video_overlay_composition_meta(out.get())->overlay, 0);
-  std::array<gint, 2> corner{};
-  std::array<guint, 2> size{};
-  gst_video_overlay_rectangle_get_render_rectangle(moved, &corner[0], &corner[1], &size[0],
-                                                   &size[1]);
-  fail_unless((corner == std::array{17, 2} && size == std::array{2U, 5U}));
-  Bytes turned;
-  for (const long pixel : {3, 0, 4, 1, 5, 2}) {
-    std::copy_n(&logo.planes[0].bytes[4 * pixel], 4, std::back_inserter(turned));
+  Frame turned("BGRA", 2, 3);
+  for (auto next = turned.planes[0].bytes.begin(); const long pixel : {3, 0, 4, 1, 5, 2}) {
+    next = std::copy_n(&logo.planes[0].bytes[4 * pixel], 4, next);
   }
-  expect_same(frame_in(gst_video_overlay_rectangle_get_pixels_unscaled_raw(
-                           moved, GST_VIDEO_OVERLAY_FORMAT_FLAG_NONE),
-                       "BGRA", 2, 3)
-                  .tight(),
-              turned);
+  expect_overlay(gst_buffer_get_video_overlay_composition_meta(out.get())->overlay, {17, 2, 2, 5},
+                 turned);
 
   gst_harness_push_upstream_event(
       rig.harness(), gst_navigation_event_new_mouse_move(19, 2, GST_NAVIGATION_MODIFIER_NONE));
@@ -287,6 +291,28 @@ GST_START_TEST(positions_follow_the_whole_geometry) {
     }
   }
   fail_unless((pointer == std::array{54., 12.}));
+}
+GST_END_TEST
+
+GST_START_TEST(no_overlay_reaches_into_the_borders) {
+  FrameRig rig(0);
+  const Frame frame = random_frame("GRAY8", 20, 30);
+  rig.prepare(frame, {.width = 20, .height = 20, .crop = {{0, 0, 20, 10}}, .border = 0});
+  const Frame logo = random_frame("BGRA", 4, 4);
+  const Ref<GstBuffer> pixels = buffer_of(rig, logo);
+  g_autoptr(GstVideoOverlayComposition) overlay = gst_video_overlay_composition_new(nullptr);
+  for (const int y : {10, 7}) {
+    g_autoptr(GstVideoOverlayRectangle) rectangle = gst_video_overlay_rectangle_new_raw(
+        pixels.get(), 2, y, 4, 4, GST_VIDEO_OVERLAY_FORMAT_FLAG_NONE);
+    gst_video_overlay_composition_add_rectangle(overlay, rectangle);
+  }
+  Ref<GstBuffer> in = buffer_of(rig, frame);
+  gst_buffer_add_video_overlay_composition_meta(in.get(), overlay);
+  const Ref<GstBuffer> out = rig.convert(std::move(in));
+  GstVideoOverlayComposition* moved =
+      gst_buffer_get_video_overlay_composition_meta(out.get())->overlay;
+  fail_unless_equals_int(gst_video_overlay_composition_n_rectangles(moved), 1);
+  expect_overlay(moved, {2, 12, 4, 3}, part_of(logo, 0, 0, 4, 3));
 }
 GST_END_TEST
 
@@ -316,4 +342,5 @@ static const Cases kCases("geometry", kOnce, [](TCase* cases) {
   tcase_add_test(cases, auto_follows_the_tag_and_clears_it);
   tcase_add_test(cases, a_bad_crop_is_an_error_that_says_what_was_expected);
   tcase_add_test(cases, positions_follow_the_whole_geometry);
+  tcase_add_test(cases, no_overlay_reaches_into_the_borders);
 });

@@ -309,6 +309,8 @@ def test_sizes_and_shapes_as_users_have_them():
         assert_array_equal(out.reshape(small.shape), small)
     out = np.empty((3, 2, 6, 8), np.float32).swapaxes(0, 1)
     assert_array_equal(to_gray(rgb, "RGB", out=out), small)
+    out = np.empty((1, 1, 6, 8), np.float32)
+    assert_array_equal(to_gray(rgb[0, 0], "RGB", out=out, mean=[0], std=np.ones(1)), small[:1, :1])
     words = noise(5, 7, bits=16)
     assert_array_equal(to_gray(words.astype(">u2"), "GRAY16_BE", dtype="uint16"), words)
 
@@ -325,8 +327,9 @@ def test_sizes_and_shapes_as_users_have_them():
         ({"border_value": 256}, ValueError, "from 0 to 255"),
         ({"dtype": "float32", "std": 0}, ValueError, "std must not be 0"),
         ({"dtype": "float32", "mean": np.nan}, ValueError, "mean must be 0, or"),
-        ({"dtype": "float32", "mean": [0.5]}, TypeError, "mean must be a number"),
+        ({"dtype": "float32", "mean": [0.5] * 3}, TypeError, "mean must be a number"),
         ({"mean": 0.5}, ValueError, "float32 or float16"),
+        ({"out": np.empty((8, 8, 3), np.uint8)}, ValueError, r"shape \(H, W\), not"),
         ({"dtype": "float64"}, TypeError, "float16 or float32"),
         ({"boxes": [(0, 0, 4, 4)]}, ValueError, "both sides of size"),
         (
@@ -404,6 +407,7 @@ def test_each_picture_of_a_folder_has_its_own_borders_and_transform(photos, dtyp
 def test_only_whole_frames_keep_their_transform(photos):
     batch = Video(photos.folder, size=(8, 8))[:3]
     frame = batch[1]
+    assert frame.transform.flags.writeable
     for whole in frame, frame.copy(), frame[None], frame[:], frame.astype(float), batch[1:][0]:
         assert_array_equal(whole.transform, batch.transforms[1])
     for part in frame[1:], frame[:, ::-1], frame.T, batch[1, 2:], batch[:, :4]:

@@ -91,10 +91,12 @@ void parse_size(const std::string& text, ReadOptions& options) {
 }
 
 Rect crop_of(const std::string& text) {
-  g_auto(GStrv) parts = g_regex_split_simple(R"(^(\d+)x(\d+)\+(\d+)\+(\d+)\z)", text.c_str(),
-                                             G_REGEX_RAW, GRegexMatchFlags{});
+  g_auto(GStrv) parts = g_regex_split_simple(R"(^([1-9]\d*)x([1-9]\d*)\+(\d+)\+(\d+)\z)",
+                                             text.c_str(), G_REGEX_RAW, GRegexMatchFlags{});
   if (g_strv_length(parts) != 6) {
-    throw UsageError("--crop takes WxH+X+Y, as in 640x360+100+50, not \"", text, "\"");
+    throw UsageError(
+        "--crop takes WxH+X+Y, as in 640x360+100+50, with a W and an H above 0; not \"", text,
+        "\"");
   }
   const auto number = [&](int part, int least) {
     return int(number_of("crop", parts[part], least, kLongestSide));
