@@ -171,13 +171,14 @@ struct Band {
   }
 
 #if HWY_TARGET != HWY_SCALAR
-  // The input that lies a batch below that of these output rows, unless rows are skipped.
+  // The input that lies a batch below that of these output rows, unless rows are skipped. Where
+  // they have more than a batch, there is too little arithmetic to hide it behind.
   [[nodiscard]] InputPlane next_batch_at(RowRange done) const {
     const int top = from.y + down.edge(done.begin).pixel + Scaler::kBatchRows;
     const int count = down.edge(done.end).pixel - down.edge(done.begin).pixel;
     const bool skips = down.method != ScaleMethod::kArea && down.out_units > 2 * down.in_units;
-    return in.planes[0].cropped(
-        intersection(visible, {from.x, top, from.width, skips ? 0 : count}));
+    return in.planes[0].cropped(intersection(
+        visible, {from.x, top, from.width, skips || count > Scaler::kBatchRows ? 0 : count}));
   }
 
   // False if the weights do not suit it. Those that are too large for a column are split into two

@@ -18,6 +18,8 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+constexpr bool kHasFma = HWY_ARCH_X86 ? HWY_TARGET <= HWY_AVX2 : HWY_ARCH_ARM_A64;
+
 // A quarter turn of as many whole squares as there are, each a vector of 16 bytes wide. Returns the
 // size that they cover.
 template <typename Gray>
@@ -101,10 +103,12 @@ HWY_INLINE void write_samples(InputPlane gray, TurnedPlane out, auto sample_of) 
 template <typename Gray>
 void write_gray(InputPlane gray, TurnedPlane out, PixelWriter writer) {
   if (writer.float_size == 4) {
-    write_samples<Gray>(gray, out, [=](Gray value) HWY_ATTR { return writer.to_float(value); });
-  } else if (writer.float_size == 2) {
     write_samples<Gray>(gray, out,
-                        [=](Gray value) HWY_ATTR { return to_float16(writer.to_float(value)); });
+                        [=](Gray value) HWY_ATTR { return writer.to_float<kHasFma>(value); });
+  } else if (writer.float_size == 2) {
+    write_samples<Gray>(gray, out, [=](Gray value) HWY_ATTR {
+      return to_float16(writer.to_float<kHasFma>(value));
+    });
   } else {
     const auto [width, height] = gray.shape.extent();
     const Extent done =

@@ -57,18 +57,17 @@ CUDAGRAY_HOST_DEVICE inline std::uint16_t to_float16(float value) {
   return (bits >> 16 & 0x8000) + ((exponent - kLeastNormal) >> 13) + (sum - large);
 }
 
-// A GPU's division has branches, and a slow one for 0. Two corrections of the product round just as
-// it does, by Markstein's theorem, as the limits of `mean` and `std` keep each step a normal
-// number.
-CUDAGRAY_HOST_DEVICE inline float divided(float dividend, float divisor,
-                                          [[maybe_unused]] float reciprocal) {
-#ifdef __CUDA_ARCH__
+// Where there are fused multiply-adds, two corrections of the product are faster than a division.
+// They round just as it does, by Markstein's theorem, as the limits of `mean` and `std` keep each
+// step a normal number.
+template <bool kHasFma>
+CUDAGRAY_HOST_DEVICE float divided(float dividend, float divisor, float reciprocal) {
+  if (!kHasFma) {
+    return dividend / divisor;
+  }
   float quotient = dividend * reciprocal;
   quotient = fmaf(fmaf(-quotient, divisor, dividend), reciprocal, quotient);
   return fmaf(fmaf(-quotient, divisor, dividend), reciprocal, quotient);
-#else
-  return dividend / divisor;
-#endif
 }
 
 // For any output.
@@ -92,9 +91,11 @@ struct PixelWriter : SampleWriter {
     return float_size == 0 && !in_words && !limited;
   }
 
+  template <bool kHasFma = true>
   [[nodiscard]] CUDAGRAY_HOST_DEVICE float to_float(std::int32_t gray) const {
-    return divided(divided(static_cast<float>(gray), white, one_over_white) - mean, std,
-                   one_over_std);
+    return divided<kHasFma>(
+        divided<kHasFma>(static_cast<float>(gray), white, one_over_white) - mean, std,
+        one_over_std);
   }
 
   CUDAGRAY_HOST_DEVICE void operator()(std::uint8_t* pixel, std::uint32_t gray) const {
