@@ -283,8 +283,10 @@ struct Band {
       }
     }
 #endif
-    mean.is_narrow&& across.method == ScaleMethod::kArea ? average_between_edges()
-                                                         : weigh_in_64_bits();
+    if (mean.is_narrow && across.method == ScaleMethod::kArea) {
+      return average_between_edges();
+    }
+    weigh_in_64_bits();
   }
 };
 
@@ -309,7 +311,7 @@ HWY_EXPORT(scale_band);
 // Four of the longest vectors, as a square of factor 4 reads.
 constexpr std::size_t kSpare = 4UL * 256;
 
-// Most of it is never touched, and so costs nothing.
+// What a way of scaling does not touch costs nothing.
 template <typename Value>
 static Scaler::Array<Value> array_of(std::size_t count) {
   return Scaler::Array<Value>(
@@ -325,7 +327,11 @@ Scaler::Scaler(int in_width, int out_width)
       wide_columns(array_of<std::uint64_t>(in_width)),
       sums(array_of<std::uint32_t>(out_width)),
       table_size(6UL * (in_width + out_width) + kSpare),
-      table(array_of<std::int32_t>(table_size)) {}
+      table(array_of<std::int32_t>(table_size)) {
+  // Lanes past a row's end weigh nothing, but Valgrind would call their product undefined.
+  std::fill_n(batch.get(), round_up(in_width, 64) * kBatchRows, 0);
+  std::fill_n(short_columns.get(), line_size * kLines, 0);
+}
 
 void Scaler::scale_rows(const Conversion& conversion, const InputImage& in, OutputPlane out,
                         RowRange band) {

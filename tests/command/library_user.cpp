@@ -67,6 +67,18 @@ int main(int argc, char** argv) try {
   require(chosen.indices == std::vector<std::int64_t>{3, 7} && pixels_of(chosen, 1) == loop[7],
           "a selection");
 
+  const media::Frames whole = media::Video(argv[1]).read({5});
+  const media::Frames part =
+      media::Video(argv[1], {.depth = 32,
+                             .formula = {.crop = {{3, 0, 2, 1}}, .mirror = true, .std = 0.5},
+                             .is_float = true})
+          .read({5});
+  const auto byte = static_cast<const unsigned char*>(whole[0].planes[0])[4];
+  require(part[0].format == std::string("GRAY_F32LE") &&
+              *static_cast<const float*>(part[0].planes[0]) == float(byte) / 255 * 2,
+          "floats");
+  require(part.transforms.at(0) == Transform{{{-1, 0, 4}, {0, 1, 0}}}, "a transform");
+
   if (argc > 3) {
     std::optional<media::Video> cut;
     std::int64_t told = 0;

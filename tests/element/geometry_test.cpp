@@ -29,7 +29,7 @@ class Negotiations {
   gulong probe_;
 };
 
-Ref<GstBuffer> buffer_of(const FrameRig& rig, const Frame& frame) {
+Ref<GstBuffer> tight_buffer(const FrameRig& rig, const Frame& frame) {
   return rig.buffer_for(frame, stacked(frame));
 }
 
@@ -116,7 +116,7 @@ GST_START_TEST(a_moving_crop_negotiates_and_allocates_nothing) {
       recipe.crop = {between(0, 60), between(0, 40), has_size ? between(1, 60) : 30,
                      has_size ? between(1, 40) : 20};
       rig.set_properties(recipe);
-      rig.check(buffer_of(rig, frame), frame, recipe);
+      rig.check(tight_buffer(rig, frame), frame, recipe);
     }
     fail_unless_equals_int(negotiations.count, 0);
     fail_unless_equals_int(rig.stats().device_allocations, allocations);
@@ -132,7 +132,7 @@ GST_START_TEST(a_free_size_follows_the_properties_from_frame_to_frame) {
                                Recipe{.crop = {{1, 2, 10, 7}}, .quarters = 3},
                                Recipe{.quarters = 1}, Recipe{.mirror = true}, Recipe{}}) {
     rig.set_properties(recipe);
-    rig.check(buffer_of(rig, frame), frame, recipe);
+    rig.check(tight_buffer(rig, frame), frame, recipe);
   }
 }
 GST_END_TEST
@@ -151,7 +151,7 @@ GST_START_TEST(a_control_source_moves_the_crop) {
       GST_OBJECT(rig.get()),
       gst_direct_control_binding_new_absolute(GST_OBJECT(rig.get()), "crop-x", source.get()));
   for (int second = 0; second <= 4; ++second) {
-    Ref<GstBuffer> in = buffer_of(rig, frame);
+    Ref<GstBuffer> in = tight_buffer(rig, frame);
     in->pts = second * GST_SECOND;
     recipe.crop = {10 * second, 2, 16, 8};
     rig.check(std::move(in), frame, recipe);
@@ -182,7 +182,7 @@ GST_START_TEST(the_caps_follow_the_whole_geometry) {
     gst_harness_set_sink_caps_str(rig.harness(),
                                   (std::string("video/x-raw,format=GRAY8") + asked).c_str());
     rig.negotiate(video_caps("GRAY8", 80, 40) + input);
-    rig.convert(buffer_of(rig, random_frame("GRAY8", 80, 40)));
+    rig.convert(tight_buffer(rig, random_frame("GRAY8", 80, 40)));
     g_autofree gchar* text = gst_caps_to_string(rig.output_caps().get());
     fail_unless(gst_caps_is_subset(rig.output_caps().get(),
                                    caps_of(std::string("video/x-raw,") + expected).get()),
@@ -200,7 +200,7 @@ GST_START_TEST(borders_keep_the_shape_that_is_shown) {
     rig.negotiate(video_caps("GRAY8", 20, 20) + ",pixel-aspect-ratio=2/1");
     Frame white("GRAY8", 20, 20);
     std::ranges::fill(white.planes[0].bytes, 255);
-    const Bytes gray = frame_in(rig.convert(buffer_of(rig, white)).get(), "GRAY8", 8, 8).tight();
+    const Bytes gray = frame_in(rig.convert(tight_buffer(rig, white)).get(), "GRAY8", 8, 8).tight();
     for (int pixel = 0; pixel < 64; ++pixel) {
       const int place = quarters == 0 ? pixel / 8 : pixel % 8;
       fail_unless_equals_int(gray[pixel], place >= 2 && place < 6 ? 255 : 0);
@@ -215,7 +215,7 @@ GST_START_TEST(auto_follows_the_tag_and_clears_it) {
   const Frame frame = random_frame("RGB", 12, 8);
   rig.negotiate(video_caps("RGB", 12, 8));
   const auto expect = [&](int quarters, bool mirror, const std::string& tag) {
-    rig.check(buffer_of(rig, frame), frame, {.quarters = quarters, .mirror = mirror});
+    rig.check(tight_buffer(rig, frame), frame, {.quarters = quarters, .mirror = mirror});
     fail_unless_equals_string(orientation_downstream(rig).c_str(), tag.c_str());
   };
   push_orientation(rig, "rotate-90", GST_TAG_SCOPE_STREAM);
@@ -231,7 +231,7 @@ GST_START_TEST(auto_follows_the_tag_and_clears_it) {
 
   gst_harness_push_event(rig.harness(), gst_event_new_stream_start("the next file"));
   rig.negotiate(video_caps("RGB", 12, 8));
-  rig.check(buffer_of(rig, frame), frame, {});
+  rig.check(tight_buffer(rig, frame), frame, {});
 }
 GST_END_TEST
 
@@ -247,7 +247,7 @@ GST_START_TEST(a_bad_crop_is_an_error_that_says_what_was_expected) {
     FrameRig rig(0);
     rig.set("crop", crop);
     rig.negotiate(video_caps("RGB", 20, 10));
-    fail_unless_equals_int(rig.push(buffer_of(rig, frame)), GST_FLOW_ERROR);
+    fail_unless_equals_int(rig.push(tight_buffer(rig, frame)), GST_FLOW_ERROR);
     expect_contains(rig.only_error(), complaint);
     fail_unless_equals_int(gst_harness_buffers_in_queue(rig.harness()), 0);
   }
@@ -260,11 +260,11 @@ GST_START_TEST(positions_follow_the_whole_geometry) {
   const Frame frame = random_frame("GRAY8", 100, 60);
   rig.prepare(frame,
               {.width = 30, .height = 20, .crop = {{50, 10, 40, 20}}, .quarters = 1, .border = 0});
-  Ref<GstBuffer> in = buffer_of(rig, frame);
+  Ref<GstBuffer> in = tight_buffer(rig, frame);
   gst_buffer_add_video_region_of_interest_meta(in.get(), "tag", 54, 12, 10, 4)->id = 1;
   gst_buffer_add_video_region_of_interest_meta(in.get(), "tag", 0, 0, 50, 60)->id = 2;
   const Frame logo = random_frame("BGRA", 3, 2);
-  const Ref<GstBuffer> pixels = buffer_of(rig, logo);
+  const Ref<GstBuffer> pixels = tight_buffer(rig, logo);
   g_autoptr(GstVideoOverlayRectangle) rectangle = gst_video_overlay_rectangle_new_raw(
       pixels.get(), 54, 12, 10, 4, GST_VIDEO_OVERLAY_FORMAT_FLAG_NONE);
   g_autoptr(GstVideoOverlayComposition) overlay = gst_video_overlay_composition_new(rectangle);
@@ -299,20 +299,33 @@ GST_START_TEST(no_overlay_reaches_into_the_borders) {
   const Frame frame = random_frame("GRAY8", 20, 30);
   rig.prepare(frame, {.width = 20, .height = 20, .crop = {{0, 0, 20, 10}}, .border = 0});
   const Frame logo = random_frame("BGRA", 4, 4);
-  const Ref<GstBuffer> pixels = buffer_of(rig, logo);
+  const Ref<GstBuffer> pixels = tight_buffer(rig, logo);
   g_autoptr(GstVideoOverlayComposition) overlay = gst_video_overlay_composition_new(nullptr);
   for (const int y : {10, 7}) {
     g_autoptr(GstVideoOverlayRectangle) rectangle = gst_video_overlay_rectangle_new_raw(
         pixels.get(), 2, y, 4, 4, GST_VIDEO_OVERLAY_FORMAT_FLAG_NONE);
     gst_video_overlay_composition_add_rectangle(overlay, rectangle);
   }
-  Ref<GstBuffer> in = buffer_of(rig, frame);
+  Ref<GstBuffer> in = tight_buffer(rig, frame);
   gst_buffer_add_video_overlay_composition_meta(in.get(), overlay);
   const Ref<GstBuffer> out = rig.convert(std::move(in));
   GstVideoOverlayComposition* moved =
       gst_buffer_get_video_overlay_composition_meta(out.get())->overlay;
   fail_unless_equals_int(gst_video_overlay_composition_n_rectangles(moved), 1);
   expect_overlay(moved, {2, 12, 4, 3}, part_of(logo, 0, 0, 4, 3));
+}
+GST_END_TEST
+
+GST_START_TEST(alternate_fields_are_cropped_by_the_lines_of_their_frame) {
+  const std::string fields = "video/x-raw(format:Interlaced),interlace-mode=alternate";
+  const Frame field = random_frame("GRAY8", 16, 12);
+  Rig rig("crop=<4,4,8,16> video-direction=horiz");
+  gst_harness_set_sink_caps_str(rig.harness(), fields.c_str());
+  rig.negotiate(fields + ",format=GRAY8,width=16,height=24");
+  expect_same(bytes_of(rig.convert(buffer_of(field.tight())).get()),
+              reference_frame(field, {.crop = {{4, 2, 8, 8}}, .mirror = true}).tight());
+  rig.set("crop-y", "3");
+  rig.expect_refused(buffer_of(field.tight()), "starts on an even line");
 }
 GST_END_TEST
 
@@ -323,7 +336,7 @@ GST_START_TEST(the_crop_counts_from_that_of_a_meta) {
   const Recipe recipe{.crop = {{3, 1, 20, 10}}, .mirror = true};
   for (const Frame* described : {&whole, &part}) {
     rig.prepare(*described, recipe);
-    Ref<GstBuffer> in = buffer_of(rig, whole);
+    Ref<GstBuffer> in = tight_buffer(rig, whole);
     add_crop_meta(in.get(), 5, 9, 33, 21);
     fail_if(gst_buffer_get_video_crop_meta(rig.check(std::move(in), part, recipe).get()));
   }
@@ -343,4 +356,5 @@ static const Cases kCases("geometry", kOnce, [](TCase* cases) {
   tcase_add_test(cases, a_bad_crop_is_an_error_that_says_what_was_expected);
   tcase_add_test(cases, positions_follow_the_whole_geometry);
   tcase_add_test(cases, no_overlay_reaches_into_the_borders);
+  tcase_add_test(cases, alternate_fields_are_cropped_by_the_lines_of_their_frame);
 });
