@@ -124,7 +124,8 @@ struct Pairs {
         const Span span = across.span(left + lane);
         table[lane] = (span.begin - *first_column) / 2;
         for (int x = span.begin, half = (x - *first_column) % 2; x < span.end; ++x, ++half) {
-          table[(1 + half / 2) * hn::Lanes(kI32) + lane] |= span.weight(x) << half % 2 * 16;
+          table[(1 + half / 2) * hn::Lanes(kI32) + lane] |=
+              static_cast<std::int32_t>(span.weight(x) << half % 2 * 16);
         }
       }
     }

@@ -43,7 +43,7 @@ struct Scaler {
   // What the loops along a row look up. Each way of scaling lays it out for itself.
   std::size_t table_size;
   Array<std::int32_t> table;
-  std::tuple<int, int, ScaleMethod, int> table_is_for{};  // Both widths, the method and the way.
+  std::tuple<int, int, ScaleMethod, int> table_is_for;  // Both widths, the method and the way.
 };
 
 }  // namespace cudagray

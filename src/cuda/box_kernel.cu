@@ -103,7 +103,8 @@ __device__ std::uint64_t sum_in_chunk(const std::uint16_t* first, const Rect& ch
   std::uint32_t height = 0;
 #pragma unroll 1
   for (int y = rows.begin > chunk.y ? rows.begin : chunk.y; y < bottom; ++y) {
-    const std::uint16_t* gray = first + (y - chunk.y) * Chunk::kPitch;
+    const int row = (y - chunk.y) * Chunk::kPitch;
+    const std::uint16_t* gray = first + row;
     const std::uint64_t weight = rows.weight(y);
     std::uint32_t total = gray[left] + (last > left ? gray[last] : 0);
 #pragma unroll 1

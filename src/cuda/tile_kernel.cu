@@ -163,7 +163,7 @@ __device__ void finish_quads(const TileArguments<Reader>& args, const Rect& bloc
     const Span span = args.across.span(block.x + x);
     // If the first pixel is the last too, it must not have two `whole`s.
     const std::uint32_t first_weight = (span.count() > 1 ? span.whole : 0) - span.before;
-    const std::uint32_t* quad = columns + top * kPitch;
+    unsigned quad = top * kPitch;
     std::uint8_t* pixel = args.picture.at(block.x + x, block.y + top);
 #pragma unroll 1
     for (int left = count; left > 0; left -= kQuad, quad += kQuad * kPitch) {
@@ -171,7 +171,7 @@ __device__ void finish_quads(const TileArguments<Reader>& args, const Rect& bloc
       std::uint32_t sums[kQuad] = {start, start, start, start};
       const auto add = [&](int column, std::uint32_t weight) {
         for (int row = 0; row < kQuad; ++row) {
-          sums[row] += weight * quad[place_of(column - from) + row * kPitch];
+          sums[row] += weight * columns[quad + place_of(column - from) + row * kPitch];
         }
       };
       add(span.begin, first_weight);
@@ -269,7 +269,7 @@ cudaError_t launch_tiles(const Conversion& conversion, const Steps<Reader>& step
   const unsigned blocks = divide_up(width, std::clamp<std::size_t>(fit, 1, tile_width));
   const std::size_t block_width = divide_up(width, blocks);
   constexpr std::size_t kLeastBlocks = 600;  // That fill a large GPU.
-  while (rows > 1 && 2 * rows * tile_width <= kMostColumns<Reader> &&
+  while (rows > 1 && 2 * tile_width * rows <= kMostColumns<Reader> &&
          blocks * divide_up(band.count(), 2UL * rows) >= kLeastBlocks) {
     rows *= 2;
   }

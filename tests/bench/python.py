@@ -173,12 +173,8 @@ def box_rows(images: Any) -> None:
         ]
         return (np.stack(parts) / np.float32(255)).astype(np.float16)
 
-    row(
-        job,
-        "`cvtColor`, `INTER_AREA`",
-        *microseconds(images, gray(boxes=boxes, n_threads=1, **keywords), with_opencv),
-        3,
-    )
+    ours, theirs = microseconds(images, gray(boxes=boxes, n_threads=1, **keywords), with_opencv)
+    row(job, "`cvtColor`, `INTER_AREA`", ours, theirs, 3)
     if not has_gpu():
         return
     import torch

@@ -77,7 +77,7 @@ int main(int argc, char** argv) try {
   require(part[0].format == std::string("GRAY_F32LE") &&
               *static_cast<const float*>(part[0].planes[0]) == float(byte) / 255 * 2,
           "floats");
-  require(part.transforms.at(0) == Transform{{{-1, 0, 4}, {0, 1, 0}}}, "a transform");
+  require(part.transforms.at(0) == cudagray::Transform{{{-1, 0, 4}, {0, 1, 0}}}, "a transform");
 
   if (argc > 3) {
     std::optional<media::Video> cut;

@@ -183,10 +183,11 @@ GST_START_TEST(the_caps_follow_the_whole_geometry) {
                                   (std::string("video/x-raw,format=GRAY8") + asked).c_str());
     rig.negotiate(video_caps("GRAY8", 80, 40) + input);
     rig.convert(tight_buffer(rig, random_frame("GRAY8", 80, 40)));
-    g_autofree gchar* text = gst_caps_to_string(rig.output_caps().get());
-    fail_unless(gst_caps_is_subset(rig.output_caps().get(),
-                                   caps_of(std::string("video/x-raw,") + expected).get()),
-                "%s gave %s", properties, text);
+    const Ref<GstCaps> caps = rig.output_caps();
+    g_autofree gchar* text = gst_caps_to_string(caps.get());
+    fail_unless(
+        gst_caps_is_subset(caps.get(), caps_of(std::string("video/x-raw,") + expected).get()),
+        "%s gave %s", properties, text);
   }
 }
 GST_END_TEST
@@ -216,7 +217,8 @@ GST_START_TEST(auto_follows_the_tag_and_clears_it) {
   rig.negotiate(video_caps("RGB", 12, 8));
   const auto expect = [&](int quarters, bool mirror, const std::string& tag) {
     rig.check(tight_buffer(rig, frame), frame, {.quarters = quarters, .mirror = mirror});
-    fail_unless_equals_string(orientation_downstream(rig).c_str(), tag.c_str());
+    const std::string sent = orientation_downstream(rig);
+    fail_unless_equals_string(sent.c_str(), tag.c_str());
   };
   push_orientation(rig, "rotate-90", GST_TAG_SCOPE_STREAM);
   expect(1, false, "rotate-0");

@@ -15,8 +15,7 @@ host_kernel = static_library('host-kernel',
   'host_kernel.cpp', 'host_square_kernel.cpp', 'host_tile_kernel.cpp', 'host_turn_kernel.cpp', 
   'host_gather_kernel.cpp', 'host_box_kernel.cpp',
   # Unrolled and in registers, as nvcc has it. Otherwise it is six times as slow under ASan.
-  # The compiler takes shared memory that another thread fills for uninitialized.
-  cpp_args: cpp.get_supported_arguments('-Wno-unknown-pragmas', '-Wno-maybe-uninitialized',
+  cpp_args: cpp.get_supported_arguments('-Wno-unknown-pragmas',
     '--param=max-completely-peeled-insns=2000', '-fno-sanitize-address-use-after-scope'),
   dependencies: [fake_cuda_dep, core_dep], override_options: quick_to_run)
 fake_cuda_element_dep = declare_dependency(
