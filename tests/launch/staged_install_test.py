@@ -109,9 +109,10 @@ class StagedInstallTest(NewUserTestCase):
         names = self.call("nm", "--dynamic", "--defined-only", "--demangle", "-j", library)
         self.assertEqual(
             set(re.findall(r"(?m)^(?:cudagray::)?([^(\n]+)", names)),
-            {"convert"}
+            {"convert", "transform"}
             | {
-                f"Converter::{name}" for name in ["Converter", "~Converter", "operator=", "convert"]
+                f"Converter::{name}"
+                for name in ["Converter", "~Converter", "operator=", "convert", "set_crop"]
             },
         )
         self.assertNotRegex(self.call("ldd", library), r"\blib(cuda|nv|npp|glib|gst)|not found")
