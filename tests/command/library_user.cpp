@@ -67,10 +67,13 @@ int main(int argc, char** argv) try {
   require(chosen.indices == std::vector<std::int64_t>{3, 7} && pixels_of(chosen, 1) == loop[7],
           "a selection");
 
-  const media::Frames whole = media::Video(argv[1]).read({5});
+  const media::Frames whole = media::Video(argv[1], {.formula = options.formula}).read({5});
   const media::Frames part =
       media::Video(argv[1], {.depth = 32,
-                             .formula = {.crop = {{3, 0, 2, 1}}, .mirror = true, .std = 0.5},
+                             .formula = {.n_threads = options.formula.n_threads,
+                                         .crop = {{3, 0, 2, 1}},
+                                         .mirror = true,
+                                         .std = 0.5},
                              .is_float = true})
           .read({5});
   const auto byte = static_cast<const unsigned char*>(whole[0].planes[0])[4];
