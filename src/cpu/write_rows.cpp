@@ -26,6 +26,7 @@ template <typename Gray>
 Extent turn_squares([[maybe_unused]] InputPlane gray, [[maybe_unused]] TurnedPlane out) {
 #if HWY_TARGET != HWY_SCALAR && !HWY_HAVE_SCALABLE
   constexpr int kSide = 16 / sizeof(Gray);
+  constexpr int kRounds = std::countr_zero(unsigned{kSide});
   const hn::Full128<Gray> samples;
   const hn::Full128<std::uint8_t> bytes;
   const Extent covered{gray.shape.width & -kSide, gray.shape.height & -kSide};
@@ -43,7 +44,7 @@ Extent turn_squares([[maybe_unused]] InputPlane gray, [[maybe_unused]] TurnedPla
       }
       // Each round moves a bit of a sample's row into its column, and one of that into its row.
       HWY_UNROLL(4)
-      for (int round = 0; round < std::countr_zero(unsigned{kSide}); ++round) {
+      for (int round = 0; round < kRounds; ++round) {
         const std::array before = std::to_array(rows);
         HWY_UNROLL(8)
         for (int y = 0; y < kSide / 2; ++y) {
