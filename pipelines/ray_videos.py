@@ -1,78 +1,193 @@
 #!/usr/bin/env python3
 """Converts a folder of videos to grey frames in Parquet files, on a Ray cluster.
 
-Each row has a video's name, a frame's number and timestamp, and its pixels. Every node needs the
-cudagray package, and both folders at the same paths. docs/python.md says more.
+Each row has a video's name, a frame's number and timestamp, and its pixels. A second run does only
+what is missing. Every node needs both folders at the same paths. docs/ray.md says more.
 """
 
 import argparse
+import fcntl
+import hashlib
+import os
+import pickle
+import shutil
 import sys
+import uuid
+import warnings
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-import cudagray
-import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import ray
+from ray.data.extensions import ArrowTensorArray
 
+Row = dict[str, Any]
 PIXELS_TO_A_BATCH = 16_000_000
+WORK = "_work"  # In the output. Readers of Parquet skip names that begin with an underscore.
 
 
-def readable_frames(path: Path, size: tuple[int, int]) -> Iterator[cudagray.Frame]:
+def digest(name: str) -> str:
+    return hashlib.sha256(os.fsencode(name)).hexdigest()[:32]
+
+
+@contextmanager
+def whole_file(path: Path, output: Path) -> Iterator[BinaryIO]:
+    """The file appears complete or not at all, so a task may be killed and run again."""
+    with (draft := output / WORK / uuid.uuid4().hex).open("wb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def plan(row: Row, job: argparse.Namespace, backend: Any) -> Iterator[Row]:
+    """Indexes a video once, unless it is finished, and gives the ranges that no file holds."""
+    import cudagray  # Only workers have what --wheel brings.
+
+    name, done = os.fsdecode(row["name"]), {}
     try:
-        yield from cudagray.frames(path, size=size)
+        status = (job.videos / name).stat()
+        key = f"{digest(name)}-{status.st_size}-{status.st_mtime_ns}"
+        total = None
+        for file in map(job.output.joinpath, row["files"].split()):
+            if file.name.startswith(key + "-"):
+                footer = pq.read_metadata(file)
+                done[int(file.stem.removeprefix(key + "-"))] = footer.num_rows
+                total = footer.metadata[b"total"]
+            else:
+                print(f"{name!r} has changed, so its old rows are removed")
+                file.unlink(missing_ok=True)
+        if total == b"%d" % sum(done.values()):
+            return
+        path = job.videos / name
+        video = cudagray.Video(path, size=job.size, backend=backend, n_threads=job.threads)
+        with warnings.catch_warnings(record=True) as damage:
+            warnings.simplefilter("always", RuntimeWarning)
+            count = len(video)
     except (OSError, cudagray.SourceError) as error:
-        ray.get(ray.get_actor("failures").add.remote(str(error)))
+        yield {"key": "", "start": 0, "stop": 0, "failure": str(error)}
+        return
+    for warning in damage:  # A file that is cut never counts as finished, so each run names it.
+        yield {"key": "", "start": 0, "stop": 0, "failure": f"cannot read {warning.message}"}
+    with whole_file(job.output / WORK / key, job.output) as index:
+        pickle.dump((name, video, count, "unknown" if damage else str(count)), index)
+    position = 0
+    for end, rows in sorted({**done, count: 0}.items()):
+        for start in range(position, end, job.frames):
+            yield {"key": key, "start": start, "stop": min(start + job.frames, end), "failure": ""}
+        position = end + rows
 
 
-def decode(videos: dict[str, Any], folder: Path, size: tuple[int, int]) -> Iterator[dict[str, Any]]:
-    """Gives a video in batches, so that no worker holds a whole one."""
-    [name] = videos["video"]
-    frames_to_a_batch = max(PIXELS_TO_A_BATCH // (size[0] * size[1]), 1)
-    numbered = enumerate(readable_frames(folder / name, size))
-    while batch := list(islice(numbered, frames_to_a_batch)):
-        yield {
-            "video": [name] * len(batch),
-            "number": [number for number, _ in batch],
-            "timestamp": np.array([frame.timestamp for _, frame in batch], float),
-            "gray": np.stack([frame for _, frame in batch]),
-        }
+class Decoder:
+    """An actor, which writes a file for each range. Its video and decoders serve the next too."""
+
+    def __init__(self, job: argparse.Namespace) -> None:
+        self.job, self.key = job, ""
+
+    def __call__(self, row: Row) -> Row:
+        if row["key"] != self.key:
+            index = (self.job.output / WORK / row["key"]).read_bytes()
+            self.name, self.video, self.count, self.total = pickle.loads(index)
+            self.key = row["key"]
+        self.failure = ""
+        tables = self.tables(row["start"], row["stop"])
+        if (first := next(tables, None)) is not None:
+            path = self.job.output / f"{self.key}-{row['start']:09}.parquet"
+            with whole_file(path, path.parent) as file, pq.ParquetWriter(file, first.schema) as out:
+                for table in chain([first], tables):
+                    out.write_table(table)
+                out.add_key_value_metadata({"total": self.total})
+        return {"failure": self.failure}
+
+    def tables(self, start: int, stop: int) -> Iterator[pa.Table]:
+        """Gives a range in batches, up to its first frame that fails."""
+        import cudagray
+
+        step = max(PIXELS_TO_A_BATCH // (self.job.size[0] * self.job.size[1]), 1)
+        text = os.fsencode(self.name).decode(errors="backslashreplace")
+        while start < stop:
+            try:
+                frames = self.video[start : min(start + step, stop)]
+                if len(self.video) != self.count:
+                    raise cudagray.SourceError(f"cannot read {self.name!r}: its index is wrong")
+            except (OSError, cudagray.SourceError) as error:
+                if step == 1:
+                    self.failure = str(error)
+                    return
+                step //= 2
+                continue
+            columns = {"number": frames.indices, "timestamp": frames.timestamps}
+            gray = ArrowTensorArray.from_numpy(frames.__array__())
+            yield pa.table({"video": [text] * len(frames), **columns, "gray": gray})
+            start += len(frames)
 
 
-class Failures:
-    """One bad file must not end an archive's run, nor go unnoticed."""
-
-    def __init__(self) -> None:
-        self._texts: set[str] = set()
-
-    def add(self, text: str) -> None:
-        self._texts.add(text)
-
-    def texts(self) -> list[str]:
-        return sorted(self._texts)
+def convert(job: argparse.Namespace, names: list[str]) -> Iterator[str]:
+    """Gives the failures, and an empty text for each step that had none."""
+    cluster = ray.cluster_resources()
+    on_gpus = int(cluster.get("GPU", 0)) * job.actors_per_gpu
+    files = defaultdict(list)
+    for file in job.output.glob("*.parquet"):
+        files[file.name.partition("-")[0]].append(file.name)
+    items = [{"name": os.fsencode(name), "files": " ".join(files[digest(name)])} for name in names]
+    videos = ray.data.from_items(items, override_num_blocks=len(items))
+    # All are planned first, as actors might otherwise hold every core that a lost node leaves.
+    rows = videos.flat_map(plan, fn_args=(job, "cuda" if on_gpus else "cpu")).take_all()
+    yield from (row["failure"] for row in rows)
+    ranges = [row for row in rows if row["key"]]
+    print(f"{sum(row['stop'] - row['start'] for row in ranges)} frames are missing", flush=True)
+    if ranges:
+        actors = min(len(ranges), on_gpus or len(ranges), int(cluster["CPU"]) // job.threads)
+        results = ray.data.from_items(ranges, override_num_blocks=len(ranges)).map(
+            Decoder,
+            fn_constructor_args=(job,),
+            compute=ray.data.ActorPoolStrategy(size=max(actors, 1)),
+            num_cpus=job.threads,
+            num_gpus=1 / job.actors_per_gpu if on_gpus else 0,
+        )
+        yield from (row["failure"] for row in results.iter_rows())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("videos", type=Path, help="a folder, read with its subfolders")
-    parser.add_argument("output", type=Path, help="a new folder")
+    parser.add_argument("output", type=Path, help="a new folder, or that of an earlier run")
     parser.add_argument("--size", type=int, nargs=2, default=(224, 224), metavar=("W", "H"))
-    arguments = parser.parse_args()
-    folder, output = arguments.videos.resolve(), arguments.output.resolve()
-    names = sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
-    if not names or output.exists() or min(arguments.size) < 1:
-        parser.error("it needs a folder with videos, an output that does not exist, and a size")
+    parser.add_argument("--wheel", type=Path, help="cudagray's wheel, for nodes that lack it")
+    parser.add_argument("--frames", type=int, default=2000, help="the most in a range, and a file")
+    parser.add_argument("--threads", type=int, default=1, help="each actor's cores and decoders")
+    parser.add_argument("--actors-per-gpu", type=int, default=8, help="0 keeps to the CPU")
+    job = parser.parse_args()
+    job.videos, job.output, job.size = job.videos.resolve(), job.output.resolve(), tuple(job.size)
+    paths = (path for path in job.videos.rglob("*") if job.output not in path.parents)
+    names = sorted(str(path.relative_to(job.videos)) for path in paths if path.is_file())
+    if not names or min(*job.size, job.frames, job.threads, job.actors_per_gpu + 1) < 1:
+        parser.error("it needs a folder with videos, and positive numbers")
+    if job.wheel and not job.wheel.is_file():
+        parser.error(f"there is no wheel at {job.wheel}")
+    marker, work = job.output / "_size-{}x{}".format(*job.size), job.output / WORK
+    if not marker.exists() and (job.output.is_file() or any(job.output.glob("*"))):
+        parser.error("the output must be new, or that of a run with the same --size")
 
-    ray.init()  # The cluster at RAY_ADDRESS, or else one on this machine.
-    failures = ray.remote(Failures).options(name="failures", num_cpus=0).remote()
-    videos = ray.data.from_items(
-        [{"video": name} for name in names], override_num_blocks=len(names)
-    )
-    frames = videos.map_batches(decode, batch_size=1, fn_args=(folder, tuple(arguments.size)))
-    frames.write_parquet(str(output))
-    if texts := ray.get(failures.texts.remote()):
-        sys.exit("\n".join(texts))
+    job.output.mkdir(parents=True, exist_ok=True)
+    with marker.open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            parser.error("another run is writing to the output")
+        work.mkdir(exist_ok=True)
+        # As a zip, it needs no pip on the nodes, and Ray tells a new build by its contents.
+        wheel = job.wheel and {"working_dir": str(shutil.copyfile(job.wheel, work / "wheel.zip"))}
+        ray.init(runtime_env=wheel, include_dashboard=False)  # At RAY_ADDRESS, or else here.
+        failures = set(convert(job, names)) - {""}
+        shutil.rmtree(work, ignore_errors=True)
+    if failures:
+        sys.exit("\n".join(sorted(failures)))
 
 
 if __name__ == "__main__":
