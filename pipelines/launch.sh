@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # gst-launch-1.0, for scripts that must end. Usage: launch.sh GST_LAUNCH_ARGUMENT...
 # It waits for ever after an error that comes before its main loop runs, so this interrupts it.
-# docs/troubleshooting.md has its other races.
+# On a busy machine, decodebin has two races that this does not cure. Without async-handling=true it
+# can lose the end of the stream, and it can discard a damaged file's error, so give it a time limit.
 set -eu
 
 interrupt_after_error() {

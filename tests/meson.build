@@ -154,6 +154,8 @@ test('released-interface', python,
      args: [files('launch/interface_test.py'), have_cuda_memory ? [] : '--without-cuda-memory'],
      suite: ['pipelines', 'launch'], env: test_env, depends: plugin, timeout: 600)
 
+test('manual', python, args: files('launch/manual_test.py'), suite: 'pipelines')
+
 test('library-allocations', executable('allocations', 'library/allocations_test.cpp',
      dependencies: [cudagray_dep, dependency('threads')]), suite: 'cpu')
 
@@ -162,7 +164,7 @@ test('strided-frames', python, args: [embedding_test, 'strided-frames', strided_
      suite: 'cpu', env: test_env, depends: plugin, timeout: 600)
 if have_cuda
   example = custom_target(input: '../docs/library.md', output: 'example.cu', capture: true,
-    command: ['sed', '-n', '/^```$/q; /^```cpp/,$ { /^```/!p }', '@INPUT@'])
+    command: ['sed', '-n', '/^## On a GPU/,$ { /^```$/q; /^```cpp/,$ { /^```/!p } }', '@INPUT@'])
   example = executable('library-example',
     custom_target(input: example, output: 'example.o', depfile: 'example.d', command: nvcc_command),
     dependencies: [cudagray_dep, cudart_dep])

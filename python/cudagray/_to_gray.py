@@ -93,9 +93,14 @@ def to_gray(
     The grey is cropped to (x, y, width, height), scaled, turned clockwise by `rotate` degrees and
     mirrored. With `add_borders` it keeps its shape, and `border_value` fills the rest. A float is
     (grey - mean) / std, where grey is from 0 to 1. The other keywords are the element's properties.
+    `mean` and `std` may each be a list or a tensor of one number.
+
+    Leading axes make a batch. A format without channels may have a last axis of 1, and one whose name
+    ends in BE takes NumPy's ">u2". Views with gaps between pixels, reversed columns or overlapping
+    rows are copied first, and so is packed 16-bit RGB of three channels.
 
     `boxes` is an (N, 4) array of crops, which may overhang, and gives (N, height, width). For a batch
-    of images it is (N, 5), with each box's image first.
+    of images it is (N, 5), with each box's image first, counted through all leading axes.
 
     The result is `out`, or else a new array of the image's library, in the same place. On a GPU the
     work is only queued, on that library's current stream.

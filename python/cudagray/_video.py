@@ -33,7 +33,10 @@ class Video:
     as one contiguous array, and cost least when one call asks for them all.
 
     The source is indexed when that is first needed. A Video may be pickled, inherited by a forked
-    process and shared between threads.
+    process and shared between threads. It holds no file of its own: the process keeps a few sources
+    open for the calls that may follow, and opens any other again.
+
+    A frame that cannot be decoded at all keeps its place, and is an error even with errors="warn".
     """
 
     def __init__(
@@ -172,7 +175,10 @@ class Video:
         return self._description[3] or None
 
     def index_at(self, seconds: Any) -> Any:
-        """The index of the frame that is on show at that time, or an array for many times."""
+        """The index of the frame that is on show at that time, or an array for many times.
+
+        A time outside the duration is an IndexError.
+        """
         times = np.asarray(seconds, np.float64)
         with self._reading():
             indices = list(map(self._native.index_at, times.ravel().tolist()))

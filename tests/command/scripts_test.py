@@ -1,4 +1,4 @@
-"""The scripts in pipelines/, and the pictures and pipelines that the docs show.
+"""The scripts in pipelines/.
 
 Usage: scripts_test.py FAKE_CAMERA_LIBRARY [UNITTEST_ARGUMENT...]
 """
@@ -13,9 +13,8 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from harness import BARS, COMMAND, H264, CommandTestCase, encoded, gray_of
-from PIL import Image
-from support import NAMES, PIPELINES, ROOT, TIME_LIMIT, launch
+from harness import BARS, COMMAND, H264, CommandTestCase
+from support import NAMES, PIPELINES, TIME_LIMIT, launch
 
 # White, yellow, cyan, green, magenta, red and blue.
 BARS_IN_GRAY = [255, 226, 179, 150, 105, 76, 29]
@@ -105,46 +104,6 @@ class ScriptsTest(CommandTestCase):
             process.communicate()
         self.assertEqual(process.returncode, 0)
         self.assertIn(b"moov", self.get("out"))
-
-
-class DocsTest(CommandTestCase):
-    def test_the_readme_shows_the_gray_of_its_color_picture(self):
-        with Image.open(ROOT / "docs/color.png") as color:
-            expected = gray_of(np.asarray(color.convert("RGB")))
-        self.assert_near(self.picture(ROOT / "docs/gray.png"), expected)
-
-    def test_the_readmes_first_example_makes_gray_bars(self):
-        first = re.search(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
-        self.assertIn(" ! cudargbtogray ! ", first)
-        subprocess.check_call([*TIME_LIMIT, "sh", "-ec", first], cwd=self.folder)
-        self.assertEqual(list(self.picture("gray.png")[0, 20::46]), BARS_IN_GRAY)
-
-    def test_the_readme_shows_what_its_zone_plate_becomes(self):
-        plate = (
-            "videotestsrc num-buffers=1 pattern=zone-plate kx2=128 ky2=128"
-            " ! video/x-raw,format=GRAY8,width=1200,height=1200"
-        )
-        for name, element in [("area", "cudatogray"), ("videoscale", "videoscale")]:
-            made = launch(f"{plate} ! {element} ! video/x-raw,width=240,height=240 ! fdsink", "-q")
-            self.assertEqual(self.picture(ROOT / f"docs/zone-plate-{name}.png").tobytes(), made)
-
-    def test_each_recipe_runs_as_it_is_pasted(self):
-        self.put("photo.jpg", encoded(BARS, "jpeg", quality=100))
-        self.make("video.mp4", np.stack([BARS] * 3), f"{H264} -pix_fmt yuv420p")
-        subprocess.check_call(["qrencode", "-o", self.folder / "code.png", "found"])
-        page = (ROOT / "docs/recipes.md").read_text()
-        recipes = re.findall(r"```sh\n(gst-launch-1.0 (?!v4l2src).*?)```", page, re.DOTALL)
-        command = [*TIME_LIMIT, "sh", "-ec", "".join(recipes)]
-        self.assertIn(b"symbol=(string)found", subprocess.check_output(command, cwd=self.folder))
-        self.assert_near(self.picture("gray.png"), BARS, 1)
-        self.assertEqual(self.picture("gray16.png").max(), 65535)
-        self.assert_near(self.played("gray.mp4"), np.stack([BARS] * 3), 6)
-        self.assert_near(self.played("record.mp4"), np.stack([BARS] * 3), 6)
-        self.assert_near(
-            np.frombuffer(self.get("analyse.raw"), np.uint8), np.tile(BARS.ravel(), 3), 1
-        )
-        self.assertEqual(len(self.get("gray.raw")), 3 * 224 * 224)
-        self.assertEqual(len(self.get("target.raw")), 3 * 96 * 96)
 
     def test_gst_launch_shows_the_timing_of_each_frame(self):
         pipeline = "videotestsrc num-buffers=3 ! cudargbtogray timing=true ! fakesink"

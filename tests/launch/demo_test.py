@@ -57,7 +57,7 @@ class DemoTest(FolderTestCase):
         output = self.folder / 'it\'s "grisé" !.PNG'
         neighbor = self.folder / (output.name + ".partial")
         neighbor.write_text("kept")
-        self.result_of(ROOT / "docs/color.png", output.name)
+        self.result_of(ROOT / "docs/example.png", output.name)
         self.assertEqual(sorted(self.folder.iterdir()), [output, neighbor])
         self.assertEqual(neighbor.read_text(), "kept")
         self.assertEqual(output.stat().st_mode, neighbor.stat().st_mode)

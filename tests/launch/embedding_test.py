@@ -44,7 +44,7 @@ def check_device_pointer(command):
 def check_library(command):
     red, blue = bt601(bytes([255, 0, 0, 0, 0, 255]))
     result = run(command, text=True)
-    assert result.stdout == f"host: {red} {blue}\ndevice: {red} {blue}\n", result
+    assert result.stdout == f"device: {red} {blue}\n", result
 
 
 def main(example, *command):

@@ -12,16 +12,28 @@ from pathlib import Path
 from new_user import EXAMPLE, EXAMPLE_PRINTS, NewUserTestCase
 from support import code_in
 
-# The page's other blocks, in their order.
+# The fields are the places of library.md's blocks.
 WITH_OPENCV = """
 #include <cudagray/cudagray.hpp>
 #include <opencv2/core/cuda.hpp>
 #include <opencv2/imgproc.hpp>
 cv::Mat small(const cv::Mat& bgr) {{ {1} return gray; }}
-void on_device(const cv::cuda::GpuMat& bgr, CUstream_st* stream) {{ {2} }}
-void many(const unsigned char* luma, unsigned char* gray) {{ {5} }}
-float for_a_model(const cv::Mat& bgr) {{ {3} return input.at<float>(0, 0) + back[0][0]; }}
-float of_faces(const cv::Mat& bgr) {{ {4} return batch[96 * 96]; }}
+void on_device(const cv::cuda::GpuMat& bgr, cv::cuda::GpuMat& gray, CUstream_st* stream) {{
+  const auto device = cudagray::Location::kDevice;
+  cudagray::convert({{"BGR", bgr, device}}, {{"GRAY8", gray, device}}, {{}}, stream);
+}}
+void many(const unsigned char* luma, unsigned char* gray) {{
+  cudagray::Converter converter({{"NV12", 1920, 1080, nullptr, 0}}, {{"GRAY8", 640, 360, nullptr, 0}});
+  converter.convert({{"NV12", 1920, 1080, luma, 2048}}, {{"GRAY8", 640, 360, gray, 640}});
+}}
+float for_a_model(const cv::Mat& bgr) {{ {2} return input.at<float>(0, 0) + back[0][0]; }}
+float of_faces(const cv::Mat& bgr) {{
+  const cudagray::Rect faces[] = {{{{100, 80, 200, 240}}, {{-10, 300, 90, 120}}}};
+  std::vector<float> batch(2 * 96 * 96);
+  cudagray::convert({{"BGR", bgr}}, cudagray::Boxes(faces, 2),
+                    {{"GRAY_F32LE", 96, 96, batch.data(), 96 * 4}});
+  return batch[96 * 96];
+}}
 int main() {{
   cv::Mat whole(1100, 2000, CV_8UC3), expected;
   cv::randu(whole, 0, 256);

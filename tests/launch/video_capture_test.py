@@ -1,4 +1,4 @@
-"""docs/python.md's cv2.VideoCapture, with an OpenCV that has GStreamer, as Debian's does."""
+"""docs/recipes.md's cv2.VideoCapture, with an OpenCV that has GStreamer, as Debian's does."""
 
 import re
 import subprocess
@@ -14,7 +14,7 @@ class VideoCaptureTest(FolderTestCase):
         frames = np.random.default_rng(1).integers(0, 256, (5, 540, 640), np.uint8)
         encode = "ffmpeg -v error -f rawvideo -pix_fmt yuv420p -s 640x360 -i - -qp 0 clip.mp4"
         subprocess.run(encode.split(), input=frames.tobytes(), cwd=self.folder, check=True)
-        manual = (ROOT / "docs/python.md").read_text()
+        manual = (ROOT / "docs/recipes.md").read_text()
         call = re.search(r"cv2\.VideoCapture\(\n.*?\n\)", manual, re.DOTALL)[0]
         capture = eval(call.replace("clip.mp4", str(self.folder / "clip.mp4")), {"cv2": cv2})
         for frame in frames:

@@ -4,6 +4,7 @@ python_env = test_env + {
   'PYTHONPATH': meson.project_build_root() / 'python',
   'G_DEBUG': 'fatal-criticals',
   'PYTHONDONTWRITEBYTECODE': '1',
+  'CUDAGRAY_BUILD': meson.project_build_root(),
   'FOREIGN_MODULE_DIR': meson.current_build_dir(),
 }
 foreign = py.extension_module('foreign', 'foreign_module.cpp', link_with: nanobind,
@@ -13,8 +14,11 @@ foreach name : ['arrays', 'geometry', 'frames', 'loop', 'videos', 'seeking', 'vi
   test('python-' + name, py, args: [pytest, files(name + '_test.py'), '-m', 'not gpu'],
        suite: 'python', env: python_env, depends: [package, foreign], timeout: 600, priority: 1)
 endforeach
+test('python-docs', py, args: [pytest, files('docs_test.py'), '-m', 'not gpu'], suite: 'python',
+     env: python_env, depends: [package, plugin, libcudagray, libcudagray_media, command],
+     timeout: 600, priority: 1)
 test('python-gpu', py, args: [pytest, meson.current_source_dir(), '-m', 'gpu'],
-     suite: ['python', 'gpu'], env: python_env, depends: package, timeout: 1200)
+     suite: ['python', 'gpu'], env: python_env, depends: [package, plugin], timeout: 1200)
 
 if have_cuda_memory
   fake_frames = shared_module('_frames',

@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from cudagray import SourceError, Video, frames
-from media import ORDINARY, fed_pipe, ffmpeg, recipe, rotated, write_video
+from media import ORDINARY, fed_pipe, ffmpeg, rotated, write_video
 from numpy.testing import assert_array_equal
 from PIL import Image
 from reference import noise, scale
@@ -345,18 +345,3 @@ except KeyboardInterrupt:
 """
     ffmpeg("-stream_loop", "499", "-i", clip[0], "-c", "copy", long := clip[0].with_stem("long"))
     assert run_python(program, long).stdout == "True\n"
-
-
-def test_the_recipe_for_thumbnails(run_python, clip):
-    run_python(recipe("thumbnails.jpg"), cwd=clip[0].parent)
-    with Image.open(clip[0].parent / "thumbnails.jpg") as sheet:
-        assert sheet.size == (4 * 160, 3 * 120)
-
-
-def test_the_recipe_for_a_pytorch_dataset(run_python, clip, tmp_path):
-    pytest.importorskip("torch")
-    (tmp_path / "videos").mkdir()
-    for number in range(9):
-        shutil.copy(clip[0], tmp_path / f"videos/{number}.mp4")
-    shown = run_python(recipe("DataLoader"), cwd=tmp_path).stdout
-    assert shown == "torch.Size([8, 16, 224, 224])\ntorch.Size([1, 16, 224, 224])\n"
