@@ -21,6 +21,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import ray
@@ -28,6 +29,8 @@ from ray.data.extensions import ArrowTensorArray
 
 Row = dict[str, Any]
 PIXELS_TO_A_BATCH = 16_000_000
+# Parquet takes each pixel for a value, and its defaults for those would cost most of the time.
+PARQUET = {"write_statistics": ["video", "number", "timestamp"], "write_batch_size": 65536}
 WORK = "_work"  # In the output. Readers of Parquet skip names that begin with an underscore.
 
 
@@ -49,11 +52,11 @@ def plan(row: Row, job: argparse.Namespace, backend: Any) -> Iterator[Row]:
     """Indexes a video once, unless it is finished, and gives the ranges that no file holds."""
     import cudagray  # Only workers have what --wheel brings.
 
-    name, done = os.fsdecode(row["name"]), {}
+    name = os.fsdecode(row["name"])
+    path, done, total = job.videos / name, {}, None
     try:
-        status = (job.videos / name).stat()
+        status = path.stat()
         key = f"{digest(name)}-{status.st_size}-{status.st_mtime_ns}"
-        total = None
         for file in map(job.output.joinpath, row["files"].split()):
             if file.name.startswith(key + "-"):
                 footer = pq.read_metadata(file)
@@ -64,7 +67,6 @@ def plan(row: Row, job: argparse.Namespace, backend: Any) -> Iterator[Row]:
                 file.unlink(missing_ok=True)
         if total == b"%d" % sum(done.values()):
             return
-        path = job.videos / name
         video = cudagray.Video(path, size=job.size, backend=backend, n_threads=job.threads)
         with warnings.catch_warnings(record=True) as damage:
             warnings.simplefilter("always", RuntimeWarning)
@@ -98,10 +100,13 @@ class Decoder:
         tables = self.tables(row["start"], row["stop"])
         if (first := next(tables, None)) is not None:
             path = self.job.output / f"{self.key}-{row['start']:09}.parquet"
-            with whole_file(path, path.parent) as file, pq.ParquetWriter(file, first.schema) as out:
+            with (
+                whole_file(path, self.job.output) as file,
+                pq.ParquetWriter(file, first.schema, **PARQUET) as writer,
+            ):
                 for table in chain([first], tables):
-                    out.write_table(table)
-                out.add_key_value_metadata({"total": self.total})
+                    writer.write_table(table)
+                writer.add_key_value_metadata({"total": self.total})
         return {"failure": self.failure}
 
     def tables(self, start: int, stop: int) -> Iterator[pa.Table]:
@@ -122,7 +127,7 @@ class Decoder:
                 step //= 2
                 continue
             columns = {"number": frames.indices, "timestamp": frames.timestamps}
-            gray = ArrowTensorArray.from_numpy(frames.__array__())
+            gray = ArrowTensorArray.from_numpy(np.asarray(frames))
             yield pa.table({"video": [text] * len(frames), **columns, "gray": gray})
             start += len(frames)
 

@@ -125,7 +125,8 @@ class RayTest(FolderTestCase):
         cls.python = venv / "bin/python"
         subprocess.run([sys.executable, "-m", "venv", venv], check=True)
         pip = [cls.python, "-m", "pip", "--disable-pip-version-check", "--quiet"]
-        subprocess.run([*pip, "install", "--no-compile", "ray[data]>=2.50,<3"], check=True)
+        # An older Ray may put the driver on any node of its machine, and so on the one to be killed.
+        subprocess.run([*pip, "install", "--no-compile", "ray[data]>=2.61,<3"], check=True)
         [packages] = venv.glob("lib/*/site-packages")
         (packages / "spy.py").write_text(SPY)
         (packages / "spy.pth").write_text("import spy\n")
