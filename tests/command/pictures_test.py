@@ -190,6 +190,26 @@ class PicturesTest(CommandTestCase):
         self.make("in.avif", BARS[None], "-pix_fmt yuv444p -crf 1 -cpu-used 8")
         self.assert_gives("in.avif", BARS, tolerance=2)
 
+    def test_a_mono_avif_has_the_range_that_it_describes(self):
+        alpha = np.full_like(BARS, 255)
+        alpha[:8], alpha[8:16] = 0, 128
+        self.put("bars.png", encoded(BARS, "png"))
+        self.put("clear.png", encoded(clear := np.dstack([BARS] * 3 + [alpha]), "png"))
+        for arguments, expected in {
+            "--yuv 400 --range limited bars.png": BARS,
+            "--yuv 400 --range limited --depth 10 bars.png": BARS,
+            "--yuv 400 --range limited --irot 1 bars.png": np.rot90(BARS),
+            "--yuv 400 --range limited clear.png": gray_of(over_white(clear)),
+            "--yuv 400 --range limited --depth 12 clear.png": gray_of(over_white(clear)),
+            "--yuv 400 --range full bars.png": BARS,
+            "--yuv 444 --range limited bars.png": BARS,
+        }.items():
+            with self.subTest(arguments):
+                self.encode_heif(f"avifenc --min 0 --max 0 --speed 10 {arguments} in.avif")
+                self.assert_gives("in.avif", expected, tolerance=2)
+        # FFmpeg flags grey of no known range as limited, and leaves its values as they are.
+        self.assert_gives(self.make("in.avif", BARS[None], "-crf 0 -cpu-used 8"), BARS, tolerance=2)
+
     def test_16_bits_keep_their_depth(self):
         twelve = DEEP >> 4
         for name, data, options, expected in [

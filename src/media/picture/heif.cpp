@@ -1,6 +1,7 @@
 // HEIC and still AVIF, by libheif, which also turns them and puts grids together.
 #include <libheif/heif.h>
 
+#include <cstring>
 #include <numeric>
 
 #include "media/owner.hpp"
@@ -19,6 +20,33 @@ void require(const heif_error& error) {
   if (error.code != heif_error_Ok) {
     throw Damage(error.message);
   }
+}
+
+bool is_gray(const InputPlane& rgb, int depth) {
+  const int size = depth > 8 ? 2 : 1;
+  for (int y = 0; y < rgb.shape.height; ++y) {
+    for (std::size_t at = 0; at < rgb.shape.row_bytes(); at += rgb.shape.pixel_size) {
+      if (std::memcmp(rgb.row(y) + at, rgb.row(y) + at + size, 2UL * size) != 0) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+// None if it has no description. As in a video, the flag of grey counts only beside a matrix.
+template <typename Object>
+std::optional<Range> range_of(const Object* object,
+                              heif_error (*get)(const Object*, heif_color_profile_nclx**)) {
+  heif_color_profile_nclx* found = nullptr;
+  get(object, &found);
+  const Owner<heif_color_profile_nclx, heif_nclx_color_profile_free> nclx(found);
+  if (!nclx) {
+    return std::nullopt;
+  }
+  const bool is_described = nclx->matrix_coefficients != heif_matrix_coefficients_unspecified &&
+                            nclx->matrix_coefficients != heif_matrix_coefficients_RGB_GBR;
+  return is_described && nclx->full_range_flag == 0 ? Range::kLimited : Range::kFull;
 }
 
 class Heif final : public PictureFile {
@@ -67,6 +95,10 @@ class Heif final : public PictureFile {
     const PlaneShape shape{heif_image_get_width(image, kAll), heif_image_get_height(image, kAll),
                            format.pixel_size};
     DecodedFrame frame = view_of(format, {pixels, stride, shape}, has_alpha);
+    if (range_of(handle.get(), heif_image_handle_get_nclx_color_profile) != Range::kFull &&
+        is_gray(frame.image.planes[0], format.depth)) {
+      take_limited_mono(*handle, frame);
+    }
     frame.is_premultiplied = heif_image_handle_is_premultiplied_alpha(handle.get()) != 0;
     frame.codec = is_avif_ ? "av1" : "hevc";
     return frame;
@@ -91,6 +123,22 @@ class Heif final : public PictureFile {
     return Handle(handle);
   }
 
+  // libheif's RGB keeps the range of mono, and in 1.15 only decoding tells that from grey colours.
+  void take_limited_mono(const heif_image_handle& handle, DecodedFrame& frame) {
+    heif_image* image = nullptr;
+    heif_decode_image(&handle, &image, heif_colorspace_undefined, heif_chroma_undefined, nullptr);
+    mono_.reset(image);
+    if (image == nullptr || heif_image_get_chroma_format(image) != heif_chroma_monochrome ||
+        range_of(image, heif_image_get_nclx_color_profile) != Range::kLimited) {
+      return;
+    }
+    int stride = 0;
+    const std::uint8_t* luma = heif_image_get_plane_readonly(image, heif_channel_Y, &stride);
+    frame.spec.format = &interleaved(1, frame.spec.format->depth);
+    frame.spec.range = Range::kLimited;
+    frame.image = {{InputPlane{luma, stride, frame.spec.shape()}}};
+  }
+
   [[nodiscard]] std::size_t area_of(heif_item_id image) const {
     const Handle handle = handle_of(image);
     return 1UL * heif_image_handle_get_width(&*handle) * heif_image_handle_get_height(&*handle);
@@ -101,6 +149,7 @@ class Heif final : public PictureFile {
   bool is_avif_ = false;
   std::size_t done_ = 0;
   Owner<heif_image, heif_image_release> image_;
+  Owner<heif_image, heif_image_release> mono_;
 };
 
 }  // namespace
