@@ -78,6 +78,15 @@ class DamageTest(CommandTestCase):
                 kept = self.kept(name, "it (?:is damaged|holds several MP4s)")
                 self.assert_near(kept[: len(whole)], whole)
 
+    def test_joined_mp4s_fail_in_a_pipe_too(self):
+        for how in ["", "-movflags faststart", "-f lavfi -i sine=d=3 -f mov"]:
+            with self.subTest(how):
+                data = self.get(self.make("in.mp4", counting(20), f"{how} {IN_GROUPS}"))
+                run = self.run_command("-", "-", input=data * 2)
+                self.assertRegex(run.stderr, rb"\Acudagray: cannot .*: it holds several MP4s")
+                self.assertEqual(run.returncode, 1)
+                self.assertEqual(run.stdout, self.frames("in.mp4").tobytes())
+
     def test_a_hole_between_the_frames_of_a_streamed_webm_is_damage(self):
         data = self.get(self.make("in.webm", CLIP, "-c:v libvpx -g 10 -live 1"))
         # With a muxer that cannot go back, clusters state no length.

@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "media/video/access.hpp"
-#include "media/video/log.hpp"
 
 namespace cudagray {
 namespace {
@@ -149,12 +148,17 @@ std::optional<std::string> Demuxer::open(const AVInputFormat& format, Fragments 
     return diagnostics_.damage_or(kind + log.cause_of(status));
   }
   format_.reset(context);
-  // Of MP4s that are joined, only those in fragments are read to the end.
-  if (!log.skip.empty() && container_.length == Container::kIndex && context->nb_streams > 0 &&
-      !has_fragments(*context->streams[0])) {
+  look_for_joint(log);
+  return std::nullopt;
+}
+
+// Of MP4s that are joined, only those in fragments are read to the end. In a pipe, the second shows
+// only behind the first's frames.
+void Demuxer::look_for_joint(const LogCapture& log) {
+  if (!log.skip.empty() && container_.length == Container::kIndex && format_->nb_streams > 0 &&
+      !has_fragments(*format_->streams[0])) {
     diagnostics_.note_damage(kSomeFrame, "it holds several MP4s, and only the first is read");
   }
-  return std::nullopt;
 }
 
 int Demuxer::open_named(AVIOContext*& opened, const char* name, const AVDictionary* options) try {
@@ -261,6 +265,7 @@ int Demuxer::read_any() {
     silence_ = watchdog_.silence();
     return status;
   }
+  look_for_joint(log);
   if (detector_ && had_keyframe_ && log.corrupt_track == track_->index) {
     detector_->suspect_loss();
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "media/source.hpp"
+#include "media/video/log.hpp"
 #include "media/video/loss_detector.hpp"
 #include "media/video/rewindable.hpp"
 
@@ -51,6 +52,7 @@ class Demuxer {
   enum class Fragments { kAllAtFirst, kByTable, kInTurn };  // How those of an MP4 are found.
 
   std::optional<std::string> open(const AVInputFormat& format, Fragments fragments);
+  void look_for_joint(const LogCapture& log);
   void play();
   void recover_fragments(const AVInputFormat& format);
   int open_named(AVIOContext*& opened, const char* name, const AVDictionary* options);
