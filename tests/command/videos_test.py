@@ -74,6 +74,20 @@ def turned(mp4, quarters):
     return with_matrix(mp4, cos, sin, -sin, cos)
 
 
+def with_edits(mp4, *edits):
+    """Each is a start, which for a pause is None, and a length, both in frames."""
+    at = mp4.index(b"elst") + 8
+    table = b"".join(
+        struct.pack(">IiI", length * 40, -1 if start is None else start * 512, 1 << 16)
+        for start, length in edits
+    )
+    mp4 = bytearray(mp4[:at] + struct.pack(">I", len(edits)) + table + mp4[at + 16 :])
+    for box in [b"moov", b"trak", b"edts", b"elst"]:
+        size = mp4.index(box) - 4
+        struct.pack_into(">I", mp4, size, struct.unpack_from(">I", mp4, size)[0] + len(table) - 12)
+    return mp4
+
+
 class VideosTest(CommandTestCase):
     def test_every_kind_has_the_right_levels(self):
         for name, how in LEVELS_KEPT.items():
@@ -262,12 +276,29 @@ class VideosTest(CommandTestCase):
                 f"{H264} -pix_fmt yuv420p -g 1 -metadata comment={'x' * 20000}",
             )
         )
-        at = mp4.index(b"elst") + 8
-        mp4 = bytearray(mp4[:at] + struct.pack(">I", 2) + mp4[at + 4 : at + 16] + mp4[at + 4 :])
-        for box in [b"moov", b"trak", b"edts", b"elst"]:
-            size = mp4.index(box) - 4
-            struct.pack_into(">I", mp4, size, struct.unpack_from(">I", mp4, size)[0] + 12)
-        self.assert_near(self.frames(self.put("in.mp4", mp4)), np.tile(counting(200), (2, 1, 1)), 2)
+        self.put("in.mp4", with_edits(mp4, (0, 200), (0, 200)))
+        self.assert_near(self.frames("in.mp4"), np.tile(counting(200), (2, 1, 1)), 2)
+
+    def test_a_pause_in_an_edit_list_gives_no_frame_or_an_error(self):
+        clip = counting(25)
+        for delay, how in [(0, "-bf 0"), (2, "-bf 2 -b_strategy 0")]:
+            mp4 = self.get(self.make("in.mp4", clip, f"-qp 1 -pix_fmt yuv420p -g 5 {how}"))
+            for first, edits in [
+                (0, [(delay, 10), (None, 5), (delay + 10, 10)]),
+                (7, [(delay + 7, 10), (None, 5), (delay + 20, 5)]),
+                (0, [(delay, 10), (None, 5)]),
+            ]:
+                with self.subTest(how=how, edits=edits):
+                    self.put("in.mp4", with_edits(mp4, *edits))
+                    self.assert_near(self.frames("--frames=10", "in.mp4"), clip[first:][:10], 2)
+                    run = self.run_command("in.mp4", "-")
+                    self.assertIn(b": its edit list has a pause after 10 frames", run.stderr)
+                    self.assertEqual(run.returncode, 1)
+            self.put("in.mp4", with_edits(mp4, (None, 5), (delay, 25)))
+            self.assert_gives("in.mp4", clip, tolerance=2)
+        # This pause ends before the time of the first frame, so nothing fills it.
+        self.put("in.mp4", with_edits(mp4, (2, 25), (None, 1)))
+        self.assert_near(self.frames("in.mp4"), clip, 2)
 
     def test_frames_that_b_frames_delay_are_kept_unless_an_edit_list_cuts_them(self):
         clip = counting(25)

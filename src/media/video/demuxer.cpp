@@ -31,6 +31,23 @@ auto rank_of(const AVStream* stream) {
                     variant != nullptr ? std::strtoll(variant->value, nullptr, 10) : 0);
 }
 
+// How many frames an MP4's track shows before it shows its first sample again, if it does.
+std::optional<std::int64_t> frames_before_repeat(AVStream& track) {
+  std::optional<std::int64_t> found;
+  std::int64_t first = INT64_MAX;
+  std::int64_t frames = 0;
+  for (int index = 0; const AVIndexEntry* entry = avformat_index_get_entry(&track, index);
+       ++index) {
+    const bool is_shown = (entry->flags & AVINDEX_DISCARD_FRAME) == 0;
+    if (entry->pos < first || (entry->pos == first && !found)) {
+      found = index > 0 && is_shown ? std::optional(frames) : std::nullopt;
+      first = entry->pos;
+    }
+    frames += is_shown ? 1 : 0;
+  }
+  return found;
+}
+
 }  // namespace
 
 // avformat_find_stream_info is not called: it decodes frames, and waits seconds for a camera's.
@@ -149,6 +166,8 @@ std::optional<std::string> Demuxer::open(const AVInputFormat& format, Fragments 
   }
   format_.reset(context);
   look_for_joint(log);
+  // An edit list marks a pause with this time, which FFmpeg then looks for among the frames.
+  has_pause_ = log.warning.ends_with("searching for timestamp: -1");
   return std::nullopt;
 }
 
@@ -194,6 +213,10 @@ void Demuxer::choose(AVStream* track) {
     }
   }
   detector_ = std::make_unique<LossDetector>(container_, *format_, *track);
+  if (const auto frames = has_pause_ ? frames_before_repeat(*track) : std::nullopt) {
+    diagnostics_.note_damage(*frames, text_of("its edit list has a pause after ", *frames,
+                                              " frames, which FFmpeg fills with the first ones"));
+  }
 }
 
 std::optional<Packet> Demuxer::next() {

@@ -81,6 +81,7 @@ class Demuxer {
   Av<AVPacket> packet_ = own(av_packet_alloc());
   std::optional<std::string> silence_;  // It has ended the last packet.
   int open_status_ = 0;
+  bool has_pause_ = false;  // In an edit list.
   bool is_intra_only_ = false;
   bool reads_data_ = true;
   bool has_packet_ = false;
