@@ -57,8 +57,8 @@ std::unique_ptr<Medium> open_medium(const Input& input, Reading& reading) {
                           ? Probe{&demuxer_named("apng"), true}
                           : Probe{};
   if (has_row && !probe.is_sure) {
-    return open_pictures(input, std::move(bytes), {row->open, std::string(row->signature)},
-                         reading);
+    const std::string signature(row->signature.substr(0, row->signature.find('?')));
+    return open_pictures(input, std::move(bytes), {row->open, signature}, reading);
   }
   if (probe.format == nullptr) {
     throw Failure("it is damaged or of an unknown format");

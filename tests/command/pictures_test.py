@@ -33,6 +33,13 @@ def bmp_with_header_of_56_bytes():
     return b"BM" + sizes + usual[18:54] + bytes(16) + usual[54:]
 
 
+def jp2_with_a_thumbnail(pixels):
+    """Its bytes look like the markers that end and begin a codestream."""
+    jp2, box = encoded(pixels, "jpeg2000"), b"uuid" + bytes(16) + b"\xff\xd9 \xff\x4f\xff\xd9"
+    at = jp2.index(b"jp2c") - 4
+    return jp2[:at] + struct.pack(">I", 4 + len(box)) + box + jp2[at:]
+
+
 def cmyk_bars(kind, **options):
     inks = np.zeros((*BARS.shape, 4), np.uint8)
     inks[:16, :, 3] = 255 - BARS[:16]  # Black ink above, and the three colours below.
@@ -90,6 +97,8 @@ EXACT = {
     "PBM as text with no spaces": (b"P1\n3 2\n101\n010\n", np.array([[0, 255, 0], [255, 0, 255]])),
     "JPEG 2000": (encoded(GRAY, "jpeg2000"), GRAY),
     "WebP with alpha": (encoded(RGBA, "webp", lossless=True), gray_of(over_white(RGBA))),
+    "JPEG 2000 with a thumbnail": (jp2_with_a_thumbnail(GRAY), GRAY),
+    "WebP with a trailer": (encoded(GRAY, "webp", lossless=True) + b"trailer", GRAY),
     "TGA": (encoded(RGB, "tga", compression="tga_rle"), gray_of(RGB)),
     "grey TGA": (encoded(GRAY, "tga"), GRAY),
     "PGM with a line's end behind it": (encoded(GRAY, "ppm") + b"\n", GRAY),
@@ -267,6 +276,13 @@ class PicturesTest(CommandTestCase):
             ("PGMs", b"".join(encoded(frame, "ppm") for frame in frames), frames),
             ("BMPs", b"".join(encoded(frame, "bmp") for frame in frames), frames),
             ("PNGs", b"".join(encoded(frame, "png") for frame in frames), frames),
+            ("WebPs", b"".join(encoded(frame, "webp", lossless=True) for frame in frames), frames),
+            (
+                "animated WebPs",
+                animated(frames, "webp", lossless=True) * 2,
+                np.vstack([frames] * 2),
+            ),
+            ("JP2s with a thumbnail", b"".join(map(jp2_with_a_thumbnail, frames)), frames),
             (
                 "a photograph with a gain map",
                 animated(frames[:2], "mpo"),
@@ -275,6 +291,14 @@ class PicturesTest(CommandTestCase):
         ]:
             with self.subTest(name):
                 self.assert_gives(self.put("in", data), expected, tolerance=1)
+
+    def test_ffmpegs_streams_of_pictures_give_each(self):
+        frames = noise(3, 200, 300, 3)
+        for codec in ["jpeg2000 -pred 1", "jpeg2000 -pred 1 -format j2k", "qoi", "dpx"]:
+            with self.subTest(codec):
+                self.make("in", frames, f"-f image2pipe -c:v {codec}", "rgb24")
+                self.assert_gives("in", gray_of(frames))
+                self.assert_near(self.frames("--step=2", "in"), gray_of(frames[::2]))
 
     def test_an_animation_keeps_its_times(self):
         for kind in ["gif", "png", "webp"]:

@@ -79,10 +79,9 @@ class FfmpegStill final : public PictureFile {
  private:
   std::string_view next_file() {
     const AVCodecID id = codec_->codec_id;
-    input_.may_repeat = id == AV_CODEC_ID_PAM || id == AV_CODEC_ID_BMP;
-    return id == AV_CODEC_ID_PAM   ? next_pnm()
-           : id == AV_CODEC_ID_BMP ? next_bmp()
-                                   : input_.bytes.whole();
+    const Owner<AVCodecParserContext, av_parser_close> parser(av_parser_init(id));
+    input_.may_repeat = parser || id == AV_CODEC_ID_BMP;
+    return id == AV_CODEC_ID_BMP ? next_bmp() : parser ? next_by(*parser) : input_.bytes.whole();
   }
 
   static void require(int status, const LogCapture& log) {
@@ -102,33 +101,43 @@ class FfmpegStill final : public PictureFile {
     throw Damage(cause);
   }
 
-  // As many bytes as the parser says that the picture has.
-  std::string_view next_pnm() {
-    const Owner<AVCodecParserContext, av_parser_close> parser(av_parser_init(codec_->codec_id));
+  // As many bytes as the parser says that the picture has. Metadata can mislead all but PNM's, so
+  // their word counts only if another such file begins there.
+  std::string_view next_by(AVCodecParserContext& parser) {
+    const std::string start(input_.bytes.peek(kStartBytes).substr(0, kStartBytes));
     const LogCapture log;
-    std::uint8_t* copy = nullptr;
-    int size = 0;
-    for (std::size_t fed = 0; parser && size == 0;) {
+    for (std::size_t fed = 0, end = 0;;) {
       std::string piece(input_.bytes.peek(fed + 1).substr(fed));
       const auto count = int(piece.size());
       piece.append(AV_INPUT_BUFFER_PADDING_SIZE, '\0');
-      av_parser_parse2(parser.get(), codec_.get(), &copy, &size,
-                       reinterpret_cast<std::uint8_t*>(piece.data()), count, 0, 0, 0);
+      std::uint8_t* copy = nullptr;
+      int size = 0;
+      const int taken =
+          av_parser_parse2(&parser, codec_.get(), &copy, &size,
+                           reinterpret_cast<std::uint8_t*>(piece.data()), count, 0, 0, 0);
       require(log.claim.empty() ? 0 : AVERROR(EINVAL), log);
-      size = count == 0 && size == 0 ? int(fed) : size;
-      fed += count;
+      end += size;
+      if (size > 0 && (codec_->codec_id == AV_CODEC_ID_PAM || begins_at(end, start))) {
+        return input_.bytes.peek(0).substr(0, end);
+      }
+      if (count == 0) {
+        return input_.bytes.peek(0);
+      }
+      fed += size > 0 ? taken : count;
     }
-    return input_.bytes.peek(0).substr(0, size);
+  }
+
+  bool begins_at(std::size_t place, std::string_view start) {
+    const std::string_view bytes = input_.bytes.peek(place + start.size());
+    return place < bytes.size() && bytes.substr(place).starts_with(start);
   }
 
   // The size in a header is often wrong, so it counts only if another file begins there.
   std::string_view next_bmp() {
     const std::string_view head = input_.bytes.peek(6);
     const std::size_t size = head.size() >= 6 ? AV_RL32(&head[2]) : 0;
-    const std::string_view bytes = input_.bytes.peek(size + 2);
-    return size > 0 && size < bytes.size() && bytes.substr(size).starts_with("BM")
-               ? bytes.substr(0, size)
-               : input_.bytes.peek(SIZE_MAX);
+    return size > 0 && begins_at(size, "BM") ? input_.bytes.peek(0).substr(0, size)
+                                             : input_.bytes.peek(SIZE_MAX);
   }
 
   PictureInput& input_;

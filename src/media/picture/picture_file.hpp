@@ -31,6 +31,8 @@ inline constexpr int kMostStrayBytes = 16;
 
 inline constexpr std::string_view kPadding("\0\n\r ", 4);  // Cameras pad their frames with zeros.
 
+inline constexpr std::size_t kStartBytes = 4;  // Which the files of one stream have in common.
+
 // Of a page that is found by reading its file from the start.
 inline constexpr std::int64_t kNoBookmark = -1;
 

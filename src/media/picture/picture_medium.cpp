@@ -115,7 +115,7 @@ class PictureMedium final : public Medium {
   std::unique_ptr<ByteStream> open() {
     std::unique_ptr<ByteStream> bytes =
         unused_ ? std::move(unused_) : std::make_unique<ByteStream>(input_, reading_.watchdog);
-    bytes->peek(PictureSource::kStartBytes);
+    bytes->peek(kStartBytes);
     return bytes;
   }
 

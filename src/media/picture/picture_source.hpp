@@ -12,9 +12,7 @@ std::string damaged_page(std::int64_t page, bool has_pages, const std::string& c
 // A frame for each page of a file, and of any files of its format that follow it.
 class PictureSource final : public Source {
  public:
-  static constexpr std::size_t kStartBytes = 4;  // That `bytes` must hold, if it has so many.
-
-  // `reading` and `diagnostics` must outlive this.
+  // `bytes` must hold `kStartBytes`, if it has so many. The last two must outlive this.
   PictureSource(PictureFormat format, std::unique_ptr<ByteStream> bytes, Reading& reading,
                 Diagnostics& diagnostics);
 

@@ -1,4 +1,5 @@
 // WebP, still or animated, by libwebp.
+#include <libavutil/intreadwrite.h>
 #include <webp/demux.h>
 
 #include "media/owner.hpp"
@@ -10,7 +11,12 @@ namespace {
 class Webp final : public PictureFile {
  public:
   explicit Webp(PictureInput& input) {
-    const std::string_view bytes = input.bytes.whole();
+    const std::string_view head = input.bytes.peek(8);
+    const std::size_t size = 8UL + (head.size() >= 8 ? AV_RL32(&head[4]) : 0);  // As RIFF has it.
+    const std::string_view bytes = input.bytes.peek(size).substr(0, size);
+    is_all_ = std::ssize(bytes) == input.bytes.size();
+    input.bytes.skip(bytes.size());
+    input.may_repeat = true;
     const WebPData data{reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()};
     const Owner<WebPDemuxer, WebPDemuxDelete> demuxer(WebPDemux(&data));
     if (!demuxer) {
@@ -46,7 +52,7 @@ class Webp final : public PictureFile {
   }
 
   std::vector<std::int64_t> list_pages() override {
-    return one_page_if((flags_ & ANIMATION_FLAG) == 0);
+    return one_page_if(is_all_ && (flags_ & ANIMATION_FLAG) == 0);
   }
 
   [[nodiscard]] bool has_next() const override {
@@ -57,6 +63,7 @@ class Webp final : public PictureFile {
   Owner<WebPAnimDecoder, WebPAnimDecoderDelete> decoder_;
   PlaneShape shape_{};
   std::uint32_t flags_ = 0;
+  bool is_all_ = false;  // Of the input.
   Turn turn_;
   int end_ = 0;  // Of the last frame, in milliseconds.
 };
