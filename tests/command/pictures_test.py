@@ -154,6 +154,25 @@ class PicturesTest(CommandTestCase):
                     self.put("in", f"P{kind}\n# 7\n{white + 1} 1\n{white}\n".encode() + raster)
                     self.assert_gives("in", rescaled(ramp, white, most), *options)
 
+    def test_a_jpeg_2000_may_have_any_depth(self):
+        def shallow(values, bits):
+            """Samples are coded as their distance from the middle, whatever their depth."""
+            stored = 16 if bits > 8 and values.ndim == 2 else 8
+            centred = values.astype(int) + 2 ** (stored - 1) - 2 ** (bits - 1)
+            data = bytearray(encoded(centred.astype(f"u{stored // 8}"), "jpeg2000", no_jp2=True))
+            data[42 : 42 + 3 * data[41] : 3] = [bits - 1] * data[41]
+            return self.put("in", data)
+
+        for bits in [1, 2, 4, 7, 10, 12, 15]:
+            with self.subTest(bits):
+                most, options = (255, []) if bits < 8 else (65535, ["--depth=16"])
+                values = DEEP >> 16 - bits
+                expected = rescaled(values, 2**bits - 1, most)
+                self.assert_gives(shallow(values, bits), expected, *options)
+        self.assert_gives(shallow(RGBA >> 4, 4), gray_of(over_white((RGBA >> 4) * 17)))
+        error = "cannot convert in: FFmpeg garbles JPEG 2000 of 12 bits with grey and alpha"
+        self.assert_refused(error, shallow(RGBA[..., :2] // 2 + np.uint16(1984), 12), "out.png")
+
     def test_long_sides(self):
         for kind in ["png", "tiff", "ppm", "bmp", "gif", "jpeg"]:
             for shape in [(3, 40000), (40000, 3)]:

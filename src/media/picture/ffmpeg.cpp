@@ -33,6 +33,34 @@ void scale_exactly(std::string_view file, AVFrame& frame) {
   }
 }
 
+// FFmpeg only shifts JPEG 2000's samples to the top, so that the white of one bit is 128.
+template <typename Sample>
+void scale_shifted(AVFrame& frame, int samples, int bits) {
+  constexpr std::uint32_t kMost = std::numeric_limits<Sample>::max();
+  const int shift = std::numeric_limits<Sample>::digits - bits;
+  const std::uint32_t white = kMost >> shift;
+  for (std::ptrdiff_t y = 0; y < frame.height; ++y) {
+    for (Sample& sample :
+         std::span(reinterpret_cast<Sample*>(frame.data[0] + y * frame.linesize[0]),
+                   1UL * samples * frame.width)) {
+      sample = ((sample >> shift) * kMost + white / 2) / white;
+    }
+  }
+}
+
+// For a JPEG 2000 that has fewer bits than its frame's format.
+void widen(AVFrame& frame, const AVPixFmtDescriptor& format, int bits) {
+  if ((format.flags & (AV_PIX_FMT_FLAG_PLANAR | AV_PIX_FMT_FLAG_PAL)) != 0 ||
+      frame.format == AV_PIX_FMT_YA16) {
+    throw Failure("FFmpeg garbles JPEG 2000 of ", bits, " bits with ",
+                  (format.flags & AV_PIX_FMT_FLAG_PAL) != 0 ? "a palette"
+                  : frame.format == AV_PIX_FMT_YA16         ? "grey and alpha"
+                                                            : "YUV");
+  }
+  format.comp[0].depth > 8 ? scale_shifted<std::uint16_t>(frame, format.nb_components, bits)
+                           : scale_shifted<std::uint8_t>(frame, format.nb_components, bits);
+}
+
 class FfmpegStill final : public PictureFile {
  public:
   FfmpegStill(PictureInput& input, AVCodecID id) : input_(input) {
@@ -66,6 +94,10 @@ class FfmpegStill final : public PictureFile {
     if (file.starts_with("P5") || file.starts_with("P6")) {
       format.comp[0].depth > 8 ? scale_exactly<std::uint16_t>(file, *frame_)
                                : scale_exactly<std::uint8_t>(file, *frame_);
+    }
+    if (const int bits = codec_->bits_per_raw_sample;
+        codec_->codec_id == AV_CODEC_ID_JPEG2000 && bits > 0 && bits < format.comp[0].depth) {
+      widen(*frame_, format, bits);
     }
     DecodedFrame view = adapter_.view_of(*frame_, AV_PIX_FMT_NONE);
     view.codec = codec_->codec_id == AV_CODEC_ID_PAM ? "pnm" : avcodec_get_name(codec_->codec_id);
