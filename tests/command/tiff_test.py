@@ -26,6 +26,13 @@ PAGES = noise(5, 48, 64)
 PREVIEW = {"subfiletype": 1}
 
 
+def metamorph(pages, count=None, **tags):
+    """Its directory comes last, and has the first page's strip and a value for each page."""
+    first = {"t257": [pages.shape[1]], "t279": [pages[0].size]}
+    rows = np.vstack(pages)[..., None]
+    return plain_tiff(rows, 8, 1, t33629=[1] * (count or len(pages)), **first, **tags)
+
+
 class ReadingTest(CommandTestCase):
     def test_an_extra_sample_is_alpha_only_if_the_file_says_so(self):
         layouts = itertools.cycle(
@@ -118,6 +125,26 @@ class ReadingTest(CommandTestCase):
         self.assert_gives(self.put("in", some), PAGES[:3])
         copied = encoded(PAGES[0], "tiff", description="ImageJ=1.54\nimages=5\n")
         self.assert_gives(self.put("in", copied), PAGES[0])
+
+    def test_other_stacks_with_one_directory(self):
+        deep, rgb = noise(2, 3, 48, 64, dtype=np.uint16), noise(5, 48, 64, 3)
+        gray, planes = {"photometric": 1}, {"photometric": 2, "planarconfig": "separate"}
+        for name, data, expected in [
+            ("tifffile's", tiff(PAGES, truncate=True, metadata={"axes": "ZYX"}), PAGES),
+            ("deep", tiff(deep, truncate=True, **gray), rescaled(np.vstack(deep), 65535)),
+            ("RGB", tiff(rgb, truncate=True), gray_of(rgb)),
+            ("in planes", tiff(np.moveaxis(rgb, 3, 1), truncate=True, **planes), gray_of(rgb)),
+            ("MetaMorph's", metamorph(PAGES), PAGES),
+            ("a page of MetaMorph's", metamorph(PAGES[:1], count=5), PAGES[0]),
+        ]:
+            with self.subTest(name):
+                self.assert_gives(self.put("in", data), expected)
+        for data, cause in [
+            (metamorph(PAGES, t259=[5]), "it is a compressed MetaMorph stack"),
+            (tiff(PAGES, PAGES, truncate=True), "it has other pages beside a stack"),
+        ]:
+            with self.subTest(cause):
+                self.assert_refused(f"cannot convert in: {cause}.*", self.put("in", data), "-")
 
     def test_more_pages_than_16_bits_count(self):
         pages = noise(66000, 1, 5)

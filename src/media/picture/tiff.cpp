@@ -28,6 +28,45 @@ bool is_preview(TIFF* tiff) {
           (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0;
 }
 
+// What follows `key` in the description, or null.
+const char* described(TIFF* tiff, std::string_view start, std::string_view key) {
+  const char* text = "";
+  TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
+  const std::string_view all = text;
+  const std::size_t at = all.starts_with(start) ? all.find(key) : all.npos;
+  return at != all.npos ? text + at + key.size() : nullptr;
+}
+
+// These three say how many pages a directory stands for, or 0 if it is another writer's.
+double pages_by_imagej(TIFF* tiff) {
+  const char* count = described(tiff, "ImageJ=", "\nimages=");
+  return count != nullptr ? double(std::strtol(count, nullptr, 10)) : 0;
+}
+
+double pages_by_tifffile(TIFF* tiff) {
+  const char* shape = described(tiff, "{", R"("shape": )");
+  if (shape == nullptr || described(tiff, "{", R"("truncated": true)") == nullptr) {
+    return 0;
+  }
+  double samples = 1;
+  for (char* end = nullptr; *shape == '[' || *shape == ','; shape = end) {
+    samples *= double(std::strtol(shape + 1, &end, 10));
+  }
+  return samples / tag_of<std::uint32_t>(tiff, TIFFTAG_IMAGEWIDTH) /
+         tag_of<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH) /
+         tag_of<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL);
+}
+
+double pages_by_metamorph(TIFF* tiff) {
+  constexpr std::uint32_t kPlanes = 33629;  // UIC2, which has a value for each.
+  const TIFFField* field = TIFFFindField(tiff, kPlanes, TIFF_ANY);
+  std::uint32_t count = 0;
+  if (const void* values = nullptr; field != nullptr && TIFFFieldIsAnonymous(field) != 0) {
+    TIFFGetField(tiff, kPlanes, &count, &values);
+  }
+  return count;
+}
+
 class Tiff final : public PictureFile {
  public:
   explicit Tiff(PictureInput& input) : input_(input), size_(input.bytes.make_seekable()) {
@@ -127,36 +166,50 @@ class Tiff final : public PictureFile {
       guesses_alpha_ = false;
       require(TIFFReadDirectory(tiff_.get()) != 0);
     }
+    const bool is_alone =
+        TIFFCurrentDirectory(tiff_.get()) == 0 && TIFFLastDirectory(tiff_.get()) != 0;
+    if (!is_alone && pages_by_tifffile(tiff_.get()) > 1) {
+      throw Failure("it has other pages beside a stack with one directory, which cannot be read");
+    }
     // libtiff takes a directory that is cut behind its entries for the last one.
     lacks_link_ = !unlisted_ && is_cut_ && TIFFLastDirectory(tiff_.get()) != 0;
   }
 
   [[nodiscard]] toff_t page_bytes() const {
-    return TIFFScanlineSize64(tiff_.get()) *
-           tag_of<std::uint32_t>(tiff_.get(), TIFFTAG_IMAGELENGTH);
+    TIFF* tiff = tiff_.get();
+    const bool has_planes =
+        tag_of<std::uint16_t>(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+    return TIFFIsTiled(tiff) != 0
+               ? TIFFTileSize64(tiff) * TIFFNumberOfTiles(tiff)
+               : TIFFScanlineSize64(tiff) * tag_of<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH) *
+                     (has_planes ? tag_of<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL) : 1);
   }
 
-  // ImageJ puts the other pages' pixels behind the first's, and then their directories, which a
-  // large stack or a cut one lacks. A page that was copied out of a stack keeps the description.
+  // These writers put the other pages' pixels behind the first's. Only ImageJ adds directories,
+  // which a large stack or a cut one lacks. A page that was copied out keeps the description.
   std::optional<std::int64_t> count_unlisted_pages() {
     TIFF* tiff = tiff_.get();
-    const char* text = tag_of<const char*>(tiff, TIFFTAG_IMAGEDESCRIPTION);
-    const char* count = text != nullptr && std::string_view(text).starts_with("ImageJ=")
-                            ? std::strstr(text, "\nimages=")
-                            : nullptr;
-    const toff_t start = TIFFGetStrileOffset(tiff, 0);
-    if (count == nullptr || tag_of<std::uint16_t>(tiff, TIFFTAG_COMPRESSION) != COMPRESSION_NONE ||
-        start < TIFFCurrentDirOffset(tiff) ||
-        start + page_bytes() + kLongestPadding >= toff_t(size_)) {
+    const auto pages = std::int64_t(std::min<double>(
+        std::max({1.0, pages_by_imagej(tiff), pages_by_tifffile(tiff), pages_by_metamorph(tiff)}),
+        INT_MAX));
+    const bool is_packed = tag_of<std::uint16_t>(tiff, TIFFTAG_COMPRESSION) != COMPRESSION_NONE;
+    const bool is_last = TIFFLastDirectory(tiff) != 0;
+    if (is_packed && is_last && pages_by_metamorph(tiff) > 1) {
+      throw Failure("it is a compressed MetaMorph stack, which cannot be read");
+    }
+    if (pages == 1 || is_packed) {
       return std::nullopt;
     }
-    const long pages =
-        std::clamp(std::strtol(std::strchr(count, '=') + 1, nullptr, 10), 1L, long{INT_MAX});
+    const toff_t start = TIFFGetStrileOffset(tiff, 0);
+    const toff_t end = start + pages * page_bytes();
+    if (const toff_t directory = TIFFCurrentDirOffset(tiff); directory > start) {
+      return is_last && directory >= end ? std::optional(pages - 1) : std::nullopt;
+    }
     const Handle second = open("rm");
     TIFFReadDirectory(second.get());  // Even if it fails, it tells where it has looked.
-    const bool has_room = TIFFLastDirectory(tiff) != 0 ||
-                          TIFFCurrentDirOffset(second.get()) >= start + pages * page_bytes();
-    return has_room && pages > 1 ? std::optional(pages - 1) : std::nullopt;
+    const bool has_room = start + page_bytes() + kLongestPadding < toff_t(size_) &&
+                          (is_last || TIFFCurrentDirOffset(second.get()) >= end);
+    return has_room ? std::optional(pages - 1) : std::nullopt;
   }
 
   // The picture that a preview stands in front of. Its own handle keeps the place among the pages.
