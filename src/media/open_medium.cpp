@@ -63,6 +63,9 @@ std::unique_ptr<Medium> open_medium(const Input& input, Reading& reading) {
   if (probe.format == nullptr) {
     throw Failure("it is damaged or of an unknown format");
   }
+  if (probe.format->name == "ico"sv) {
+    return open_pictures(input, std::move(bytes), {open_icon, ""}, reading);
+  }
   if (const AVCodecID codec = probe.still_codec(); codec != AV_CODEC_ID_NONE) {
     const auto open = [codec](PictureInput& file) { return open_with_ffmpeg(file, codec); };
     const std::string signature(bytes->peek(0).substr(0, 2));

@@ -173,6 +173,25 @@ class PicturesTest(CommandTestCase):
         error = "cannot convert in: FFmpeg garbles JPEG 2000 of 12 bits with grey and alpha"
         self.assert_refused(error, shallow(RGBA[..., :2] // 2 + np.uint16(1984), 12), "out.png")
 
+    def test_an_icon_gives_its_largest_picture_with_its_mask(self):
+        rgba = noise(256, 256, 4)
+        for kind, sides in [("png", [16, 48]), ("png", [32, 256]), ("bmp", [16, 48])]:
+            with self.subTest(kind=kind, sides=sides):
+                sizes = [(side, side) for side in sides]
+                self.put("in.ico", encoded(rgba, "ico", sizes=sizes, bitmap_format=kind))
+                self.assert_gives("in.ico", gray_of(over_white(self.picture("in.ico"))))
+        self.put("small.png", encoded(RGB, "png"))
+        self.put("large.png", encoded(rgba, "png"))
+        self.ffmpeg("-i small.png -i large.png -map 0 -map 1 -c:0 bmp -c:1 png in.ico")
+        self.assert_gives("in.ico", gray_of(over_white(rgba)))
+        for picture in [Image.fromarray(RGB), PALETTE, Image.fromarray(GRAY > 127)]:
+            with self.subTest(picture.mode):
+                dib = bytearray(encoded(picture, "dib") + noise(7, 4).tobytes())
+                dib[8] *= 2  # Its height counts the mask's rows too.
+                header = struct.pack("<3H4B2H2I", 0, 1, 1, 13, 7, 0, 0, 1, dib[14], len(dib), 22)
+                self.put("in.ico", header + dib)
+                self.assert_gives("in.ico", gray_of(over_white(self.picture("in.ico"))))
+
     def test_long_sides(self):
         for kind in ["png", "tiff", "ppm", "bmp", "gif", "jpeg"]:
             for shape in [(3, 40000), (40000, 3)]:

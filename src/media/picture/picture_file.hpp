@@ -9,7 +9,7 @@ namespace cudagray {
 // What a PictureSource lends to the reader of a file.
 struct PictureInput {
   ByteStream& bytes;
-  const Reading& reading;
+  Reading& reading;
   Canvas canvas{};
   std::optional<std::string> damage =
       std::nullopt;         // Why the page that is being read is spoiled, if it is.
@@ -54,7 +54,7 @@ class PictureFile {
 };
 
 using OpenPictureFile = std::unique_ptr<PictureFile>(PictureInput&);
-OpenPictureFile open_jpeg, open_png, open_tiff, open_webp, open_heif, open_pnm;
+OpenPictureFile open_jpeg, open_png, open_tiff, open_webp, open_heif, open_pnm, open_icon;
 std::unique_ptr<PictureFile> open_with_ffmpeg(PictureInput& input, AVCodecID codec);
 
 struct PictureFormat {
