@@ -52,6 +52,9 @@ std::unique_ptr<Medium> open_medium(const Input& input, Reading& reading) {
   const auto* row = std::ranges::find_if(
       kPictures, [&](const auto& picture) { return begins_with(head, picture.signature); });
   const bool has_row = row != std::end(kPictures);
+  if (auto open = begins_with(head, "????ftypavis") ? opener_of_animated_avif(*bytes) : nullptr) {
+    return open_pictures(input, std::move(bytes), {std::move(open), ""}, reading);
+  }
   const Probe probe = !has_row || row->open == open_tga ? probe_format(*bytes)
                       : row->open == open_png && is_animated_png(*bytes)
                           ? Probe{&demuxer_named("apng"), true}

@@ -257,6 +257,30 @@ class PicturesTest(CommandTestCase):
         # FFmpeg flags grey of no known range as limited, and leaves its values as they are.
         self.assert_gives(self.make("in.avif", BARS[None], "-crf 0 -cpu-used 8"), BARS, tolerance=2)
 
+    def test_an_animated_avif_has_its_alpha_and_its_turn(self):
+        frames = np.stack([np.dstack([BARS] * 3 + [noise(3, 32, 80)[n]]) for n in range(3)])
+        shown = gray_of(over_white(frames))
+        names = " ".join(self.put(f"{n}.png", encoded(frames[n], "png")) for n in range(3))
+        for arguments, expected in {
+            "--lossless": shown,
+            "--min 0 --max 0 --yuv 420 --range limited": shown,
+            "--min 0 --max 0 --depth 10": shown,
+            "--lossless --premultiply": shown,
+            "--lossless --irot 1": np.rot90(shown, 1, (1, 2)),
+            "--lossless --irot 3 --imir 0": np.rot90(shown, 3, (1, 2))[:, ::-1],
+        }.items():
+            with self.subTest(arguments):
+                self.encode_heif(f"avifenc --speed 10 --fps 5 {arguments} {names} in.avif")
+                if b"needs libheif 1.17" in self.run_command("in.avif", "-").stderr:
+                    self.assertIn("--irot", arguments)
+                    continue
+                self.assert_gives("in.avif", expected, tolerance=2)
+                self.assert_near(self.frames("--start=0.3", "in.avif"), expected[2:], 2)
+        self.encode_heif(f"avifenc --speed 10 --lossless {names} in.avif")
+        run = self.run_command(self.put("in.avif", self.get("in.avif")[:-100]), "-")
+        self.assertRegex(run.stderr, rb"cannot convert in.avif: .*is truncated or damaged")
+        self.assertEqual(run.stdout, shown.astype(np.uint8).tobytes()[: len(run.stdout)])
+
     def test_16_bits_keep_their_depth(self):
         twelve = DEEP >> 4
         for name, data, options, expected in [

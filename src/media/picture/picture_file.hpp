@@ -73,5 +73,7 @@ inline std::vector<std::int64_t> one_page_if(bool is_sure) {
 }
 
 bool is_animated_png(ByteStream& bytes);
+// Null for an animated AVIF that is right as a plain video.
+std::function<OpenPictureFile> opener_of_animated_avif(ByteStream& bytes);
 
 }  // namespace cudagray

@@ -52,9 +52,11 @@ std::optional<std::int64_t> frames_before_repeat(AVStream& track) {
 
 // avformat_find_stream_info is not called: it decodes frames, and waits seconds for a camera's.
 Demuxer::Demuxer(const Input& input, std::unique_ptr<ByteStream> bytes, const AVInputFormat& format,
-                 Packets packets, Watchdog& watchdog, Diagnostics& diagnostics)
+                 Packets packets, Watchdog& watchdog, Diagnostics& diagnostics,
+                 std::optional<int> track)
     : input_(input),
       packets_(packets),
+      wanted_track_(track),
       watchdog_(watchdog),
       diagnostics_(diagnostics),
       container_(container_of(format)) {
@@ -195,7 +197,8 @@ int Demuxer::open_named(AVIOContext*& opened, const char* name, const AVDictiona
 
 AVStream* Demuxer::best_track() const {
   const std::span streams(format_->streams, format_->nb_streams);
-  const auto best = std::ranges::max_element(streams, {}, rank_of);
+  const auto best = wanted_track_ ? std::ranges::find(streams, *wanted_track_, &AVStream::index)
+                                  : std::ranges::max_element(streams, {}, rank_of);
   if (best == streams.end() || !is_video(**best)) {
     throw Failure(diagnostics_.damage_or("it holds no picture or video"));
   }

@@ -27,9 +27,11 @@ class Demuxer {
  public:
   enum class Packets { kParsed, kAsStored };
 
-  // `bytes` is null for a format that makes its own connections. The others must outlive this.
+  // `bytes` is null for a format that makes its own connections. The references must outlive this.
+  // `track` is the number of one that the header lists, in the place of the best.
   Demuxer(const Input& input, std::unique_ptr<ByteStream> bytes, const AVInputFormat& format,
-          Packets packets, Watchdog& watchdog, Diagnostics& diagnostics);
+          Packets packets, Watchdog& watchdog, Diagnostics& diagnostics,
+          std::optional<int> track = {});
 
   // Valid until the next call. None after the last.
   std::optional<Packet> next();
@@ -44,6 +46,7 @@ class Demuxer {
   [[nodiscard]] const Container& container() const { return container_; }
   // It is described well enough for a decoder.
   [[nodiscard]] AVStream& track() const { return *track_; }
+  [[nodiscard]] int track_count() const { return int(format_->nb_streams); }
   [[nodiscard]] bool is_live() const;
   [[nodiscard]] bool may_be_endless() const;
   [[nodiscard]] std::optional<double> share_done() const;
@@ -71,6 +74,7 @@ class Demuxer {
 
   const Input& input_;
   Packets packets_;
+  std::optional<int> wanted_track_;
   Watchdog& watchdog_;
   Diagnostics& diagnostics_;
   std::unique_ptr<Rewindable> io_;
