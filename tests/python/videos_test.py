@@ -10,6 +10,7 @@ import pytest
 from cudagray import SourceError, frames
 from media import ffmpeg
 from numpy.testing import assert_array_equal
+from reference import noise, weigh
 
 # Every machine makes the same bytes, so that the seeds pick the same places.
 H264 = "-c:v libx264 -preset veryfast -x264opts cpu-independent -g 10 -pix_fmt yuv420p"
@@ -95,6 +96,28 @@ def test_a_file_and_a_pipe_give_every_frame_at_its_time(clip, name):
         assert [frame.timestamp for frame in given] == pytest.approx(
             np.arange(COUNT) / 30, abs=1e-3
         )
+
+
+@pytest.mark.parametrize("n_threads", [1, 4])
+@pytest.mark.parametrize("layouts", ["rgb24", "yuv420p rgb24 yuv422p10le yuv444p gray rgb24"])
+def test_h264_may_skip_its_chroma_but_no_plane_of_rgb(tmp_path, layouts, n_threads):
+    stream, expected = b"", []
+    for seed, layout in enumerate(layouts.split()):
+        rgb = noise(6, 48, 64, 3, seed=seed)
+        encoder = "libx264rgb" if layout == "rgb24" else "libx264"
+        options = f"-c:v {encoder} -pix_fmt {layout} -color_range pc -f h264 -"
+        source = "-f rawvideo -pix_fmt rgb24 -s 64x48 -i -"
+        stream += (part := ffmpeg(*f"{source} {options}".split(), input=rgb.tobytes()))
+        planes = "-pix_fmt rgb24" if layout == "rgb24" else "-vf extractplanes=y"
+        raw = ffmpeg(*f"-i - {planes} -f rawvideo -".split(), input=part)
+        if layout == "rgb24":
+            expected.extend(weigh(np.frombuffer(raw, np.uint8).reshape(rgb.shape)))
+        elif "10" in layout:
+            expected.extend(np.frombuffer(raw, "<u2").reshape(6, 48, 64) / 1023 * 255 + 0.5)
+        else:
+            expected.extend(np.frombuffer(raw, np.uint8).reshape(6, 48, 64))
+    (path := tmp_path / "joined.h264").write_bytes(stream)
+    assert_array_equal(list(frames(path, n_threads=n_threads)), np.array(expected).astype("u1"))
 
 
 @pytest.mark.parametrize("through_pipe", [False, True])

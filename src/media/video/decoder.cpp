@@ -175,9 +175,12 @@ void Decoder::send(const std::optional<Packet>& packet) {
     return;
   }
   began_at_keyframe_ = began_at_keyframe_ || (packets_ == 0 && packet->frame == 0);
-  const PacketSyntax syntax = syntax_ && (packet->data->flags & AV_PKT_FLAG_KEY) != 0
-                                  ? syntax_->read(*packet->data)
-                                  : PacketSyntax{};
+  const PacketSyntax read = syntax_ ? syntax_->read(*packet->data) : PacketSyntax{};
+  // The parser does not see headers that come beside a packet.
+  needs_chroma_ |=
+      read.may_be_rgb ||
+      av_packet_get_side_data(packet->data, AV_PKT_DATA_NEW_EXTRADATA, nullptr) != nullptr;
+  const PacketSyntax syntax = (packet->data->flags & AV_PKT_FLAG_KEY) != 0 ? read : PacketSyntax{};
   const bool is_idr = syntax.group == PacketSyntax::Group::kClosed;
   if (std::exchange(owes_flush_, false) && !is_idr) {
     const LogCapture log;
@@ -239,6 +242,10 @@ void Decoder::decode(const Packet& packet) {
                  : packet.role == Packet::Role::kHidden      ? mirrored(packet_->pts)
                                                              : packet_->pts;
   const bool is_h264 = codec_->codec_id == AV_CODEC_ID_H264;
+  // Only an FFmpeg built with --enable-gray heeds this. H.265 gains nothing, and with older codecs
+  // it changes the frames' format or range.
+  codec_->flags &= ~AV_CODEC_FLAG_GRAY;
+  codec_->flags |= is_h264 && !needs_chroma_ ? AV_CODEC_FLAG_GRAY : 0;
   // Or it withholds the frames of an open group that it is drained of.
   codec_->flags2 |= is_h264 && was_restarted_ ? AV_CODEC_FLAG2_SHOW_ALL : 0;
   codec_->debug = is_h264 && (is_at_keyframe_ || frames_ == 0) ? FF_DEBUG_PICT_INFO : 0;

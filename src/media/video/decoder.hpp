@@ -123,7 +123,8 @@ class Decoder {
   Replay replay_;
   std::optional<SyntaxReader> syntax_;
   std::optional<std::uint32_t> sequence_;  // The checksum of its header.
-  Av<AVPacket> renewing_;                  // It waits for a new decoder.
+  bool needs_chroma_ = false;  // Once true it stays so, as earlier packets may be replayed.
+  Av<AVPacket> renewing_;      // It waits for a new decoder.
   Packet renewed_{};
   bool was_restarted_ = false;
   Av<AVPacket> last_idr_;

@@ -199,6 +199,9 @@ void SyntaxReader::read_h264(Bytes bytes, PacketSyntax& syntax) {
   syntax.group = is_idr                                              ? Group::kClosed
                  : recovers && parsed.pict_type == AV_PICTURE_TYPE_I ? Group::kOpen
                                                                      : Group::kNone;
+  const AVPixFmtDescriptor* format = av_pix_fmt_desc_get(AVPixelFormat(parsed.format));
+  syntax.may_be_rgb = structure != AV_PICTURE_STRUCTURE_UNKNOWN &&
+                      (format == nullptr || format->log2_chroma_w == 0);
   // With pulldown, FFmpeg calls a frame interlaced by what came before it.
   syntax.is_irregular = pictures > 0 && !syntax.is_unreadable && parsed.repeat_pict > 1;
   order_by_count(is_idr, syntax);

@@ -21,6 +21,7 @@ struct PacketSyntax {
   std::int64_t order = 0;      // It rises as frames are shown.
   int repeated_fields = 0;
   bool is_b = false;
+  bool may_be_rgb = false;     // Of H.264, whose RGB is coded as 4:4:4.
   bool is_disposable = false;  // No other packet needs it.
   bool is_unreadable = false;
   bool is_irregular = false;   // Only decoding tells which frames come out.
