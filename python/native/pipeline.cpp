@@ -204,9 +204,10 @@ class LaunchLine final : public Pipeline {
 
   void add_the_users(const std::string& description, const ReadOptions& options) {
     // The parser links a pad that comes later, as decodebin's do, if its caps suit this filter.
+    const bool takes_device_frames = HAVE_CUDA_MEMORY && options.backend != Backend::kCpu;
     const std::string line =
         text_of(description, " ! capsfilter name=", kEnd, " caps=\"video/x-raw; video/x-bayer",
-                options.backend == Backend::kCpu ? "" : "; video/x-raw(memory:CUDAMemory)", "\"");
+                takes_device_frames ? "; video/x-raw(memory:CUDAMemory)" : "", "\"");
     g_autoptr(GError) error = nullptr;
     GstElement* bin = gst_parse_bin_from_description_full(line.c_str(), FALSE, nullptr,
                                                           GST_PARSE_FLAG_FATAL_ERRORS, &error);
