@@ -2,9 +2,17 @@
 py = import('python').find_installation('python3', pure: false)
 nanobind_root = fs.parent(
   run_command(py, '-m', 'nanobind', '--include_dir', check: true).stdout().strip())
+# One build then suits every later Python.
+stable_abi = {}
+if meson.version().version_compare('>= 1.3')
+  if get_option('python.allow_limited_api') and py.language_version().version_compare('>= 3.12')
+    stable_abi = {'limited_api': '3.12'}
+  endif
+endif
 nanobind_headers = declare_dependency(
   # Modules in one domain share their types and their translators of exceptions.
-  compile_args: ['-isystem' + nanobind_root / 'include', '-DNDEBUG', '-DNB_DOMAIN=cudagray'],
+  compile_args: ['-isystem' + nanobind_root / 'include', '-DNDEBUG', '-DNB_DOMAIN=cudagray',
+                 stable_abi == {} ? [] : '-DPy_LIMITED_API=0x030c0000'],
   dependencies: py.dependency(include_type: 'system'),
 )
 # Through a file of our own, as meson takes no source by an absolute path within the project, where

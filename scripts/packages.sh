@@ -32,12 +32,14 @@ python3-dev                       |Python 3, with headers              |pkg-conf
 python3-opencv                    |OpenCV for Python, with GStreamer   |/usr/bin/python3 -c "import cv2"
 python3-gi                        |PyGObject                           |/usr/bin/python3 -c "import gi"
 python3-venv                      |Python 3, with venv                 |/usr/bin/python3 -c "import ensurepip"
+bubblewrap                        |Bubblewrap                          |command -v bwrap
 build-essential                   |the tools that every package needs  |dpkg -s build-essential
 ca-certificates                   |CA certificates                     |compgen -G "/etc/ssl/certs/*.crt"
 ccache                            |ccache                              |command -v ccache
 clang-format                      |clang-format                        |command -v clang-format
 clang-tidy-22                     |clang-tidy 22                       |command -v run-clang-tidy-22
 cmake                             |CMake                               |command -v cmake
+curl                              |curl                                |command -v curl
 debhelper                         |debhelper                           |command -v dh
 ffmpeg                            |FFmpeg                              |command -v ffmpeg
 g++-aarch64-linux-gnu             |a C++20 compiler for aarch64        |command -v aarch64-linux-gnu-g++
@@ -48,11 +50,13 @@ libheif-examples                  |heif-enc                            |command 
 libopencv-dev                     |OpenCV, with headers                |pkg-config opencv4
 libyuv-dev                        |libyuv, with headers                |test -e /usr/include/libyuv.h
 lintian                           |Lintian                             |command -v lintian
+mmdebstrap                        |mmdebstrap                          |command -v mmdebstrap
 openssl                           |OpenSSL                             |command -v openssl
 qemu-user                         |QEMU, user mode                     |command -v qemu-aarch64
 qrencode                          |qrencode                            |command -v qrencode
 shellcheck                        |ShellCheck                          |command -v shellcheck
-time                              |GNU time                            |type -P time'
+time                              |GNU time                            |type -P time
+xz-utils                          |xz                                  |command -v xz'
 
 # Nothing runs without these. The others add the command, file formats, CUDAMemory or tests.
 essential_packages=(

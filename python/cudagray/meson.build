@@ -34,9 +34,11 @@ package += py.extension_module('_arrays', arrays_sources,
   dependencies: [module_dep, package_cuda],
   link_args: module_link_args,
   override_options: ['optimization=2'],
+  kwargs: stable_abi,
   install: true, subdir: 'cudagray', install_rpath: '$ORIGIN', install_tag: 'python-runtime')
 package += py.extension_module('_frames',
   dependencies: [frames_dep, package_cuda],
   link_args: module_link_args,
+  kwargs: stable_abi,
   install: true, subdir: 'cudagray', install_rpath: '$ORIGIN', install_tag: 'python-runtime')
 alias_target('python-package', package)

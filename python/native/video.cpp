@@ -1,4 +1,6 @@
 // RandomAccess, on the caller's thread.
+#include <sys/syscall.h>
+
 #include "media/random_access.hpp"
 #include "native/binding.hpp"
 
@@ -22,7 +24,7 @@ class Call {
     Call* call = current_;
     if (call != nullptr && !call->has_raised && Clock::now() >= call->next_look_) {
       call->next_look_ = Clock::now() + kSignalInterval;
-      if (gettid() == getpid()) {
+      if (syscall(SYS_gettid) == getpid()) {  // glibc 2.28 has no gettid().
         const nb::gil_scoped_acquire locked;
         call->has_raised = PyErr_CheckSignals() != 0;
       }

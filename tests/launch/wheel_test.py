@@ -1,87 +1,111 @@
-"""Builds the Python package with pip, and uses it in a new environment. It runs outside meson."""
+"""Uses the wheel of scripts/wheel where nothing else is, and where much else is.
 
-import os
+Usage: wheel_test.py WHEEL DEBIAN_TAR PYTHON, where that Python has PyTorch and torchcodec.
+"""
+
+import re
 import shutil
-import socket
 import sys
 import unittest
+import zipfile
+from pathlib import Path
 
 from new_user import NewUserTestCase
-from support import PIPELINES, ROOT
+from support import ROOT
 
-# The default stage tests the package with CUDA, and optimised.
-QUICK = ["--config-settings=setup-args=-D" + name for name in ["cuda=disabled", "optimization=1"]]
+WHEEL, DEBIAN, PYTHON = (Path(argument).absolute() for argument in sys.argv[1:])
+PYTEST = ["-B", "-m", "pytest", "-p", "no:cacheprovider", "-q", "-rs", "-m", "not gpu"]
+FOR_TESTS = ["av", "opencv-python-headless", "pillow", "pytest", "tifffile"]
+ARCHITECTURES = [52, 60, 61, 70, 75, 80, 86, 87, 89, 90, 100, 120]
 
-USES_IT = """
-import cudagray, importlib.metadata, numpy
-assert "venv" in cudagray.__file__
-assert cudagray.__version__ == importlib.metadata.version("cudagray")
-assert cudagray.to_gray(numpy.array([[[255, 0, 0]]], "u1"), "RGB") == 76
-[frame] = cudagray.frames(pipeline="videotestsrc pattern=white num-buffers=1", size=(2, 1))
-assert numpy.asarray(frame).tolist() == [[255, 255]]
+WITH_NUMPY_ALONE = """
+import ctypes, ctypes.util, importlib.metadata, pathlib, cudagray
+assert not any(map(ctypes.util.find_library, ["avcodec", "gstreamer-1.0", "cudart", "jpeg"]))
+assert {each.name for each in importlib.metadata.distributions()} == {"cudagray", "numpy", "pip"}
+assert cudagray.read(b"P6 1 1 255 \\xff\\0\\0") == 76
+[avcodec] = pathlib.Path(cudagray.__file__).parents[1].glob("cudagray.libs/libavcodec*")
+for ask in [ctypes.CDLL(avcodec).avcodec_license, ctypes.CDLL(avcodec).avcodec_configuration]:
+    ask.restype = ctypes.c_char_p
+    print(ask().decode())
 try:
-    next(cudagray.frames(pipeline="videotestsrc", device="cuda"))
+    next(cudagray.frames(pipeline="videotestsrc"))
 except cudagray.SourceError as error:
     print(error)
 """
 
-MAKES_VIDEOS = """
-import media, numpy, pathlib, reference
-pathlib.Path("videos/it's more").mkdir(parents=True)
-pathlib.Path("videos/notes.txt").write_text("These are no video.")
-names = {"a.mp4": 3, "b.mkv": 40, "it's more/c.mp4": 7}
-videos = {name: media.write_video("videos/" + name, count) for name, count in names.items()}
-videos["short.mkv"] = media.write_video("whole.mkv", 4)[:3]
-whole = pathlib.Path("whole.mkv").read_bytes()
-pathlib.Path("videos/short.mkv").write_bytes(whole[: len(whole) * 7 // 8])
-numpy.savez("expected", **{name: reference.scale(videos[name], (50, 31)) for name in videos})
-"""
-
-CHECKS_ROWS = """
-import numpy, pyarrow.parquet, ray.data
-table = pyarrow.parquet.read_table("gray")
-expected = numpy.load("expected.npz")
-rows = {(row["video"], row["number"]): row for row in table.to_pylist()}
-assert len(rows) == len(table) == 53
-for name in expected:
-    for number, gray in enumerate(expected[name]):
-        assert abs(rows[name, number]["timestamp"] - number / 25) < 1e-6
-        assert numpy.array_equal(rows[name, number]["gray"], gray)
-"""
-
 
 class WheelTest(NewUserTestCase):
-    def test_a_wheel_from_git_works_alone_and_on_a_ray_cluster(self):
-        self.call(sys.executable, "-m", "venv", self.folder / "venv")
-        python = self.folder / "venv/bin/python"
-        pip = [python, "-m", "pip", "--disable-pip-version-check"]
-        self.call(*pip, "install", "pip>=23.1")  # Before, only the last setting counts.
-        origin = self.make_repository()
-        self.call(*pip, "wheel", "--no-deps", *QUICK, f"git+{origin.as_uri()}")
-        shutil.rmtree(origin)
-        self.call(*pip, "install", "--no-compile", *self.work.glob("cudagray-*.whl"))
-        self.assertIn("built without CUDA", self.call(python, "-c", USES_IT))
-        [package] = self.folder.glob("venv/lib/*/site-packages/cudagray")
-        self.assertLessEqual({"py.typed", "_arrays.pyi", "_frames.pyi"}, set(os.listdir(package)))
+    def setUp(self):
+        super().setUp()
+        self.env.pop("PYTHONPATH", None)
 
-        self.call(*pip, "install", "--no-compile", "ray[data]>=2.50,<3")
-        # Even with its statistics off, Ray asks cloud providers' addresses where it is running.
-        closed = self.enterContext(socket.socket())
-        closed.bind(("127.0.0.1", 0))
-        self.env |= {
-            "http_proxy": f"http://127.0.0.1:{closed.getsockname()[1]}",
-            "no_proxy": "localhost,127.0.0.1",
-            "PYTHONPATH": str(ROOT / "tests/python"),
-            "RAY_ADDRESS": "local",
-            "RAY_USAGE_STATS_ENABLED": "0",
-        }
-        self.call(python, "-c", MAKES_VIDEOS)
-        example = [python, PIPELINES / "ray_videos.py", "--size", "50", "31", "videos", "gray"]
-        log = self.call(*example, status=1)
-        self.assertRegex(log, r"(?m)^cannot read '.*/notes\.txt': ")
-        self.assertRegex(log, r"(?m)^cannot read '.*/short\.mkv': it is truncated")
-        self.call(python, "-c", CHECKS_ROWS)
+    def test_its_size_tags_kernels_and_licences(self):
+        self.assertLessEqual(WHEEL.stat().st_size, 40_000_000)
+        self.assertTrue(WHEEL.name.endswith("-cp312-abi3-manylinux_2_28_x86_64.whl"))
+        with zipfile.ZipFile(WHEEL) as wheel:
+            names = wheel.namelist()
+            kernels = wheel.read("cudagray/libcudagray-kernels.so")
+            [index] = [name for name in names if name.endswith("/bundled/README.md")]
+            rows = re.findall(
+                r"(?m)^\| (\S+) \| (.+) \| http.+ \| (.+) \|$", wheel.read(index).decode()
+            )
+        # A cubin is an ELF file for machine 190. Its flags hold the GPU, from ABI 8 a byte later.
+        headers = re.findall(rb"(?s)\x7fELF.{14}\xbe\0.{32}", kernels)
+        built = {header[48 + (header[8] >= 8)] for header in headers}
+        self.assertEqual(sorted(built), ARCHITECTURES)
+        listed = {"cudagray.libs/" + file for _, _, files in rows for file in files.split(", ")}
+        self.assertLessEqual({name for name in names if name.startswith("cudagray.libs/l")}, listed)
+        for project, licence, _ in rows:
+            self.assertRegex(licence, "LGPL|GCC-exception|^(?!.*GPL)")
+            terms = index.replace("README.md", project + "/")
+            self.assertTrue(
+                any(name.startswith(terms) and name != terms for name in names), project
+            )
+
+    def test_the_suites_pass_in_a_bare_debian(self):
+        root = self.folder / "root"
+        root.mkdir()
+        self.call("tar", "-xf", DEBIAN, "-C", root, "--exclude=./dev")
+        inside = ["bwrap", "--bind", root, "/", "--proc", "/proc", "--dev", "/dev"]
+        inside += ["--ro-bind", ROOT, "/source"]
+        inside += ["--clearenv", "--setenv", "PATH", "/venv/bin:/usr/bin:/usr/sbin"]
+        version = self.call(*inside, "python3", "-V").split()[1]
+
+        def install(*packages):
+            """They are fetched from outside, where pip has its settings."""
+            fetch = ["download", "--only-binary=:all:", "--python-version", version]
+            self.call(sys.executable, "-m", "pip", *fetch, "--dest", root / "wheels", *packages)
+            files = [f"/wheels/{file.name}" for file in root.glob("wheels/*")]
+            self.call(*inside, "pip", "install", "--no-index", *files)
+
+        self.call(*inside, "python3", "-m", "venv", "/venv")
+        install(WHEEL)
+        licence, configuration, error = self.call(
+            *inside, "python", "-c", WITH_NUMPY_ALONE
+        ).splitlines()
+        self.assertTrue(licence.startswith("LGPL"))
+        self.assertIn("--enable-gray", configuration)
+        self.assertIn("it needs GStreamer", error)
+
+        install(*FOR_TESTS)
+        # The tests make their videos with this machine's ffmpeg, whose libraries no loader searches.
+        (root / "maker").mkdir()
+        for name in ["ffmpeg", "ffprobe"]:
+            tool = shutil.which(name)
+            for file in [tool, *re.findall(r"\s(/\S+)", self.call("ldd", tool))]:
+                shutil.copy(file, root / "maker")
+            launch = f'exec /maker/ld-linux-x86-64.so.2 --library-path /maker /maker/{name} "$@"'
+            self.write_script(f"root/usr/bin/{name}", launch)
+        print(self.call(*inside, "python", *PYTEST, "/source/tests/python"))
+
+    def test_it_lives_beside_other_packages_and_the_systems_gstreamer(self):
+        self.call(PYTHON, "-m", "venv", "--system-site-packages", self.folder / "venv")
+        python = self.folder / "venv/bin/python"
+        self.call(python, "-m", "pip", "install", WHEEL, *FOR_TESTS)
+        self.call(python, "-c", "import torchcodec")  # Or its cases would be skips.
+        cases = "order or pipeline or torch or forked or exits or bounded"
+        print(self.call(python, *PYTEST, "-k", cases, ROOT / "tests/python"))
 
 
 if __name__ == "__main__":
-    unittest.main(verbosity=2)
+    unittest.main(argv=sys.argv[:1], verbosity=2)

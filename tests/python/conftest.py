@@ -5,7 +5,7 @@ import sys
 from types import SimpleNamespace
 
 import pytest
-from media import ORDINARY, write_video
+from media import ORDINARY, has_gstreamer, write_video
 from PIL import Image
 from reference import noise, weigh
 
@@ -25,6 +25,17 @@ def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not has_gpu():
         required = os.environ.get("CUDAGRAY_REQUIRE_GPU") == "1"
         (pytest.fail if required else pytest.skip)("no GPU")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """On a machine without GStreamer, a case goes as far as its first pipeline."""
+    try:
+        return (yield)
+    except (Exception, pytest.fail.Exception) as error:
+        if "it needs GStreamer" in f"{error} {error.__context__}" and not has_gstreamer():
+            pytest.skip("no GStreamer")
+        raise
 
 
 def pytest_sessionfinish(session):

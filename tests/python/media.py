@@ -1,6 +1,7 @@
 """Videos for the tests, from FFmpeg."""
 
 import contextlib
+import ctypes.util
 import os
 import re
 import subprocess
@@ -17,6 +18,10 @@ ORDINARY = "-c:v libx264 -preset veryfast -bf 2 -colorspace 1 -color_primaries 1
 # As FFmpeg writes it unless told more: the colours are not described.
 PLAIN = "-c:v libx264 -preset veryfast"
 TURNS = {0: 0, 90: 1, 180: 2, 270: 3}  # A file's rotation, in np.rot90's turns.
+
+
+def has_gstreamer():
+    return ctypes.util.find_library("gstreamer-1.0") is not None
 
 
 def ffmpeg(*arguments, **options):

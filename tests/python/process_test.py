@@ -3,11 +3,12 @@
 import importlib.util
 import itertools
 import os
+import random
 from pathlib import Path
 
 import cudagray
 import pytest
-from media import ffmpeg
+from media import ffmpeg, has_gstreamer
 
 FAILS_AND_WORKS = """
 import sys, importlib
@@ -56,7 +57,45 @@ def test_exceptions_unwind_in_any_order_of_imports(run_python, tmp_path, order):
     assert run_python(FAILS_AND_WORKS, damaged, *order).stdout == "3\n"
 
 
+DECODES_WITH_EACH = """
+import importlib, sys, numpy
+video, av1, photo = sys.argv[1:4]
+def decode(name, module):
+    if name == "cudagray":
+        frames, picture = [len(module.Video(path)[:]) for path in (video, av1)], module.read(photo)
+    elif name == "av":
+        frames = [len(list(module.open(path).decode(video=0))) for path in (video, av1)]
+        picture = next(module.open(photo).decode(video=0)).to_ndarray(format="gray")
+    elif name == "cv2":
+        capture, picture = module.VideoCapture(video), module.imread(photo, 0)
+        frames = [len(list(iter(capture.grab, False)))]
+    elif name == "PIL.Image":
+        frames, picture = [], module.open(photo).convert("L")
+    else:
+        decoder = module.VideoDecoder(video)
+        frames, picture = [len(decoder[:])], module.VideoDecoder(av1)[0][0]
+    assert set(frames) <= {40} and numpy.shape(picture) == (48, 64), name
+for name in sys.argv[4:] * 2:
+    decode(name, importlib.import_module(name))
+"""
+
+
+@pytest.mark.parametrize("place", range(5))
+def test_other_readers_work_beside_it_in_any_order(run_python, tmp_path, video, place):
+    """Each brings its own copies of the same libraries."""
+    others = ["av", "cv2", "PIL.Image", "torchcodec.decoders"]
+    order = random.Random(place).sample(others, len(others))
+    order.insert(place, "cudagray")
+    order = [name for name in order if importlib.util.find_spec(name.split(".")[0])]
+    source = ["-f", "lavfi", "-i", "testsrc=s=64x48", "-pix_fmt", "yuv420p", "-c:v", "libaom-av1"]
+    ffmpeg(*source, "-cpu-used", "8", "-frames", "40", av1 := tmp_path / "av1.mp4")
+    ffmpeg(*source, "-frames", "1", photo := tmp_path / "photo.avif")
+    run_python(DECODES_WITH_EACH, video.path, av1, photo, *order)
+
+
 def test_each_module_keeps_its_own_exceptions(run_python):
+    if "FOREIGN_MODULE_DIR" not in os.environ:
+        pytest.skip("meson builds the other module")
     program = """
 import sys, cudagray, numpy
 sys.path.append(sys.argv[1])
@@ -154,10 +193,10 @@ print(os.wait()[1], 1 + len(list(source)))
 
 
 def test_forked_workers(run_python, video):
-    picture = Path(__file__).parents[2] / "docs/color.png"
+    picture = Path(__file__).parents[2] / "docs/example.png"
     assert run_python(FORKS, video.path, picture).stdout.splitlines() == [
         "[77, 77, 77]",
-        "[2, 2, 2]",
+        "[2, 2, 2]" if has_gstreamer() else "[False, False, False]",
         "[77, 77, 77]",
         "[40, 40, 40]",
         "[True, True, True]",
@@ -224,6 +263,8 @@ except KeyboardInterrupt:
     ],
 )
 def test_the_interpreter_exits_in_silence(run_python, work):
+    if "pipeline" in work and not has_gstreamer():
+        pytest.skip("no GStreamer")
     program = f"""
 import threading, time, cudagray, numpy
 image = numpy.zeros((480, 640, 3), "u1")

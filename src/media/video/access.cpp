@@ -1,10 +1,26 @@
 #include "media/video/access.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 namespace cudagray {
 
 namespace fs = std::filesystem;
+
+// A bundled TLS library knows only where the machine that built it kept its certificates.
+static const char* trusted_certificates() {
+  constexpr const char* kBundles[] = {
+      "/etc/ssl/certs/ca-certificates.crt",                 // Debian
+      "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora
+      "/etc/ssl/ca-bundle.pem"};                            // SUSE
+  if (const char* chosen = std::getenv("SSL_CERT_FILE")) {
+    return chosen;
+  }
+  const auto* found =
+      std::ranges::find_if(kBundles, [](const char* file) { return access(file, R_OK) == 0; });
+  return found != std::end(kBundles) ? *found : nullptr;
+}
 
 AVIOInterruptCB interrupt_at(Watchdog& watchdog) {
   return {[](void* self) { return int{static_cast<Watchdog*>(self)->has_expired()}; }, &watchdog};
@@ -17,7 +33,7 @@ int open_url(AVIOContext*& opened, const std::string& url, const Scheme& scheme,
   all.set("protocol_whitelist", scheme.protocols);
   all.set("tls_verify", "1");
   all.set("headers", "Accept-Encoding: identity\r\n");
-  all.set("ca_file", std::getenv("SSL_CERT_FILE"));
+  all.set("ca_file", trusted_certificates());
   const AVIOInterruptCB interrupt = interrupt_at(watchdog);
   return avio_open2(&opened, url.c_str(), AVIO_FLAG_READ, &interrupt, all.get());
 }
