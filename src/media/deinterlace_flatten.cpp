@@ -45,13 +45,19 @@ void deinterlace(const Samples<Sample> samples, int width, int height) {
 
 template <typename Sample>
 void flatten(const Samples<Sample> samples, const Samples<Sample> alpha, int width, int height,
-             unsigned opaque, unsigned white, bool is_premultiplied) {
+             unsigned opaque, unsigned black, unsigned white, bool is_premultiplied) {
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) {
       if (const unsigned ink = alpha.get(x, y); ink < opaque) {
         const unsigned color = samples.get(x, y);
-        const unsigned own = is_premultiplied ? std::min(color, ink) * opaque : color * ink;
-        samples.set(x, y, (own + white * (opaque - ink) + opaque / 2) / opaque);
+        // A premultiplied colour lies over black already.
+        const unsigned sum =
+            is_premultiplied
+                ? std::min<std::uint64_t>(
+                      std::uint64_t{color} * opaque + std::uint64_t{white - black} * (opaque - ink),
+                      std::uint64_t{white} * opaque)
+                : color * ink + white * (opaque - ink);
+        samples.set(x, y, (sum + opaque / 2) / opaque);
       }
     }
   }
@@ -68,6 +74,7 @@ void change_in_place(const DecodedFrame& frame, const InputImage& copy, Range ra
     const Samples<Sample> samples(plane, *format);
     if (frame.alpha) {
       flatten(samples, {*frame.alpha, *format}, width, height, most,
+              range == Range::kLimited ? 16U << (format->depth - 8) : 0,
               range == Range::kLimited ? 235U << (format->depth - 8) : most,
               frame.is_premultiplied);
     }

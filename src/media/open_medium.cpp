@@ -1,5 +1,6 @@
 #include "media/open_medium.hpp"
 
+#include "media/picture/ffmpeg.hpp"
 #include "media/picture/picture_medium.hpp"
 #include "media/video/probe.hpp"
 #include "media/video/video_medium.hpp"

@@ -248,6 +248,7 @@ class PicturesTest(CommandTestCase):
             "--yuv 400 --range limited --irot 1 bars.png": np.rot90(BARS),
             "--yuv 400 --range limited clear.png": gray_of(over_white(clear)),
             "--yuv 400 --range limited --depth 12 clear.png": gray_of(over_white(clear)),
+            "--yuv 400 --range limited --premultiply clear.png": gray_of(over_white(clear)),
             "--yuv 400 --range full bars.png": BARS,
             "--yuv 444 --range limited bars.png": BARS,
         }.items():
@@ -266,6 +267,7 @@ class PicturesTest(CommandTestCase):
             "--min 0 --max 0 --yuv 420 --range limited": shown,
             "--min 0 --max 0 --depth 10": shown,
             "--lossless --premultiply": shown,
+            "--min 0 --max 0 --range limited --premultiply": shown,
             "--lossless --irot 1": np.rot90(shown, 1, (1, 2)),
             "--lossless --irot 3 --imir 0": np.rot90(shown, 3, (1, 2))[:, ::-1],
         }.items():

@@ -1,36 +1,18 @@
-// PNM, BMP, ICO, JPEG 2000 and rarer stills, by FFmpeg's decoders.
+// PNM, BMP, JPEG 2000 and rarer stills, by FFmpeg's decoders.
+#include "media/picture/ffmpeg.hpp"
+
 #include <libavutil/intreadwrite.h>
 
 #include <charconv>
 
 #include "media/owner.hpp"
-#include "media/picture/picture_file.hpp"
 #include "media/video/frame_adapter.hpp"
-#include "media/video/log.hpp"
 #include "media/video/messages.hpp"
-#include "media/video/rewindable.hpp"
 
 namespace cudagray {
 namespace {
 
 constexpr std::string_view kErrorsOfKind[] = {"supported", "Unknown"};
-
-void require(int status, const LogCapture& log) {
-  if (status == AVERROR(ENOMEM)) {
-    throw std::bad_alloc();
-  }
-  if (status >= 0) {
-    return;
-  }
-  const std::string cause = log.cause_of(status);
-  if (!log.claim.empty()) {
-    throw Failure(cause);
-  }
-  if (status == AVERROR_PATCHWELCOME || holds_any(cause, kErrorsOfKind)) {
-    throw Failure("this kind of picture cannot be read: ", cause);
-  }
-  throw Damage(cause);
-}
 
 // FFmpeg scales a binary PNM so roughly that for some maxima, such as 250, white becomes black.
 template <typename Sample>
@@ -81,7 +63,8 @@ void widen(AVFrame& frame, const AVPixFmtDescriptor& format, int bits) {
 
 class FfmpegStill final : public PictureFile {
  public:
-  FfmpegStill(PictureInput& input, AVCodecID id) : input_(input) {
+  FfmpegStill(PictureInput& input, AVCodecID id, std::optional<std::string_view> part)
+      : input_(input), part_(part) {
     const AVCodec* decoder = avcodec_find_decoder(id);
     if (decoder == nullptr) {
       throw Failure("this FFmpeg has no decoder for ", avcodec_get_name(id));
@@ -92,21 +75,16 @@ class FfmpegStill final : public PictureFile {
   }
 
   std::optional<DecodedFrame> next() override {
-    const std::string_view file = next_file();
-    input_.bytes.skip(file.size());
-    return decode(file);
-  }
-
-  // Only once.
-  DecodedFrame decode(std::string_view file) {
+    const std::string_view file = part_ ? *part_ : next_file();
+    input_.bytes.skip(part_ ? 0 : file.size());
     const Av<AVPacket> packet = own(av_packet_alloc());
     packet->data = reinterpret_cast<std::uint8_t*>(const_cast<char*>(file.data()));
     packet->size = int(file.size());
     const LogCapture log;
-    require(avcodec_open2(codec_.get(), nullptr, nullptr), log);
-    require(avcodec_send_packet(codec_.get(), packet.get()), log);
+    require_of_ffmpeg(avcodec_open2(codec_.get(), nullptr, nullptr), log);
+    require_of_ffmpeg(avcodec_send_packet(codec_.get(), packet.get()), log);
     avcodec_send_packet(codec_.get(), nullptr);
-    require(avcodec_receive_frame(codec_.get(), frame_.get()), log);
+    require_of_ffmpeg(avcodec_receive_frame(codec_.get(), frame_.get()), log);
     if (!log.error.empty()) {
       input_.spoil(log.error, !input_.may_repeat);
     }
@@ -153,7 +131,7 @@ class FfmpegStill final : public PictureFile {
       const int taken =
           av_parser_parse2(&parser, codec_.get(), &copy, &size,
                            reinterpret_cast<std::uint8_t*>(piece.data()), count, 0, 0, 0);
-      require(log.claim.empty() ? 0 : AVERROR(EINVAL), log);
+      require_of_ffmpeg(log.claim.empty() ? 0 : AVERROR(EINVAL), log);
       end += size;
       if (size > 0 && (codec_->codec_id == AV_CODEC_ID_PAM || begins_at(end, start))) {
         return input_.bytes.peek(0).substr(0, end);
@@ -179,97 +157,34 @@ class FfmpegStill final : public PictureFile {
   }
 
   PictureInput& input_;
+  std::optional<std::string_view> part_;
   Av<AVCodecContext> codec_;
   Av<AVFrame> frame_ = own(av_frame_alloc());
   FrameAdapter adapter_{nullptr};
 };
 
-// The largest of an ICO's pictures, and among those the deepest.
-class Icon final : public PictureFile {
- public:
-  explicit Icon(PictureInput& input) : input_(input) {}
-
-  std::optional<DecodedFrame> next() override {
-    const Best best = find_best();
-    DecodedFrame frame = still_.emplace(input_, best.codec).decode(best.file);
-    if (best.codec == AV_CODEC_ID_BMP && (best.rank.second < 32 || !frame.alpha)) {
-      add_mask(best.file, best.rank.second, frame);
-    }
-    return frame;
-  }
-
-  std::vector<std::int64_t> list_pages() override { return one_page_if(true); }
-
- private:
-  static constexpr int kPixelsOfBmp = 10;  // Places in the header that the demuxer makes.
-  static constexpr int kBitsOfBmp = 28;
-
-  struct Best {
-    std::pair<std::int64_t, int> rank{-1, 0};  // Its pixels, and the bits of each.
-    AVCodecID codec = AV_CODEC_ID_NONE;
-    std::string file;
-  };
-
-  Best find_best() {
-    const Input whole = Input::of(std::make_shared<const std::string>(input_.bytes.whole()));
-    Watchdog& watchdog = input_.reading.watchdog;
-    const Rewindable io(std::make_unique<ByteStream>(whole, watchdog), watchdog);
-    const LogCapture log;
-    AVFormatContext* opened = own(avformat_alloc_context()).release();
-    opened->pb = io.avio();
-    opened->flags |= AVFMT_FLAG_NOPARSE | AVFMT_FLAG_NOFILLIN;
-    require(avformat_open_input(&opened, "", av_find_input_format("ico"), nullptr), log);
-    const Av<AVFormatContext> format(opened);
-    Best best;
-    for (unsigned count = 0; count < format->nb_streams; ++count) {
-      const Av<AVPacket> packet = own(av_packet_alloc());
-      require(av_read_frame(format.get(), packet.get()), log);
-      const AVCodecParameters& icon = *format->streams[packet->stream_index]->codecpar;
-      const std::string_view file = as_text(packet->data, packet->size);
-      const bool is_png = icon.codec_id == AV_CODEC_ID_PNG;  // The demuxer does not tell its size.
-      const Extent size =
-          is_png ? FfmpegStill(input_, icon.codec_id).decode(file).spec.shape().extent()
-                 : Extent{icon.width, icon.height};
-      const std::pair rank(std::int64_t{size.width} * size.height,
-                           is_png ? 32 : int{AV_RL16(&file[kBitsOfBmp])});
-      if (rank > best.rank) {
-        best = {rank, icon.codec_id, std::string(file)};
-      }
-    }
-    return best;
-  }
-
-  // It follows the pixels, and lies as they would with one bit each. Some writers leave it out.
-  void add_mask(std::string_view bmp, int bits, DecodedFrame& frame) {
-    const int width = frame.spec.width;
-    const int height = frame.spec.height;
-    const auto stride = [&](std::size_t depth) { return (width * depth + 31) / 32 * 4; };
-    const std::size_t end = AV_RL32(&bmp[kPixelsOfBmp]) + (stride(bits) + stride(1)) * height;
-    if (end > bmp.size()) {
-      return;
-    }
-    const OutputPlane alpha = input_.canvas.take(interleaved(1, 8), width, height);
-    for (int y = 0; y < height; ++y) {
-      const std::string_view row = bmp.substr(end - (y + 1) * stride(1));
-      for (int x = 0; x < width; ++x) {
-        alpha.row(y)[x] = (row[x / 8] & 0x80 >> x % 8) != 0 ? 0 : 255;
-      }
-    }
-    frame.alpha = alpha;
-  }
-
-  PictureInput& input_;
-  std::optional<FfmpegStill> still_;
-};
-
 }  // namespace
 
-std::unique_ptr<PictureFile> open_icon(PictureInput& input) {
-  return std::make_unique<Icon>(input);
+void require_of_ffmpeg(int status, const LogCapture& log) {
+  if (status == AVERROR(ENOMEM)) {
+    throw std::bad_alloc();
+  }
+  if (status >= 0) {
+    return;
+  }
+  const std::string cause = log.cause_of(status);
+  if (!log.claim.empty()) {
+    throw Failure(cause);
+  }
+  if (status == AVERROR_PATCHWELCOME || holds_any(cause, kErrorsOfKind)) {
+    throw Failure("this kind of picture cannot be read: ", cause);
+  }
+  throw Damage(cause);
 }
 
-std::unique_ptr<PictureFile> open_with_ffmpeg(PictureInput& input, AVCodecID codec) {
-  return std::make_unique<FfmpegStill>(input, codec);
+std::unique_ptr<PictureFile> open_with_ffmpeg(PictureInput& input, AVCodecID codec,
+                                              std::optional<std::string_view> part) {
+  return std::make_unique<FfmpegStill>(input, codec, part);
 }
 
 // Any of the family's decoders reads them all.

@@ -55,7 +55,6 @@ class PictureFile {
 
 using OpenPictureFile = std::unique_ptr<PictureFile>(PictureInput&);
 OpenPictureFile open_jpeg, open_png, open_tiff, open_webp, open_heif, open_pnm, open_icon;
-std::unique_ptr<PictureFile> open_with_ffmpeg(PictureInput& input, AVCodecID codec);
 
 struct PictureFormat {
   std::function<OpenPictureFile> open;
