@@ -96,21 +96,29 @@ class Decoder:
             index = (self.job.output / WORK / row["key"]).read_bytes()
             self.name, self.video, self.count, self.total = pickle.loads(index)
             self.key = row["key"]
-        self.failure = ""
-        tables = self.tables(row["start"], row["stop"])
+        self.failure, start, leap = "", row["start"], 1
+        while start < row["stop"]:
+            # Each try costs a group of pictures, so the leaps over spoiled frames grow.
+            count = self.write(start, row["stop"])
+            start, leap = (start + count, 1) if count else (start + leap, 2 * leap)
+        return {"failure": self.failure}
+
+    def write(self, start: int, stop: int) -> int:
+        """Gives how many frames it wrote, which is all before the first that fails."""
+        tables, count = self.tables(start, stop), 0
         if (first := next(tables, None)) is not None:
-            path = self.job.output / f"{self.key}-{row['start']:09}.parquet"
+            path = self.job.output / f"{self.key}-{start:09}.parquet"
             with (
                 whole_file(path, self.job.output) as file,
                 pq.ParquetWriter(file, first.schema, **PARQUET) as writer,
             ):
                 for table in chain([first], tables):
                     writer.write_table(table)
+                    count += len(table)
                 writer.add_key_value_metadata({"total": self.total})
-        return {"failure": self.failure}
+        return count
 
     def tables(self, start: int, stop: int) -> Iterator[pa.Table]:
-        """Gives a range in batches, up to its first frame that fails."""
         import cudagray
 
         step = max(PIXELS_TO_A_BATCH // (self.job.size[0] * self.job.size[1]), 1)
@@ -122,7 +130,7 @@ class Decoder:
                     raise cudagray.SourceError(f"cannot read {self.name!r}: its index is wrong")
             except (OSError, cudagray.SourceError) as error:
                 if step == 1:
-                    self.failure = str(error)
+                    self.failure = self.failure or str(error)
                     return
                 step //= 2
                 continue

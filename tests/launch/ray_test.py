@@ -20,7 +20,7 @@ from pathlib import Path
 from support import NAMES, PIPELINES, ROOT, FolderTestCase
 
 WHEEL = Path()
-PATIENCE = 400  # Seconds, which only a hang takes.
+TIMEOUT = 400  # Seconds, which only a hang takes.
 ODD = ["it's more/" + name for name in [NAMES[0], NAMES[2], NAMES[3], NAMES[5]]]
 
 # `ray start` joins no cluster on loopback.
@@ -79,7 +79,7 @@ MAKES_VIDEO = """
 import json, media, numpy, os, pathlib, reference, sys
 for name, count, whole in json.loads(sys.argv[1]):
     made = "made" + (pathlib.Path(name).suffix or ".mp4")
-    gray = media.write_video(made, count, codec=media.ORDINARY + " -g 16" if whole else media.EXACT)
+    gray = media.write_video(made, count, codec=media.ORDINARY + " -g 16" if whole else media.EXACT + " -g 8")
     os.renames(made, "videos/" + name)
     numpy.save("expected/" + os.fsencode(name).hex(), reference.scale(gray, (50, 31)))
 """
@@ -151,7 +151,7 @@ class RayTest(FolderTestCase):
             "RAY_TMPDIR": str(self.ray_folder),
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_memory_monitor_refresh_ms": "0",
-            "RAY_raylet_start_wait_time_s": str(PATIENCE),
+            "RAY_raylet_start_wait_time_s": str(TIMEOUT),
             "SPY_FOLDER": str(self.folder),
         }
         self.videos, self.output = self.folder / "videos", self.folder / "gray"
@@ -174,13 +174,13 @@ class RayTest(FolderTestCase):
 
     def finish(self, process, status=0):
         with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(PATIENCE)
+            process.wait(TIMEOUT)
         log = process.log.read_text(errors="replace")
         self.assertEqual(process.returncode, status, log)
         return log
 
     def wait_for(self, condition, process):
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while not condition():
             if process.poll() is not None or time.monotonic() > deadline:
                 self.fail(process.log.read_text(errors="replace"))
@@ -281,15 +281,15 @@ class RayTest(FolderTestCase):
         (self.videos / "notes.txt").write_text("These are no video.")
         os.truncate(short := self.videos / "short.mkv", short.stat().st_size * 7 // 8)
         with (hole := self.videos / "hole.mp4").open("r+b") as file:
-            file.seek(hole.stat().st_size * 35 // 40)  # Amid frame 17.
+            file.seek(hole.stat().st_size * 19 // 40)  # Amid frame 9.
             file.write(bytes(2000))
-        self.frames |= {"short.mkv": [0, 1, 2], "hole.mp4": list(range(17))}
+        self.frames |= {"short.mkv": [0, 1, 2], "hole.mp4": [*range(9), *range(16, 20)]}
         self.start_node("head", cpus=1)
-        for files in [len(self.frames), 0]:
+        for files in [len(self.frames) + 1, 0]:
             log = self.finish(self.start_example(), 1)
             self.assertRegex(log, r"(?m)^cannot read '.*/notes\.txt': ")
             self.assertRegex(log, r"(?m)^cannot read '.*/short\.mkv': it is truncated")
-            self.assertRegex(log, r"(?m)^cannot read '.*/hole\.mp4': frame 17")
+            self.assertRegex(log, r"(?m)^cannot read '.*/hole\.mp4': frame 9")
             self.assertEqual(len(self.notes("wrote")), files)
         self.assertEqual(self.frames_written(), self.frames)
 

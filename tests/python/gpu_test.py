@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 from cudagray import SourceError, Video, frames, read, to_gray
-from media import ORDINARY, PLAIN, TURNS, ffmpeg, looped, rotated, write_video
+from media import ORDINARY, PLAIN, TURNS, ffmpeg, has_gstreamer, looped, rotated, write_video
 from numpy.testing import assert_array_equal
 from reference import noise, scale, weigh
 
@@ -208,7 +208,7 @@ def test_nvdec_keeps_every_pixel_on_the_device(run_python, tmp_path, keyword):
     pytest.importorskip("torch")
     gray = write_video(text := tmp_path / "clip.mp4", 20, 640, 360, ORDINARY)
     if keyword == "pipeline":
-        if subprocess.call(["gst-inspect-1.0", "--exists", "nvh264dec"]) != 0:
+        if not has_gstreamer() or subprocess.call(["gst-inspect-1.0", "--exists", "nvh264dec"]):
             pytest.skip("this GStreamer has no nvh264dec")
         text = f"filesrc location={text} ! qtdemux ! h264parse ! nvh264dec"
     run = run_python(PROFILED, tmp_path / "gray.npy", keyword, text)
@@ -285,6 +285,8 @@ def test_a_change_of_format_loses_no_frame(decoders_of, tmp_path, codec, first, 
 
 def test_vp9_may_change_its_size_between_keyframes(decoders_of, tmp_path):
     """As in a video call, when the bits run short."""
+    if not has_gstreamer():
+        pytest.skip("GStreamer makes this video")
     pipeline = (
         "videotestsrc pattern=snow num-buffers=100 ! video/x-raw,format=I420,width=640,height=480"
         " ! vp9enc resize-allowed=true end-usage=cbr target-bitrate=30000 deadline=1 cpu-used=8"

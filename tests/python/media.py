@@ -1,9 +1,9 @@
 """Videos for the tests, from FFmpeg."""
 
 import contextlib
-import ctypes.util
 import os
 import re
+import shutil
 import subprocess
 import threading
 from pathlib import Path
@@ -21,7 +21,7 @@ TURNS = {0: 0, 90: 1, 180: 2, 270: 3}  # A file's rotation, in np.rot90's turns.
 
 
 def has_gstreamer():
-    return ctypes.util.find_library("gstreamer-1.0") is not None
+    return shutil.which("gst-launch-1.0") is not None
 
 
 def ffmpeg(*arguments, **options):
