@@ -49,12 +49,14 @@ CHECKED = [
 COUNT = 60
 
 
-def read(path, through_pipe=False):
+def read(path, through_pipe=False, **keywords):
     """The frames, and the error that followed them."""
     given = []
     with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as cat:
         try:
-            given.extend(frames(f"/dev/fd/{cat.stdout.fileno()}" if through_pipe else path))
+            given.extend(
+                frames(f"/dev/fd/{cat.stdout.fileno()}" if through_pipe else path, **keywords)
+            )
         except SourceError as error:
             return given, str(error)
     return given, None
@@ -138,19 +140,20 @@ def test_a_transport_stream_that_ends_within_a_packet_is_cut(clip, name):
         assert "damaged" in read(copy)[1]
 
 
+@pytest.mark.parametrize("n_threads", [0, 16])
 @pytest.mark.parametrize("name", CHECKED)
-def test_a_hole_is_an_error_after_the_frames_behind_it(clip, name):
+def test_a_hole_is_an_error_after_the_frames_behind_it(clip, name, n_threads):
     last = read(clip(name))[0][-1]
 
     def zeroed(data, at):
         return data[:at] + bytes(len(data) // 50) + data[at + len(data) // 50 :]
 
     for copy in changed(clip(name), zeroed):
-        given, error = read(copy)
+        given, error = read(copy, n_threads=n_threads)
         assert "damaged" in error
         assert_array_equal(given[-1], last)
     with pytest.warns(RuntimeWarning, match="damaged"):
-        assert len(list(frames(copy, errors="warn"))) == len(given)
+        assert len(list(frames(copy, errors="warn", n_threads=n_threads))) == len(given)
 
 
 @pytest.mark.parametrize("name", STREAMS)

@@ -98,8 +98,9 @@ void Decoder::open(Place place) {
   listeners_[packets_ % listeners_.size()].listen_to(*codec_);
   codec_->apply_cropping = 0;  // It would round the left edge, and leave NVDEC's alone.
   codec_->thread_count = on_nvdec ? 1 : use_.threads;
-  // With frame threads, Theora's decoder cannot go on to the next file of a chain.
-  if (use_.delay == Delay::kNone || id == AV_CODEC_ID_THEORA) {
+  // With frame threads, Theora's decoder cannot go on to the next file of a chain. In FFmpeg 7.1,
+  // each of MPEG-4's that last skipped a picture repeats a frame at the end.
+  if (use_.delay == Delay::kNone || id == AV_CODEC_ID_THEORA || id == AV_CODEC_ID_MPEG4) {
     codec_->thread_type = FF_THREAD_SLICE;
     av_opt_set_int(codec_.get(), "max_frame_delay", 1, AV_OPT_SEARCH_CHILDREN);  // dav1d's.
   }
