@@ -117,8 +117,11 @@ class CudaFrames final : public GpuFrames {
 
 }  // namespace
 
-std::shared_ptr<GpuFrames> GpuFrames::open(int device_id) {
+std::shared_ptr<GpuFrames> GpuFrames::open(int device_id) try {
   return std::make_shared<CudaFrames>(device_id);
+} catch (const std::runtime_error&) {
+  open_gpu({device_id});  // It is slower, but names a missing driver or GPU.
+  throw;
 }
 
 }  // namespace cudagray

@@ -14,12 +14,17 @@ std::unique_ptr<PictureFile> open_tga(PictureInput& input) {
   return open_with_ffmpeg(input, AV_CODEC_ID_TARGA);
 }
 
+std::unique_ptr<PictureFile> open_jpeg_ls(PictureInput& input) {
+  return open_with_ffmpeg(input, AV_CODEC_ID_JPEGLS);
+}
+
 // Pictures that have a library of their own, or that FFmpeg's probe can miss.
 // clang-format off
 constexpr struct {
   std::string_view signature;  // A question mark is any byte.
   OpenPictureFile* open;
 } kPictures[] = {
+    {"\xff\xd8\xff\xf7", open_jpeg_ls},
     {"\xff\xd8\xff", open_jpeg}, {"\x89PNG", open_png}, {"RIFF????WEBP", open_webp},
     {"II*\0"sv, open_tiff}, {"II+\0"sv, open_tiff}, {"MM\0*"sv, open_tiff}, {"MM\0+"sv, open_tiff},
     {"????ftyphei", open_heif}, {"????ftypmif1", open_heif}, {"????ftypavif", open_heif},

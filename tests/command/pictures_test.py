@@ -356,6 +356,9 @@ class PicturesTest(CommandTestCase):
             with self.subTest(name):
                 self.assert_gives(self.put("in", data), expected, tolerance=1)
 
+    def test_jpeg_ls_is_not_taken_for_jpeg(self):
+        self.assert_gives(self.make("in.jls", gray := noise(1, 20, 30), "-c:v jpegls"), gray)
+
     def test_ffmpegs_streams_of_pictures_give_each(self):
         frames = noise(3, 200, 300, 3)
         for codec in ["jpeg2000 -pred 1", "jpeg2000 -pred 1 -format j2k", "qoi", "dpx"]:

@@ -306,6 +306,14 @@ class ServersTest(CommandTestCase):
             len(self.kept_frames(".*(?:connection|damaged).*", run.returncode, run.stderr)), 10
         )
 
+    def test_an_encrypted_playlist_is_read_from_a_folder_and_from_a_server(self):
+        self.make_playlist()
+        key = f"-hls_enc_key {'0' * 16} -hls_enc_key_url key.ts"  # FFmpeg refuses a local .key.
+        self.ffmpeg(f"-i in.mp4 -c copy -hls_enc 1 {key} in.m3u8")
+        self.assertIn(b"AES-128", self.get("in.m3u8"))
+        for source in ["in.m3u8", f"{self.serve_files()}/in.m3u8"]:
+            self.assert_near(self.frames(source, **self.direct), counting(20), 2)
+
     def test_a_list_opens_nothing_that_the_user_did_not_name(self):
         playlist = self.make_playlist()
         self.assert_near(self.frames("in.m3u8"), counting(20), 2)

@@ -17,6 +17,11 @@ def png_of(pixels):
     return file.getvalue()
 
 
+def test_a_missing_gpu_is_named(photos):
+    with pytest.raises(SourceError, match="no NVIDIA driver|without CUDA|NoDevice|device 99"):
+        read(photos.paths[0], device="cuda:99")
+
+
 def test_read_takes_a_path_a_uri_or_the_bytes(photos):
     path = photos.paths[0]
     data = path.read_bytes()

@@ -12,12 +12,14 @@ namespace {
 constexpr std::size_t kLongestBrands = 48;
 
 void require(const heif_error& error) {
+  std::string cause = error.message;
+  cause.erase(cause.find_last_not_of('\n') + 1);
   if (error.code == heif_error_Unsupported_feature ||
       error.code == heif_error_Memory_allocation_error) {
-    throw Failure(error.message);
+    throw Failure(cause);
   }
   if (error.code != heif_error_Ok) {
-    throw Damage(error.message);
+    throw Damage(cause);
   }
 }
 

@@ -7,6 +7,11 @@
 namespace cudagray {
 namespace {
 
+DecodedFrame frame_of(PictureFile& still) {
+  const std::optional<DecodedFrame> frame = still.next();
+  return frame ? *frame : throw Damage(kEndsEarly);
+}
+
 class Icon final : public PictureFile {
  public:
   explicit Icon(PictureInput& input) : input_(input) {}
@@ -14,7 +19,7 @@ class Icon final : public PictureFile {
   std::optional<DecodedFrame> next() override {
     const Best best = find_best();
     still_ = open_with_ffmpeg(input_, best.codec, best.file);
-    DecodedFrame frame = *still_->next();
+    DecodedFrame frame = frame_of(*still_);
     if (best.codec == AV_CODEC_ID_BMP && (best.rank.second < 32 || !frame.alpha)) {
       add_mask(best.file, best.rank.second, frame);
     }
@@ -51,7 +56,7 @@ class Icon final : public PictureFile {
       const std::string_view file = as_text(packet->data, packet->size);
       const bool is_png = icon.codec_id == AV_CODEC_ID_PNG;  // The demuxer does not tell its size.
       const Extent size =
-          is_png ? open_with_ffmpeg(input_, icon.codec_id, file)->next()->spec.shape().extent()
+          is_png ? frame_of(*open_with_ffmpeg(input_, icon.codec_id, file)).spec.shape().extent()
                  : Extent{icon.width, icon.height};
       const std::pair rank(std::int64_t{size.width} * size.height,
                            is_png ? 32 : int{AV_RL16(&file[kBitsOfBmp])});

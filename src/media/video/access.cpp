@@ -66,12 +66,15 @@ int open_named_in(const Input& input, AVIOContext*& opened, const std::string& n
   std::error_code error;
   const fs::path playlist = fs::canonical(input.path, error);
   const fs::path folder = playlist.parent_path();
-  const fs::path file = name == kPlaylistName ? playlist : fs::canonical(folder / name, error);
+  const std::string cipher = name.starts_with("crypto:") ? "crypto:" : "";  // For an AES-128 part.
+  const fs::path file =
+      name == kPlaylistName ? playlist : fs::canonical(folder / name.substr(cipher.size()), error);
   const bool is_inside = std::ranges::mismatch(folder, file).in1 == folder.end();
   if (!may_be_playlist(input) || error || !is_inside || !fs::is_regular_file(file, error)) {
     return AVERROR(error ? error.value() : EACCES);
   }
-  return open_url(opened, "file:" + file.string(), {"file", "file"}, watchdog, options);
+  return open_url(opened, cipher + "file:" + file.string(), {"file", "file,crypto"}, watchdog,
+                  options);
 }
 
 }  // namespace cudagray
