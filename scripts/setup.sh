@@ -40,16 +40,24 @@ skip_long_cases() {
   export GST_CHECKS_IGNORE="${cases[*]}"
 }
 
-# configure DIR [MESON_OPTION...]. Always looks again, so a newly installed nvcc is found.
+# Those of this machine's GPUs that nvcc knows, or else the oldest, whose PTX suits any later GPU.
+# All the common ones would take six times as long to compile.
+own_architectures() {
+  local known own
+  known=$("$("$root/scripts/find-nvcc")" --list-gpu-code 2>/dev/null | sed 's/sm_//') || true
+  own=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | tr -d . |
+    grep -Fx "$known" | sort -u | paste -sd ,) || true
+  echo "${own:-75}"
+}
+
+# configure DIR [MESON_OPTION...]. Always looks again, so a newly installed nvcc or GPU is found.
 configure() {
   local again=()
   [[ ! -e $1/build.ninja ]] || again=(--reconfigure)
   meson setup "${again[@]}" "${@:2}" "$1" "$root"
 }
 
-# Likewise, for a build that runs tests. Where no GPU will run the kernel, one architecture will do.
-configure_tests() {
-  local architectures=75
-  ! nvidia-smi --list-gpus >/dev/null 2>&1 || architectures=
-  configure "$@" -Dtests=enabled -Dcuda-architectures="$architectures"
+# Likewise, for a build that runs on this machine.
+configure_here() {
+  configure "$@" -Dcuda-architectures="$(own_architectures)"
 }

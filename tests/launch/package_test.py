@@ -12,7 +12,6 @@ from support import ROOT
 class PackageTest(NewUserTestCase):
     def test_it_builds_passes_lintian_and_runs(self):
         self.copy_source("source")
-        self.env["MESON_OPTIONS"] = "-Dcuda-architectures=75"
         self.call("dpkg-buildpackage", "-b", "-us", "-uc", folder="source")
         [changes] = self.work.glob("*.changes")
         self.call("lintian", "--fail-on", "error", changes)

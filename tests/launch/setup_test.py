@@ -116,6 +116,22 @@ class NvccTest(MachineTestCase):
         new = self.nvcc("new", "13.0")
         self.assertEqual(self.found(CUDACXX="absent", CUDA_HOME=new.parents[1]), str(new))
 
+    def test_a_build_for_this_machine_has_the_gpus_that_nvcc_knows(self):
+        for tool in ["paste", "sort", "tr"]:
+            (self.bin / tool).symlink_to(shutil.which(tool))
+        answers = '[ "$1" = --version ] && echo "release 13.0" || printf "sm_%s\\n" 75 86 90'
+        self.write_script("bin/nvcc", answers)
+        script = ["bash", "-c", 'set -euo pipefail; source "$1"; own_architectures', "demo"]
+        for gpus, expected in {
+            "": "75",
+            "9.0 8.6 9.0": "86,90",
+            "12.1": "75",
+            "6.1 9.0": "90",
+        }.items():
+            self.write_script("bin/nvidia-smi", f'printf "%s\\n" {gpus}' if gpus else "exit 9")
+            run = self.run_here(*script, ROOT / "scripts/setup.sh")
+            self.assertEqual((run.stdout, run.stderr), (expected + "\n", ""), gpus)
+
 
 class ToolkitTest(FolderTestCase):
     """Configures, with a toolkit that is laid out as conda's and compiles nothing."""
