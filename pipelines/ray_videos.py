@@ -144,6 +144,8 @@ def convert(job: argparse.Namespace, names: list[str]) -> Iterator[str]:
     """Gives the failures, and an empty text for each step that had none."""
     cluster = ray.cluster_resources()
     on_gpus = int(cluster.get("GPU", 0)) * job.actors_per_gpu
+    if job.threads > max(node["Resources"].get("CPU", 0) for node in ray.nodes()):
+        sys.exit("no node has as many cores as --threads")
     files = defaultdict(list)
     for file in job.output.glob("*.parquet"):
         files[file.name.partition("-")[0]].append(file.name)

@@ -26,11 +26,12 @@ highway  Apache-2.0         h/highway/highway_1.2.0.orig.tar.gz      7e0be78b831
 decoders=(
   h264 hevc vvc av1 libdav1d vp8 vp9 libvpx_vp8 libvpx_vp9 # libvpx is for video with alpha.
   mpeg1video mpeg2video mpeg4 'msmpeg4v*' h261 'h263*' flv theora 'vp6*' 'wmv[123]' vc1 'rv[1-4]0'
-  svq1 svq3 cinepak 'indeo[345]' msvideo1 msrle qtrle tscc dvvideo mjpeg mjpegb
-  prores dnxhd cfhd hap ffv1 ffvhuff huffyuv lagarith magicyuv utvideo
-  rawvideo bitpacked r210 v210 v308 v408 v410
-  apng bmp dds dpx exr gif jpeg2000 jpegls pam pbm pcx pfm pgm png ppm psd qoi sgi sunrast targa
-  tiff wbmp webp xbm xpm xwd
+  'svq[13]' cinepak 'indeo[345]' msvideo1 msrle qtrle rpza smc dirac dvvideo mjpeg mjpegb
+  cscd 'flashsv*' fraps 'tscc*' vmnc zmbv mszh zlib # Recordings of screens.
+  prores aic dnxhd cfhd hap speedhq ffv1 ffvhuff huffyuv lagarith magicyuv utvideo
+  rawvideo bitpacked avrp r10k r210 v210 v308 v408 v410 y41p yuv4
+  apng bmp dds dpx exr fits gif jpeg2000 jpegls pam pbm pcx pfm pgm png ppm psd qoi sgi
+  sunrast targa tiff wbmp webp xbm xpm xwd
 )
 
 build_ffmpeg() {
@@ -48,10 +49,11 @@ build_ffmpeg() {
 }
 
 # with_cmake OPTION... The C++ runtime is linked in, as the user's may be older than the compiler.
+# Another library's copy of a template would use another runtime, hence -Bsymbolic.
 with_cmake() {
   cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="$prefix" \
     -DCMAKE_INSTALL_LIBDIR=lib -DBUILD_SHARED_LIBS=ON -DBUILD_TESTING=OFF \
-    -DCMAKE_SHARED_LINKER_FLAGS='-static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL' "$@"
+    -DCMAKE_SHARED_LINKER_FLAGS='-static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL,-Bsymbolic' "$@"
   cmake --build build --parallel "$(nproc)" --target install
 }
 
@@ -65,6 +67,7 @@ build_highway() {
   with_cmake -DHWY_ENABLE_{CONTRIB,EXAMPLES,TESTS}=OFF
 }
 
+export CONDA_PKGS_DIRS=$work/packages # licenses.py reads them, so no cleaning of a cache may take them.
 micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
   "${conda_packages[@]}"
 "$prefix/bin/pip" install --quiet "${pypi_packages[@]}"
@@ -72,7 +75,7 @@ micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel
 mkdir -p "$prefix/sources"
 while read -r name licence path checksum; do
   archive=$work/${path##*/}
-  [[ -e $archive ]] || { curl -fsSL -o "$archive.part" "$pool/$path" && mv "$archive"{.part,}; }
+  sha256sum --check --status <<<"$checksum  $archive" || curl -fsSL -o "$archive" "$pool/$path"
   sha256sum --check --quiet <<<"$checksum  $archive"
   mkdir "$prefix/sources/$name"
   tar -xf "$archive" -C "$prefix/sources/$name" --strip-components=1

@@ -14,19 +14,25 @@ from typing import NamedTuple
 
 HEADER = """# What this wheel bundles
 
-Each folder here has that project's terms. Where they offer a choice, ours is not the GPL. The shared
-libraries are in cudagray.libs, where you may replace them. conda-forge's builds have their recipes
-and patches at https://github.com/conda-forge, and the others are unpatched, and built by
-python/manylinux/libraries.sh in the source of gst-cuda-gray.
+Each folder here has the notices that its project ships, and the texts of the LGPL lie beside them.
+Where a project offers a choice, ours is not the GPL. The shared libraries are in cudagray.libs,
+where you may replace them. This software is based in part on the work of the Independent JPEG Group.
+
+conda-forge's builds have their recipes and patches at https://github.com/conda-forge. The others are
+unpatched, and built by python/manylinux/libraries.sh in the source of gst-cuda-gray. When a source
+leaves Debian's pool, it stays at https://snapshot.debian.org.
 
 | Project | Licence | Source | Files |
 |---|---|---|---|
 """
 LINKED_IN = ["cuda-cudart-static_linux-64", "ffnvcodec-headers", "gcc_impl_linux-64", "nanobind"]
-TERMS = r"/share/(licenses/|doc/.*/LICEN[CS]E)"  # Some packages keep theirs among their files.
+TERMS = r"/share/(licenses/|doc/.*/(LICEN[CS]E|README.ijg))"  # Among a package's own files.
 BUILT_HERE = {"ffmpeg": "lib(av|sw)", "libheif": "libheif", "highway": "libhwy"}
-# conda-forge's label is none of the licences that the library offers.
-CORRECTED = {"libidn2": "LGPL-3.0-or-later OR GPL-2.0-or-later"}
+CORRECTED = {  # Where conda-forge's label is not the library's own licence.
+    "libidn2": "LGPL-3.0-or-later OR GPL-2.0-or-later",
+    "libpng": "libpng-2.0",
+    "p11-kit": "BSD-3-Clause",
+}
 
 
 class Project(NamedTuple):
@@ -67,16 +73,17 @@ def from_source(prefix: Path) -> Iterator[Project]:
 
 def nanobind() -> Project:
     package = importlib.metadata.distribution("nanobind")
-    terms = [Path(file.locate()) for file in package.files or [] if file.name == "LICENSE"]
+    notices = ["LICENSE", "robin_map.h"]  # The second begins with its own.
+    terms = [Path(file.locate()) for file in package.files or [] if file.name in notices]
     source = f"https://pypi.org/project/nanobind/{package.version}/"
-    return Project("nanobind", "BSD-3-Clause", source, terms, [])
+    return Project("nanobind", "BSD-3-Clause AND MIT", source, terms, [])
 
 
 def is_gpl(licence: str) -> bool:
     """GCC's exception lets any program link its runtime."""
-    return all(
-        re.search(r"\bA?GPL", choice) and "GCC-exception" not in choice
-        for choice in licence.split(" OR ")
+    return any(
+        all(re.search(r"\bA?GPL(?!.*GCC-exception)", choice) for choice in part.split(" OR "))
+        for part in licence.split(" AND ")
     )
 
 
@@ -91,7 +98,7 @@ def main() -> None:
 
     [metadata] = wheel.glob("*.dist-info")
     folder = metadata / "licenses/bundled"
-    rows = []
+    rows, licences = [], {"LGPL-2.1-or-later"}
     for name, files in sorted(bundled.items()):
         [project] = [project for project in projects if project.name == name]
         if is_gpl(project.licence) or not (project.licence and project.source and project.terms):
@@ -99,8 +106,14 @@ def main() -> None:
         (folder / name).mkdir(parents=True)
         for file in project.terms:
             shutil.copy(file, folder / name)
+        licences.add(f"({project.licence})" if " OR " in project.licence else project.licence)
         rows.append(f"| {name} | {project.licence} | {project.source} | {', '.join(files)} |\n")
     (folder / "README.md").write_text(HEADER + "".join(rows))
+    for text in ["LGPLv2.1", "LGPLv3", "GPLv3"]:  # Version 3 of the LGPL builds on the GPL's text.
+        shutil.copy(prefix / f"sources/ffmpeg/COPYING.{text}", folder)
+    fields = (metadata / "METADATA").read_text()
+    expression = "License-Expression: " + " AND ".join(sorted(licences))
+    (metadata / "METADATA").write_text(re.sub(r"(?m)^License-Expression: .*", expression, fields))
 
 
 if __name__ == "__main__":

@@ -276,6 +276,10 @@ def frames() -> None:
     for name, first_frame in zip(names, firsts):
         late = " MISSED" * (name == names[0] and first_frame > firsts[2])
         print(f"| {name} | {first_frame * 1e3:.1f}{late} |")
+    loading = statistics.median(seconds_of_a_new_process("import cudagray") for _ in range(9))
+    print(
+        f"\nThe import takes {loading * 1e3:.0f} ms beyond NumPy's.{' MISSED' * (loading > 0.05)}"
+    )
     if has_gpu():
         rounds = [list(map(seconds_of_a_new_process, [CUDA_START, FIRST_ON_GPU])) for _ in range(5)]
         cuda, ours = map(statistics.median, zip(*rounds))

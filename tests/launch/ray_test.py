@@ -270,6 +270,7 @@ class RayTest(FolderTestCase):
         # Nothing is mixed with another size, another run or another program's files.
         before = self.files()
         self.assertIn("same --size", self.finish(self.start_example("--size", "31", "50"), 2))
+        self.assertIn("as many cores", self.finish(self.start_example("--threads", "2"), 1))
         with (self.output / "_size-50x31").open("w") as marker:
             fcntl.flock(marker, fcntl.LOCK_EX)
             self.assertIn("another run", self.finish(self.start_example(), 2))

@@ -33,6 +33,39 @@ except cudagray.SourceError as error:
     print(error)
 """
 
+# What the Python suites leave to the command's, and the wheel has other libraries for.
+READS_ITS_OWN_WAY = """
+import cudagray, http.server, numpy, os, ssl, subprocess, threading, pytest
+from PIL import Image
+def run(command):
+    subprocess.run(command.split(), check=True, capture_output=True)
+bars = numpy.repeat(numpy.array([[0, 60, 190, 255]] * 128, "u1"), 32, axis=1)
+Image.fromarray(bars).convert("RGB").save("in.png")
+Image.fromarray(numpy.dstack([0 * bars] * 3 + [255 - bars])).save("clear.png")
+for command in [
+    "heif-enc -q 100 in.png -o in.heic",
+    "avifenc --lossless --speed 10 --grid 2x2 in.png in.avif",
+    "ffmpeg -i clear.png -lossless 1 -pix_fmt yuva420p in.webm",
+    "ffmpeg -i in.png -c:v prores in.mov",
+]:
+    run(command)
+    gray = cudagray.read(command.split()[-1], n_threads=4)
+    assert abs(gray.astype(int) - bars).max() <= 2, command
+
+run("openssl req -x509 -newkey rsa -nodes -subj /CN=a -addext subjectAltName=IP:127.0.0.1 -keyout key -out pem")
+server = http.server.HTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler)
+(tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain("pem", "key")
+server.socket = tls.wrap_socket(server.socket, server_side=True)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+os.environ["no_proxy"] = "*"
+os.environ.pop("SSL_CERT_FILE", None)
+url = f"https://127.0.0.1:{server.server_port}/in.png"
+pytest.raises(cudagray.SourceError, cudagray.read, url).match("certificate")
+os.environ["SSL_CERT_FILE"] = "pem"
+assert (cudagray.read(url) == bars).all()
+pytest.raises(cudagray.SourceError, cudagray.read, url.replace("127.0.0.1", "localhost")).match("hostname")
+"""
+
 
 class WheelTest(NewUserTestCase):
     def setUp(self):
@@ -103,6 +136,7 @@ class WheelTest(NewUserTestCase):
         python = self.folder / "venv/bin/python"
         self.call(python, "-m", "pip", "install", WHEEL, *FOR_TESTS)
         self.call(python, "-c", "import torchcodec")  # Or its cases would be skips.
+        self.call(python, "-c", READS_ITS_OWN_WAY)
         cases = "order or pipeline or torch or forked or exits or bounded"
         print(self.call(python, *PYTEST, "-k", cases, ROOT / "tests/python"))
 
