@@ -81,6 +81,16 @@ def test_any_frame_is_the_loops(tmp_path, name, seed, device, monkeypatch, capfd
     assert detours <= DETOURS.get(name, set())
 
 
+@pytest.mark.parametrize("name", ["h265.mp4", "h265-closed.mkv", "b-frames.mp4", "vp9.webm"])
+def test_one_thread_keeps_no_frame_over_a_seek(tmp_path, name, monkeypatch, capfd):
+    monkeypatch.setenv("CUDAGRAY_VERBOSE", "1")
+    video = cudagray.Video(path := generate(tmp_path, name, 0), n_threads=1)
+    expected = list(cudagray.frames(path))
+    for index in np.random.default_rng(0).permutation(len(expected)):
+        assert_array_equal(video[index], expected[index])
+    assert "going back" not in capfd.readouterr().err
+
+
 @pytest.mark.parametrize("ending", ["h264", "ts", "mp4"])
 def test_two_fields_are_one_frame(tmp_path, ending):
     stream, luma = field_pictures(range(20, 220, 4), 7)

@@ -185,7 +185,7 @@ void Decoder::send(const std::optional<Packet>& packet) {
   const bool is_idr = syntax.group == PacketSyntax::Group::kClosed;
   if (std::exchange(owes_flush_, false) && !is_idr) {
     const LogCapture log;
-    avcodec_flush_buffers(codec_.get());
+    flush();
   }
   if (is_idr && is_on_nvdec()) {
     const bool is_frame = syntax.field == PacketSyntax::Field::kNone && !packet->has_hole;
@@ -254,7 +254,7 @@ void Decoder::decode(const Packet& packet) {
   // sees to that itself. The others get such packets for their headers alone, and then start anew.
   const bool skips = packet.frame < 0 && frames_ == 0 && !is_h264;
   if (codec_->skip_frame == AVDISCARD_NONKEY && !skips && frames_ == 0) {
-    avcodec_flush_buffers(codec_.get());
+    flush();
   }
   codec_->skip_frame = skips ? AVDISCARD_NONKEY : AVDISCARD_DEFAULT;
   const int status = avcodec_send_packet(codec_.get(), packet_.get());
@@ -311,6 +311,13 @@ void Decoder::discard_frames() {
   }
 }
 
+// In FFmpeg 7.1, H.265's decoder keeps the frames that were ready to come out.
+void Decoder::flush() {
+  avcodec_flush_buffers(codec_.get());
+  while (avcodec_receive_frame(codec_.get(), frame_.get()) == 0) {
+  }
+}
+
 void Decoder::restart() {
   const BesideCaptures beside(nvdec_ != nullptr);
   const LogCapture log;
@@ -330,7 +337,7 @@ void Decoder::restart() {
   if (std::exchange(renewing_, nullptr) || place_ == Place::kLeavingNvdec) {
     open(place_ == Place::kNvdec ? Place::kNvdec : Place::kCpu);
   } else if (!owes_flush_) {
-    avcodec_flush_buffers(codec_.get());
+    flush();
   }
   const AVPixelFormat format = coded_format_at(INT64_MAX);
   const std::lock_guard lock(formats_mutex_);

@@ -102,6 +102,7 @@ class Decoder {
   [[nodiscard]] bool can_push() const;
   void pass_on(const Packet& packet);
   void decode(const Packet& packet);
+  void flush();
   bool move_on();
   void note_format(std::int64_t pts, AVPixelFormat format);
   void note(int status, const LogCapture& log);
