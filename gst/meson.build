@@ -9,6 +9,7 @@ element = static_library('element', interop_sources,
   'element/properties.cpp', 'element/session.cpp', 'element/settings.cpp', 'element/start_gate.cpp',
   'element/stats.cpp', 'element/types.cpp',
   'pool/allocation.cpp', 'pool/host_pool.cpp', 'pool/memory_report.cpp', 'pool/wait.cpp',
+  cpp_pch: '../src/pch/standard.hpp',
   dependencies: [gst_deps, gst_cuda_dep, core_dep],
   gnu_symbol_visibility: 'hidden',
 )

@@ -17,16 +17,18 @@ demo_packages=(
   libexif-dev liblcms2-dev gstreamer1.0-plugins-good gstreamer1.0-plugins-bad
   gstreamer1.0-plugins-ugly gstreamer1.0-libav
 )
-# GStreamer's CUDA library, for CUDAMemory. It brings in many packages, and is of no use without nvcc.
-if "$root/scripts/find-nvcc" >/dev/null; then
-  demo_packages+=(libgstreamer-plugins-bad1.0-dev)
-fi
 # Meson compiles through ccache wherever it finds it.
 # shellcheck disable=SC2034  # For scripts/test.
 test_packages=(
   "${demo_packages[@]}" ccache ffmpeg gir1.2-gst-rtsp-server-1.0 gstreamer1.0-x libapriltag-dev
   libavif-bin libheif-examples openssl python3-dev qrencode time
 )
+# GStreamer's CUDA library, for CUDAMemory, brings hundreds of packages. Only fake CUDA can use it
+# without a GPU.
+if "$root/scripts/find-nvcc" >/dev/null; then
+  test_packages+=(libgstreamer-plugins-bad1.0-dev)
+  ! nvidia-smi --list-gpus >/dev/null 2>&1 || demo_packages+=(libgstreamer-plugins-bad1.0-dev)
+fi
 
 # These take half of the suites' time, and repeat or enlarge what other cases do. The default stage
 # runs them, and the other builds leave them out.
