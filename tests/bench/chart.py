@@ -1,65 +1,59 @@
-"""Draws the benchmark's 4K column. Usage: chart.py <docs/performance.md >docs/performance.svg"""
+"""Draws the rows in bold. Usage: chart.py <docs/performance.md >docs/performance.svg"""
 
 import re
 import sys
+from collections.abc import Iterator
+from html import escape
+from typing import NamedTuple
 
-GROUPS = {
-    "GPU, pinned memory": ["pinned upload", "element, pinned", "NPP round trip, pinned"],
-    "GPU, pageable memory": ["element, pageable", "textbook round trip"],
-    "CPU, 1 thread": ["RGB, backend=cpu, 1 thread", "libyuv"],
-    "CPU, several threads": [
-        "backend=fastest, pageable",
-        "backend=cpu, 16 threads",
-        "OpenCV, 16 threads",
-        "videoconvert, 16 threads",
-    ],
-}
-PANELS = ["wall time", "CPU time"]
-LABEL_WIDTH = 190
-BAR_WIDTH = 240
-PANEL_WIDTH = BAR_WIDTH + 60
-LINE = 20
+LABEL_WIDTH = 260
+BAR_WIDTH = 300
+WIDTH = LABEL_WIDTH + BAR_WIDTH + 130
+LINE = 22
 
 
-def times_at_4k(markdown: str) -> dict[str, tuple[float, float]]:
-    rows = re.findall(
-        r"^\| ([^|]+) \|[^|]*\|[^|]*\| ([\d.]+) \(([\d.]+)\) \|", markdown, re.MULTILINE
-    )
-    return {name: (float(wall), float(cpu)) for name, wall, cpu in rows}
+class Row(NamedTuple):
+    table: str
+    job: str
+    peer: str
+    times: float
 
 
-def text(x: float, y: float, words: str, weight: str = "normal") -> str:
-    return f'<text x="{x:.0f}" y="{y}" font-weight="{weight}">{words}</text>'
+def headlines(markdown: str) -> Iterator[Row]:
+    for table in re.findall(r"(?m)(?:^\|.*\n)+", markdown):
+        head, _, *rows = ([cell.strip() for cell in row.split("|")] for row in table.splitlines())
+        for row in rows:
+            if row[1].startswith("**"):
+                peer, times = row[head.index("Beside")], row[head.index("Times as fast")]
+                yield Row(head[1], row[1].strip("*"), peer, float(times))
 
 
-def bar(name: str, x: int, y: int, time: float, longest: float) -> str:
-    width = BAR_WIDTH * time / longest
-    color = "#0969da" if "element" in name or "backend" in name else "#afb8c1"
-    shape = f'<rect x="{x}" y="{y - 12}" width="{width:.1f}" height="14" fill="{color}"/>'
-    return shape + text(x + width + 4, y, f"{time:.0f}")
+def text(x: float, y: int, words: str, weight: str = "normal") -> str:
+    return f'<text x="{x:.0f}" y="{y}" font-weight="{weight}">{escape(words)}</text>'
 
 
-def chart(times: dict[str, tuple[float, float]]) -> str:
-    names = [name for group in GROUPS.values() for name in group]
+def bar(y: int, width: float, color: str) -> str:
+    return f'<rect x="{LABEL_WIDTH}" y="{y - 12}" width="{width:.1f}" height="15" fill="{color}"/>'
+
+
+def chart(rows: list[Row]) -> str:
+    unit = BAR_WIDTH / max(row.times for row in rows)
     y = LINE
-    parts = [text(10, y, "µs a 3840x2160 frame", "bold")]
-    for panel, title in enumerate(PANELS):
-        parts.append(text(LABEL_WIDTH + panel * PANEL_WIDTH, y, title, "bold"))
-    for title, group in GROUPS.items():
-        y += LINE + 8
-        parts.append(text(10, y, title, "bold"))
-        for name in group:
+    parts = [text(LABEL_WIDTH, y, "Times as fast as the peer, whose own speed is in grey", "bold")]
+    for table in dict.fromkeys(row.table for row in rows):
+        y += LINE + 6
+        parts.append(text(10, y, table, "bold"))
+        for row in (row for row in rows if row.table == table):
             y += LINE
-            parts.append(text(20, y, name))
-            for panel, time in enumerate(times[name]):
-                longest = max(times[other][panel] for other in names)
-                parts.append(bar(name, LABEL_WIDTH + panel * PANEL_WIDTH, y, time, longest))
-    size = f'width="{LABEL_WIDTH + 2 * PANEL_WIDTH}" height="{y + LINE}"'
+            parts += [text(20, y, row.job), bar(y, row.times * unit, "#0969da")]
+            end = LABEL_WIDTH + max(row.times, 1) * unit
+            parts += [bar(y, unit, "#afb8c1"), text(end + 5, y, f"{row.times:.1f}× {row.peer}")]
+    size = f'width="{WIDTH}" height="{y + LINE}"'
     start = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
     )
     return "\n".join([start, f'<rect {size} fill="white"/>', *parts, "</svg>"])
 
 
 if __name__ == "__main__":
-    print(chart(times_at_4k(sys.stdin.read())))
+    print(chart(list(headlines(sys.stdin.read()))))

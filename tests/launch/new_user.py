@@ -34,7 +34,7 @@ class NewUserTestCase(FolderTestCase):
         return run.stdout
 
     def copy_source(self, name):
-        ignored = shutil.ignore_patterns(".*", "build*", "demo-output", "__pycache__")
+        ignored = shutil.ignore_patterns(".*", "build*", "demo-output", "dist", "__pycache__")
         return shutil.copytree(ROOT, self.work / name, ignore=ignored)
 
     def make_repository(self):
