@@ -43,7 +43,7 @@ skip_long_cases() {
 }
 
 # Those of this machine's GPUs that nvcc knows, or else the oldest, whose PTX suits any later GPU.
-# All the common ones would take six times as long to compile.
+# All the common ones take much longer to compile.
 own_architectures() {
   local known own
   known=$("$("$root/scripts/find-nvcc")" --list-gpu-code 2>/dev/null | sed 's/sm_//') || true

@@ -1,4 +1,4 @@
-// Precompiled, because parsing these takes a third of the build. Each file still includes its own.
+// Precompiled, because parsing these takes much of the build. Each file still includes its own.
 #include <algorithm>
 #include <atomic>
 #include <chrono>
