@@ -22,7 +22,6 @@ core_sources += cuda_sources
 # Neither the kernel nor the CUDA runtime is in here, so that tests can link fakes of both.
 core = static_library('core', core_sources,
   link_whole: vector_loops,
-  cpp_pch: 'pch/standard.hpp',
   include_directories: public_include,
   dependencies: [cuda_headers, highway, dependency('dl'), dependency('threads')],
   gnu_symbol_visibility: 'hidden',

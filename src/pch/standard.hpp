@@ -1,4 +1,5 @@
 // Precompiled, because parsing these takes much of the build. Each file still includes its own.
+// The core does without, as GCC 12 crashes on Arm's SVE behind a precompiled header.
 #include <algorithm>
 #include <atomic>
 #include <chrono>
