@@ -16,12 +16,12 @@ conda_packages=(
 pypi_packages=('auditwheel>=6.4,<7' patchelf wheel 'meson-python>=0.18' 'meson>=1.3' 'nanobind>=3.1,<4')
 
 # Debian 13's source packages. conda-forge's FFmpeg and libheif bring encoders, and its Highway
-# needs a later libgcc.
+# needs a later libgcc. The third column is a pattern for the libraries that each installs.
 pool=http://deb.debian.org/debian/pool/main
 sources='
-ffmpeg   LGPL-2.1-or-later  f/ffmpeg/ffmpeg_7.1.5.orig.tar.xz        de668509caf9e35e3cd162473441fdb29538c6d96ed080292b3cf9e6fc5d558f
-libheif  LGPL-3.0-or-later  libh/libheif/libheif_1.23.6.orig.tar.gz  4484346dc5995319dbc11e3a1c35d0a2ec46511ce370900869337fd2c7033125
-highway  Apache-2.0         h/highway/highway_1.2.0.orig.tar.gz      7e0be78b8318e8bdbf6fa545d2ecb4c90f947df03f7aadc42c1967f019e63343'
+ffmpeg   LGPL-2.1-or-later  lib(av|sw)  f/ffmpeg/ffmpeg_7.1.5.orig.tar.xz        de668509caf9e35e3cd162473441fdb29538c6d96ed080292b3cf9e6fc5d558f
+libheif  LGPL-3.0-or-later  libheif     libh/libheif/libheif_1.23.6.orig.tar.gz  4484346dc5995319dbc11e3a1c35d0a2ec46511ce370900869337fd2c7033125
+highway  Apache-2.0         libhwy      h/highway/highway_1.2.0.orig.tar.gz      7e0be78b8318e8bdbf6fa545d2ecb4c90f947df03f7aadc42c1967f019e63343'
 
 decoders=(
   h264 hevc vvc av1 libdav1d vp8 vp9 libvpx_vp8 libvpx_vp9 # libvpx is for video with alpha.
@@ -73,12 +73,12 @@ micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel
 "$prefix/bin/pip" install --quiet "${pypi_packages[@]}"
 
 mkdir -p "$prefix/sources"
-while read -r name licence path checksum; do
+while read -r name licence libraries path checksum; do
   archive=$work/${path##*/}
   sha256sum --check --status <<<"$checksum  $archive" || curl -fsSL -o "$archive" "$pool/$path"
   sha256sum --check --quiet <<<"$checksum  $archive"
   mkdir "$prefix/sources/$name"
   tar -xf "$archive" -C "$prefix/sources/$name" --strip-components=1
   (cd "$prefix/sources/$name" && "build_$name") </dev/null
-  echo "$name $licence $pool/$path $checksum" >>"$prefix/sources/list" # For licenses.py.
+  echo "$name $licence $libraries $pool/$path $checksum" >>"$prefix/sources/list" # For licenses.py.
 done <<<"${sources#?}"

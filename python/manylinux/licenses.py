@@ -27,7 +27,6 @@ leaves Debian's pool, it stays at https://snapshot.debian.org.
 """
 LINKED_IN = ["cuda-cudart-static_linux-64", "ffnvcodec-headers", "gcc_impl_linux-64", "nanobind"]
 TERMS = r"/share/(licenses/|doc/.*/(LICEN[CS]E|README.ijg))"  # Among a package's own files.
-BUILT_HERE = {"ffmpeg": "lib(av|sw)", "libheif": "libheif", "highway": "libhwy"}
 CORRECTED = {  # Where conda-forge's label is not the library's own licence.
     "libidn2": "LGPL-3.0-or-later OR GPL-2.0-or-later",
     "libpng": "libpng-2.0",
@@ -62,12 +61,10 @@ def from_conda_forge(prefix: Path) -> Iterator[Project]:
 
 def from_source(prefix: Path) -> Iterator[Project]:
     for line in (prefix / "sources/list").read_text().splitlines():
-        name, licence, url, checksum = line.split()
+        name, licence, libraries, url, checksum = line.split()
         folder = prefix / "sources" / name
         terms = [*folder.glob("LICENSE*"), *folder.glob("COPYING"), *folder.glob("COPYING.LGPL*")]
-        files = [
-            file.name for file in prefix.glob("lib/*") if re.match(BUILT_HERE[name], file.name)
-        ]
+        files = [file.name for file in prefix.glob("lib/*") if re.match(libraries, file.name)]
         yield Project(name, licence, f"{url}, SHA-256 {checksum}", terms, files)
 
 
