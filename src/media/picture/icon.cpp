@@ -2,6 +2,7 @@
 #include <libavutil/intreadwrite.h>
 
 #include "media/picture/ffmpeg.hpp"
+#include "media/video/probe.hpp"
 #include "media/video/rewindable.hpp"
 
 namespace cudagray {
@@ -46,7 +47,7 @@ class Icon final : public PictureFile {
     AVFormatContext* opened = own(avformat_alloc_context()).release();
     opened->pb = io.avio();
     opened->flags |= AVFMT_FLAG_NOPARSE | AVFMT_FLAG_NOFILLIN;
-    require_of_ffmpeg(avformat_open_input(&opened, "", av_find_input_format("ico"), nullptr), log);
+    require_of_ffmpeg(avformat_open_input(&opened, "", &demuxer_named("ico"), nullptr), log);
     const Av<AVFormatContext> format(opened);
     Best best;
     for (unsigned count = 0; count < format->nb_streams; ++count) {
