@@ -178,7 +178,7 @@ class Unit:
         return b"\0\0\0\1" + escaped
 
 
-def field_pictures(levels, group):
+def field_pictures(levels, group, whole_frames=0):
     """H.264 of flat 16×32 frames with each field as a picture, which FFmpeg's encoders never write."""
     stream = b""
     for number, level in enumerate(levels):
@@ -186,9 +186,11 @@ def field_pictures(levels, group):
         if place == 0:
             stream += bytes(Unit(7).put(f"{77:08b}{0:08b}{30:08b}", 0, 4, 2, 2, "0", 0, 0, "00100"))
             stream += bytes(Unit(8).put(0, 0, "00", 0, 0, 0, "000", 0, 0, 0, "000"))
-        for is_bottom in [0, 1]:
-            is_idr = place == 0 and not is_bottom
-            unit = Unit(5 if is_idr else 1).put(0, 7, 0, f"{place:08b}1{is_bottom}")
-            unit.put(*([number % 2, "00"] if is_idr else ["0"]), 0, 25).align()
-            stream += bytes(unit.put(f"{level:08b}" * 256, f"{128:08b}" * 128))
+        for structure in ["0"] if number < whole_frames else ["10", "11"]:
+            is_idr = place == 0 and structure != "11"
+            unit = Unit(5 if is_idr else 1).put(0, 7, 0, f"{place:08b}{structure}")
+            unit.put(*([number % 2, "00"] if is_idr else ["0"]), 0)
+            for _ in range(2 if structure == "0" else 1):
+                unit.put(25).align().put(f"{level:08b}" * 256, f"{128:08b}" * 128)
+            stream += bytes(unit)
     return stream, np.broadcast_to(np.array(levels, np.uint8)[:, None, None], (len(levels), 32, 16))

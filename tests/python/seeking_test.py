@@ -101,6 +101,18 @@ def test_two_fields_are_one_frame(tmp_path, ending):
     assert_array_equal(check_against_the_loop(path, 0, input_range="full"), luma)
 
 
+@pytest.mark.parametrize("n_threads", [1, 3])
+def test_frames_that_turn_to_fields_are_counted_at_once_and_are_no_damage(tmp_path, n_threads):
+    stream, luma = field_pictures(range(20, 220), 10, whole_frames=150)
+    (bare := tmp_path / "in.h264").write_bytes(stream)
+    times = "setts=ts=(N+min(N\\,150))/50/TB"
+    ffmpeg("-i", bare, "-c", "copy", "-bsf:v", times, path := tmp_path / "in.mp4")
+    video = cudagray.Video(path, input_range="full", n_threads=n_threads)
+    assert len(video) == len(luma)
+    assert_array_equal(video[::-7], luma[::-7])
+    assert_array_equal(list(cudagray.frames(path, input_range="full", n_threads=n_threads)), luma)
+
+
 def test_a_long_file_is_selected_from_in_stages(tmp_path):
     source = "testsrc2=s=32x32:r=100:d=50"
     ffmpeg(

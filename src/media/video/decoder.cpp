@@ -36,6 +36,14 @@ const AVCodec* find_decoder(const Decoder::Track& track, bool on_nvdec) {
   return on_nvdec ? avcodec_find_decoder_by_name(avcodec_get_name(id)) : avcodec_find_decoder(id);
 }
 
+// An H.264 thread judges a second field's slices by the last frame that it began, and so flags
+// sound ones. Those that do fail are in the log.
+bool is_concealed(const AVFrame& frame) {
+  const int unreliable = is_interlaced(frame) ? FF_DECODE_ERROR_DECODE_SLICES : 0;
+  return (frame.decode_error_flags & ~unreliable) != 0 ||
+         (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0;
+}
+
 }  // namespace
 
 Decoder::Track::Track(const AVStream& stream)
@@ -285,7 +293,7 @@ AVFrame* Decoder::receive() {
       continue;
     }
     const bool is_hidden = frame_->pts < kDiscarded && frame_->pts != AV_NOPTS_VALUE;
-    if (frame_->decode_error_flags != 0 || (frame_->flags & AV_FRAME_FLAG_CORRUPT) != 0) {
+    if (is_concealed(*frame_)) {
       report({frames_, is_hidden ? mirrored(frame_->pts) : frame_->pts,
               "the decoder had to conceal errors"});
     }

@@ -37,8 +37,8 @@ class Demuxer {
   std::optional<Packet> next();
   // To somewhere near the packet that has this position and this time. Returns whether it could.
   bool seek(std::int64_t position, std::int64_t time);
-  // For an MP4's packets as they are stored: from now on, their data is not to be looked at.
-  void leave_data_unread() { reads_data_ = false; }
+  // For an MP4's packets as they are stored: whether their data is read from now on.
+  void set_reads_data(bool reads_data) { reads_data_ = reads_data; }
   // Throws what has ended the input early, such as a broken connection.
   void check_input() const;
 

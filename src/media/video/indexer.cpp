@@ -1,6 +1,8 @@
 #include "media/video/indexer.hpp"
 
+#include <bit>
 #include <cmath>
+#include <set>
 
 #include "media/video/playback.hpp"
 #include "media/video/scan.hpp"
@@ -142,6 +144,17 @@ bool scan_packet(Scan& scan, Demuxer& demuxer, Diagnostics& diagnostics, bool ha
   return packet.has_value();
 }
 
+// How many bits the sample's duration has, or -1 for the last. One that holds a field, headers
+// alone or two frames lasts unlike a frame.
+int magnitude_of(AVStream& track, std::size_t number) {
+  const AVIndexEntry* next = avformat_index_get_entry(&track, int(number) + 1);
+  if (next == nullptr) {
+    return -1;
+  }
+  const std::uint64_t end = next->timestamp;
+  return int(std::bit_width(end - avformat_index_get_entry(&track, int(number))->timestamp));
+}
+
 }  // namespace
 
 std::optional<Index> index_table(const OpenDemuxer& open, Reading& reading) {
@@ -150,24 +163,32 @@ std::optional<Index> index_table(const OpenDemuxer& open, Reading& reading) {
   const AVCodecID codec = demuxer->track().codecpar->codec_id;
   Scan scan(demuxer->track(), Basis::kTable);
   const std::size_t judged = is_intra_only(codec) ? 1 : kPacketsToJudgeATable;
-  while (scan.regularity.is_regular && !scan.regularity.has_fields &&
-         scan_packet(scan, *demuxer, diagnostics, scan.records.size() < judged, reading.watchdog)) {
-    if (scan.records.size() == judged) {
-      demuxer->leave_data_unread();
+  // It reads the first samples, and the first of each magnitude, which stands for the others.
+  for (std::set<int> magnitudes;;) {
+    const std::size_t number = scan.records.size();
+    const bool is_new = magnitudes.insert(magnitude_of(demuxer->track(), number)).second;
+    const bool has_data = number < judged || (is_new && !is_intra_only(codec));
+    demuxer->set_reads_data(has_data);
+    if (!scan_packet(scan, *demuxer, diagnostics, has_data, reading.watchdog)) {
+      break;
+    }
+    if (!scan.regularity.is_regular || scan.regularity.has_fields ||
+        (scan.regularity.had_keyframe && !scan.records.back().has_picture)) {
+      return std::nullopt;
     }
   }
   // In these, a sample need not be a frame, or a parser's packet.
-  const bool is_doubtful =
-      scan.regularity.has_fields || scan.regularity.has_unreadable || codec == AV_CODEC_ID_VP8 ||
-      codec == AV_CODEC_ID_MPEG1VIDEO || codec == AV_CODEC_ID_MPEG2VIDEO ||
-      (codec == AV_CODEC_ID_MPEG4 &&
-       std::ranges::any_of(scan.records,
-                           [](const Scan::Record& record) { return record.pts != record.dts; }));
+  const bool is_doubtful = scan.regularity.has_unreadable || codec == AV_CODEC_ID_VP8 ||
+                           codec == AV_CODEC_ID_MPEG1VIDEO || codec == AV_CODEC_ID_MPEG2VIDEO ||
+                           (codec == AV_CODEC_ID_MPEG4 &&
+                            std::ranges::any_of(scan.records, [](const Scan::Record& record) {
+                              return record.pts != record.dts;
+                            }));
   const bool has_false_keyframe = std::ranges::any_of(scan.records, [](const Scan::Record& record) {
     return (record.flags & AV_PKT_FLAG_KEY) != 0 && record.group == Group::kNone;
   });
   const std::optional<Numbers> pictures = scan.sorted_by(&Scan::Record::pts);
-  if (!scan.regularity.is_regular || is_doubtful || has_false_keyframe || !pictures ||
+  if (is_doubtful || has_false_keyframe || !pictures ||
       scan.sorted_by(&Scan::Record::pts, judged) != scan.sorted_by(&Scan::Record::order, judged)) {
     return std::nullopt;
   }
