@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from cudagray import SourceError, Video, frames
+from generated import generate
 from media import ORDINARY, fed_pipe, ffmpeg, rotated, write_video
 from numpy.testing import assert_array_equal
 from PIL import Image
@@ -214,6 +215,25 @@ def test_a_damaged_frame_fails_its_request_alone(clip, tmp_path, name, seed):
     assert 0 < len(failed) + 60 - count <= 12
     with pytest.raises(SourceError, match="damaged") if failed else contextlib.nullcontext():
         video[:]
+
+
+@pytest.mark.parametrize(
+    "name", ["h265.mp4", "h265-layers.ts", "open.mkv", "mpeg2.m2v", "mpeg2.mpg", "mpeg4.mp4"]
+)
+def test_no_frame_beside_a_hole_is_spoiled(tmp_path, name):
+    data = (path := generate(tmp_path, name, 1, "208x160")).read_bytes()
+    whole, failed = {frame.tobytes() for frame in frames(path)}, 0
+    dice = np.random.default_rng(0)
+    for sector in dice.integers(len(data) // 5120, len(data) // 640, 25):
+        at, size = 512 * sector, dice.choice([512, 4096, 16384])
+        video = Video(data[:at] + bytes(size) + data[at + size :])
+        with warnings.catch_warnings(action="ignore"):
+            for index in dice.permutation(len(video)):
+                try:
+                    assert video[index].tobytes() in whole, (at, size, index)
+                except SourceError:
+                    failed += 1
+    assert 0 < failed < 25 * len(whole) / 3
 
 
 def test_frames_that_refer_to_a_lost_one_are_damaged(tmp_path):

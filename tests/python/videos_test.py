@@ -166,8 +166,9 @@ def test_a_capture_that_begins_between_keyframes_is_no_damage(clip, name):
 
 
 @pytest.mark.parametrize("name", ["h264.ts", "h265.ts", "mpeg2.ts"])
-def test_joined_streams_are_no_damage_and_their_times_go_on(clip, tmp_path, name):
-    (path := tmp_path / name).write_bytes(clip(name).read_bytes() * 2)
+@pytest.mark.parametrize("padding", [0, 188 * 9])
+def test_joined_streams_are_no_damage_and_their_times_go_on(clip, tmp_path, name, padding):
+    (path := tmp_path / name).write_bytes((clip(name).read_bytes() + bytes(padding)) * 2)
     times = [frame.timestamp for frame in frames(path)]
     assert times == pytest.approx(np.arange(2 * COUNT) / 30, abs=1e-3)
 

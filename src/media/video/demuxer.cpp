@@ -70,6 +70,10 @@ Demuxer::Demuxer(const Input& input, std::unique_ptr<ByteStream> bytes, const AV
   }
   if (bytes) {
     io_ = std::make_unique<Rewindable>(std::move(bytes), watchdog);
+    // FFmpeg's only sign of lost packets is a counter, which goes round after 16.
+    if (container_.is_transport_stream) {
+      io_->look_for_holes();
+    }
   }
   if (const std::optional<std::string> failure = open(format, Fragments::kAllAtFirst)) {
     // One bad fragment fails the whole of an MP4.
@@ -292,8 +296,9 @@ int Demuxer::read_any() {
     return status;
   }
   look_for_joint(log);
-  if (detector_ && had_keyframe_ && log.corrupt_track == track_->index) {
-    detector_->suspect_loss();
+  const bool is_behind_hole = io_ && io_->has_passed_hole() && !is_at_end();
+  if (detector_ && had_keyframe_ && (is_behind_hole || log.corrupt_track == track_->index)) {
+    detector_->suspect_loss(is_behind_hole);
   }
   bool has_skipped = false;
   if (status >= 0 && io_) {

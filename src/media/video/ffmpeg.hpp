@@ -95,6 +95,10 @@ inline bool is_intra_only(AVCodecID id) {
          id != AV_CODEC_ID_FFV1;
 }
 
+inline bool is_older_mpeg(AVCodecID id) {
+  return id == AV_CODEC_ID_MPEG1VIDEO || id == AV_CODEC_ID_MPEG2VIDEO || id == AV_CODEC_ID_MPEG4;
+}
+
 inline bool is_interlaced(const AVFrame& frame) {
 #ifdef AV_FRAME_FLAG_INTERLACED
   return (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0;

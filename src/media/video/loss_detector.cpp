@@ -38,21 +38,30 @@ double stated_end_of(const Container& container, const AVFormatContext& format,
 
 }  // namespace
 
-// These two codecs have zeros only as padding, before a start code or the packet's end, yet NVDEC
-// and FFmpeg's H.265 decoder make pixels of them.
+// These codecs have zeros only as padding, before a start code or the packet's end, yet NVDEC and
+// FFmpeg's H.265 decoder make pixels of them, and a picture that is not decoded shows nothing.
 bool has_hole(const AVPacket& packet, AVCodecID codec) {
-  static constexpr char kZeros[256] = {};
   const std::uint8_t* const end = packet.data + packet.size;
   const std::uint8_t* at =
-      codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC ? packet.data : end;
+      codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC || is_older_mpeg(codec) ? packet.data
+                                                                                     : end;
   while (at != end && (at = static_cast<const std::uint8_t*>(
-                           memmem(at, end - at, kZeros, sizeof kZeros))) != nullptr) {
+                           memmem(at, end - at, kHole, sizeof kHole))) != nullptr) {
     at = std::find_if(at, end, std::identity());
     if (at != end && *at != 1) {
       return true;
     }
   }
   return false;
+}
+
+// Each frame of these codecs begins with a length or a mark.
+bool begins_in_hole(const AVPacket& sample, AVCodecID codec) {
+  constexpr AVCodecID kCodecs[] = {AV_CODEC_ID_H264,       AV_CODEC_ID_HEVC,  AV_CODEC_ID_VP9,
+                                   AV_CODEC_ID_AV1,        AV_CODEC_ID_MPEG4, AV_CODEC_ID_MJPEG,
+                                   AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_PRORES};
+  return std::ranges::count(kCodecs, codec) > 0 &&
+         std::memcmp(sample.data, "\0\0\0", std::min(sample.size, 4)) == 0;
 }
 
 std::string loss_at(std::int64_t frame, bool is_at_end, const std::string& cause) {
@@ -88,7 +97,8 @@ std::optional<int> LossDetector::take(const AVPacket& packet) {
   return follow_corruption(packet, step);
 }
 
-// Where files are joined, a keyframe follows, and times go on, go back or pause.
+// Where files are joined, a keyframe follows, and times go on, go back or pause. Zeros are padding
+// only where times do not go on.
 std::optional<int> LossDetector::follow_corruption(const AVPacket& packet, std::int64_t step) {
   if (!since_corrupt_) {
     usual_step_ = std::max<std::int64_t>(step, 1);
@@ -102,7 +112,9 @@ std::optional<int> LossDetector::follow_corruption(const AVPacket& packet, std::
     return std::nullopt;
   }
   const std::optional<int> since = std::exchange(since_corrupt_, std::nullopt);
-  return may_be_joint && (packet.flags & AV_PKT_FLAG_KEY) != 0 ? std::nullopt : since;
+  const bool is_hole = std::exchange(suspects_hole_, false) && step >= 0 &&
+                       seconds_of(step, track_) < kSecondsOfAPause;
+  return may_be_joint && !is_hole && (packet.flags & AV_PKT_FLAG_KEY) != 0 ? std::nullopt : since;
 }
 
 std::optional<std::string> LossDetector::finish(const End& end) const {

@@ -6,8 +6,12 @@
 
 namespace cudagray {
 
-// What a bad sector or an unfinished download leaves.
+// What a bad sector or an unfinished download leaves. It is longer than a transport packet.
+inline constexpr char kHole[256] = {};
+
 bool has_hole(const AVPacket& packet, AVCodecID codec);
+// Of a sample in an MP4. If the one before it ends in zeros, the hole begins there.
+bool begins_in_hole(const AVPacket& sample, AVCodecID codec);
 
 // The message for the user.
 std::string loss_at(std::int64_t frame, bool is_at_end, const std::string& cause);
@@ -27,8 +31,11 @@ class LossDetector {
 
   // For each packet of any track. If video was lost, returns how many packets ago.
   std::optional<int> take(const AVPacket& packet);
-  // The demuxer has flagged one of the video's, which a parser may still hold.
-  void suspect_loss() { since_corrupt_ = since_corrupt_.value_or(0); }
+  // The demuxer has flagged one of the video's, which a parser may still hold, or passed a hole.
+  void suspect_loss(bool is_hole) {
+    since_corrupt_ = since_corrupt_.value_or(0);
+    suspects_hole_ |= is_hole;
+  }
   // Of an MP4 of so many bytes, once all its fragments have been seen.
   [[nodiscard]] std::optional<std::string> check_fragments(std::int64_t bytes) const;
   // After the last packet. Returns what shows that there was more.
@@ -58,6 +65,7 @@ class LossDetector {
   std::int64_t last_time_ = AV_NOPTS_VALUE;
   std::int64_t usual_step_ = 0;
   std::optional<int> since_corrupt_;
+  bool suspects_hole_ = false;
 };
 
 }  // namespace cudagray

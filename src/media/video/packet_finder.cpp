@@ -91,8 +91,8 @@ Packet PacketFinder::take() {
 PacketFinder::Found PacketFinder::next() {
   const std::int64_t frame = index_.packets[number_].frame;
   const bool was_damaged = std::ranges::binary_search(index_.damaged_packets, number_);
-  const Packet packet = take();
-  const bool is_damaged = was_damaged || packet.has_hole;
+  Packet packet = take();
+  const bool is_damaged = was_damaged || packet.has_hole || ends_in_hole(packet);
   if (index_.summary.basis == Index::Basis::kFrames) {
     return {packet, is_damaged, false, false};
   }
@@ -106,6 +106,17 @@ PacketFinder::Found PacketFinder::next() {
   is_at_start_ = false;
   return {packet, is_damaged, syntax.is_disposable && !is_damaged,
           frame == Index::kNoFrame && syntax.field != PacketSyntax::Field::kNone};
+}
+
+// Zeros at a sample's end may be padding, and most decoders take them. Only the next one tells.
+bool PacketFinder::ends_in_hole(Packet& packet) {
+  if (demuxer_->container().length != Container::kIndex || number_ == std::ssize(index_.packets) ||
+      packet.data->data[packet.data->size - 1] != 0) {
+    return false;
+  }
+  held_ = own(av_packet_clone(packet.data));
+  packet.data = held_.get();
+  return begins_in_hole(peek(), demuxer_->track().codecpar->codec_id);
 }
 
 void PacketFinder::check_against_table(const PacketSyntax& syntax, std::int64_t frame) {

@@ -39,6 +39,7 @@ class PacketFinder {
   bool find(const Index::Start& start);
   const AVPacket& peek();
   Packet take();
+  bool ends_in_hole(Packet& packet);
   void check_against_table(const PacketSyntax& syntax, std::int64_t frame);
   [[nodiscard]] bool matches(const AVPacket& packet, std::int64_t number) const;
 
@@ -50,6 +51,7 @@ class PacketFinder {
   std::unique_ptr<Demuxer> demuxer_;
   SyntaxReader reader_;
   std::optional<Packet> peeked_;
+  Av<AVPacket> held_;  // The last that was taken, if the demuxer has gone on.
   std::int64_t number_ = 0;
   std::int64_t position_ = 0;
   bool is_at_start_ = false;

@@ -2,6 +2,10 @@
 
 #include <glib.h>
 
+#include <cstring>
+
+#include "media/video/loss_detector.hpp"
+
 namespace cudagray {
 
 constexpr std::size_t kMostInMemory = 8 << 20;
@@ -31,6 +35,13 @@ void Rewindable::leave_unread(std::int64_t position, std::int64_t size) {
   unread_end_ = std::min(position + size, bytes_->size().value_or(0));
 }
 
+bool Rewindable::has_passed_hole() {
+  const auto ahead = holes_.lower_bound(avio_tell(avio_.get()));
+  const bool has_passed = ahead != holes_.begin();
+  holes_.erase(holes_.begin(), ahead);
+  return has_passed;
+}
+
 void Rewindable::check() const {
   if (failure_) {
     std::rethrow_exception(failure_);
@@ -51,6 +62,9 @@ int Rewindable::read(std::span<char> room) try {
   }
   if (count < 0) {
     throw Failure(system_cause());
+  }
+  if (looks_for_holes_) {
+    note_holes({room.data(), std::size_t(count)});
   }
   position_ += count;
   return count > 0 ? int(count) : AVERROR_EOF;
@@ -74,6 +88,15 @@ std::size_t Rewindable::read_on(std::span<char> room) {
     if (to_skip == 0 || count == 0) {
       return count;
     }
+  }
+}
+
+void Rewindable::note_holes(std::string_view piece) {
+  const char* const end = piece.data() + piece.size();
+  for (const char* at = piece.data();
+       (at = static_cast<const char*>(memmem(at, end - at, kHole, sizeof kHole))) != nullptr;) {
+    at = std::find_if(at, end, std::identity());
+    holes_.insert(position_ + (at - piece.data()));
   }
 }
 

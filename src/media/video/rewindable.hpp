@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "media/byte_stream.hpp"
 
 namespace cudagray {
@@ -17,12 +19,17 @@ class Rewindable {
   void stop_recording() { is_recording_ = false; }
   // A read of these bytes, which the input must have, leaves the reader's memory as it was.
   void leave_unread(std::int64_t position, std::int64_t size);
+  // For a format that has no long run of zeros.
+  void look_for_holes() { looks_for_holes_ = true; }
+  // Whether the demuxer has read past one since the last call.
+  bool has_passed_hole();
   // FFmpeg sees a failure as the end. This throws it.
   void check() const;
 
  private:
   int read(std::span<char> room);
   std::size_t read_on(std::span<char> room);
+  void note_holes(std::string_view piece);
   void record(std::string_view piece);
   std::int64_t seek(std::int64_t offset, int whence);
 
@@ -34,6 +41,8 @@ class Rewindable {
   std::int64_t position_ = 0;
   std::int64_t unread_begin_ = 0;
   std::int64_t unread_end_ = 0;
+  bool looks_for_holes_ = false;
+  std::set<std::int64_t> holes_;  // Where they end.
   std::exception_ptr failure_;
   Av<AVIOContext> avio_;
 };

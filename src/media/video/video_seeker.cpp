@@ -61,8 +61,7 @@ class VideoSeeker final : public Seeker {
       if (!found && failure_) {
         std::rethrow_exception(failure_);
       }
-      // What an open group's decoder complains of may be the want of earlier frames.
-      if (found && !(found->damage && back == 0 && own > 0 && open_starts_.contains(own))) {
+      if (found && !(back == 0 && needs_group_before(own, *found))) {
         ++done_;
         ++given_;
         return std::move(*found);
@@ -117,6 +116,17 @@ class VideoSeeker final : public Seeker {
     return pts >= 0 ? std::optional(pts) : std::nullopt;
   }
 
+  // What an open group's decoder complains of may be the want of earlier frames. The older MPEG
+  // decoders miss a lost reference, which only the errors of the leading frames may show.
+  [[nodiscard]] bool needs_group_before(std::size_t start, const Found& found) const {
+    if (start == 0 || !open_starts_.contains(start)) {
+      return false;
+    }
+    const AVCodecID codec = tools_->finder.demuxer().track().codecpar->codec_id;
+    return found.damage ||
+           (is_older_mpeg(codec) && is_near_gap(index_, index_.starts[start].frame));
+  }
+
   void plan_runs() {
     const std::vector<Run> runs = plan(index_, std::span(frames_).subspan(done_));
     runs_.assign(runs.begin(), runs.end());
@@ -152,6 +162,7 @@ class VideoSeeker final : public Seeker {
     holds_frame_ = false;
     expected_.clear();
     lost_.clear();
+    incomplete_.clear();
     open_starts_.clear();
     failure_ = nullptr;
     flaws_.clear();
@@ -192,7 +203,9 @@ class VideoSeeker final : public Seeker {
     // The frames that lead an open group lack what they refer to.
     const bool leads = began_at_ > 0 && last_out_ < 0 && number < index_.starts[began_at_].frame;
     if (number == Index::kHidden || leads) {
-      flaws_.forget(packet);
+      if (!incomplete_.contains(packet)) {
+        flaws_.forget(packet);
+      }
       return true;
     }
     if (number <= last_out_ || !lose_before(number)) {
@@ -241,7 +254,8 @@ class VideoSeeker final : public Seeker {
         flaws_.find(start.packet, last_packet_of(index_, frame), [&](std::int64_t packet) {
           const std::int64_t other = index_.packets[packet].frame;
           const bool is_leading = other >= 0 && other < start.frame && !is_near_gap(index_, other);
-          return packet >= index_.frames[frame].packet || !(is_disposable_[packet] || is_leading);
+          return packet >= index_.frames[frame].packet || incomplete_.contains(packet) ||
+                 !(is_disposable_[packet] || is_leading);
         });
     if (!flaw) {
       return std::nullopt;
@@ -338,6 +352,7 @@ class VideoSeeker final : public Seeker {
     // Where packets may be lost, it is often the frames beside them that show it.
     is_disposable_[number] = is_disposable && !is_near_gap(index_, frame);
     if (is_damaged) {
+      incomplete_.insert(number);
       flaws_.add(number, "some of its bytes are missing");
     }
     const bool is_wanted = (frame >= 0 && frame < primer_) ||
@@ -391,9 +406,10 @@ class VideoSeeker final : public Seeker {
   std::int64_t given_ = 0;
   bool has_skipped_ = false;
   std::vector<bool> is_disposable_;
-  std::set<std::int64_t> expected_;  // Frames that were sent, and have not come out.
-  std::set<std::int64_t> lost_;      // To damage.
-  bool holds_frame_ = false;         // The last that came out has not been given.
+  std::set<std::int64_t> expected_;    // Frames that were sent, and have not come out.
+  std::set<std::int64_t> lost_;        // To damage.
+  std::set<std::int64_t> incomplete_;  // Packets whose hole may have swallowed a reference.
+  bool holds_frame_ = false;           // The last that came out has not been given.
   std::exception_ptr failure_;
   Flaws flaws_;
   std::unique_ptr<Tools> tools_;  // Last, as its threads add to the flaws.
