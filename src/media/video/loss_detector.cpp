@@ -38,21 +38,28 @@ double stated_end_of(const Container& container, const AVFormatContext& format,
 
 }  // namespace
 
+std::vector<std::size_t> ends_of_zeros(std::string_view bytes) {
+  static constexpr char kZeros[256] = {};
+  std::vector<std::size_t> ends;
+  const char* const end = bytes.data() + bytes.size();
+  const char* at = bytes.data();
+  while (at != end &&
+         (at = static_cast<const char*>(memmem(at, end - at, kZeros, sizeof kZeros))) != nullptr) {
+    at = std::find_if(at, end, std::identity());
+    ends.push_back(at - bytes.data());
+  }
+  return ends;
+}
+
 // These codecs have zeros only as padding, before a start code or the packet's end, yet NVDEC and
 // FFmpeg's H.265 decoder make pixels of them, and a picture that is not decoded shows nothing.
 bool has_hole(const AVPacket& packet, AVCodecID codec) {
-  const std::uint8_t* const end = packet.data + packet.size;
-  const std::uint8_t* at =
-      codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC || is_older_mpeg(codec) ? packet.data
-                                                                                     : end;
-  while (at != end && (at = static_cast<const std::uint8_t*>(
-                           memmem(at, end - at, kHole, sizeof kHole))) != nullptr) {
-    at = std::find_if(at, end, std::identity());
-    if (at != end && *at != 1) {
-      return true;
-    }
+  if (codec != AV_CODEC_ID_H264 && codec != AV_CODEC_ID_HEVC && !is_older_mpeg(codec)) {
+    return false;
   }
-  return false;
+  const std::string_view bytes(reinterpret_cast<const char*>(packet.data), packet.size);
+  return std::ranges::any_of(
+      ends_of_zeros(bytes), [&](std::size_t end) { return end < bytes.size() && bytes[end] != 1; });
 }
 
 // Each frame of these codecs begins with a length or a mark.
@@ -104,16 +111,15 @@ std::optional<int> LossDetector::follow_corruption(const AVPacket& packet, std::
     usual_step_ = std::max<std::int64_t>(step, 1);
     return std::nullopt;
   }
-  const bool skips_time =
-      step - usual_step_ > usual_step_ / 2 && seconds_of(step, track_) < kSecondsOfAPause;
+  const bool goes_on = step >= 0 && seconds_of(step, track_) < kSecondsOfAPause;
+  const bool skips_time = goes_on && step - usual_step_ > usual_step_ / 2;
   const bool may_be_joint = container_.is_transport_stream && !skips_time;
   if (may_be_joint && *since_corrupt_ < kPacketsToAJoint) {
     ++*since_corrupt_;
     return std::nullopt;
   }
   const std::optional<int> since = std::exchange(since_corrupt_, std::nullopt);
-  const bool is_hole = std::exchange(suspects_hole_, false) && step >= 0 &&
-                       seconds_of(step, track_) < kSecondsOfAPause;
+  const bool is_hole = std::exchange(suspects_hole_, false) && goes_on;
   return may_be_joint && !is_hole && (packet.flags & AV_PKT_FLAG_KEY) != 0 ? std::nullopt : since;
 }
 

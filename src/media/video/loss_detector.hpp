@@ -1,14 +1,15 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "media/video/container.hpp"
 
 namespace cudagray {
 
-// What a bad sector or an unfinished download leaves. It is longer than a transport packet.
-inline constexpr char kHole[256] = {};
-
+// Where each run of zeros ends that is longer than a transport packet.
+std::vector<std::size_t> ends_of_zeros(std::string_view bytes);
+// What a bad sector or an unfinished download leaves.
 bool has_hole(const AVPacket& packet, AVCodecID codec);
 // Of a sample in an MP4. If the one before it ends in zeros, the hole begins there.
 bool begins_in_hole(const AVPacket& sample, AVCodecID codec);

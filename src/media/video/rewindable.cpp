@@ -2,8 +2,6 @@
 
 #include <glib.h>
 
-#include <cstring>
-
 #include "media/video/loss_detector.hpp"
 
 namespace cudagray {
@@ -64,7 +62,9 @@ int Rewindable::read(std::span<char> room) try {
     throw Failure(system_cause());
   }
   if (looks_for_holes_) {
-    note_holes({room.data(), std::size_t(count)});
+    for (const std::size_t end : ends_of_zeros({room.data(), std::size_t(count)})) {
+      holes_.insert(position_ + std::int64_t(end));
+    }
   }
   position_ += count;
   return count > 0 ? int(count) : AVERROR_EOF;
@@ -88,15 +88,6 @@ std::size_t Rewindable::read_on(std::span<char> room) {
     if (to_skip == 0 || count == 0) {
       return count;
     }
-  }
-}
-
-void Rewindable::note_holes(std::string_view piece) {
-  const char* const end = piece.data() + piece.size();
-  for (const char* at = piece.data();
-       (at = static_cast<const char*>(memmem(at, end - at, kHole, sizeof kHole))) != nullptr;) {
-    at = std::find_if(at, end, std::identity());
-    holes_.insert(position_ + (at - piece.data()));
   }
 }
 

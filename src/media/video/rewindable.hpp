@@ -29,7 +29,6 @@ class Rewindable {
  private:
   int read(std::span<char> room);
   std::size_t read_on(std::span<char> room);
-  void note_holes(std::string_view piece);
   void record(std::string_view piece);
   std::int64_t seek(std::int64_t offset, int whence);
 

@@ -123,8 +123,8 @@ class VideoSeeker final : public Seeker {
       return false;
     }
     const AVCodecID codec = tools_->finder.demuxer().track().codecpar->codec_id;
-    return found.damage ||
-           (is_older_mpeg(codec) && is_near_gap(index_, index_.starts[start].frame));
+    return found.damage || (is_predicted_ && is_older_mpeg(codec) &&
+                            is_near_gap(index_, index_.starts[start].frame));
   }
 
   void plan_runs() {
