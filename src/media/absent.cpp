@@ -12,6 +12,6 @@ std::unique_ptr<NvdecContext> NvdecContext::open(const Context& /*primary*/) { r
 BesideCaptures::BesideCaptures(bool /*uses_cuda*/) {}
 BesideCaptures::~BesideCaptures() { mode_.reset(); }
 int nvdec_engines(const Context& /*context*/) { return 1; }
-std::size_t spare_memory(const Context& /*context*/) { return 0; }
+std::size_t free_memory(const Context& /*context*/) { return 0; }
 
 }  // namespace cudagray

@@ -110,13 +110,12 @@ int nvdec_engines(const Context& context) {
   return engines > 0 ? engines.load() : engines = std::max(count_engines(context), 1);
 }
 
-std::size_t spare_memory(const Context& context) {
-  constexpr std::size_t kLeftToOthers = 1 << 30;
+std::size_t free_memory(const Context& context) {
   const ContextScope scope(context);
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
-  return free - std::min(free, kLeftToOthers);
+  return free;
 }
 
 }  // namespace cudagray

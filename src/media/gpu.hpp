@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "core/device.hpp"
 #include "core/gather.hpp"
 #include "core/image.hpp"
@@ -49,7 +51,12 @@ class BesideCaptures {
 
 // At least 1.
 int nvdec_engines(const Context& context);
+std::size_t free_memory(const Context& context);
+
 // The free memory beyond what is left to others, which may be none.
-std::size_t spare_memory(const Context& context);
+inline std::size_t spare_memory(const Context& context) {
+  constexpr std::size_t kLeftToOthers = 1 << 30;
+  return std::max(free_memory(context), kLeftToOthers) - kLeftToOthers;
+}
 
 }  // namespace cudagray

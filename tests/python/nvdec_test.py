@@ -102,8 +102,14 @@ print(count, int(total))
     assert run_python(program, long_video, mode).stdout == "2572 9\n"
 
 
-@pytest.mark.parametrize("spare", [1300, 400, 30])
-def test_a_gpu_that_is_short_of_memory_gives_the_same_frames(capfd, long_video, spare):
+# In the last two, a decoder may fit, but not beside the frames.
+@pytest.mark.parametrize(
+    ("spare", "width", "decoders"),
+    [(1300, 160, range(1, 10)), (400, 160, [1]), (100, 1280, [0]), (30, 160, [0])],
+)
+def test_a_gpu_that_is_short_of_memory_gives_the_same_frames(
+    capfd, long_video, spare, width, decoders
+):
     played(long_video, device="cuda", size=(8, 8), end=0.1)
     time.sleep(6)
     cuda, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
@@ -114,10 +120,10 @@ def test_a_gpu_that_is_short_of_memory_gives_the_same_frames(capfd, long_video, 
     assert cuda.cuMemAlloc_v2(ctypes.byref(block), ctypes.c_size_t(free.value - (spare << 20))) == 0
     try:
         capfd.readouterr()
-        check_against_one_decoder(long_video, "cuda", size=(160, 90), end=20)
+        check_against_one_decoder(long_video, "cuda", size=(width, width * 9 // 16), end=20)
     finally:
         cuda.cuMemFree_v2(block)
-    assert capfd.readouterr().err.count(OPENED) <= (9 if spare > 1024 else 1)
+    assert capfd.readouterr().err.count(OPENED) in decoders
 
 
 def test_frames_that_were_decoded_ahead_outlast_queued_work(long_video):

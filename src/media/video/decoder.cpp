@@ -137,6 +137,9 @@ bool Decoder::open_nvdec() {
     return false;
   }
   try {
+    if (free_memory(*use_.nvdec) < room_for_nvdec(*track_.parameters)) {
+      return false;
+    }
     nvdec_ = nvdec_ ? std::move(nvdec_) : NvdecContext::open(*use_.nvdec);
   } catch (const std::runtime_error&) {
     return false;  // A model may have taken all of the GPU's memory.

@@ -11,6 +11,14 @@ inline bool suits_nvdec(AVCodecID codec) {
          codec == AV_CODEC_ID_AV1;
 }
 
+// The free memory that a decoder needs, with room beside it for the grey frames that wait for reuse.
+// One that only just fitted would leave them none, where decoding on the CPU would have worked.
+inline std::size_t room_for_nvdec(const AVCodecParameters& track) {
+  constexpr std::size_t kBytesForAPixel = 50;
+  constexpr std::size_t kBytesForGray = 128 << 20;
+  return kBytesForAPixel * track.width * track.height + kBytesForGray;
+}
+
 // For a decoder that has come to a new format. NVDEC may still refuse it.
 inline bool suits_nvdec(const AVCodecContext& codec, bool is_mono_h264, bool is_at_keyframe) {
   constexpr int kHigh10 = 110;
