@@ -9,6 +9,8 @@ namespace {
 constexpr std::int64_t kPacketsAtFirst = 2048;
 constexpr std::int64_t kGrowth = 8;
 
+constexpr std::int64_t kFarthestReordering = 16;
+
 // For a video that is made of them.
 Timing thinned(Timing timing, const Selection& selection) {
   const double least = selection.fps > 0 ? 1 / selection.fps : 0;
@@ -42,9 +44,18 @@ Selection checked(const Selection& selection) {
   return selection;
 }
 
-bool Sampler::is_past_end(const Timing& timing) const {
-  return std::isfinite(selection_.end) && time_of(timing) >= selection_.end;
+bool Sampler::advance(const Timing& timing) {
+  if (timing.timestamp && timing.frame_rate > 0) {
+    const double period = 1 / timing.frame_rate;
+    const double first_missing = std::exchange(time_, *timing.timestamp) + period;
+    has_gap_ |= time_ - first_missing > period / 2 && first_missing < selection_.end &&
+                time_ > selection_.start;
+  }
+  return !std::isfinite(selection_.end) || time_of(timing) < selection_.end;
 }
+
+// Frames are lost in the order in which they are stored, and shown at most so far from there.
+std::int64_t Sampler::margin() const { return has_gap_ ? kFarthestReordering : 0; }
 
 bool Sampler::takes(const Timing& timing) {
   if ((selection_.start > 0 && time_of(timing) < selection_.start) ||
@@ -83,7 +94,7 @@ std::optional<DecodedFrame> Selector::next() {
     }
   }
   if (!frame) {
-    reach_ = std::max(reach_, sampled_);
+    reach_ = std::max(reach_, sampled_ < INT64_MAX ? sampled_ + sampler_.margin() : sampled_);
     return std::nullopt;
   }
   reach_ = frame->index + 1;
@@ -127,14 +138,14 @@ void Selector::plan_more() {
   index_ = std::move(*index);
   wanted_.clear();
   found_ = 0;
-  for (; sampled_ < index_.size() && !sampler_.is_past_end(index_.timing_of(sampled_));
-       ++sampled_) {
+  for (; sampled_ < index_.size() && sampler_.advance(index_.timing_of(sampled_)); ++sampled_) {
     if (sampler_.takes(index_.timing_of(sampled_))) {
       wanted_.push_back(sampled_);
     }
   }
   has_ended_ = sampled_ < index_.size() || index_.summary.is_whole;
-  const std::int64_t begin = index_.frame_at(selection_.start).value_or(index_.size());
+  const std::int64_t begin =
+      index_.frame_at(selection_.start).value_or(index_.size()) - sampler_.margin();
   if (has_ended_ && sampled_ == index_.size()) {
     sampled_ = INT64_MAX;
   }
@@ -167,7 +178,7 @@ std::optional<DecodedFrame> Selector::play_next() {
     if (!frame && sampled_ == 0) {
       throw Failure(reading_.diagnostics.damage_or(kHoldsNoFrame));
     }
-    has_ended_ = !frame || sampler_.is_past_end(frame->timing);
+    has_ended_ = !frame || !sampler_.advance(frame->timing);
     if (!frame) {
       sampled_ = INT64_MAX;
     } else if (!has_ended_) {

@@ -13,13 +13,19 @@ class Sampler {
  public:
   explicit Sampler(const Selection& selection) : selection_(selection) {}
 
-  [[nodiscard]] bool is_past_end(const Timing& timing) const;
+  // Each frame comes here first. False if it is past the end.
+  bool advance(const Timing& timing);
   bool takes(const Timing& timing);
+
+  // Damage so many frames outside the selection may have cost it frames.
+  [[nodiscard]] std::int64_t margin() const;
 
  private:
   Selection selection_;
   double next_tick_ = 0;
   std::int64_t candidates_ = 0;
+  double time_ = 0;       // Of the last frame.
+  bool has_gap_ = false;  // By the stated rate, the selection would have had another frame.
 };
 
 // It seeks where the medium has an index without decoding, and otherwise decodes every frame.

@@ -156,6 +156,37 @@ def test_a_hole_is_an_error_after_the_frames_behind_it(clip, name, n_threads):
         assert len(list(frames(copy, errors="warn", n_threads=n_threads))) == len(given)
 
 
+def with_holes(path, count):
+    """Each loses several frames, and some a keyframe. The last group is whole."""
+    data, dice = path.read_bytes(), random.Random(1)
+    for _ in range(count):
+        at, size = int(dice.uniform(0.2, 0.6) * len(data)), int(dice.uniform(0.02, 0.2) * len(data))
+        (copy := path.with_stem("copy")).write_bytes(data[:at] + bytes(size) + data[at + size :])
+        yield copy
+
+
+HOLED = ["h264.mp4", "h265.mp4", "h264.mkv", "h265.mkv", "h264.ts", "open-groups.ts", "mpeg2.ts"]
+
+
+@pytest.mark.filterwarnings("ignore:.*damaged")
+@pytest.mark.parametrize("name", HOLED)
+def test_frames_behind_a_hole_keep_their_times(clip, name):
+    for path in with_holes(clip(name), 20):
+        times = [frame.timestamp for frame in frames(path, errors="warn")]
+        assert times == sorted(set(times))
+        assert times[-5:] == pytest.approx(np.arange(COUNT)[-5:] / 30, abs=1e-3)
+
+
+@pytest.mark.parametrize("through_pipe", [False, True])
+@pytest.mark.parametrize("name", HOLED)
+def test_a_selection_has_its_frames_or_an_error(clip, name, through_pipe):
+    for path in with_holes(clip(name), 3):
+        for first in range(0, COUNT, 2):
+            given, error = read(path, through_pipe, start=first / 30, end=(first + 2) / 30)
+            assert "damaged" in error if error else len(given) == 2, first
+            assert first > 0 or not error
+
+
 @pytest.mark.parametrize("name", STREAMS)
 def test_a_capture_that_begins_between_keyframes_is_no_damage(clip, name):
     whole, _ = read(clip(name))

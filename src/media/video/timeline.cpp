@@ -81,14 +81,14 @@ Timeline::Times Timeline::take_times_of(const Picture& frame) {
   return times;
 }
 
-double Timeline::on_our_scale(double given) {
+double Timeline::on_our_scale(double given, bool may_be_joint) {
   if (anchor_ && last_) {
     const double time = anchor_->second + (given - anchor_->first);
     if (time > *last_ + kRounding) {
       step_ = time - *last_;
       return time;
     }
-    if (time > *last_ - kStepsOfJitter * step_) {
+    if (!may_be_joint || time > *last_ - kStepsOfJitter * step_) {
       return *last_ + step_ / 2;  // So that the stream's times catch up.
     }
   }
@@ -100,10 +100,13 @@ double Timeline::on_our_scale(double given) {
 Timing Timeline::timing_of(const Picture& frame, double coded_rate) {
   const double tick = av_q2d(track_.time_base);
   const Times times = take_times_of(frame);
+  // When a keyframe is lost, frames from before it can come out behind later ones.
+  const bool may_be_joint = frame.pts > newest_;
+  newest_ = std::max(newest_, frame.pts);
   if (times.shown != AV_NOPTS_VALUE) {
-    last_ = on_our_scale(double(times.shown) * tick);
+    last_ = on_our_scale(double(times.shown) * tick, may_be_joint);
   } else if (is_live_ && coded_rate == 0 && last_time_ == AV_NOPTS_VALUE) {
-    last_ = on_our_scale(clock_time());
+    last_ = on_our_scale(clock_time(), false);
   } else {
     last_ = last_ ? *last_ + step_ : 0;
   }

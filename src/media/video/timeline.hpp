@@ -41,7 +41,7 @@ class Timeline {
   void admit_next();
   Times take_times_of(const Picture& frame);
   void drop_oldest();
-  double on_our_scale(double given);
+  double on_our_scale(double given, bool may_be_joint);
 
   const AVStream& track_;
   bool is_live_;
@@ -51,6 +51,7 @@ class Timeline {
   std::deque<std::int64_t> decoding_times_;
   std::int64_t last_time_ = AV_NOPTS_VALUE;
   bool has_display_times_ = false;
+  std::int64_t newest_ = -1;  // The highest number of a frame so far.
 
   // The rest are in seconds.
   std::optional<double> last_;
