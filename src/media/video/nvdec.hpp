@@ -11,8 +11,8 @@ inline bool suits_nvdec(AVCodecID codec) {
          codec == AV_CODEC_ID_AV1;
 }
 
-// The free memory that a decoder needs, with room beside it for the grey frames that wait for reuse.
-// One that only just fitted would leave them none, where decoding on the CPU would have worked.
+// About the memory that a decoder needs, with room for the grey frames that wait for reuse. One
+// that only just fitted would leave them none, where decoding on the CPU would have worked.
 inline std::size_t room_for_nvdec(const AVCodecParameters& track) {
   constexpr std::size_t kBytesForAPixel = 50;
   constexpr std::size_t kBytesForGray = 128 << 20;
